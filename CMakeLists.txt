@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.22)
+project(Ulam VERSION 0.1.0 LANGUAGES CXX)
+
+option(ULAM_CUDA "Build the GPU device if a CUDA toolkit is found" ON)
+option(ULAM_QUANTLIB "Build the QuantLib reference if QuantLib is found" ON)
+option(ULAM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(ULAM_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+find_package(Boost 1.74 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+
+add_library(ulam_options INTERFACE)
+target_include_directories(ulam_options INTERFACE ${PROJECT_SOURCE_DIR})
+# Fused multiply-adds are written out where wanted, so that results do not depend on the optimiser.
+target_compile_options(ulam_options INTERFACE
+  -Wall -Wextra -Wshadow -ffp-contract=off $<$<BOOL:${ULAM_WERROR}>:-Werror>)
+target_link_libraries(ulam_options INTERFACE fmt::fmt Threads::Threads)
+
+# Each folder depends only on those before it.
+foreach(folder models engine gpu cpu_ref io api tools)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(ULAM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

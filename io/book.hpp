@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "models/market.hpp"
+#include "models/trade.hpp"
+
+namespace ulam::io {
+
+/// Where a trade came from, and what else its row held.
+struct Row {
+    std::size_t line = 0;
+    /// Cells of the book's `extra_columns`, as text. Missing ones at the end are empty.
+    std::vector<std::string> extras = {};
+};
+
+struct Refusal {
+    std::string id;
+    Row row;
+    /// "FILE:LINE: field: cause".
+    std::string message;
+};
+
+struct Book {
+    /// As it appears in messages.
+    std::string file;
+    Market market;
+    std::vector<Trade> trades;
+    /// One for each of `trades`.
+    std::vector<Row> rows;
+    /// Every row of the file is a trade or is here.
+    std::vector<Refusal> refused;
+    /// Columns that mean nothing to Ulam, to be carried through to the output.
+    std::vector<std::string> extra_columns;
+    std::vector<std::string> warnings;
+
+    /// The refusal of `trades[index]`, for a fault found after reading.
+    [[nodiscard]] Refusal refusal(std::size_t index, const FieldError& error) const;
+};
+
+struct BookSource {
+    /// CSV or JSON, told apart by content. "-" is standard input.
+    std::string book;
+    /// Takes the place of a market inside the book.
+    std::optional<std::string> market = {};
+    /// Takes the place of the market's valuation date.
+    std::optional<Date> date = {};
+};
+
+/// Throws `InputError` when a whole file is wrong.
+Book read_book(const BookSource& source);
+
+}  // namespace ulam::io

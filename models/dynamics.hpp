@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <string_view>
+#include <vector>
+
+#include "models/errors.hpp"
+#include "models/fields.hpp"
+#include "models/ir/value.hpp"
+#include "models/term_structure.hpp"
+
+namespace ulam {
+
+/// The time steps that a model needs. The default is an exact scheme, which needs none.
+struct Stepping {
+    /// Longest step at which the scheme is still sound, in years, whatever the user asks.
+    double stable_step = std::numeric_limits<double>::infinity();
+    /// Default longest step, and fewest steps, that keep its bias small.
+    double accurate_step = std::numeric_limits<double>::infinity();
+    int fewest_steps = 0;
+};
+
+/// One time step of a model. The spot is forward(t)·exp(drift(t) + the sum of the shocks so far).
+struct Evolution {
+    Value shock;
+    /// Variance of the log spot over the step, for Brownian bridges.
+    Value variance;
+    /// A function of time that is linear within a stretch. Kept apart from the shocks, because
+    /// adding a small drift thousands of times in float loses digits.
+    std::function<Value(const Value&)> drift = [](const Value&) { return Value(0); };
+};
+
+/// The equal steps being taken, in years.
+struct Stretch {
+    Value start;
+    Value end;
+    /// 1 / the number of steps.
+    Value share;
+
+    [[nodiscard]] Value step_length() const { return (end - start) * share; }
+    [[nodiscard]] Value per_step(const std::function<Value(const Value&)>& of_time) const {
+        return (of_time(end) - of_time(start)) * share;
+    }
+};
+
+/// What a model's `evolve` sees: all of a trade's assets that follow `Model`, one to a lane.
+template <class Model>
+struct Dynamics {
+    Recorder& recorder;
+    const Timeline& timeline;
+    std::vector<const Model*> models;
+    Stretch stretch;
+    /// The normals that drive the spots, correlated across assets.
+    Value spot_normal;
+    /// Further normals, independent of all others. The role names their random stream.
+    std::function<Value(std::string_view role)> normal;
+
+    [[nodiscard]] Value quote(double Model::*field) const {
+        std::vector<double> lanes;
+        lanes.reserve(models.size());
+        for (const Model* model : models) lanes.push_back(model->*field);
+        return recorder.quotes(lanes);
+    }
+
+    [[nodiscard]] std::function<Value(const Value&)> total_variance(
+        TermStructure Model::*vols) const {
+        std::vector<ir::Curve> lanes;
+        lanes.reserve(models.size());
+        for (const Model* model : models) {
+            lanes.push_back(variance_curve(model->*vols, timeline, "vol"));
+        }
+        return recorder.curves(std::move(lanes));
+    }
+
+    [[nodiscard]] State state(const Value& initial) const {
+        return recorder.state(initial, static_cast<int>(models.size()));
+    }
+};
+
+}  // namespace ulam

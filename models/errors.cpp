@@ -1,0 +1,33 @@
+#include "models/errors.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace ulam {
+
+void require_finite(double value, std::string_view field) {
+    if (!std::isfinite(value)) {
+        throw FieldError(field, fmt::format("must be a finite number, not {}", value));
+    }
+}
+
+void require_positive(double value, std::string_view field) {
+    require_finite(value, field);
+    if (value <= 0) throw FieldError(field, fmt::format("must be positive, not {}", value));
+}
+
+void require_non_negative(double value, std::string_view field) {
+    require_finite(value, field);
+    if (value < 0) throw FieldError(field, fmt::format("must not be negative, but is {}", value));
+}
+
+void require_between(double value, double lowest, double highest, std::string_view field) {
+    require_finite(value, field);
+    if (value < lowest || value > highest) {
+        throw FieldError(
+            field, fmt::format("must be between {:g} and {:g}, not {}", lowest, highest, value));
+    }
+}
+
+}  // namespace ulam

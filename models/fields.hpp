@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
+namespace ulam {
+
+/// One row of the `fields` table that every product and model has. Readers are generic over
+/// these tables, so a new product needs no reader.
+template <class Owner, class Member>
+struct Field {
+    std::string_view name;
+    Member Owner::*member;
+    bool required;
+};
+
+template <class Owner, class Member>
+constexpr Field<Owner, Member> required(std::string_view name, Member Owner::*member) {
+    return {name, member, true};
+}
+
+/// When the field is absent the member keeps its initialiser.
+template <class Owner, class Member>
+constexpr Field<Owner, Member> defaulted(std::string_view name, Member Owner::*member) {
+    return {name, member, false};
+}
+
+/// An enumeration that users write has a function `words(Enum)`, returning these.
+template <class Enum, std::size_t Count>
+using Words = std::array<std::pair<std::string_view, Enum>, Count>;
+
+}  // namespace ulam

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace ulam::ir {
+
+/// Position of an instruction in its list. Operands always come earlier.
+using Id = std::int32_t;
+inline constexpr Id none = -1;
+
+enum class Op : std::uint8_t {
+    // Leaves. Where there are many of a kind, `index` is the position of the first lane.
+    constant,
+    quote,          ///< a number from the market
+    term,           ///< a number from the trade
+    stretch_start,  ///< years; a stretch is equal steps with no curve node inside
+    stretch_end,
+    stretch_steps,
+    step,       ///< steps taken so far in the stretch, the current one included
+    state,      ///< a state as it was on entry to the section
+    draw,       ///< an independent standard normal, new at each step
+    parameter,  ///< in kernels only: a result of the prepare program
+
+    // Lane by lane. An operand of width 1 serves every lane.
+    add,
+    subtract,
+    multiply,
+    divide,
+    fma,
+    min,
+    max,
+    abs,
+    sqrt,
+    exp2,
+    log2,
+    normal_cdf,
+    less,
+    less_equal,
+    select,  ///< (condition, if true, if false)
+    branch,  ///< a select that is seldom true: paths may skip the work of its first arm
+    lookup,  ///< prepare only: curve `index` + lane, at a time
+
+    // Across the asset axis.
+    slice,  ///< `width` lanes from lane `index`
+    sum_over,
+    min_over,
+    max_over,
+    cholesky,   ///< prepare only: the lower factor of an n × n matrix, by rows
+    correlate,  ///< (lower factor, vector)
+};
+
+/// What a comparison decides. Only payoff conditions make a payoff jump.
+enum class Role : std::uint8_t { arithmetic, payoff, scheme };
+
+/// How often a value changes. Up to `stretch` it belongs to the prepare program.
+enum class Rate : std::uint8_t { constant, trade, stretch, step, path };
+
+struct Instruction {
+    Op op = Op::constant;
+    Role role = Role::arithmetic;
+    /// Lanes along the asset axis.
+    std::int32_t width = 1;
+    std::array<Id, 3> operands = {none, none, none};
+    std::int32_t index = 0;
+    double constant = 0;
+
+    bool operator==(const Instruction&) const = default;
+};
+
+std::uint64_t hash(const Instruction& instruction);
+
+bool is_leaf(Op op);
+bool is_comparison(Op op);
+/// Lane i of the result needs only lane i of each operand.
+bool is_lanewise(Op op);
+
+/// The meaning of each lanewise operation but `lookup`. A condition is 1 or 0.
+double evaluate(Op op, double a, double b, double c);
+
+}  // namespace ulam::ir

@@ -1,0 +1,57 @@
+#include "models/market.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "models/ir/cholesky.hpp"
+#include "models/limits.hpp"
+
+namespace ulam {
+
+void check(const Underlying& underlying, const Timeline& timeline) {
+    require(!underlying.name.empty(), "name", "is empty");
+    require_positive(underlying.spot, "spot");
+    require_between(underlying.spot, limits::smallest_spot, limits::largest_spot, "spot");
+    rate_curve(underlying.dividend_yield, timeline, "dividend_yield");
+    const auto* yield = std::get_if<double>(&underlying.dividend_yield);
+    require(!underlying.future || (yield && *yield == 0), "dividend_yield",
+            "a future has no drift, so it takes none");
+    std::visit([&](const auto& model) { check(model, timeline); }, underlying.model);
+}
+
+void check_correlation(const Matrix& correlation, std::size_t underlyings) {
+    const auto refuse = [](const std::string& cause) { throw FieldError("correlation", cause); };
+    if (correlation.size() != underlyings) {
+        refuse(fmt::format("has {} rows for {} underlyings", correlation.size(), underlyings));
+    }
+    std::vector<double> by_rows;
+    for (std::size_t i = 0; i < underlyings; ++i) {
+        if (correlation[i].size() != underlyings) {
+            refuse(fmt::format("row {} has {} entries for {} underlyings", i + 1,
+                               correlation[i].size(), underlyings));
+        }
+        by_rows.insert(by_rows.end(), correlation[i].begin(), correlation[i].end());
+    }
+    constexpr double rounding = 1e-9;
+    for (std::size_t i = 0; i < underlyings; ++i) {
+        for (std::size_t j = 0; j < underlyings; ++j) {
+            const double entry = correlation[i][j];
+            const auto refuse_entry = [&](const std::string& cause) {
+                refuse(fmt::format("row {}, column {} is {}, {}", i + 1, j + 1, entry, cause));
+            };
+            if (!(std::abs(entry) <= 1 + rounding)) refuse_entry("not between -1 and 1");
+            if (i == j && entry < 1 - rounding) refuse_entry("but the diagonal must be 1");
+            if (std::abs(entry - correlation[j][i]) > rounding) {
+                refuse_entry(fmt::format("but its mirror is {}: the matrix must be symmetric",
+                                         correlation[j][i]));
+            }
+        }
+    }
+    std::vector<double> lower(by_rows.size());
+    if (!ir::cholesky(by_rows, lower)) {
+        refuse("is not positive semi-definite, so no assets can have these correlations");
+    }
+}
+
+}  // namespace ulam

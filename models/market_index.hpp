@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <unordered_map>
+
+#include "models/market.hpp"
+#include "models/trade.hpp"
+
+namespace ulam {
+
+/// Gives each trade its own part of a market, which must outlive the index.
+class MarketIndex {
+public:
+    /// Throws `InputError` if two underlyings have one name.
+    explicit MarketIndex(const Market& market);
+
+    /// A checked market with a rate, the trade's underlyings in the trade's order, and their
+    /// correlations, after the trade's own quotes are applied. Checks the trade too.
+    /// Throws `FieldError`.
+    [[nodiscard]] Market market_of(const Trade& trade) const;
+
+private:
+    [[nodiscard]] Underlying underlying_of(const Trade& trade, const std::string& name,
+                                           std::size_t position) const;
+    [[nodiscard]] Matrix correlation_of(const Trade& trade,
+                                        const std::vector<std::string>& names) const;
+
+    const Market& market_;
+    std::unordered_map<std::string_view, std::size_t> positions_;
+    std::optional<FieldError> bad_correlation_;
+};
+
+}  // namespace ulam

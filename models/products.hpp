@@ -1,0 +1,21 @@
+#pragma once
+
+#include <variant>
+
+#include "models/products/asian.hpp"
+#include "models/products/barrier.hpp"
+#include "models/products/basket.hpp"
+#include "models/products/digital.hpp"
+#include "models/products/european.hpp"
+#include "models/products/forward.hpp"
+#include "models/products/rainbow.hpp"
+#include "models/products/spread.hpp"
+#include "models/products/stock.hpp"
+
+namespace ulam {
+
+/// Every product. Each has a `name`, a `fields` table, and functions `check` and `record`.
+using Terms = std::variant<Stock, Forward, European, Digital, Asian, Barrier, Basket, BestOf,
+                           WorstOf, Spread>;
+
+}  // namespace ulam

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <string>
+
+#include "models/knock.hpp"
+
+namespace ulam {
+
+/// A European option that a barrier knocks in or out. A knock-out pays its rebate when hit; a
+/// knock-in that is never hit pays it at expiry.
+struct Barrier {
+    std::string underlying;
+    OptionType option = OptionType::call;
+    double strike = 0;
+    Time expiry;
+    double barrier = 0;
+    BarrierType barrier_type = BarrierType::up_out;
+    Monitoring monitoring;
+    double rebate = 0;
+    /// It was hit before today, and any rebate was paid.
+    bool breached = false;
+
+    static constexpr std::string_view name = "barrier";
+    static constexpr auto fields = std::tuple{required("underlying", &Barrier::underlying),
+                                              required("option", &Barrier::option),
+                                              required("strike", &Barrier::strike),
+                                              required("expiry", &Barrier::expiry),
+                                              required("barrier", &Barrier::barrier),
+                                              required("barrier_type", &Barrier::barrier_type),
+                                              required("monitoring", &Barrier::monitoring),
+                                              defaulted("rebate", &Barrier::rebate),
+                                              defaulted("breached", &Barrier::breached)};
+};
+
+inline void check(const Barrier& terms) {
+    require_non_negative(terms.strike, "strike");
+    require_positive(terms.barrier, "barrier");
+    require_non_negative(terms.rebate, "rebate");
+}
+
+inline void record(const Barrier& terms, Payoff& payoff) {
+    const Asset stock = payoff.asset();
+    const double expiry = payoff.timeline().years(terms.expiry, "expiry");
+    const bool in = knocks_in(terms.barrier_type);
+    if (terms.breached && !in) return;
+
+    const Value never_hit = terms.breached ? 0
+                                           : survival({.level = terms.barrier,
+                                                       .up = is_up(terms.barrier_type),
+                                                       .monitoring = terms.monitoring,
+                                                       .expiry = expiry,
+                                                       .paid_at_hit = in ? 0 : terms.rebate},
+                                                      stock, payoff);
+    const Value option = payoff.intrinsic(terms.option, stock.spot(), payoff.term(terms.strike));
+    payoff.at(expiry, [&] {
+        payoff.pay(in ? (1 - never_hit) * option + never_hit * payoff.term(terms.rebate)
+                      : never_hit * option);
+    });
+}
+
+}  // namespace ulam

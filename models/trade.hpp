@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/products.hpp"
+
+namespace ulam {
+
+/// Market data that a trade brings along, which hold for that trade alone.
+struct OwnQuotes {
+    /// Empty, or one for each of the trade's underlyings.
+    std::vector<double> spot = {};
+    std::vector<double> vol = {};
+    std::vector<double> dividend_yield = {};
+    std::optional<double> rate = {};
+    /// Of every pair of its underlyings.
+    std::optional<double> correlation = {};
+
+    static constexpr auto fields = std::tuple{
+        defaulted("spot", &OwnQuotes::spot), defaulted("vol", &OwnQuotes::vol),
+        defaulted("dividend_yield", &OwnQuotes::dividend_yield),
+        defaulted("rate", &OwnQuotes::rate), defaulted("correlation", &OwnQuotes::correlation)};
+};
+
+struct Trade {
+    std::string id;
+    Terms terms;
+    /// Negative is short.
+    double quantity = 1;
+    std::string currency = {};
+    OwnQuotes quotes = {};
+};
+
+/// The `type` that users write.
+std::string_view type_name(const Terms& terms);
+
+/// In the order in which the trade lists them.
+std::vector<std::string> underlying_names(const Terms& terms);
+
+/// All that can be checked without a market. Throws `FieldError`.
+void check(const Trade& trade);
+
+}  // namespace ulam

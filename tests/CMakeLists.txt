@@ -1,0 +1,20 @@
+find_package(Boost 1.74 REQUIRED COMPONENTS unit_test_framework)
+
+add_library(ulam_test_main OBJECT main.cpp)
+target_compile_definitions(ulam_test_main PUBLIC BOOST_TEST_DYN_LINK)
+target_link_libraries(ulam_test_main PUBLIC ulam_options Boost::unit_test_framework)
+
+# One executable and one CTest test. Exit status 77 means that it could not run here.
+function(ulam_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(test_${name} ${arg_SOURCES})
+  target_link_libraries(test_${name} PRIVATE ulam_test_main ${arg_LIBRARIES})
+  add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+foreach(folder models engine gpu cpu_ref io api tools)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
