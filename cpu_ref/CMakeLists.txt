@@ -1,0 +1,46 @@
+if(ULAM_QUANTLIB)
+  find_path(QUANTLIB_INCLUDE_DIR ql/version.hpp)
+  # With the archive, the binary starts faster and runs on machines that lack QuantLib.
+  find_library(QUANTLIB_LIBRARY NAMES libQuantLib.a QuantLib)
+endif()
+
+if(NOT (ULAM_QUANTLIB AND QUANTLIB_INCLUDE_DIR AND QUANTLIB_LIBRARY))
+  message(STATUS "QuantLib: not used, so trades have no reference")
+  add_library(ulam_cpu_ref STATIC without_quantlib.cpp)
+  target_link_libraries(ulam_cpu_ref PUBLIC ulam_models)
+  return()
+endif()
+
+message(STATUS "QuantLib: ${QUANTLIB_LIBRARY}")
+add_library(ulam_quantlib INTERFACE)
+target_include_directories(ulam_quantlib SYSTEM INTERFACE ${QUANTLIB_INCLUDE_DIR})
+target_link_libraries(ulam_quantlib INTERFACE ${QUANTLIB_LIBRARY} Boost::headers)
+
+# The archive may need OpenMP's runtime. Our code is compiled without OpenMP, so that the loops
+# in QuantLib's headers stay on one core.
+find_package(OpenMP QUIET COMPONENTS CXX)
+if(OpenMP_CXX_FOUND)
+  target_link_libraries(ulam_quantlib INTERFACE ${OpenMP_CXX_LIBRARIES})
+  target_compile_definitions(ulam_quantlib INTERFACE ULAM_OPENMP_RUNTIME)
+endif()
+
+# The uBLAS of Boost 1.74, which this file reaches through QuantLib, does not compile as C++20.
+add_library(ulam_rollback OBJECT rollback.cpp)
+set_target_properties(ulam_rollback PROPERTIES CXX_STANDARD 17)
+target_link_libraries(ulam_rollback PRIVATE ulam_options ulam_quantlib)
+
+add_library(ulam_cpu_ref STATIC
+  $<TARGET_OBJECTS:ulam_rollback>
+  closed_forms.cpp
+  finite_differences.cpp
+  heston_integrals.cpp
+  methods.cpp
+  monte_carlo_run.cpp
+  paths.cpp
+  products/asian.cpp
+  products/barrier.cpp
+  products/several_assets.cpp
+  products/vanilla.cpp
+  quantlib_market.cpp
+  reference.cpp)
+target_link_libraries(ulam_cpu_ref PUBLIC ulam_models PRIVATE ulam_quantlib)

@@ -1,0 +1,131 @@
+#include "cpu_ref/heston_integrals.hpp"
+
+#include <ql/experimental/asian/analytic_discr_geom_av_price_heston.hpp>
+#include <ql/pricingengines/vanilla/analytichestonengine.hpp>
+#include <ql/quotes/simplequote.hpp>
+#include <ql/termstructures/yield/flatforward.hpp>
+
+#include <array>
+#include <cmath>
+
+#include "cpu_ref/methods.hpp"
+#include "cpu_ref/quantlib_instruments.hpp"
+
+namespace ulam::cpu_ref {
+namespace {
+
+using Engine = ql::AnalyticHestonEngine;
+
+/// Values options of one expiry by one quadrature.
+class Pricer {
+public:
+    Pricer(const QuantLibMarket& market, double expiry, const Engine::Integration& integration)
+        : exercise_(market.objects().exercise_at(expiry)),
+          engine_(ql::ext::make_shared<Engine>(
+              ql::ext::make_shared<ql::HestonModel>(heston_process(market)), Engine::OptimalCV,
+              integration, 1e-14)) {}
+
+    double operator()(OptionType option, double strike) const {
+        ql::VanillaOption vanilla(vanilla_payoff(option, strike), exercise_);
+        vanilla.setPricingEngine(engine_);
+        return vanilla.NPV();
+    }
+
+private:
+    shared_ptr<ql::Exercise> exercise_;
+    shared_ptr<Engine> engine_;
+};
+
+/// The rough one first.
+std::array<Pricer, 2> pricers(Quadrature quadrature, double expiry, const QuantLibMarket& market) {
+    if (quadrature == Quadrature::adaptive) {
+        const auto lobatto = [](double tolerance) {
+            return Engine::Integration::gaussLobatto(ql::Null<double>(), tolerance, 1'000'000);
+        };
+        return {Pricer(market, expiry, lobatto(1e-10)), Pricer(market, expiry, lobatto(1e-12))};
+    }
+    // Finding the nodes takes far longer than using them.
+    static const Engine::Integration rough = Engine::Integration::gaussLaguerre(96);
+    static const Engine::Integration fine = Engine::Integration::gaussLaguerre(160);
+    return {Pricer(market, expiry, rough), Pricer(market, expiry, fine)};
+}
+
+/// Gauss–Laguerre's nodes end at a few hundred, and the integrand of a narrow law goes on.
+bool too_narrow(Quadrature quadrature, double expiry, const QuantLibMarket& market) {
+    return quadrature == Quadrature::fixed && market.variance(expiry) < 1e-3;
+}
+
+/// The market's Heston asset with a spot of 1 and no rates.
+shared_ptr<ql::HestonProcess> driftless_process(const QuantLibMarket& market) {
+    const shared_ptr<ql::HestonProcess> given = heston_process(market);
+    const ql::Handle<ql::YieldTermStructure> zero(
+        ql::ext::make_shared<ql::FlatForward>(DateLabels::today(), 0.0, market.objects().dates));
+    zero->enableExtrapolation();
+    return ql::ext::make_shared<ql::HestonProcess>(
+        zero, zero, ql::Handle<ql::Quote>(ql::ext::make_shared<ql::SimpleQuote>(1.0)), given->v0(),
+        given->kappa(), given->theta(), given->sigma(), given->rho());
+}
+
+}  // namespace
+
+Reference heston_option(OptionType option, double strike, double expiry, Quadrature quadrature,
+                        const QuantLibMarket& market) {
+    if (too_narrow(quadrature, expiry, market)) return no_reference("too little variance");
+    const auto [rough, fine] = pricers(quadrature, expiry, market);
+    const double value = fine(option, strike);
+    return {.value = value,
+            .method = "AnalyticHestonEngine",
+            .bias = 2 * std::abs(value - rough(option, strike)) + 1e-9 * (market.spot() + strike)};
+}
+
+Reference heston_digital(OptionType option, DigitalPayment pays, double strike, double expiry,
+                         Quadrature quadrature, const QuantLibMarket& market) {
+    if (too_narrow(quadrature, expiry, market)) return no_reference("too little variance");
+    const auto digital = [&](const Pricer& pricer, double relative_shift) {
+        const double shift = relative_shift * strike * std::sqrt(market.variance(expiry));
+        const double above = pricer(option, strike + shift);
+        const double below = pricer(option, strike - shift);
+        const double cash = sign(option) * (below - above) / (2 * shift);
+        if (pays == DigitalPayment::cash) return cash;
+        return strike * cash + sign(option) * (above + below) / 2;
+    };
+    const auto [rough, fine] = pricers(quadrature, expiry, market);
+    const double value = digital(fine, 1e-3);
+    const double size = pays == DigitalPayment::cash ? 1 : market.spot();
+    return {.value = value,
+            .method = "AnalyticHestonEngine, differenced in the strike",
+            .bias = 2 * std::abs(value - digital(rough, 2e-3)) + 1e-8 * size};
+}
+
+Reference heston_geometric_asian(OptionType option, double strike,
+                                 const std::vector<double>& fixings, double expiry,
+                                 const QuantLibMarket& market) {
+    // The engine takes rates as flat. So it gets a driftless asset, whose average differs from
+    // ours by the average of the forwards.
+    const auto count = static_cast<double>(fixings.size());
+    double log_forward = 0;
+    double variance = 0;
+    double later = count;
+    for (const double time : fixings) {
+        log_forward += std::log(market.forward(time)) / count;
+        variance += market.variance(time) * (2 * later-- - 1) / (count * count);
+    }
+    const double forward = std::exp(log_forward);
+    const shared_ptr<ql::HestonProcess> driftless = driftless_process(market);
+    const std::vector<ql::Date> dates = market.objects().dates.labels(fixings);
+    ql::DiscreteAveragingAsianOption asian(ql::Average::Geometric, 1, 0, dates,
+                                           vanilla_payoff(option, strike / forward),
+                                           market.objects().exercise_at(fixings.back()));
+    const auto integrated_to = [&](double deviations) {
+        asian.setPricingEngine(
+            ql::ext::make_shared<ql::AnalyticDiscreteGeometricAveragePriceAsianHestonEngine>(
+                driftless, deviations / std::sqrt(variance)));
+        return market.discount(expiry) * forward * asian.NPV();
+    };
+    const double value = integrated_to(40);
+    return {.value = value,
+            .method = "AnalyticDiscreteGeometricAveragePriceAsianHestonEngine",
+            .bias = 2 * std::abs(value - integrated_to(20)) + 1e-7 * (forward + strike)};
+}
+
+}  // namespace ulam::cpu_ref

@@ -1,0 +1,153 @@
+#include <cmath>
+
+#include "cpu_ref/closed_forms.hpp"
+#include "cpu_ref/finite_differences.hpp"
+#include "cpu_ref/paths.hpp"
+#include "cpu_ref/products/products.hpp"
+
+namespace ulam::cpu_ref {
+namespace {
+
+/// Absent if continuous.
+using Dates = std::optional<std::vector<double>>;
+
+bool is_hit(const Barrier& terms, double spot) {
+    return is_up(terms.barrier_type) ? spot >= terms.barrier : spot <= terms.barrier;
+}
+
+Reference european(const Barrier& terms, const QuantLibMarket& market, const Effort& effort) {
+    return reference_for(European{terms.underlying, terms.option, terms.strike, terms.expiry},
+                         market, effort);
+}
+
+/// A knock-in is the European, and a knock-out of the rebate less the European's payoff.
+Reference on_grid(const Barrier& terms, const Dates& dates, const QuantLibMarket& market,
+                  const Effort& effort) {
+    const bool in = knocks_in(terms.barrier_type);
+    Reference rest = in ? european(terms, market, effort) : Reference{.value = 0, .method = {}};
+    if (!rest.value) return rest;
+    const auto payoff = [&](double spot) {
+        const double option = intrinsic(terms.option, spot, terms.strike);
+        return in ? terms.rebate - option : option;
+    };
+    Reference result = finite_differences({.expiry = market.years(terms.expiry),
+                                           .payoff = payoff,
+                                           .strike = terms.strike,
+                                           .level = terms.barrier,
+                                           .up = is_up(terms.barrier_type),
+                                           .monitoring = dates,
+                                           .paid_at_hit = in ? 0 : terms.rebate,
+                                           .value_of_rest = *rest.value},
+                                          market, effort);
+    result.std_error += rest.std_error;
+    result.bias += rest.bias;
+    return result;
+}
+
+/// `hit` says whether it was hit, or with what chance. `rebates` is the value of a knock-out's.
+double settle(const Barrier& terms, double hit, double rebates, double spot, double discount) {
+    const double option = discount * intrinsic(terms.option, spot, terms.strike);
+    if (knocks_in(terms.barrier_type)) return hit * option + (1 - hit) * discount * terms.rebate;
+    return (1 - hit) * option + rebates;
+}
+
+Reference on_paths(const Barrier& terms, std::vector<double> times, PathValue value,
+                   const QuantLibMarket& market, const Effort& effort) {
+    return simulate(
+        {.times = std::move(times),
+         .value = std::move(value),
+         .size = market.spot(),
+         .bounded = terms.option == OptionType::put || terms.barrier_type == BarrierType::up_out},
+        market, effort);
+}
+
+Reference on_dated_paths(const Barrier& terms, std::vector<double> times,
+                         const QuantLibMarket& market, const Effort& effort) {
+    times.push_back(market.years(terms.expiry));
+    std::vector<double> discounts;
+    discounts.reserve(times.size());
+    for (const double time : times) discounts.push_back(market.discount(time));
+    const auto value = [&](Spots spots) {
+        for (std::size_t i = 0; i + 1 < spots.size(); ++i) {
+            if (!is_hit(terms, spots[i])) continue;
+            return settle(terms, 1, terms.rebate * discounts[i], spots.back(), discounts.back());
+        }
+        return settle(terms, 0, 0, spots.back(), discounts.back());
+    };
+    return on_paths(terms, times, value, market, effort);
+}
+
+/// The Brownian bridge gives the chance of a hit in a step, exactly where the curves are flat.
+Reference on_bridged_paths(const Barrier& terms, const QuantLibMarket& market,
+                           const Effort& effort) {
+    const double expiry = market.years(terms.expiry);
+    const bool timed = !knocks_in(terms.barrier_type) && terms.rebate > 0;
+    const std::vector<double> times =
+        market.time_grid(market.years(EvenlySpaced{timed ? 512U : 1U}, expiry), expiry);
+    std::vector<double> discounts{1};
+    std::vector<double> variances{0};
+    double widest_discounting = 0;
+    for (std::size_t i = 1; i < times.size(); ++i) {
+        discounts.push_back(market.discount(times[i]));
+        variances.push_back(market.variance(times[i]) - market.variance(times[i - 1]));
+        widest_discounting =
+            std::max(widest_discounting, std::abs(discounts[i] - discounts[i - 1]));
+    }
+    const auto value = [&](Spots spots) {
+        double alive = 1;
+        double rebates = 0;
+        double before = std::abs(std::log(spots[0] / terms.barrier));
+        for (std::size_t i = 1; i < spots.size() && alive > 0; ++i) {
+            const double after = std::abs(std::log(spots[i] / terms.barrier));
+            double hit = is_hit(terms, spots[i]) ? alive : 0;
+            if (hit == 0 && 2 * before * after < 50 * variances[i]) {
+                hit = alive * std::exp(-2 * before * after / variances[i]);
+            }
+            if (hit > 0) {
+                // Where a straight line would cross: exact with no volatility.
+                const double share = before / (before + after);
+                rebates += hit * terms.rebate * discounts[i - 1] *
+                           std::pow(discounts[i] / discounts[i - 1], share);
+                alive -= hit;
+            }
+            before = after;
+        }
+        return settle(terms, 1 - alive, rebates, spots.back(), discounts.back());
+    };
+    Reference result = on_paths(terms, times, value, market, effort);
+    if (timed && market.variance(expiry) > 0) result.bias += terms.rebate * widest_discounting / 2;
+    return result;
+}
+
+}  // namespace
+
+Reference reference_for(const Barrier& terms, const QuantLibMarket& market, const Effort& effort) {
+    const double expiry = market.years(terms.expiry);
+    Dates dates;
+    if (const auto* schedule = std::get_if<Schedule>(&terms.monitoring)) {
+        dates = market.years(*schedule, expiry);
+    }
+    const bool watched_today = !dates || (!dates->empty() && dates->front() == 0);
+    if (terms.breached || (watched_today && is_hit(terms, market.spot()))) {
+        if (knocks_in(terms.barrier_type)) return european(terms, market, effort);
+        return {.value = terms.breached ? 0 : terms.rebate, .method = "knocked out"};
+    }
+
+    const bool lognormal = market.is_lognormal(expiry);
+    std::vector<Method> methods;
+    if (market.variance(expiry) > 0) {
+        if (!dates && lognormal && market.is_flat(expiry)) {
+            methods.emplace_back([&] { return analytic_barrier(terms, market); });
+        }
+        methods.emplace_back([&] { return on_grid(terms, dates, market, effort); });
+    }
+    if (dates) {
+        methods.emplace_back(
+            [&, &times = *dates] { return on_dated_paths(terms, times, market, effort); });
+    } else if (lognormal) {
+        methods.emplace_back([&] { return on_bridged_paths(terms, market, effort); });
+    }
+    return best_reference(methods, market.spot(), effort);
+}
+
+}  // namespace ulam::cpu_ref

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <ql/exercise.hpp>
+#include <ql/processes/blackscholesprocess.hpp>
+#include <ql/processes/hestonprocess.hpp>
+
+#include <vector>
+
+#include "cpu_ref/quantlib_market.hpp"
+
+/// The inside of a `QuantLibMarket`, for the few files that call QuantLib.
+namespace ulam::cpu_ref {
+
+namespace ql = QuantLib;
+using ql::ext::shared_ptr;
+
+/// A day counter whose dates are labels for year fractions, so that no time is rounded to a day.
+class DateLabels : public ql::DayCounter {
+public:
+    DateLabels();
+
+    static ql::Date today();
+
+    /// Today for time 0, and otherwise a date later than all before it: ask in increasing time.
+    [[nodiscard]] ql::Date label(double time) const;
+    [[nodiscard]] std::vector<ql::Date> labels(const std::vector<double>& times) const;
+
+private:
+    struct Table;
+};
+
+struct QuantLibObjects {
+    DateLabels dates;
+    ql::Handle<ql::YieldTermStructure> rate;
+    /// One for each asset. A Heston asset has its mean variance here.
+    std::vector<shared_ptr<ql::GeneralizedBlackScholesProcess>> black_scholes;
+    ql::Matrix correlation;
+
+    [[nodiscard]] shared_ptr<ql::Exercise> exercise_at(double expiry) const {
+        return ql::ext::make_shared<ql::EuropeanExercise>(dates.label(expiry));
+    }
+};
+
+/// Of the only asset, stepped by QE with martingale correction.
+shared_ptr<ql::HestonProcess> heston_process(const QuantLibMarket& market);
+
+}  // namespace ulam::cpu_ref

@@ -1,0 +1,16 @@
+#include "cpu_ref/reference.hpp"
+
+namespace ulam::cpu_ref {
+
+std::string quantlib_version() { return {}; }
+
+Reference reference(const Terms& /*terms*/, const Market& /*market*/, const Effort& /*effort*/) {
+    return {.value = std::nullopt, .method = "this build has no QuantLib"};
+}
+
+std::optional<MonteCarloRun> run_monte_carlo(const Terms& /*terms*/, const Market& /*market*/,
+                                             std::uint64_t /*paths*/, std::size_t /*steps*/) {
+    return std::nullopt;
+}
+
+}  // namespace ulam::cpu_ref
