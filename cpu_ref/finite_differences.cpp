@@ -12,7 +12,7 @@ namespace ulam::cpu_ref {
 namespace {
 
 /// Nodes times steps of the finest grid, at a budget of 1.
-constexpr double most_work = 4e7;
+constexpr double most_work = 2e7;
 
 /// By the cubic through the four nearest nodes.
 double interpolate(const std::vector<double>& nodes, std::span<const double> values, double x) {

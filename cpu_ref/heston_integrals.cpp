@@ -5,8 +5,10 @@
 #include <ql/quotes/simplequote.hpp>
 #include <ql/termstructures/yield/flatforward.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include "cpu_ref/methods.hpp"
 #include "cpu_ref/quantlib_instruments.hpp"
@@ -66,13 +68,24 @@ shared_ptr<ql::HestonProcess> driftless_process(const QuantLibMarket& market) {
         given->kappa(), given->theta(), given->sigma(), given->rho());
 }
 
+/// The geometric Asian engine takes the principal logarithm of a number whose phase grows with the
+/// time between fixings, at high frequencies by up to (ξ + 2κ|ρ|) / (4√(1 − ρ²)) a year.
+bool may_cross_branch_cut(const Heston& model, const std::vector<double>& fixings) {
+    double longest = fixings.front();
+    for (std::size_t i = 1; i < fixings.size(); ++i) {
+        longest = std::max(longest, fixings[i] - fixings[i - 1]);
+    }
+    return longest * (model.xi + 2 * model.kappa * std::abs(model.rho)) >
+           8 * std::sqrt(1 - model.rho * model.rho);
+}
+
 }  // namespace
 
 Reference heston_option(OptionType option, double strike, double expiry, Quadrature quadrature,
                         const QuantLibMarket& market) {
     if (too_narrow(quadrature, expiry, market)) return no_reference("too little variance");
     const auto [rough, fine] = pricers(quadrature, expiry, market);
-    const double value = fine(option, strike);
+    const double value = std::max(fine(option, strike), 0.0);
     return {.value = value,
             .method = "AnalyticHestonEngine",
             .bias = 2 * std::abs(value - rough(option, strike)) + 1e-9 * (market.spot() + strike)};
@@ -100,6 +113,9 @@ Reference heston_digital(OptionType option, DigitalPayment pays, double strike, 
 Reference heston_geometric_asian(OptionType option, double strike,
                                  const std::vector<double>& fixings, double expiry,
                                  const QuantLibMarket& market) {
+    const Heston& model = market.heston();
+    if (may_cross_branch_cut(model, fixings)) return no_reference("the fixings are too far apart");
+
     // The engine takes rates as flat. So it gets a driftless asset, whose average differs from
     // ours by the average of the forwards.
     const auto count = static_cast<double>(fixings.size());
@@ -123,9 +139,14 @@ Reference heston_geometric_asian(OptionType option, double strike,
         return market.discount(expiry) * forward * asian.NPV();
     };
     const double value = integrated_to(40);
+    const double truncation = std::abs(value - integrated_to(80));
+    // It divides differences by ξ², which costs digits when ξ is tiny.
+    const double cancellation = std::numeric_limits<double>::epsilon() * (count + 10) *
+                                (1 + model.kappa) * (model.theta + model.v0) /
+                                (model.xi * model.xi);
     return {.value = value,
             .method = "AnalyticDiscreteGeometricAveragePriceAsianHestonEngine",
-            .bias = 2 * std::abs(value - integrated_to(20)) + 1e-7 * (forward + strike)};
+            .bias = 2 * truncation + (1e-7 + cancellation) * (forward + strike)};
 }
 
 }  // namespace ulam::cpu_ref

@@ -303,7 +303,7 @@ Reference simulate(const PathPayoff& payoff, const QuantLibMarket& market, const
         }
         const double value = estimate.value();
         const double bias =
-            estimate.step_bias() + estimate.unseen_chance() * payoff.size * deviation +
+            estimate.step_bias() + estimate.unseen_chance() * payoff.size +
             (payoff.control ? std::abs(estimate.control_weight()) * payoff.control->bias : 0);
         if (!std::isfinite(value) ||
             estimate.std_error() + bias <= error_goal(value, payoff.size, effort) ||

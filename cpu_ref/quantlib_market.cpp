@@ -97,6 +97,8 @@ struct DateLabels::Table : ql::DayCounter::Impl {
     [[nodiscard]] double yearFraction(const ql::Date& from, const ql::Date& to,
                                       const ql::Date& /*period_start*/,
                                       const ql::Date& /*period_end*/) const override {
+        // Range checks ask for the time of the last date there is.
+        if (to == ql::Date::maxDate()) return QL_MAX_REAL;
         return times.at(to - today()) - times.at(from - today());
     }
 };

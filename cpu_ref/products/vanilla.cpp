@@ -29,8 +29,19 @@ Reference unit_digital(const Digital& terms, const QuantLibMarket& market, const
                                   market);
         };
     };
-    return best_reference({integral(Quadrature::fixed), integral(Quadrature::adaptive)}, size,
-                          effort);
+    const auto paths = [&] {
+        const auto value = [&](Spots spots) {
+            if (intrinsic(terms.option, spots[0], terms.strike) == 0) return 0.0;
+            return discount * (in_cash ? 1 : spots[0]);
+        };
+        return simulate({.times = {expiry},
+                         .value = value,
+                         .size = size,
+                         .bounded = in_cash || terms.option == OptionType::put},
+                        market, effort);
+    };
+    return best_reference({integral(Quadrature::fixed), integral(Quadrature::adaptive), paths},
+                          size, effort);
 }
 
 }  // namespace
