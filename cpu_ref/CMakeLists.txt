@@ -1,6 +1,7 @@
 if(ULAM_QUANTLIB)
   find_path(QUANTLIB_INCLUDE_DIR ql/version.hpp)
   # With the archive, the binary starts faster and runs on machines that lack QuantLib.
+  # Debian's archive cannot go into a shared object: set QUANTLIB_LIBRARY to the .so for that.
   find_library(QUANTLIB_LIBRARY NAMES libQuantLib.a QuantLib)
 endif()
 

@@ -206,7 +206,7 @@ Reference finite_differences(const KnockOut& claim, const QuantLibMarket& market
     const Solver solver(claim, market);
     if (solver.drift_dominates()) return no_reference("too little volatility for a grid");
     // An estimate of the error takes three grids, whatever the budget.
-    if (solver.work(4) > 2 * most_work * std::max(effort.budget, 1.0)) {
+    if (solver.work(4) > 4 * most_work * std::max(effort.budget, 1.0)) {
         return no_reference("too many dates for a grid");
     }
     const bool lognormal = market.is_lognormal(claim.expiry);

@@ -44,7 +44,13 @@ Reference best_reference(const std::vector<Method>& methods, double size, const 
             best = std::move(result);
         }
     }
-    return best.value ? best : no_reference(failures);
+    if (!best.value) return no_reference(failures);
+    // Nearly any price would agree with it.
+    if (total_error(best) >
+        std::max({effort.target_error, 0.02 * std::abs(*best.value), 1e-4 * size})) {
+        return no_reference(best.method + " is too uncertain to judge by");
+    }
+    return best;
 }
 
 }  // namespace ulam::cpu_ref

@@ -116,6 +116,12 @@ BOOST_AUTO_TEST_CASE(no_reference_says_why) {
                   usual_market(BlackScholes{2.0}), {});
     BOOST_TEST(!wild.value.has_value());
     BOOST_TEST(used(wild, "tails"));
+
+    const Reference rough =
+        reference(Asian{"A", call, 170, 1.0, Average::arithmetic, EvenlySpaced{4}},
+                  usual_market(BlackScholes{0.2}), {.budget = 0});
+    BOOST_TEST(!rough.value.has_value());
+    BOOST_TEST(used(rough, "too uncertain"));
 }
 
 BOOST_AUTO_TEST_CASE(paths_that_never_pay_do_not_claim_an_exact_zero) {
