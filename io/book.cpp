@@ -1,0 +1,140 @@
+#include "io/book.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "io/book_builder.hpp"
+#include "io/csv_book.hpp"
+#include "io/json.hpp"
+#include "io/json_book.hpp"
+#include "io/market_reader.hpp"
+#include "io/text.hpp"
+
+namespace ulam::io {
+namespace {
+
+/// Moves the trades in which `fault_of` finds a `FieldError` to the refusals.
+template <class FaultOf>
+void refuse_where(Book& book, const FaultOf& fault_of) {
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < book.trades.size(); ++i) {
+        if (const std::optional<FieldError> fault = fault_of(book.trades[i])) {
+            book.refused.push_back(book.refusal(i, *fault));
+            continue;
+        }
+        if (kept != i) {
+            book.trades[kept] = std::move(book.trades[i]);
+            book.rows[kept] = std::move(book.rows[i]);
+        }
+        ++kept;
+    }
+    book.trades.resize(kept);
+    book.rows.resize(kept);
+}
+
+void refuse_for_bad_underlyings(Book& book, const std::vector<BadUnderlying>& faults) {
+    if (faults.empty()) return;
+    std::unordered_map<std::string_view, std::size_t> positions;
+    for (std::size_t i = 0; i < faults.size(); ++i) positions.emplace(faults[i].name, i);
+    std::vector<bool> needed(faults.size());
+    refuse_where(book, [&](const Trade& trade) -> std::optional<FieldError> {
+        for (const std::string& name : underlying_names(trade.terms)) {
+            const auto found = positions.find(name);
+            if (found == positions.end()) continue;
+            needed[found->second] = true;
+            return FieldError("underlying",
+                              fmt::format("{} is wrong in the market: {}", in_quotes(name),
+                                          faults[found->second].message));
+        }
+        return std::nullopt;
+    });
+    for (std::size_t i = 0; i < faults.size(); ++i) {
+        if (needed[i]) continue;
+        book.warnings.push_back(
+            fmt::format("{} ({} is left out of the market)", faults[i].message,
+                        faults[i].name.empty() ? "this underlying" : in_quotes(faults[i].name)));
+    }
+}
+
+void refuse_for_bad_correlation(Book& book, const std::string& message) {
+    const std::size_t before = book.trades.size();
+    refuse_where(book, [&](const Trade& trade) -> std::optional<FieldError> {
+        if (trade.quotes.correlation || underlying_names(trade.terms).size() == 1) return {};
+        return FieldError("underlyings", "need the market's correlation: " + message);
+    });
+    if (book.trades.size() == before) {
+        book.warnings.push_back(message + " (the matrix is left out of the market)");
+    }
+}
+
+void refuse_other_currencies(Book& book) {
+    std::unordered_map<std::string_view, std::string_view> currencies;
+    for (const Underlying& underlying : book.market.underlyings) {
+        if (!underlying.currency.empty()) currencies.emplace(underlying.name, underlying.currency);
+    }
+    std::string& own = book.market.currency;
+    refuse_where(book, [&](const Trade& trade) -> std::optional<FieldError> {
+        std::string_view first = own.empty() ? trade.currency : own;
+        std::string_view other = trade.currency == first ? std::string_view() : trade.currency;
+        if (!currencies.empty()) {
+            for (const std::string& name : underlying_names(trade.terms)) {
+                const auto found = currencies.find(name);
+                if (found == currencies.end()) continue;
+                if (first.empty()) first = found->second;
+                if (found->second != first) other = found->second;
+            }
+        }
+        if (!other.empty()) {
+            return FieldError("currency", fmt::format("{} cannot be converted to {}: a book has "
+                                                      "one currency",
+                                                      in_quotes(other), in_quotes(first)));
+        }
+        if (own.empty()) own = first;
+        return std::nullopt;
+    });
+}
+
+/// Also returns the market inside the book, if any.
+std::pair<Book, std::optional<Node>> read_trades(const std::string& path) {
+    const TextFile file = read_text(path);
+    BookBuilder builder(file.name);
+    std::optional<Node> market;
+    if (looks_like_json(file.text)) {
+        market = read_json_book(file, builder);
+    } else {
+        read_csv_book(file, builder);
+    }
+    return {std::move(builder).finish(), std::move(market)};
+}
+
+}  // namespace
+
+Refusal Book::refusal(std::size_t index, const FieldError& error) const {
+    return {trades[index].id, rows[index], located(file, rows[index].line, error.what())};
+}
+
+Book read_book(const BookSource& source) {
+    if (source.book == "-" && source.market == "-") {
+        throw InputError("the book and the market cannot both be standard input");
+    }
+    auto [book, own_market] = read_trades(source.book);
+    MarketReading reading{.market = {.date = source.date}};
+    if (source.market) {
+        const TextFile file = read_text(*source.market);
+        reading = read_market(parse_json(file), file.name, source.date);
+    } else if (own_market) {
+        reading = read_market(*own_market, book.file, source.date);
+    }
+    book.market = std::move(reading.market);
+
+    refuse_for_bad_underlyings(book, reading.bad_underlyings);
+    if (reading.bad_correlation) refuse_for_bad_correlation(book, *reading.bad_correlation);
+    refuse_other_currencies(book);
+    std::stable_sort(book.refused.begin(), book.refused.end(),
+                     [](const Refusal& a, const Refusal& b) { return a.row.line < b.row.line; });
+    return std::move(book);
+}
+
+}  // namespace ulam::io

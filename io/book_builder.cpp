@@ -1,0 +1,138 @@
+#include "io/book_builder.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "io/json.hpp"
+#include "io/text.hpp"
+#include "io/trade_reader.hpp"
+
+namespace ulam::io {
+namespace {
+
+/// Every row of the output has a cell for each.
+constexpr std::size_t most_extra_columns = 1000;
+
+void warn_of_repeated_ids(Book& book) {
+    // Open addressing: a node-based set would take as long as reading the book.
+    constexpr std::size_t vacant = SIZE_MAX;
+    std::vector<std::size_t> slots(std::bit_ceil(2 * book.trades.size() + 1), vacant);
+    const std::size_t mask = slots.size() - 1;
+    std::size_t repeats = 0;
+    std::string first;
+    for (std::size_t i = 0; i < book.trades.size(); ++i) {
+        const std::string& id = book.trades[i].id;
+        std::size_t slot = std::hash<std::string>()(id) & mask;
+        while (slots[slot] != vacant && book.trades[slots[slot]].id != id) slot = (slot + 1) & mask;
+        if (slots[slot] == vacant) {
+            slots[slot] = i;
+        } else if (repeats++ == 0) {
+            first = located(book.file, book.rows[i].line,
+                            fmt::format("id: {} is a duplicate of line {}", in_quotes(id),
+                                        book.rows[slots[slot]].line));
+        }
+    }
+    if (repeats == 0) return;
+    if (repeats > 1) first += fmt::format(", and {} more trades repeat an id", repeats - 1);
+    book.warnings.push_back(first + "; all are kept");
+}
+
+}  // namespace
+
+void BookBuilder::reserve(std::size_t trades) {
+    book_.trades.reserve(trades);
+    book_.rows.reserve(trades);
+}
+
+void BookBuilder::carry(Column& column) {
+    if (column.extra_position) return;
+    const auto [entry, is_new] = extra_positions_.emplace(column.name, extra_positions_.size());
+    if (is_new) book_.extra_columns.push_back(column.name);
+    column.extra_position = entry->second;
+    if (extra_positions_.size() > most_extra_columns) {
+        throw InputError(located(book_.file, std::max<std::size_t>(last_line_, 1),
+                                 fmt::format("more than {} unknown columns", most_extra_columns)));
+    }
+}
+
+std::vector<std::string> BookBuilder::extras_of(std::span<Column> columns,
+                                                std::span<const Node> cells) {
+    std::vector<std::string> extras;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+        if (columns[i].role != Column::Role::extra || cells[i].is_blank()) continue;
+        carry(columns[i]);
+        const std::size_t position = *columns[i].extra_position;
+        if (position >= extras.size()) extras.resize(position + 1);
+        extras[position] = to_text(cells[i]);
+    }
+    return extras;
+}
+
+void BookBuilder::add(std::size_t line, std::span<Column> columns, std::span<const Node> cells,
+                      Notation notation) {
+    count_row(line);
+    Row row{line, extras_of(columns, cells)};
+    record_.reset(line);
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+        if (columns[i].role == Column::Role::field) record_.add(columns[i].field, cells[i]);
+    }
+    Trade& trade = book_.trades.emplace_back();
+    try {
+        // An unknown type explains its strange fields, and a misspelt field explains a missing one.
+        if (record_.find("type")) read_type(record_, trade);
+        for (std::size_t i = 0; i < columns.size(); ++i) {
+            if (!columns[i].cause.empty() && columns[i].refuses(cells[i])) {
+                throw NodeError(cells[i], columns[i].name, columns[i].cause);
+            }
+        }
+        require(record_.find("type") != nullptr, "type", "is missing");
+        read_fields(record_, notation, trade);
+        if (trade.id.empty()) trade.id = id_or_place({}, line);
+        book_.rows.push_back(std::move(row));
+    } catch (const FieldError& error) {
+        book_.trades.pop_back();
+        const Node* id = record_.find("id");
+        book_.refused.push_back({id_or_place(id ? id->text : "", line), std::move(row),
+                                 located(book_.file, record_.line_of(error), error.what())});
+    }
+}
+
+void BookBuilder::refuse(std::size_t line, std::string_view id, std::string_view cause) {
+    count_row(line);
+    book_.refused.push_back({id_or_place(id, line), {line}, located(book_.file, line, cause)});
+}
+
+void BookBuilder::warn(std::size_t line, std::string_view warning) {
+    book_.warnings.push_back(located(book_.file, line, warning));
+}
+
+void BookBuilder::count_row(std::size_t line) {
+    rows_on_last_line_ = line == last_line_ ? rows_on_last_line_ + 1 : 1;
+    last_line_ = line;
+}
+
+std::string BookBuilder::id_or_place(std::string_view id, std::size_t line) const {
+    if (!id.empty()) return std::string(id);
+    if (rows_on_last_line_ == 1) return fmt::format("line {}", line);
+    return fmt::format("line {} #{}", line, rows_on_last_line_);
+}
+
+Book BookBuilder::finish() && {
+    if (book_.trades.empty() && book_.refused.empty()) {
+        throw InputError(located(book_.file, 1, "the book has no trades"));
+    }
+    if (!book_.extra_columns.empty()) {
+        std::vector<std::string> names;
+        names.reserve(book_.extra_columns.size());
+        for (const std::string& name : book_.extra_columns) names.push_back(in_quotes(name));
+        book_.warnings.push_back(
+            fmt::format("{}: unknown columns are carried through and do not affect prices: {}",
+                        book_.file, fmt::join(names, ", ")));
+    }
+    warn_of_repeated_ids(book_);
+    return std::move(book_);
+}
+
+}  // namespace ulam::io

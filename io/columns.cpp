@@ -1,0 +1,202 @@
+#include "io/columns.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "io/bind.hpp"
+#include "io/spelling.hpp"
+#include "models/market.hpp"
+#include "models/trade.hpp"
+
+namespace ulam::io {
+namespace {
+
+using Role = Column::Role;
+using Names = std::vector<std::string_view>;
+
+struct OtherNames {
+    std::string_view field;
+    /// Read as the field, if the file lacks it. The earlier is preferred.
+    Names synonyms;
+    /// May or may not mean the field, so they count as near misses of it.
+    Names lookalikes = {};
+};
+
+const std::vector<OtherNames> other_names{
+    {"id", {"trade_id"}},
+    {"type", {"trade_type", "product_type", "product"}},
+    {"quantity",
+     {"qty", "units", "shares", "position"},
+     {"notional", "nominal", "amount", "size", "contracts", "lots"}},
+    {"currency", {"ccy"}},
+    {"underlying", {"underlier", "ticker", "symbol"}},
+    {"option", {"option_type", "call_put", "put_call", "call/put", "put/call"}},
+    {"strike", {"strike_price"}, {"k"}},
+    {"expiry", {"expiry_date", "expiration", "expiration_date", "maturity", "maturity_date"}},
+    {"barrier", {"barrier_level"}},
+    {"spot", {"spot_price", "underlying_price"}, {"s0"}},
+    {"vol", {"volatility", "sigma"}, {"implied_vol", "implied_volatility", "iv"}},
+    {"rate", {"interest_rate", "risk_free_rate"}, {"r", "discount_rate"}},
+    {"dividend_yield",
+     {"div_yield", "dividend_rate", "foreign_rate"},
+     {"dividend", "div", "yield", "q"}},
+    {"correlation", {"corr"}}};
+
+/// Ordinary names that are one slip away from a field.
+const Names ordinary{"case", "slot", "val", "weight", "carrier", "rated", "current", "quality"};
+
+struct Unsupported {
+    Names names;
+    std::string_view cause;
+    /// If there are any, the name is ordinary too, and only these values matter.
+    Names words = {};
+};
+
+constexpr std::string_view side_cause =
+    "a side is not read: make the quantity negative for a short position, and remove this";
+constexpr std::string_view exercise_cause = "early exercise is not supported";
+constexpr std::string_view model_cause =
+    "cannot be given for a trade: a model and its parameters belong to an underlying of the market";
+
+/// A name that becomes a field of some product is read as that field, whatever this says.
+const std::vector<Unsupported> unsupported{
+    {{"exercises", "exercise_dates"}, exercise_cause},
+    {{"exercise", "exercise_style", "exercise_type", "style", "option_style"},
+     exercise_cause,
+     {"american", "bermudan", "a", "b"}},
+    {{"multiplier", "contract_multiplier", "contract_size", "lot_size"},
+     "a multiplier is not applied: include it in the quantity, and remove this"},
+    {{"side", "buy_sell", "buy/sell", "b/s", "long_short", "long/short"}, side_cause},
+    {{"direction", "action", "position"},
+     side_cause,
+     {"buy", "sell", "bought", "sold", "long", "short", "b", "s", "l"}},
+    {{"model"}, model_cause},
+    {{"future"},
+     "cannot be given for a trade: it belongs to an underlying of the market",
+     {"true", "yes", "y", "1"}},
+    {{"dividends"}, "discrete dividends are not supported: give a dividend_yield"},
+    {{"quanto", "fx_vol", "surface", "jump_intensity", "jump_mean", "jump_vol"},
+     "is not supported, and would change the price"}};
+
+/// Model parameters that are also the names of Greeks.
+const Names greeks{"theta", "rho"};
+
+const Names& trade_fields() {
+    static const Names all = [] {
+        Names names{"id", "type", "quantity", "currency"};
+        Alternatives<Terms>::add_all_field_names(names);
+        add_field_names<OwnQuotes>(names);
+        return names;
+    }();
+    return all;
+}
+
+bool is_model_field(std::string_view name) {
+    static const Names all = [] {
+        Names names;
+        Alternatives<Model>::add_all_field_names(names);
+        return names;
+    }();
+    return is_among(name, all);
+}
+
+bool has_field(const std::vector<Column>& columns, std::string_view field) {
+    const auto singular = [](std::string_view name) {
+        return name == "underlyings" ? std::string_view("underlying") : name;
+    };
+    return std::any_of(columns.begin(), columns.end(), [&](const Column& column) {
+        return singular(column.field) == singular(field);
+    });
+}
+
+void assign_field(std::vector<Column>& columns, std::string_view name, std::string_view field) {
+    for (Column& column : columns) {
+        if (column.role != Role::extra || !same_word(column.name, name)) continue;
+        column.role = Role::field;
+        column.field = field;
+    }
+}
+
+bool is_near_miss(std::string_view name, std::string_view field) {
+    if (field == "id" || is_among(name, ordinary)) return false;
+    // A unit, as in "vol (%)", may change what the numbers mean.
+    name = name.substr(0, name.find_first_of("([%"));
+    if (is_near(name, field)) return true;
+    for (const OtherNames& other : other_names) {
+        if (other.field != field) continue;
+        return is_among(name, other.lookalikes) ||
+               std::any_of(other.synonyms.begin(), other.synonyms.end(),
+                           [&](std::string_view synonym) {
+                               return synonym.size() > 8 ? is_near(name, synonym)
+                                                         : same_word(name, synonym);
+                           });
+    }
+    return false;
+}
+
+void mark_if_unsafe(Column& column, const Names& lacking, bool has_model_fields) {
+    const auto refuse = [&](std::string_view cause, std::span<const std::string_view> words = {}) {
+        if (words.empty()) column.role = Role::refused;
+        column.cause = cause;
+        column.refused_words = words;
+    };
+    for (const Unsupported& entry : unsupported) {
+        if (is_among(column.name, entry.names)) return refuse(entry.cause, entry.words);
+    }
+    if (has_model_fields && is_model_field(column.name)) return refuse(model_cause);
+    for (const std::string_view field : lacking) {
+        if (!is_near_miss(column.name, field)) continue;
+        return refuse(fmt::format("is not a field: did you mean '{}'?", field));
+    }
+    if (is_near(column.name, "multiplier") || is_near(column.name, "exercises")) {
+        refuse("is not supported, and would change the price");
+    }
+}
+
+}  // namespace
+
+bool Column::refuses(const Node& node) const {
+    if (role == Role::refused) return !node.is_blank();
+    return role == Role::duplicate || is_among(node.text, refused_words);
+}
+
+std::vector<Column> classify_columns(std::span<const std::string_view> names) {
+    std::vector<Column> columns;
+    std::unordered_set<std::string> seen;
+    for (const std::string_view name : names) {
+        Column& column = columns.emplace_back(Column{.name = std::string(name)});
+        if (name.empty() || seen.insert(folded(name)).second) continue;
+        column.role = Role::duplicate;
+        column.cause = "is given twice";
+    }
+    for (const std::string_view field : trade_fields()) assign_field(columns, field, field);
+    for (const OtherNames& other : other_names) {
+        for (const std::string_view synonym : other.synonyms) {
+            if (!has_field(columns, other.field)) assign_field(columns, synonym, other.field);
+        }
+    }
+
+    Names lacking;
+    for (const std::string_view field : trade_fields()) {
+        if (!has_field(columns, field)) lacking.push_back(field);
+    }
+    const bool has_model_fields =
+        std::any_of(columns.begin(), columns.end(), [](const Column& column) {
+            return column.role == Role::extra && is_model_field(column.name) &&
+                   !is_among(column.name, greeks);
+        });
+    for (Column& column : columns) {
+        if (column.role == Role::extra) mark_if_unsafe(column, lacking, has_model_fields);
+    }
+    return columns;
+}
+
+bool is_trade_field(std::string_view name) {
+    return is_among(name, trade_fields()) ||
+           std::any_of(other_names.begin(), other_names.end(),
+                       [&](const OtherNames& other) { return is_among(name, other.synonyms); });
+}
+
+}  // namespace ulam::io

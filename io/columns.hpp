@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/node.hpp"
+
+namespace ulam::io {
+
+/// What a column of a book, or a key of a trade, means.
+struct Column {
+    enum class Role : std::uint8_t {
+        field,
+        /// Carried through to the output.
+        extra,
+        /// A row that fills it would be mispriced.
+        refused,
+        /// An earlier column has its name.
+        duplicate
+    };
+
+    /// As written.
+    std::string name;
+    Role role = Role::extra;
+    std::string_view field = {};
+    /// Why a row is refused for it.
+    std::string cause = {};
+    /// Words for which an extra column is refused after all.
+    std::span<const std::string_view> refused_words = {};
+    /// Among the book's extra columns, once it has joined them.
+    std::optional<std::size_t> extra_position = {};
+
+    [[nodiscard]] bool refuses(const Node& node) const;
+};
+
+/// The meaning of a name depends on the others beside it.
+std::vector<Column> classify_columns(std::span<const std::string_view> names);
+
+/// Whether it is a field of some trade, or a synonym of one.
+bool is_trade_field(std::string_view name);
+
+}  // namespace ulam::io

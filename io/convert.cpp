@@ -1,0 +1,205 @@
+#include "io/convert.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "io/text.hpp"
+#include "models/limits.hpp"
+
+namespace ulam::io {
+namespace {
+
+using Status = Number::Status;
+using Names = std::initializer_list<std::string_view>;
+
+/// A strike of 95% means a share of the spot, never 0.95.
+const Names amounts{"strike", "barrier", "spot", "quantity", "cash", "rebate", "past_fixings"};
+// Spreadsheets save Booleans in their own language.
+const Names true_words{"true", "yes", "y", "t", "wahr", "vrai", "verdadero", "vero", "waar"};
+const Names false_words{"false", "no", "n", "f", "falsch", "faux", "falso", "onwaar"};
+const Names placeholders{"", "na", "n/a", "#n/a", "nan", "null", "none", "–", "—"};
+
+[[noreturn]] void refuse(const Node& node, const Context& context, std::string_view cause) {
+    throw NodeError(node, context.field, cause);
+}
+
+[[noreturn]] void refuse_text(const Node& node, const Context& context, std::string_view cause) {
+    refuse(node, context, fmt::format("{} {}", in_quotes(node.text), cause));
+}
+
+const std::string& text_of(const Node& node, const Context& context, std::string_view expected) {
+    if (node.is_scalar() && !node.is_blank()) return node.text;
+    const auto* found = node.is_blank()                 ? "an empty value"
+                        : node.kind == Node::Kind::list ? "a list"
+                                                        : "an object";
+    refuse(node, context, fmt::format("expected {}, not {}", expected, found));
+}
+
+Number number_of(const Node& node, const Context& context) {
+    const Number number = parse_number(node.text, context.notation);
+    if (number.status != Status::ambiguous) return number;
+    const auto reading = [&](Mark mark) { return parse_number(node.text, {mark, mark}).value; };
+    refuse_text(node, context,
+                fmt::format("is ambiguous, since the file's decimal mark is unknown: write {} or "
+                            "{:.4f}",
+                            reading(Mark::thousands), reading(Mark::decimal)));
+}
+
+[[noreturn]] void refuse_date(const Node& node, const Context& context, std::string_view cause) {
+    if (const auto readings = ambiguous_date(node.text)) {
+        refuse_text(node, context,
+                    fmt::format("is ambiguous: write {} or {}", to_string(readings->month_first),
+                                to_string(readings->day_first)));
+    }
+    refuse_text(node, context, cause);
+}
+
+std::optional<bool> truth_of(const Node& node) {
+    const Number number = parse_number(node.text, {});
+    if (number.status == Status::valid && (number.value == 0 || number.value == 1)) {
+        return number.value == 1;
+    }
+    if (is_among(node.text, true_words)) return true;
+    if (is_among(node.text, false_words)) return false;
+    return std::nullopt;
+}
+
+Pillar pillar_of(const Node& node, const Context& context) {
+    const std::string_view quote_key = context.field == "vol" ? "vol" : "rate";
+    const Node* time = nullptr;
+    const Node* quote = nullptr;
+    for (const Node& item : node.items) {
+        if (same_word(item.key, "time")) time = &item;
+        if (same_word(item.key, quote_key) || same_word(item.key, context.field)) quote = &item;
+    }
+    if (!time || !quote || node.items.size() != 2) {
+        refuse(node, context,
+               fmt::format(R"(each pillar must be {{"time": …, "{}": …}})", quote_key));
+    }
+    Pillar pillar;
+    convert(*time, context, pillar.time);
+    convert(*quote, context, pillar.value);
+    return pillar;
+}
+
+}  // namespace
+
+void convert(const Node& node, const Context& context, double& number) {
+    text_of(node, context, "a number");
+    const Number parsed = number_of(node, context);
+    if (parsed.status != Status::valid) refuse_text(node, context, "is not a finite number");
+    if (parsed.percentage && is_among(context.field, amounts)) {
+        refuse_text(node, context, "is a percentage: write the amount itself");
+    }
+    number = parsed.value;
+}
+
+void convert(const Node& node, const Context& context, bool& truth) {
+    text_of(node, context, "true or false");
+    const auto parsed = truth_of(node);
+    if (!parsed) refuse_text(node, context, "is neither true nor false");
+    truth = *parsed;
+}
+
+void convert(const Node& node, const Context& context, std::string& text) {
+    text = text_of(node.kind == Node::Kind::list && node.items.size() == 1 ? node.items[0] : node,
+                   context, "one name");
+    if (context.field != "currency") return;
+    for (char& letter : text) {
+        if (letter >= 'a' && letter <= 'z') letter = static_cast<char>(letter - 'a' + 'A');
+    }
+}
+
+void convert(const Node& node, const Context& context, Date& date) {
+    const auto parsed = parse_date(text_of(node, context, "a date"));
+    if (!parsed) refuse_date(node, context, "is not a date: write YYYY-MM-DD");
+    date = *parsed;
+}
+
+void convert(const Node& node, const Context& context, Time& time) {
+    const std::string& text = text_of(node, context, "a date or a number of years");
+    const Number years = number_of(node, context);
+    const bool is_years = years.status == Status::valid && !years.percentage;
+    // 20270319 is a number too.
+    const auto date = is_years && years.value <= limits::years ? std::nullopt : parse_date(text);
+    if (date) {
+        time = *date;
+    } else if (is_years) {
+        time = years.value;
+    } else {
+        refuse_date(node, context, "is neither a date (YYYY-MM-DD) nor a finite number of years");
+    }
+}
+
+void convert(const Node& node, const Context& context, Schedule& schedule) {
+    const Number count = number_of(node, context);
+    if (count.status != Status::valid || count.percentage ||
+        count.value != std::floor(count.value) || parse_date(node.text)) {
+        convert(node, context, schedule.emplace<std::vector<Time>>());
+    } else if (count.value < 0 || count.value > limits::dates) {
+        refuse_text(node, context,
+                    fmt::format("is not a count of dates from 0 to the limit, {}", limits::dates));
+    } else {
+        schedule = EvenlySpaced{static_cast<std::size_t>(count.value)};
+    }
+}
+
+void convert(const Node& node, const Context& context, Monitoring& monitoring) {
+    if (same_word(node.text, "continuous")) {
+        monitoring = Continuous{};
+    } else if (node.is_scalar() && node.text.find_first_of("0123456789") == std::string::npos) {
+        refuse_text(node, context, "is not 'continuous', a count of dates or a list of them");
+    } else {
+        convert(node, context, monitoring.emplace<Schedule>());
+    }
+}
+
+void convert(const Node& node, const Context& context, TermStructure& quotes) {
+    if (node.kind != Node::Kind::list) return convert(node, context, quotes.emplace<double>());
+    auto& pillars = quotes.emplace<std::vector<Pillar>>();
+    for (const Node& item : node.items) pillars.push_back(pillar_of(item, context));
+}
+
+std::size_t choose(const Node& node, const Context& context,
+                   std::span<const std::string_view> words) {
+    std::string_view word = text_of(node, context, "a word");
+    if (word.size() == 1 && context.field == "option") {
+        word = same_word(word, "c") ? "call" : same_word(word, "p") ? "put" : word;
+    }
+    for (std::size_t i = 0; i < words.size(); ++i) {
+        if (same_word(word, words[i])) return i;
+    }
+    refuse_text(node, context, "is unknown: " + suggestion(word, words));
+}
+
+std::vector<Node> split_list(const Node& node) {
+    std::vector<Node> items;
+    for (std::string_view rest = node.text; !rest.empty();) {
+        const std::string_view item = rest.substr(0, rest.find('|'));
+        items.push_back({.line = node.line, .text = std::string(trim(item))});
+        rest.remove_prefix(std::min(item.size() + 1, rest.size()));
+    }
+    return items;
+}
+
+void require_one_item(const Node& node, const Context& context) {
+    // These have one item for each underlying, so a list read as one number is caught later.
+    static const Names counted{"spot", "vol", "dividend_yield"};
+    if (node.text.find(',') == std::string::npos || context.notation.comma == Mark::decimal ||
+        is_among(context.field, counted) || parse_date(node.text) ||
+        decimal_mark_shown(node.text) == '.') {
+        return;
+    }
+    refuse_text(node, context,
+                "could be a list: put | between its items, or after it if it is one number");
+}
+
+bool says_nothing(const Node& node) {
+    if (!node.is_scalar()) return node.items.empty();
+    return is_among(node.text, placeholders) || !truth_of(node).value_or(true);
+}
+
+}  // namespace ulam::io

@@ -1,0 +1,107 @@
+#include "io/csv_book.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "io/table.hpp"
+
+namespace ulam::io {
+namespace {
+
+/// Without the blank ones at the end.
+std::span<const Node> filled_part(std::span<const Node> cells) {
+    while (!cells.empty() && cells.back().is_blank()) cells = cells.first(cells.size() - 1);
+    return cells;
+}
+
+std::optional<std::size_t> position_of(std::span<const Column> columns, std::string_view field) {
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+        if (columns[i].field == field) return i;
+    }
+    return std::nullopt;
+}
+
+std::vector<Column> read_header(const TextFile& file, const CsvReader& header,
+                                BookBuilder& builder) {
+    std::vector<std::string_view> names;
+    for (const Node& cell : filled_part(header.cells())) names.emplace_back(cell.text);
+    // NumPy writes its header as a comment.
+    if (names[0].starts_with('#') && is_trade_field(trim(names[0].substr(1)))) {
+        names[0] = trim(names[0].substr(1));
+    }
+    std::vector<Column> columns = classify_columns(names);
+    const auto wrong = [&](std::string_view cause) {
+        return InputError(located(file.name, header.line(), cause));
+    };
+    if (!position_of(columns, "type")) throw wrong("the header has no 'type' column");
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+        Column& column = columns[i];
+        if (column.role == Column::Role::duplicate) {
+            throw wrong(fmt::format("the column {} appears twice", in_quotes(column.name)));
+        }
+        if (column.name.empty()) {
+            column.name = fmt::format("column {}", i + 1);
+        } else if (column.role == Column::Role::extra) {
+            builder.carry(column);
+        }
+    }
+    return columns;
+}
+
+/// Those whose numbers tell the decimal mark. An id like 1.5 tells nothing.
+std::vector<std::size_t> value_columns(std::span<const Column> columns) {
+    std::vector<std::size_t> positions;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+        const std::string_view field = columns[i].field;
+        if (!field.empty() && field != "id" && !field.starts_with("underlying")) {
+            positions.push_back(i);
+        }
+    }
+    return positions;
+}
+
+/// A comment, or the header again where two files were joined.
+bool is_decoration(std::span<const Node> filled, std::span<const Node> header) {
+    if (filled.size() == 1 && filled[0].text.starts_with('#')) return true;
+    return std::equal(filled.begin(), filled.end(), header.begin(), header.end(),
+                      [](const Node& a, const Node& b) { return a.text == b.text; });
+}
+
+}  // namespace
+
+void read_csv_book(const TextFile& file, BookBuilder& builder) {
+    const auto header = find_header(file.text, is_trade_field);
+    if (!header) {
+        throw InputError(located(file.name, 1, "found no header row with a 'type' column"));
+    }
+    std::vector<Column> columns = read_header(file, *header, builder);
+    const auto id_position = position_of(columns, "id");
+    const Notation notation = find_notation(*header, value_columns(columns));
+    // Spare empty cells on just a few rows are the sign of an unquoted 1,000 that shifted the rest.
+    const std::size_t widest = std::max(header->cells().size(), usual_width(*header));
+
+    const std::size_t lines = std::count(file.text.begin(), file.text.end(), '\n');
+    constexpr std::size_t shortest_trade = 8;
+    builder.reserve(std::min(lines, file.text.size() / shortest_trade));
+
+    for (CsvReader rows = *header; rows.next();) {
+        const auto cells = rows.cells();
+        const auto filled = filled_part(cells);
+        if (is_decoration(filled, filled_part(header->cells()))) continue;
+        const bool too_wide = filled.size() > columns.size() || cells.size() > widest;
+        if (!rows.has_open_quote() && !too_wide && cells.size() >= columns.size()) {
+            builder.add(rows.line(), columns, cells, notation);
+            continue;
+        }
+        const std::string cause =
+            rows.has_open_quote()
+                ? "row: a quote is opened and not closed"
+                : fmt::format("row: has {} cells for {} columns{}", cells.size(), columns.size(),
+                              too_wide ? "; a cell that holds the separator needs quotes" : "");
+        const bool has_id = id_position && *id_position < cells.size();
+        builder.refuse(rows.line(), has_id ? cells[*id_position].text : "", cause);
+    }
+}
+
+}  // namespace ulam::io

@@ -1,0 +1,125 @@
+#include <array>
+#include <charconv>
+
+#include "io/parse.hpp"
+#include "io/spelling.hpp"
+#include "io/text.hpp"
+
+namespace ulam::io {
+namespace {
+
+constexpr std::array<std::string_view, 12> months{"january",   "february", "march",    "april",
+                                                  "may",       "june",     "july",     "august",
+                                                  "september", "october",  "november", "december"};
+constexpr std::array<std::string_view, 7> weekdays{"monday", "tuesday",  "wednesday", "thursday",
+                                                   "friday", "saturday", "sunday"};
+constexpr std::array<std::string_view, 4> ordinal_endings{"st", "nd", "rd", "th"};
+
+bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+bool is_letter(char letter) { return (letter | 0x20) >= 'a' && (letter | 0x20) <= 'z'; }
+
+/// From 1; 0 if `word` is not one of `names`, whole or shortened.
+int position_among(std::string_view word, std::span<const std::string_view> names) {
+    for (std::size_t i = 0; word.size() >= 3 && i < names.size(); ++i) {
+        if (same_word(word, names[i].substr(0, word.size()))) return static_cast<int>(i + 1);
+    }
+    return 0;
+}
+
+/// -1 unless `digits` has from `fewest` to `most` of them.
+int number_of(std::string_view digits, std::size_t fewest, std::size_t most) {
+    int value = -1;
+    if (digits.size() >= fewest && digits.size() <= most) {
+        std::from_chars(digits.data(), digits.data() + digits.size(), value);
+    }
+    return value;
+}
+
+std::optional<Date> date_of(std::string_view year, std::string_view month, std::string_view day) {
+    const int y = year.size() == 2 ? 2000 + number_of(year, 2, 2) : number_of(year, 4, 4);
+    const int m = is_digit(month[0]) ? number_of(month, 1, 2) : position_among(month, months);
+    const int d = number_of(day, 1, 2);
+    if (!is_digit(year[0]) || y < 1900 || m < 1 || d < 1) return std::nullopt;
+    const auto date = std::chrono::year(y) / m / d;
+    return date.ok() ? std::optional<Date>(date) : std::nullopt;
+}
+
+/// Spreadsheets and databases add midnight to a date. Any other time is left, and so refused.
+std::string_view without_midnight(std::string_view text) {
+    const std::size_t colon = text.find(':');
+    if (colon == std::string_view::npos) return text;
+    const std::size_t start = text.find_last_of("T ", colon);
+    if (start == std::string_view::npos) return text;
+    std::string_view clock = text.substr(start + 1);
+    if (clock.starts_with("12:") && clock.ends_with("AM")) {
+        clock = trim(clock.substr(2, clock.size() - 4));
+    }
+    const std::string_view zone =
+        clock.substr(std::min(clock.find_first_not_of("0:. "), clock.size()));
+    const bool midnight =
+        zone.empty() || zone == "Z" || zone == "UTC" || zone[0] == '+' || zone[0] == '-';
+    return midnight ? text.substr(0, start) : text;
+}
+
+struct Candidates {
+    std::optional<Date> day_first = {};
+    std::optional<Date> month_first = {};
+};
+
+Candidates candidates(std::string_view text) {
+    text = trim(without_midnight(trim(text)));
+    if (text.empty() || text[0] == '-') return {};
+    std::array<std::string_view, 3> parts;
+    std::size_t count = 0;
+    for (std::size_t at = 0; at < text.size();) {
+        const auto is_alike = is_digit(text[at]) ? is_digit : is_letter;
+        const std::size_t start = at;
+        while (at < text.size() && is_alike(text[at])) ++at;
+        const std::string_view part = text.substr(start, at - start);
+        if (part.empty()) {
+            if (std::string_view("-/., ").find(text[at++]) == std::string_view::npos) return {};
+        } else if (is_digit(part[0]) ||
+                   (!position_among(part, weekdays) && !is_among(part, ordinal_endings))) {
+            if (count == parts.size()) return {};
+            parts[count++] = part;
+        }
+    }
+    if (count == 1 && text.size() == 8 && parts[0].size() == 8) {
+        return {date_of(text.substr(0, 4), text.substr(4, 2), text.substr(6))};
+    }
+    if (count != parts.size()) return {};
+
+    const auto [first, second, third] = parts;
+    if (is_letter(first[0])) return {.month_first = date_of(third, first, second)};
+    if (is_letter(second[0])) {
+        return {first.size() == 4 ? date_of(first, second, third) : date_of(third, second, first)};
+    }
+    // Three numbers parted by commas or spaces are likelier a list.
+    const char separator = text[second.data() - text.data() - 1];
+    if (text.find(',') != std::string_view::npos ||
+        (separator == ' ' && text.find('.') == std::string_view::npos)) {
+        return {};
+    }
+    if (first.size() == 4) return {date_of(first, second, third)};
+    // 27-03-19 may start or end with its year.
+    if (separator == '-' && third.size() == 2) return {};
+    // Those who write dots put the day first.
+    if (text.find('.') != std::string_view::npos) return {date_of(third, second, first)};
+    return {date_of(third, second, first), date_of(third, first, second)};
+}
+
+}  // namespace
+
+std::optional<Date> parse_date(std::string_view text) {
+    const auto [day_first, month_first] = candidates(text);
+    if (day_first && month_first && *day_first != *month_first) return std::nullopt;
+    return day_first ? day_first : month_first;
+}
+
+std::optional<DateReadings> ambiguous_date(std::string_view text) {
+    const auto [day_first, month_first] = candidates(text);
+    if (!day_first || !month_first || *day_first == *month_first) return std::nullopt;
+    return DateReadings{*day_first, *month_first};
+}
+
+}  // namespace ulam::io

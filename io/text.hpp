@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace ulam::io {
+
+struct TextFile {
+    /// As it appears in messages.
+    std::string name;
+    /// UTF-8 with no byte-order mark. Lines end in '\n'.
+    std::string text;
+};
+
+/// Reads UTF-8, UTF-16 or Windows-1252. "-" is standard input.
+/// Throws `InputError` if the file is unreadable, empty or not text.
+TextFile read_text(const std::string& path);
+
+/// Keeps what is valid UTF-8, and reads every other byte as Windows-1252.
+std::string valid_utf8(std::string bytes);
+
+/// Without the white space, visible or not, at either end.
+std::string_view trim(std::string_view text);
+
+/// In quotes and on one line, shortened if long: for messages.
+std::string in_quotes(std::string_view text);
+
+/// "FILE:LINE: what".
+std::string located(std::string_view file, std::size_t line, std::string_view what);
+
+}  // namespace ulam::io
