@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "io/book_builder.hpp"
 #include "io/csv_book.hpp"
 #include "io/json.hpp"
 #include "io/json_book.hpp"
 #include "io/market_reader.hpp"
+#include "io/spelling.hpp"
 #include "io/text.hpp"
 
 namespace ulam::io {
@@ -56,6 +58,27 @@ void refuse_for_bad_underlyings(Book& book, const std::vector<BadUnderlying>& fa
             fmt::format("{} ({} is left out of the market)", faults[i].message,
                         faults[i].name.empty() ? "this underlying" : in_quotes(faults[i].name)));
     }
+}
+
+/// With its own spot and vol, a trade on 'acme' would be priced without ACME's dividends.
+void refuse_respelt_underlyings(Book& book) {
+    if (book.market.underlyings.empty()) return;
+    std::unordered_set<std::string_view> names;
+    std::unordered_map<std::string, std::string_view> by_folded;
+    for (const Underlying& underlying : book.market.underlyings) {
+        names.insert(underlying.name);
+        by_folded.emplace(folded(underlying.name), underlying.name);
+    }
+    refuse_where(book, [&](const Trade& trade) -> std::optional<FieldError> {
+        for (const std::string& name : underlying_names(trade.terms)) {
+            if (names.contains(name)) continue;
+            const auto meant = by_folded.find(folded(name));
+            if (meant == by_folded.end()) continue;
+            return FieldError("underlying", fmt::format("{} is not in the market: did you mean {}?",
+                                                        in_quotes(name), in_quotes(meant->second)));
+        }
+        return std::nullopt;
+    });
 }
 
 void refuse_for_bad_correlation(Book& book, const std::string& message) {
@@ -130,6 +153,7 @@ Book read_book(const BookSource& source) {
     book.market = std::move(reading.market);
 
     refuse_for_bad_underlyings(book, reading.bad_underlyings);
+    refuse_respelt_underlyings(book);
     if (reading.bad_correlation) refuse_for_bad_correlation(book, *reading.bad_correlation);
     refuse_other_currencies(book);
     std::stable_sort(book.refused.begin(), book.refused.end(),

@@ -22,6 +22,10 @@ const Names true_words{"true", "yes", "y", "t", "wahr", "vrai", "verdadero", "ve
 const Names false_words{"false", "no", "n", "f", "falsch", "faux", "falso", "onwaar"};
 const Names placeholders{"", "na", "n/a", "#n/a", "nan", "null", "none", "–", "—"};
 
+/// The years 2000 to 2099, as spreadsheets count days.
+constexpr double first_serial = 36'526;
+constexpr double last_serial = 73'051;
+
 [[noreturn]] void refuse(const Node& node, const Context& context, std::string_view cause) {
     throw NodeError(node, context.field, cause);
 }
@@ -127,6 +131,12 @@ void convert(const Node& node, const Context& context, Time& time) {
     const auto date = is_years && years.value <= limits::years ? std::nullopt : parse_date(text);
     if (date) {
         time = *date;
+    } else if (is_years && years.value >= first_serial && years.value < last_serial) {
+        constexpr Date epoch = std::chrono::year(1899) / 12 / 30;
+        const Date meant = epoch + std::chrono::days(static_cast<int>(years.value));
+        refuse_text(node, context,
+                    fmt::format("looks like a spreadsheet's number for {}: write it as a date",
+                                to_string(meant)));
     } else if (is_years) {
         time = years.value;
     } else {

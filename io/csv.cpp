@@ -41,7 +41,8 @@ void CsvReader::read_cell(std::string& cell) {
     if (rest_.substr(quote).starts_with('"') && read_quoted(quote + 1, cell)) return;
     std::size_t end = start;
     while (!ends_cell(end)) ++end;
-    cell = trim(rest_.substr(start, end - start));
+    cell.clear();
+    cell += trim(rest_.substr(start, end - start));
     rest_.remove_prefix(end);
 }
 

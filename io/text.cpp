@@ -140,6 +140,11 @@ TextFile read_text(const std::string& path) {
 }
 
 std::string valid_utf8(std::string bytes) {
+    // Most files are ASCII, and this loop is vectorised.
+    unsigned char bits = 0;
+    for (const char byte : bytes) bits |= static_cast<unsigned char>(byte);
+    if (bits < 0x80) return bytes;
+
     std::string repaired;
     std::size_t copied = 0;
     for (std::size_t at = 0; at < bytes.size();) {

@@ -1,0 +1,1 @@
+ulam_test(readers SOURCES csv_books.cpp json_books.cpp markets.cpp values.cpp LIBRARIES ulam_io)
