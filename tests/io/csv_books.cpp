@@ -49,8 +49,8 @@ BOOST_AUTO_TEST_CASE(every_way_of_saving_reads_alike) {
         header + "\n# joined\n" + header + "\n" + row,
         header + "\n" + row + ",\n",
         header + "\n" + R"("Zoë", "forward" ,="A",$95.50,"March 19, 2027","-1,000",20%)",
-        "sep=;\nID; Type ;Ticker;Strike Price;Maturity;QTY;Volatility\n"
-        " Zoë ;FORWARD;A;95,5;19.03.2027;-1.000;0,2"};
+        "sep=;\nID; Type ;Ticker;Strike Price;Maturity;QTY;Volatility\n" +
+            std::string(" Zoë ;FORWARD;A;95,5;19.03.2027;-1.000;0,2")};
     for (const std::string& file : files) {
         BOOST_TEST_INFO_SCOPE(file);
         const Book book = read(file);
