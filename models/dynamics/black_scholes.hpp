@@ -16,6 +16,10 @@ inline void check(const BlackScholes& model, const Timeline& timeline) {
     variance_curve(model.vol, timeline, "vol");
 }
 
+inline double expected_variance(const BlackScholes& model, const Timeline& timeline, double years) {
+    return variance_curve(model.vol, timeline, "vol").at(years);
+}
+
 inline Stepping stepping(const BlackScholes& /*model*/) { return {}; }
 
 inline Evolution evolve(const Dynamics<BlackScholes>& assets) {

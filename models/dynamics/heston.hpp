@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include "models/dynamics.hpp"
 
@@ -32,6 +33,11 @@ inline void check(const Heston& model, const Timeline& /*timeline*/) {
     require_between(model.theta, 0, 100, "theta");
     require_between(model.xi, 0, 100, "xi");
     require_between(model.rho, -1, 1, "rho");
+}
+
+inline double expected_variance(const Heston& model, const Timeline& /*timeline*/, double years) {
+    const double span = model.kappa > 0 ? -std::expm1(-model.kappa * years) / model.kappa : years;
+    return model.theta * years + (model.v0 - model.theta) * span;
 }
 
 inline Stepping stepping(const Heston& model) {

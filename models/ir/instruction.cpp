@@ -31,7 +31,8 @@ bool is_leaf(Op op) {
         case Op::step:
         case Op::state:
         case Op::draw:
-        case Op::parameter: return true;
+        case Op::parameter:
+        case Op::stretch_parameter: return true;
         default: return false;
     }
 }

@@ -17,10 +17,11 @@ enum class Op : std::uint8_t {
     stretch_start,  ///< years; a stretch is equal steps with no curve node inside
     stretch_end,
     stretch_steps,
-    step,       ///< steps taken so far in the stretch, the current one included
-    state,      ///< a state as it was on entry to the section
-    draw,       ///< an independent standard normal, new at each step
-    parameter,  ///< in kernels only: a result of the prepare program
+    step,               ///< steps taken so far in the stretch, the current one included
+    state,              ///< a state as it was on entry to the section
+    draw,               ///< an independent standard normal, new at each step
+    parameter,          ///< in kernels only: a result of the prepare program
+    stretch_parameter,  ///< likewise, and new in each stretch
 
     // Lane by lane. An operand of width 1 serves every lane.
     add,

@@ -1,0 +1,21 @@
+find_package(hwy CONFIG REQUIRED)
+
+add_library(ulam_engine STATIC
+  compile/compile.cpp
+  compile/graph.cpp
+  compile/schedule.cpp
+  cpu/bytecode.cpp
+  cpu/cpu_device.cpp
+  cpu/interpreter.cpp
+  cpu/simd.cpp
+  estimator.cpp
+  grid.cpp
+  parallel.cpp
+  plan.cpp
+  prepare.cpp
+  pricer.cpp
+  random/bridge.cpp
+  random/quantile.cpp
+  random/sobol.cpp
+  runs.cpp)
+target_link_libraries(ulam_engine PUBLIC ulam_models PRIVATE hwy::hwy Boost::headers)

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "engine/kernel.hpp"
+
+namespace ulam::cpu {
+
+/// Paths that each instruction covers. A few dozen slots of them stay in the first-level cache.
+inline constexpr int block_paths = 256;
+/// Numbers from one slot to the next. The padding spreads slots over the cache's sets.
+inline constexpr int slot_size = block_paths + 16;
+
+/// What the interpreter does besides the IR's lanewise operations.
+enum class Action : std::uint8_t {
+    copy = 64,
+    find,     ///< lists the paths where a condition holds
+    gather,   ///< packs the listed paths' values together
+    scatter,  ///< (packed values for the listed paths, values for the others)
+};
+
+inline constexpr int routine_count = 8 * (static_cast<int>(Action::scatter) + 1);
+
+/// Bit i of `varying` says that operand i has a value for each path, not one for all.
+template <class OpOrAction>
+constexpr int routine_of(OpOrAction what, int varying) {
+    return 8 * static_cast<int>(what) + varying;
+}
+
+/// Varying operands and results are offsets among the slots, and the others among the scalars.
+/// A result varies if an operand does, or if it is a copy.
+struct Code {
+    int routine;
+    /// The list of paths that it covers. List 0 is the whole block.
+    int list;
+    int out;
+    std::array<int, 3> in;
+};
+
+/// A kernel with its asset axis unrolled and its values given places. The first slots are the
+/// states, then the draws. The first scalars are the shared, per-stretch and own parameters.
+struct Bytecode {
+    std::vector<Code> start;
+    std::vector<std::vector<Code>> loops;
+    std::vector<std::vector<Code>> events;
+    std::vector<Code> finish;
+    std::vector<Code> settle;
+
+    int slots = 0;
+    int lists = 1;
+    int first_draw_slot = 0;
+    int result_slot = 0;
+
+    /// Their first values: constants, and room for the rest.
+    std::vector<double> scalars;
+    int first_stretch_scalar = 0;
+    int first_own_scalar = 0;
+    int step_scalar = 0;
+};
+
+Bytecode lower(const Kernel& kernel);
+
+}  // namespace ulam::cpu

@@ -1,0 +1,192 @@
+#include "engine/cpu/cpu_device.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <fstream>
+#include <map>
+
+#if defined(__SSE2__)
+#include <xmmintrin.h>
+#endif
+
+#include "engine/cpu/interpreter.hpp"
+#include "engine/parallel.hpp"
+
+namespace ulam {
+namespace {
+
+using namespace cpu;
+
+/// Path-steps that are worth handing to a thread.
+constexpr double task_work = 1 << 17;
+constexpr std::uint32_t most_chunks = 8;
+
+/// Numbers too small to matter would otherwise cost a hundred cycles an operation.
+class FlushToZero {
+#if defined(__SSE2__)
+public:
+    FlushToZero() { _mm_setcsr(saved_ | flush_results | flush_operands); }
+    FlushToZero(const FlushToZero&) = delete;
+    FlushToZero& operator=(const FlushToZero&) = delete;
+    ~FlushToZero() { _mm_setcsr(saved_); }
+
+private:
+    static constexpr unsigned flush_results = 0x8000;
+    static constexpr unsigned flush_operands = 0x0040;
+    unsigned saved_ = _mm_getcsr();
+#endif
+};
+
+/// How a job is cut up. Chunks fix the order of additions, so they depend on the paths and steps
+/// alone. A task is one chunk of some replicates.
+struct Cut {
+    const Bytecode* bytecode;
+    std::uint32_t chunk_paths;
+    std::uint32_t chunks;
+    unsigned replicates_per_task;
+    std::size_t first_task;
+    /// Sums are stored by chunk, then replicate, then trade.
+    std::size_t first_sum;
+};
+
+Cut cut_of(const Job& job) {
+    const double steps = std::max(job.simulation->steps, 4);
+    const std::uint32_t blocks = (job.paths.count + block_paths - 1) / block_paths;
+    const auto worth = static_cast<std::uint32_t>(task_work / block_paths / steps) + 1;
+    const std::uint32_t chunk_blocks = std::max(worth, (blocks + most_chunks - 1) / most_chunks);
+    return {.bytecode = nullptr,
+            .chunk_paths = chunk_blocks * block_paths,
+            .chunks = (blocks + chunk_blocks - 1) / chunk_blocks,
+            .replicates_per_task = std::bit_floor(std::clamp<unsigned>(
+                worth / blocks / ((job.trades.size() + 3) / 4), 1, replicates)),
+            .first_task = 0,
+            .first_sum = 0};
+}
+
+std::string processor_name() {
+    std::ifstream info("/proc/cpuinfo");
+    for (std::string line; std::getline(info, line);) {
+        const std::size_t colon = line.find(": ");
+        if (line.starts_with("model name") && colon != std::string::npos)
+            return line.substr(colon + 2);
+    }
+    return "CPU";
+}
+
+class CpuDevice final : public Device {
+public:
+    explicit CpuDevice(unsigned threads) : threads_(thread_count(threads)) {}
+
+    [[nodiscard]] std::string kind() const override { return "cpu"; }
+
+    [[nodiscard]] std::string description() const override {
+        return fmt::format("{}, {}, {} thread{}", processor_name(), vectors_, threads_,
+                           threads_ == 1 ? "" : "s");
+    }
+
+    std::vector<Tally> run(std::span<const Job> jobs, std::uint64_t seed,
+                           const OnProgress& on_progress) override {
+        std::vector<Cut> cuts;
+        std::size_t tasks = 0;
+        std::size_t sum_count = 0;
+        double work = 0;
+        for (const Job& job : jobs) {
+            Cut& cut = cuts.emplace_back(cut_of(job));
+            cut.bytecode = &bytecode_of(job.simulation->kernel);
+            cut.first_task = tasks;
+            cut.first_sum = sum_count;
+            tasks += cut.chunks * (replicates / cut.replicates_per_task);
+            sum_count += cut.chunks * replicates * job.trades.size();
+            work += job.path_steps();
+        }
+
+        std::vector<BlockSums> sums(sum_count);
+        const PhiloxKeys keys = philox_keys(seed);
+        std::vector<Worker> workers(std::min<std::size_t>(threads_, tasks),
+                                    Worker{{floats_, keys}, {doubles_, keys}, {}});
+        std::atomic<double> done = 0;
+        parallel_for(tasks, threads_, [&](std::size_t task, unsigned index) {
+            const auto cut =
+                std::partition_point(cuts.begin(), cuts.end(),
+                                     [&](const Cut& other) { return other.first_task <= task; }) -
+                1;
+            const Job& job = jobs[cut - cuts.begin()];
+            Worker& worker = workers[index];
+            if (job.simulation->kernel->precision == Precision::mixed) {
+                run_task(worker.floats, worker.sums, job, *cut, task, sums);
+            } else {
+                run_task(worker.doubles, worker.sums, job, *cut, task, sums);
+            }
+            done += job.path_steps() * cut->replicates_per_task / replicates / cut->chunks;
+            if (index == 0 && on_progress) on_progress(done / work);
+        });
+        return add_chunks(jobs, cuts, sums);
+    }
+
+private:
+    struct alignas(128) Worker {
+        Interpreter<float> floats;
+        Interpreter<double> doubles;
+        /// Its own, so that threads do not write to one cache line block after block.
+        std::vector<BlockSums> sums;
+    };
+
+    const Bytecode& bytecode_of(const std::shared_ptr<const Kernel>& kernel) {
+        auto found = bytecodes_.find(kernel);
+        if (found == bytecodes_.end()) found = bytecodes_.emplace(kernel, lower(*kernel)).first;
+        return found->second;
+    }
+
+    template <class Real>
+    static void run_task(Interpreter<Real>& interpreter, std::vector<BlockSums>& scratch,
+                         const Job& job, const Cut& cut, std::size_t task,
+                         std::span<BlockSums> sums) {
+        [[maybe_unused]] const FlushToZero flush;
+        interpreter.load(job, *cut.bytecode);
+        const std::size_t first = (task - cut.first_task) * cut.replicates_per_task;
+        const auto skipped = static_cast<std::uint32_t>(first / replicates) * cut.chunk_paths;
+        const PathRange paths = {job.paths.purpose, job.paths.first + skipped,
+                                 std::min(cut.chunk_paths, job.paths.count - skipped)};
+        for (std::size_t part = first; part < first + cut.replicates_per_task; ++part) {
+            scratch.assign(job.trades.size(), {});
+            interpreter.run(part % replicates, paths, scratch);
+            std::copy(scratch.begin(), scratch.end(),
+                      &sums[cut.first_sum + part * job.trades.size()]);
+        }
+    }
+
+    static std::vector<Tally> add_chunks(std::span<const Job> jobs, const std::vector<Cut>& cuts,
+                                         const std::vector<BlockSums>& sums) {
+        std::vector<Tally> tallies;
+        auto next = sums.begin();
+        for (std::size_t job = 0; job < jobs.size(); ++job) {
+            const std::size_t first = tallies.size();
+            tallies.resize(first + jobs[job].trades.size());
+            for (std::size_t part = 0; part < cuts[job].chunks * replicates; ++part) {
+                for (std::size_t trade = first; trade < tallies.size(); ++trade, ++next) {
+                    tallies[trade].sums[part % replicates] += next->sum;
+                    tallies[trade].magnitudes += next->magnitudes;
+                    tallies[trade].squares += next->squares;
+                }
+            }
+        }
+        return tallies;
+    }
+
+    unsigned threads_;
+    Simd<float> floats_ = best_simd<float>();
+    Simd<double> doubles_ = best_simd<double>();
+    std::string vectors_ = simd_name();
+    std::map<std::shared_ptr<const Kernel>, Bytecode> bytecodes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_cpu_device(unsigned threads) {
+    return std::make_unique<CpuDevice>(threads);
+}
+
+}  // namespace ulam

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/cpu/simd.hpp"
+#include "engine/device.hpp"
+
+namespace ulam::cpu {
+
+/// Runs bytecode over one block of paths at a time. Each thread has its own.
+template <class Real>
+class Interpreter {
+public:
+    Interpreter(const Simd<Real>& simd, const PhiloxKeys& keys) : simd_(simd), keys_(keys) {}
+
+    /// Both must outlive the calls to `run` that follow.
+    void load(const Job& job, const Bytecode& bytecode);
+
+    /// Adds the values of these paths of one replicate to each trade's sums.
+    void run(unsigned replicate, PathRange paths, std::span<BlockSums> sums);
+
+private:
+    void simulate_block();
+    void place_skeleton();
+    void begin_segment(int steps);
+    void draw(int step);
+    void execute(const std::vector<Code>& codes) const;
+    void set_scalars(int first, const double* values, int count);
+
+    [[nodiscard]] Real* slot(int index) const { return frame_.slots + index * slot_size; }
+    [[nodiscard]] Real* skeleton(int segment, int factor) const {
+        return slot(first_skeleton_slot_ + segment * factors_ + factor);
+    }
+
+    const Simd<Real>& simd_;
+    PhiloxKeys keys_;
+    const Job* job_ = nullptr;
+    const Simulation* simulation_ = nullptr;
+    const Bytecode* bytecode_ = nullptr;
+    int factors_ = 0;
+    int points_ = 0;
+    /// Four slots for each factor.
+    int first_philox_slot_ = 0;
+    int first_skeleton_slot_ = 0;
+
+    std::vector<Real> slots_;
+    std::vector<Real> scalars_;
+    std::vector<PathList> lists_;
+    Frame<Real> frame_{};
+    std::vector<Scramble> scrambles_;
+
+    unsigned replicate_word_ = 0;
+    std::uint32_t first_path_ = 0;
+    int count_ = 0;
+    int segment_ = 0;
+    int left_in_segment_ = 0;
+};
+
+}  // namespace ulam::cpu

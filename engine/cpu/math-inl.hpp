@@ -1,0 +1,102 @@
+// Functions of whole vectors. Highway compiles this file once for each instruction set.
+#if defined(ULAM_CPU_MATH_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef ULAM_CPU_MATH_INL
+#undef ULAM_CPU_MATH_INL
+#else
+#define ULAM_CPU_MATH_INL
+#endif
+
+#include <hwy/contrib/math/math-inl.h>
+#include <hwy/highway.h>
+
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "engine/random/polynomials.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace ulam::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// No wider than a slot's padding, which keeps every slot aligned.
+template <class T>
+using Tag = hn::CappedTag<T, 64 / sizeof(T)>;
+template <class T>
+using Vec = hn::Vec<Tag<T>>;
+
+template <class T>
+HWY_INLINE Vec<T> splat(T value) {
+    return hn::Set(Tag<T>(), value);
+}
+
+template <std::size_t Count>
+HWY_INLINE Vec<float> horner(Vec<float> x, const float (&coefficients)[Count]) {
+    Vec<float> result = splat(coefficients[0]);
+#pragma GCC unroll 16
+    for (std::size_t i = 1; i < Count; ++i) result = hn::MulAdd(result, x, splat(coefficients[i]));
+    return result;
+}
+
+/// Zero below 2^−126.5 and infinite above 2^127.5. A NaN stays one.
+HWY_INLINE Vec<float> exp2_of(Vec<float> x) {
+    x = hn::Min(splat(128.0F), hn::Max(splat(-127.0F), x));
+    // Adding this rounds to a whole number, and leaves that number's biased exponent in the low
+    // bits.
+    const Vec<float> shifter = splat(0x1.8p23F + 127);
+    const Vec<float> shifted = x + shifter;
+    const Vec<float> fraction = x - (shifted - shifter);
+    const auto scale = hn::ShiftLeft<23>(hn::BitCast(Tag<std::int32_t>(), shifted));
+    return hn::MulAdd(horner(fraction, polynomials::exp2), fraction, splat(1.0F)) *
+           hn::BitCast(Tag<float>(), scale);
+}
+
+HWY_INLINE Vec<double> exp2_of(Vec<double> x) {
+    const Vec<double> limit = splat(1000.0);
+    const auto result =
+        hn::Exp(Tag<double>(), hn::Max(x, hn::Neg(limit)) * splat(std::numbers::ln2));
+    const auto beyond = x * splat(std::numeric_limits<double>::infinity());
+    return hn::IfThenZeroElse(x < hn::Neg(limit), hn::IfThenElse(x < limit, result, beyond));
+}
+
+/// For positive normal numbers only.
+HWY_INLINE Vec<float> log2_of_positive(Vec<float> x) {
+    constexpr std::int32_t root_half = 0x3F3504F3;
+    const auto bits = hn::BitCast(Tag<std::int32_t>(), x);
+    const auto exponent = hn::ShiftRight<23>(bits - splat(root_half));
+    const auto excess = hn::BitCast(Tag<float>(), bits - hn::ShiftLeft<23>(exponent)) - splat(1.0F);
+    return hn::MulAdd(horner(excess, polynomials::log2), excess,
+                      hn::ConvertTo(Tag<float>(), exponent));
+}
+
+HWY_INLINE Vec<double> log2_of_positive(Vec<double> x) { return hn::Log2(Tag<double>(), x); }
+
+template <class Real>
+HWY_INLINE Vec<Real> log2_of(Vec<Real> x) {
+    const Vec<Real> zero = splat<Real>(0);
+    const Vec<Real> outside =
+        hn::IfThenElse(x == zero, splat(-std::numeric_limits<Real>::infinity()),
+                       splat(std::numeric_limits<Real>::quiet_NaN()));
+    return hn::IfThenElse(x > zero, log2_of_positive(x), outside);
+}
+
+HWY_INLINE Vec<float> normal_cdf_of(Vec<float> x) {
+    const Vec<float> one = splat(1.0F);
+    const auto t = one / hn::MulAdd(hn::Abs(x), splat(polynomials::normal_tail_scale), one);
+    const auto tail = t * horner(t - splat(0.5F), polynomials::normal_tail) *
+                      exp2_of(x * x * splat(-std::numbers::log2e_v<float> / 2));
+    return hn::IfThenElse(x < splat(0.0F), tail, one - tail);
+}
+
+HWY_INLINE Vec<double> normal_cdf_of(Vec<double> x) {
+    HWY_ALIGN double lanes[hn::MaxLanes(Tag<double>())] = {};
+    hn::Store(x, Tag<double>(), lanes);
+    for (double& lane : lanes) lane = std::erfc(-lane / std::numbers::sqrt2) / 2;
+    return hn::Load(Tag<double>(), lanes);
+}
+
+}  // namespace ulam::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

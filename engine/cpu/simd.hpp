@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "engine/cpu/bytecode.hpp"
+#include "engine/random/streams.hpp"
+
+namespace ulam::cpu {
+
+/// Some of a block's paths. Only `count` means anything in list 0.
+struct PathList {
+    int count = 0;
+    std::array<std::uint8_t, block_paths> paths = {};
+};
+
+template <class Real>
+struct Frame {
+    Real* slots;
+    Real* scalars;
+    PathList* lists;
+};
+
+struct BlockSums {
+    double sum = 0;
+    double magnitudes = 0;
+    double squares = 0;
+};
+
+/// The interpreter's inner loops, for one instruction set. Each works on the first `count` paths
+/// of whole slots, rounded up to whole vectors.
+template <class Real>
+struct Simd {
+    std::array<void (*)(const Code&, const Frame<Real>&), routine_count> routines;
+
+    /// Four steps' normals into four slots in a row. `counter.z` is the first path.
+    void (*philox_normals)(PhiloxWords counter, const PhiloxKeys& keys, int count, Real* out);
+    /// `table` is one dimension's, and `first` is a multiple of the block.
+    void (*sobol_normals)(const std::uint32_t* table, std::uint32_t first, Scramble scramble,
+                          int count, Real* out);
+    /// (x, y) becomes (xx·x + xy·y, yx·x + yy·y). `y_out` may be `y`.
+    void (*transform)(Real* x, const Real* y, Real* y_out, std::array<Real, 4> matrix, int count);
+    /// Adds exactly `count` values.
+    void (*accumulate)(Real* values, int count, BlockSums& sums);
+};
+
+/// For the widest vectors that this processor has.
+template <class Real>
+Simd<Real> best_simd();
+
+std::string simd_name();
+
+}  // namespace ulam::cpu

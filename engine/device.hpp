@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/kernel.hpp"
+#include "engine/random/streams.hpp"
+
+namespace ulam {
+
+/// All that decides a path. Trades with equal simulations are simulated once.
+struct Simulation {
+    std::shared_ptr<const Kernel> kernel;
+    int steps = 0;
+    /// One for each factor.
+    std::vector<std::uint32_t> streams;
+    std::vector<Run> runs;
+    std::vector<Split> splits;
+    std::vector<double> shared;
+    std::vector<double> stretches;
+
+    bool operator==(const Simulation&) const = default;
+};
+
+/// The same paths of every replicate. `first` is a multiple of 256.
+struct PathRange {
+    Purpose purpose = Purpose::pricing;
+    std::uint32_t first = 0;
+    std::uint32_t count = 0;
+
+    auto operator<=>(const PathRange&) const = default;
+};
+
+struct Job {
+    const Simulation* simulation;
+    PathRange paths;
+    /// The own parameters of each trade that is settled on these paths.
+    std::vector<const double*> trades;
+
+    [[nodiscard]] double path_steps() const {
+        return static_cast<double>(replicates) * paths.count * std::max(simulation->steps, 1);
+    }
+};
+
+/// Sums of one trade's path values.
+struct Tally {
+    std::array<double, replicates> sums{};
+    /// Of their magnitudes and squares, over all replicates: they tell how many paths matter.
+    double magnitudes = 0;
+    double squares = 0;
+};
+
+/// Called on the caller's thread, with the share of the work that is done.
+using OnProgress = std::function<void(double)>;
+
+/// Runs kernels. A trade's tally depends, to the bit, on its simulation, own parameters, paths and
+/// seed alone: never on threads, on the other jobs or on the trades that share its job.
+class Device {
+public:
+    Device() = default;
+    Device(const Device&) = delete;
+    Device& operator=(const Device&) = delete;
+    virtual ~Device() = default;
+
+    /// "cpu" or "gpu".
+    [[nodiscard]] virtual std::string kind() const = 0;
+    [[nodiscard]] virtual std::string description() const = 0;
+
+    /// One tally for each trade of each job, in order. Throws `MachineError`.
+    virtual std::vector<Tally> run(std::span<const Job> jobs, std::uint64_t seed,
+                                   const OnProgress& on_progress) = 0;
+};
+
+}  // namespace ulam

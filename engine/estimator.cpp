@@ -1,0 +1,158 @@
+#include "engine/estimator.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numeric>
+
+namespace ulam {
+namespace {
+
+/// Counts are this times a power of two, where Sobol points are evenly spread.
+constexpr std::uint32_t first_pilot = 256;
+/// Below this many paths that matter, the spread of the replicates cannot be trusted alone.
+constexpr double enough_paths = 100;
+/// Above this σ√T, 95% intervals cover much less than that.
+constexpr double heavy_tails = 2.5;
+/// The bound on time-step bias at the default steps, as a share of the price or of 1% of the
+/// trade's size. docs/numerics.md has the measurements behind it.
+constexpr double step_bias_share = 1e-3;
+
+}  // namespace
+
+double mean_of(const ReplicateMeans& means) {
+    // Centred on the first, so that equal means give exactly that value.
+    double excess = 0;
+    for (const double mean : means) excess += mean - means.front();
+    return means.front() + excess / replicates;
+}
+
+double standard_error_of(const ReplicateMeans& means) {
+    const double centre = mean_of(means);
+    double squares = 0;
+    for (const double mean : means) squares += (mean - centre) * (mean - centre);
+    return std::sqrt(squares / (replicates * (replicates - 1)));
+}
+
+Estimator::Estimator(const Plan& plan, const Settings& settings)
+    : plan_(plan), settings_(settings) {
+    if (plan.simulation.steps == 0) {
+        wanted_ = {Purpose::pricing, 0, 1};
+    } else if (settings.paths) {
+        const auto each =
+            static_cast<std::uint32_t>((*settings.paths + replicates - 1) / replicates);
+        wanted_ = {Purpose::pricing, 0, each};
+    } else {
+        wanted_ = {Purpose::pilot, 0, first_pilot};
+    }
+}
+
+ReplicateMeans Estimator::means() const {
+    ReplicateMeans result = tally_.sums;
+    for (double& sum : result) sum /= done_;
+    return result;
+}
+
+bool Estimator::few_paths_matter() const {
+    return tally_.magnitudes * tally_.magnitudes <= enough_paths * tally_.squares;
+}
+
+/// A payment that N paths may all have missed, or all have made, adds this over N to the error.
+/// Where a payoff jumps, stratified replicates often agree exactly while each is off by up to
+/// half a path's worth: that is size/(2·N/32) for each, over √32.
+double Estimator::unseen_payment() const {
+    if (plan_.simulation.kernel->jumps) return plan_.size * std::sqrt(replicates) / 2;
+    return few_paths_matter() ? plan_.size : 0;
+}
+
+double Estimator::rounding_error() const {
+    const double few_ulps =
+        plan_.simulation.kernel->precision == Precision::mixed ? 0x1p-22 : 0x1p-46;
+    return few_ulps * std::max(plan_.size, tally_.magnitudes / paths());
+}
+
+double Estimator::std_error() const {
+    if (plan_.simulation.steps == 0) return 0;
+    return std::max({standard_error_of(means()), unseen_payment() / paths(), rounding_error()});
+}
+
+double Estimator::target() const {
+    const Tolerance& tolerance = settings_.tolerance;
+    if (!tolerance.relative) return tolerance.value;
+    const double floor = Tolerance::spot_share * std::min(plan_.spot, plan_.size);
+    return tolerance.value * std::max(std::abs(mean_of(means())), floor);
+}
+
+std::uint32_t Estimator::most() const {
+    return std::max(std::bit_floor(static_cast<std::uint32_t>(settings_.max_paths / replicates)),
+                    first_pilot);
+}
+
+void Estimator::end_pilot_round() {
+    const double aim = std::max({target(), rounding_error(), 1e-300});
+    const double shortfall = 1.1 * standard_error_of(means()) / aim;
+    const double growth = shortfall * shortfall;
+    // Sobol points gain faster than 1/√N, so a long extrapolation would overshoot.
+    const double trusted = plan_.simulation.kernel->sampling == Sampling::sobol ? 16 : 64;
+    if (growth > trusted && done_ * trusted < most()) {
+        wanted_ = {Purpose::pilot, done_, 3 * done_};
+        return;
+    }
+    const double needed =
+        std::max(done_ * std::max(growth, 1.0), unseen_payment() / aim / replicates);
+    const auto count = static_cast<std::uint32_t>(std::min<double>(std::ceil(needed), most()));
+    wanted_ = {Purpose::pricing, 0, std::bit_ceil(count)};
+    tally_ = {};
+    done_ = 0;
+}
+
+void Estimator::add(const Tally& tally) {
+    const PathRange range = wanted_.value();
+    for (unsigned i = 0; i < replicates; ++i) tally_.sums[i] += tally.sums[i];
+    tally_.magnitudes += tally.magnitudes;
+    tally_.squares += tally.squares;
+    done_ += range.count;
+    wanted_.reset();
+    if (!std::isfinite(mean_of(means())) || settings_.paths) return;
+    if (range.purpose == Purpose::pilot) {
+        end_pilot_round();
+    } else if (std_error() > std::max(target(), rounding_error()) && done_ < most()) {
+        wanted_ = {Purpose::pricing, done_, done_};
+    }
+}
+
+Outcome Estimator::outcome() const {
+    Price price{
+        .value = mean_of(means()), .std_error = std_error(), .steps = plan_.simulation.steps};
+    if (!std::isfinite(price.value) || !std::isfinite(price.std_error)) {
+        return FieldError("price",
+                          "a path overflowed: the market's rates or volatilities are too "
+                          "large for this expiry and precision");
+    }
+    if (price.steps == 0) return price;
+    price.paths = std::uint64_t{replicates} * done_;
+    if (plan_.has_step_bias) {
+        price.step_bias = step_bias_share * std::max(std::abs(price.value), 0.01 * plan_.size);
+    }
+    if (!settings_.paths && price.std_error > target()) {
+        price.warnings.push_back(fmt::format(
+            "the standard error {:.2g} is above the {:.2g} asked for: {}", price.std_error,
+            target(),
+            price.std_error > rounding_error() ? "it reached --max-paths"
+                                               : "rounding allows no less at this --precision"));
+    }
+    if (tally_.magnitudes == 0 && plan_.deviation > 0) {
+        price.warnings.emplace_back("no path paid anything: the price is small, not exactly zero");
+    }
+    if (plan_.deviation > heavy_tails) {
+        price.warnings.push_back(fmt::format(
+            "volatility × √time is {:.1f}: rare paths carry the value, so the price may be further "
+            "off than its standard error says",
+            plan_.deviation));
+    }
+    return price;
+}
+
+}  // namespace ulam

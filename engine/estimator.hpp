@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "engine/plan.hpp"
+#include "engine/results.hpp"
+
+namespace ulam {
+
+using ReplicateMeans = std::array<double, replicates>;
+
+double mean_of(const ReplicateMeans& means);
+double standard_error_of(const ReplicateMeans& means);
+
+/// Decides how many paths one trade gets, from that trade's own results, and makes its price.
+///
+/// Stopping as soon as the error looks small favours runs that missed the rare large payments. So
+/// a pilot, which is then discarded, sets the count; it doubles only if that was too few.
+class Estimator {
+public:
+    Estimator(const Plan& plan, const Settings& settings);
+
+    /// The paths to run next, if any.
+    [[nodiscard]] const std::optional<PathRange>& wanted() const { return wanted_; }
+    void add(const Tally& tally);
+
+    /// Once nothing is wanted.
+    [[nodiscard]] Outcome outcome() const;
+    [[nodiscard]] ReplicateMeans means() const;
+
+private:
+    [[nodiscard]] double paths() const { return static_cast<double>(replicates) * done_; }
+    [[nodiscard]] bool few_paths_matter() const;
+    [[nodiscard]] double unseen_payment() const;
+    [[nodiscard]] double rounding_error() const;
+    [[nodiscard]] double std_error() const;
+    [[nodiscard]] double target() const;
+    [[nodiscard]] std::uint32_t most() const;
+    void end_pilot_round();
+
+    const Plan& plan_;
+    const Settings& settings_;
+    std::optional<PathRange> wanted_;
+    Tally tally_;
+    /// Paths of each replicate in `tally_`.
+    std::uint32_t done_ = 0;
+};
+
+}  // namespace ulam

@@ -1,0 +1,122 @@
+#include "engine/grid.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "models/limits.hpp"
+
+namespace ulam {
+namespace {
+
+/// Steps between periodic events: a float sum of this many terms keeps six digits.
+constexpr std::size_t period = 256;
+
+struct Anchor {
+    double time;
+    EventSet events;
+};
+
+void merge_in(std::vector<Anchor>& anchors, const std::vector<double>& times, EventSet events) {
+    std::vector<Anchor> merged;
+    merged.reserve(anchors.size() + times.size());
+    auto old = anchors.begin();
+    for (const double time : times) {
+        while (old != anchors.end() && old->time <= time + same_time) merged.push_back(*old++);
+        if (merged.back().time >= time - same_time) {
+            merged.back().events |= events;
+        } else {
+            merged.push_back({time, events});
+        }
+    }
+    merged.insert(merged.end(), old, anchors.end());
+    anchors = std::move(merged);
+}
+
+EventSet events_of_kind(const Recording& recording, EventTimes::Kind kind) {
+    EventSet result = 0;
+    for (std::size_t i = 0; i < recording.events.size(); ++i) {
+        if (recording.events[i].kind == kind) result |= 1U << i;
+    }
+    return result;
+}
+
+double longest_step(const Stepping& needs, double horizon, std::optional<double> steps_per_year) {
+    if (std::isinf(needs.accurate_step)) return needs.stable_step;
+    const double usual = std::min(needs.accurate_step, horizon / std::max(needs.fewest_steps, 1));
+    return std::min(needs.stable_step, steps_per_year ? 1 / *steps_per_year : usual);
+}
+
+std::vector<StretchTimes> find_stretches(const std::vector<double>& times,
+                                         const std::vector<double>& kinks) {
+    constexpr double same_length = 1e-12;
+    std::vector<StretchTimes> stretches;
+    double length = 0;
+    double linear_until = 0;
+    for (std::size_t i = 1; i < times.size(); ++i) {
+        const double start = times[i - 1];
+        const double end = times[i];
+        if (i > 1 && std::abs(end - start - length) <= same_length && end <= linear_until) {
+            stretches.back().end = end;
+            ++stretches.back().steps;
+            continue;
+        }
+        stretches.push_back({start, end, 1});
+        length = end - start;
+        const auto kink = std::upper_bound(kinks.begin(), kinks.end(), start + same_time);
+        linear_until = kink == kinks.end() ? times.back() : *kink + same_time;
+    }
+    if (stretches.empty()) stretches.push_back({0, 0, 0});
+    return stretches;
+}
+
+}  // namespace
+
+Grid make_grid(const Recording& recording, std::optional<double> steps_per_year) {
+    require(recording.events.size() <= std::numeric_limits<EventSet>::digits, "type",
+            "has too many kinds of event");
+    std::vector<Anchor> anchors = {{0, 0}};
+    for (std::size_t i = 0; i < recording.events.size(); ++i) {
+        merge_in(anchors, recording.events[i].times, 1U << i);
+    }
+    const double horizon = anchors.back().time;
+
+    std::vector<double> kinks;
+    for (const ir::Curve& curve : recording.inputs.curves) curve.append_kinks(kinks);
+    std::erase_if(kinks, [&](double kink) { return kink >= horizon; });
+    std::sort(kinks.begin(), kinks.end());
+    if (recording.steps_to_nodes) merge_in(anchors, kinks, 0);
+
+    const double longest = longest_step(recording.stepping, horizon, steps_per_year);
+    const EventSet continuous = events_of_kind(recording, EventTimes::Kind::continuous);
+    Grid grid;
+    grid.times.reserve(anchors.size());
+    grid.events.reserve(anchors.size());
+    grid.times.push_back(0);
+    grid.events.push_back(anchors.front().events);
+    for (std::size_t i = 1; i < anchors.size(); ++i) {
+        const double start = anchors[i - 1].time;
+        const double length = anchors[i].time - start;
+        const double steps = length > longest ? std::ceil(length / longest - 1e-6) : 1;
+        if (static_cast<double>(grid.steps()) + steps > limits::steps) {
+            throw FieldError("expiry", fmt::format("needs more than {} time steps of {:.3g} years",
+                                                   limits::steps, longest));
+        }
+        for (int step = 1; step < static_cast<int>(steps); ++step) {
+            grid.times.push_back(start + length * (step / steps));
+            grid.events.push_back(continuous);
+        }
+        grid.times.push_back(anchors[i].time);
+        grid.events.push_back(continuous | anchors[i].events);
+    }
+    const EventSet periodic = events_of_kind(recording, EventTimes::Kind::periodic);
+    for (std::size_t step = period; step + 1 < grid.events.size(); step += period) {
+        grid.events[step] |= periodic;
+    }
+    grid.stretches = find_stretches(grid.times, kinks);
+    return grid;
+}
+
+}  // namespace ulam

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/kernel.hpp"
+#include "models/payoff.hpp"
+
+namespace ulam {
+
+/// The times at which one trade is simulated. It depends on that trade alone.
+struct Grid {
+    /// Today, then the end of each step.
+    std::vector<double> times;
+    /// The events at each of `times`.
+    std::vector<EventSet> events;
+    /// They cover the steps in order. Without steps there is one, of none.
+    std::vector<StretchTimes> stretches;
+
+    [[nodiscard]] int steps() const { return static_cast<int>(times.size()) - 1; }
+};
+
+/// Steps go from event to event, and are shortened only for a scheme that is not exact.
+Grid make_grid(const Recording& recording, std::optional<double> steps_per_year);
+
+}  // namespace ulam

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/layout.hpp"
+#include "engine/prepare.hpp"
+#include "engine/settings.hpp"
+#include "models/ir/program.hpp"
+
+namespace ulam {
+
+/// Bit i stands for event i of a program.
+using EventSet = std::uint32_t;
+
+/// Where a program's events run, which depends on the trade's dates.
+struct EventPlacement {
+    /// For each loop body, the events that follow its every step.
+    std::vector<EventSet> loops;
+    /// Events that run between loops.
+    EventSet between = 0;
+    /// Events that run once, after all others.
+    EventSet last = 0;
+
+    bool operator==(const EventPlacement&) const = default;
+};
+
+/// All that a kernel depends on. No number of a trade or a market is in it.
+struct Shape {
+    ir::Program program;
+    EventPlacement placement;
+    int factors = 0;
+    Sampling sampling = Sampling::philox;
+    Precision precision = Precision::mixed;
+
+    bool operator==(const Shape&) const = default;
+};
+
+struct Statement {
+    ir::Instruction instruction;
+    /// Neighbours with one `pass` have one width, and can run as one loop over their lanes.
+    int pass = 0;
+    /// If set, the result is needed only where this condition holds.
+    ir::Id guard = ir::none;
+};
+
+/// Straight-line code. States, draws and parameters are addressed by their first lane.
+struct Block {
+    std::vector<Statement> code;
+    /// Take effect after all the code. Their values are never leaves.
+    ir::Section stores;
+};
+
+/// A compiled shape, the same for every device. A path runs `start`, then for each `Run` a loop
+/// and its events, then `finish`. Each trade that shares the path then runs `settle`.
+struct Kernel {
+    Sampling sampling = Sampling::philox;
+    Precision precision = Precision::mixed;
+    /// Normals a step.
+    int factors = 0;
+    /// Lanes of state. The last `carried` are written by `finish`, and are all that `settle`
+    /// reads of the path.
+    int states = 0;
+    int carried = 0;
+
+    Block start;
+    std::vector<Block> loops;
+    /// By bit of `Run::events`. Those that never run between loops are empty.
+    std::vector<Block> events;
+    Block finish;
+    /// Its parameters are the trade's own. Its one store, to state 0, is the path's value.
+    Block settle;
+
+    Prepare prepare;
+    /// The value can jump as a path moves.
+    bool jumps = false;
+};
+
+Kernel compile(const Shape& shape);
+
+}  // namespace ulam

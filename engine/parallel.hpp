@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace ulam {
+
+/// `requested`, or if that is 0 the cores that this process may use.
+unsigned thread_count(unsigned requested);
+
+/// Calls `work(item, worker)` for every item below `items`. Worker 0 is the calling thread. The
+/// first exception stops the rest and is thrown again.
+void parallel_for(std::size_t items, unsigned threads,
+                  const std::function<void(std::size_t, unsigned)>& work);
+
+}  // namespace ulam

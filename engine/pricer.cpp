@@ -1,0 +1,189 @@
+#include "engine/pricer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <optional>
+#include <unordered_map>
+
+#include "engine/estimator.hpp"
+#include "engine/parallel.hpp"
+#include "models/market_index.hpp"
+
+namespace ulam {
+namespace {
+
+constexpr std::size_t batch_trades = 8192;
+constexpr std::size_t batch_bytes = std::size_t{64} << 20;
+/// Trades that a thread plans at a time: fewer are not worth a thread.
+constexpr std::size_t planning_share = 32;
+
+void check(const Settings& settings) {
+    const auto require_count = [](std::uint64_t paths, std::string_view name) {
+        if (paths >= 1 && paths <= Settings::most_paths) return;
+        throw InputError(fmt::format("{} must be between 1 and 2^36, not {}", name, paths));
+    };
+    const auto require_above_zero = [](double value, std::string_view name) {
+        if (value > 0 && std::isfinite(value)) return;
+        throw InputError(fmt::format("{} must be a positive number, not {}", name, value));
+    };
+    require_count(settings.paths.value_or(1), "paths");
+    require_count(settings.max_paths, "max-paths");
+    require_above_zero(settings.tolerance.value, "tolerance");
+    require_above_zero(settings.steps_per_year.value_or(1), "steps-per-year");
+}
+
+/// A trade on its way. One that was refused has no estimator.
+struct Entry {
+    Plan plan;
+    std::optional<Estimator> estimator;
+};
+
+/// The jobs of one round, and for each the estimators that wait for its tallies.
+struct Round {
+    std::vector<Job> jobs;
+    std::vector<std::vector<Estimator*>> waiting;
+    bool has_pilots = false;
+};
+
+Round next_round(std::span<Entry> entries) {
+    Round round;
+    std::unordered_multimap<std::uint64_t, std::size_t> by_hash;
+    for (Entry& entry : entries) {
+        if (!entry.estimator || !entry.estimator->wanted()) continue;
+        const PathRange paths = *entry.estimator->wanted();
+        const Plan& plan = entry.plan;
+        const auto [first, last] = by_hash.equal_range(plan.simulation_hash);
+        auto same = std::find_if(first, last, [&](const auto& candidate) {
+            const Job& job = round.jobs[candidate.second];
+            return job.paths == paths && *job.simulation == plan.simulation;
+        });
+        if (same == last) {
+            same = by_hash.emplace(plan.simulation_hash, round.jobs.size());
+            round.jobs.push_back({&plan.simulation, paths, {}});
+            round.waiting.emplace_back();
+        }
+        round.jobs[same->second].trades.push_back(plan.own.data());
+        round.waiting[same->second].push_back(&*entry.estimator);
+        round.has_pilots = round.has_pilots || paths.purpose == Purpose::pilot;
+    }
+    return round;
+}
+
+class BookPricer {
+public:
+    BookPricer(std::span<const Trade> trades, const Market& market, const Settings& settings,
+               Planner& planner, Device& device, const OnProgress& on_progress)
+        : trades_(trades),
+          index_(market),
+          settings_(settings),
+          planner_(planner),
+          device_(device),
+          on_progress_(on_progress) {}
+
+    Valuation run() && {
+        result_.trades.resize(trades_.size());
+        for (std::size_t first = 0; first < trades_.size();) {
+            std::vector<Entry> entries(std::min(batch_trades, trades_.size() - first));
+            const std::span<Entry> batch(entries.data(), plan(entries, first));
+            simulate(batch, first);
+            collect(batch, first);
+            first += batch.size();
+        }
+        result_.total_error =
+            std::sqrt(std::pow(standard_error_of(totals_), 2) + floored_variance_);
+        return std::move(result_);
+    }
+
+private:
+    /// Plans entries from the first until they take too much memory. Returns how many.
+    std::size_t plan(std::span<Entry> entries, std::size_t first) {
+        std::atomic<std::size_t> next = 0;
+        std::atomic<std::size_t> bytes = 0;
+        const auto threads = static_cast<unsigned>(std::min<std::size_t>(
+            thread_count(settings_.threads), entries.size() / planning_share + 1));
+        parallel_for(threads, threads, [&](std::size_t, unsigned) {
+            while (bytes < batch_bytes) {
+                const std::size_t i = next++;
+                if (i >= entries.size()) return;
+                const Trade& trade = trades_[first + i];
+                try {
+                    entries[i].plan =
+                        planner_.plan(trade.terms, index_.market_of(trade), settings_);
+                    entries[i].estimator.emplace(entries[i].plan, settings_);
+                    bytes += entries[i].plan.bytes();
+                } catch (const FieldError& error) {
+                    result_.trades[first + i] = error;
+                }
+            }
+        });
+        return std::min<std::size_t>(next, entries.size());
+    }
+
+    void simulate(std::span<Entry> batch, std::size_t first) {
+        // How many rounds there will be is not known, so each takes a share of what is left.
+        double done = 0;
+        const auto report = [&](double of_batch) {
+            if (!on_progress_) return;
+            on_progress_(
+                (static_cast<double>(first) + of_batch * static_cast<double>(batch.size())) /
+                static_cast<double>(trades_.size()));
+        };
+        for (Round round = next_round(batch); !round.jobs.empty(); round = next_round(batch)) {
+            const double share = (1 - done) * (settings_.paths ? 1 : round.has_pilots ? 0.1 : 0.8);
+            const std::vector<Tally> tallies =
+                device_.run(round.jobs, settings_.seed,
+                            [&](double of_round) { report(done + share * of_round); });
+            done += share;
+            auto tally = tallies.begin();
+            for (std::size_t job = 0; job < round.jobs.size(); ++job) {
+                result_.path_steps += round.jobs[job].path_steps();
+                for (Estimator* estimator : round.waiting[job]) estimator->add(*tally++);
+            }
+        }
+        report(1);
+    }
+
+    void collect(std::span<Entry> batch, std::size_t first) {
+        for (std::size_t i = 0; i < batch.size(); ++i) {
+            if (!batch[i].estimator) continue;
+            Outcome& outcome = result_.trades[first + i] = batch[i].estimator->outcome();
+            const auto* price = std::get_if<Price>(&outcome);
+            if (!price) continue;
+            const double quantity = trades_[first + i].quantity;
+            if (!(std::abs(quantity) * (std::abs(price->value) + price->std_error) < 1e100)) {
+                outcome =
+                    FieldError("quantity", "is so large that the book's total would overflow");
+                continue;
+            }
+            const ReplicateMeans means = batch[i].estimator->means();
+            for (unsigned r = 0; r < replicates; ++r) totals_[r] += quantity * means[r];
+            result_.total += quantity * price->value;
+            floored_variance_ += std::pow(quantity * price->std_error, 2) -
+                                 std::pow(quantity * standard_error_of(means), 2);
+        }
+    }
+
+    std::span<const Trade> trades_;
+    MarketIndex index_;
+    const Settings& settings_;
+    Planner& planner_;
+    Device& device_;
+    const OnProgress& on_progress_;
+    Valuation result_;
+    ReplicateMeans totals_{};
+    /// What the floors on trades' errors add to the spread of their replicates.
+    double floored_variance_ = 0;
+};
+
+}  // namespace
+
+Valuation price_book(std::span<const Trade> trades, const Market& market, const Settings& settings,
+                     Planner& planner, Device& device, const OnProgress& on_progress) {
+    check(settings);
+    return BookPricer(trades, market, settings, planner, device, on_progress).run();
+}
+
+}  // namespace ulam

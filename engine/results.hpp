@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "models/errors.hpp"
+
+namespace ulam {
+
+/// Of one unit of a trade.
+struct Price {
+    double value = 0;
+    double std_error = 0;
+    /// What time steps may add to the error, which `std_error` does not see. 0 if they are exact.
+    double step_bias = 0;
+    std::uint64_t paths = 0;
+    int steps = 0;
+    std::vector<std::string> warnings = {};
+
+    [[nodiscard]] std::string_view method() const {
+        return steps > 0 ? "monte_carlo" : "deterministic";
+    }
+};
+
+/// A price, or why the trade was refused.
+using Outcome = std::variant<Price, FieldError>;
+
+struct Valuation {
+    /// One for each trade, in order.
+    std::vector<Outcome> trades;
+    /// Of the trades that were priced, times their quantities.
+    double total = 0;
+    /// With the covariance of trades that share random numbers.
+    double total_error = 0;
+    /// Simulated, pilots included. A shared path counts once.
+    double path_steps = 0;
+};
+
+}  // namespace ulam

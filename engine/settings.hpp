@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "models/fields.hpp"
+
+namespace ulam {
+
+enum class Rng : std::uint8_t { sobol, philox };
+
+constexpr Words<Rng, 2> words(Rng /*tag*/) {
+    return {{{"sobol", Rng::sobol}, {"philox", Rng::philox}}};
+}
+
+enum class Precision : std::uint8_t {
+    mixed,  ///< paths in float; sums and everything on the host in double
+    full,   ///< double throughout
+};
+
+constexpr Words<Precision, 2> words(Precision /*tag*/) {
+    return {{{"mixed", Precision::mixed}, {"double", Precision::full}}};
+}
+
+/// The standard error to reach, for one unit of a trade.
+struct Tolerance {
+    double value = 1e-3;
+    /// If so, `value` is a share of the price, or of `spot_share` of the spot if that is larger.
+    bool relative = true;
+
+    static constexpr double spot_share = 0.01;
+};
+
+struct Settings {
+    /// For every trade, rounded up to whole replicates. Without it, `tolerance` decides.
+    std::optional<std::uint64_t> paths = {};
+    Tolerance tolerance = {};
+    /// Where the search for `tolerance` gives up, with a warning.
+    std::uint64_t max_paths = std::uint64_t{1} << 30;
+    /// For models without an exact step. Without it, each model chooses.
+    std::optional<double> steps_per_year = {};
+    std::uint64_t seed = 1;
+    Rng rng = Rng::sobol;
+    Precision precision = Precision::mixed;
+    /// 0 means all that the process may use.
+    unsigned threads = 0;
+
+    static constexpr std::uint64_t most_paths = std::uint64_t{1} << 36;
+};
+
+}  // namespace ulam
