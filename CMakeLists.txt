@@ -18,19 +18,25 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 find_package(Boost 1.74 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
+if(ULAM_CUDA)
+  find_package(CUDAToolkit 12)
+endif()
 
 add_library(ulam_options INTERFACE)
 target_include_directories(ulam_options INTERFACE ${PROJECT_SOURCE_DIR})
 # Fused multiply-adds are written out where wanted, so that results do not depend on the optimiser.
 target_compile_options(ulam_options INTERFACE
-  -Wall -Wextra -Wshadow -ffp-contract=off $<$<BOOL:${ULAM_WERROR}>:-Werror>)
+  -Wall -Wextra -Wshadow -ffp-contract=off -fno-semantic-interposition
+  $<$<BOOL:${ULAM_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 finds overlaps that are not there in `"text" + std::string` (its bug 105329).
+  target_compile_options(ulam_options INTERFACE -Wno-restrict)
+endif()
 target_link_libraries(ulam_options INTERFACE fmt::fmt Threads::Threads)
 
 # Each folder depends only on those before it.
 foreach(folder models engine gpu cpu_ref io api tools)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 if(ULAM_TESTS)

@@ -17,5 +17,6 @@ add_library(ulam_engine STATIC
   random/bridge.cpp
   random/quantile.cpp
   random/sobol.cpp
-  runs.cpp)
+  runs.cpp
+  settings.cpp)
 target_link_libraries(ulam_engine PUBLIC ulam_models PRIVATE hwy::hwy Boost::headers)

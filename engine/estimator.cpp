@@ -14,8 +14,6 @@ namespace {
 constexpr std::uint32_t first_pilot = 256;
 /// Below this many paths that matter, the spread of the replicates cannot be trusted alone.
 constexpr double enough_paths = 100;
-/// Above this σ√T, 95% intervals cover much less than that.
-constexpr double heavy_tails = 2.5;
 /// The bound on time-step bias at the default steps, as a share of the price or of 1% of the
 /// trade's size. docs/numerics.md has the measurements behind it.
 constexpr double step_bias_share = 1e-3;
@@ -131,6 +129,7 @@ Outcome Estimator::outcome() const {
                           "a path overflowed: the market's rates or volatilities are too "
                           "large for this expiry and precision");
     }
+    price.warnings = plan_.warnings;
     if (price.steps == 0) return price;
     price.paths = std::uint64_t{replicates} * done_;
     if (plan_.has_step_bias) {
@@ -140,17 +139,11 @@ Outcome Estimator::outcome() const {
         price.warnings.push_back(fmt::format(
             "the standard error {:.2g} is above the {:.2g} asked for: {}", price.std_error,
             target(),
-            price.std_error > rounding_error() ? "it reached --max-paths"
+            price.std_error > rounding_error() ? "it reached the limit on paths"
                                                : "rounding allows no less at this --precision"));
     }
     if (tally_.magnitudes == 0 && plan_.deviation > 0) {
         price.warnings.emplace_back("no path paid anything: the price is small, not exactly zero");
-    }
-    if (plan_.deviation > heavy_tails) {
-        price.warnings.push_back(fmt::format(
-            "volatility × √time is {:.1f}: rare paths carry the value, so the price may be further "
-            "off than its standard error says",
-            plan_.deviation));
     }
     return price;
 }

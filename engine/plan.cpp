@@ -1,5 +1,7 @@
 #include "engine/plan.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -31,6 +33,36 @@ void require_representable(const Parameters& parameters, Precision precision) {
                             [&](double number) { return std::abs(number) <= largest; }),
                 "price", "overflows: its amounts, rates or times are too large for this precision");
     }
+}
+
+std::vector<std::string> doubts(const Recording& recording, const Plan& plan,
+                                const Settings& settings) {
+    std::vector<std::string> result;
+    // Above this σ√T, 95% intervals cover much less than that.
+    constexpr double heavy_tails = 2.5;
+    if (plan.deviation > heavy_tails) {
+        result.push_back(
+            fmt::format("volatility × √time is {:.1f}: rare paths carry the value, so "
+                        "the price may be further off than its standard error says",
+                        plan.deviation));
+    }
+    if (plan.has_step_bias && settings.steps_per_year &&
+        plan.simulation.steps < make_grid(recording, std::nullopt).steps()) {
+        result.emplace_back(
+            "it has fewer steps than its model's default, so the time-step bias may "
+            "be above the stated bound");
+    }
+    for (const ir::Curve& curve : recording.inputs.curves) {
+        const bool is_rate = curve.kind == ir::Curve::Kind::rate;
+        const auto odd = std::find_if(
+            curve.nodes.begin(), curve.nodes.end(),
+            [&](const auto& node) { return std::abs(node.quote) > (is_rate ? 1 : 3); });
+        if (odd == curve.nodes.end()) continue;
+        result.push_back(fmt::format("a {} of {} was read as {:g}% a year",
+                                     is_rate ? "rate or yield" : "volatility", odd->quote,
+                                     100 * odd->quote));
+    }
+    return result;
 }
 
 }  // namespace
@@ -105,6 +137,7 @@ Plan Planner::plan(Recording recording, const Market& market, const Settings& se
         plan.spot = std::min(plan.spot, underlying.spot);
         plan.deviation = std::max(plan.deviation, std::sqrt(variance));
     }
+    plan.warnings = doubts(recording, plan, settings);
     return plan;
 }
 

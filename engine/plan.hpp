@@ -26,6 +26,8 @@ struct Plan {
     double deviation = 0;
     /// Its model has no exact step.
     bool has_step_bias = false;
+    /// Reasons to doubt the price that are known before it is simulated.
+    std::vector<std::string> warnings = {};
 
     [[nodiscard]] std::size_t bytes() const;
 };

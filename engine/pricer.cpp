@@ -1,7 +1,5 @@
 #include "engine/pricer.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cmath>
@@ -19,21 +17,6 @@ constexpr std::size_t batch_trades = 8192;
 constexpr std::size_t batch_bytes = std::size_t{64} << 20;
 /// Trades that a thread plans at a time: fewer are not worth a thread.
 constexpr std::size_t planning_share = 32;
-
-void check(const Settings& settings) {
-    const auto require_count = [](std::uint64_t paths, std::string_view name) {
-        if (paths >= 1 && paths <= Settings::most_paths) return;
-        throw InputError(fmt::format("{} must be between 1 and 2^36, not {}", name, paths));
-    };
-    const auto require_above_zero = [](double value, std::string_view name) {
-        if (value > 0 && std::isfinite(value)) return;
-        throw InputError(fmt::format("{} must be a positive number, not {}", name, value));
-    };
-    require_count(settings.paths.value_or(1), "paths");
-    require_count(settings.max_paths, "max-paths");
-    require_above_zero(settings.tolerance.value, "tolerance");
-    require_above_zero(settings.steps_per_year.value_or(1), "steps-per-year");
-}
 
 /// A trade on its way. One that was refused has no estimator.
 struct Entry {
@@ -75,13 +58,8 @@ Round next_round(std::span<Entry> entries) {
 class BookPricer {
 public:
     BookPricer(std::span<const Trade> trades, const Market& market, const Settings& settings,
-               Planner& planner, Device& device, const OnProgress& on_progress)
-        : trades_(trades),
-          index_(market),
-          settings_(settings),
-          planner_(planner),
-          device_(device),
-          on_progress_(on_progress) {}
+               const Workshop& workshop)
+        : trades_(trades), index_(market), settings_(settings), workshop_(workshop) {}
 
     Valuation run() && {
         result_.trades.resize(trades_.size());
@@ -102,8 +80,8 @@ private:
     std::size_t plan(std::span<Entry> entries, std::size_t first) {
         std::atomic<std::size_t> next = 0;
         std::atomic<std::size_t> bytes = 0;
-        const auto threads = static_cast<unsigned>(std::min<std::size_t>(
-            thread_count(settings_.threads), entries.size() / planning_share + 1));
+        const auto threads = static_cast<unsigned>(
+            std::min<std::size_t>(workshop_.threads, entries.size() / planning_share + 1));
         parallel_for(threads, threads, [&](std::size_t, unsigned) {
             while (bytes < batch_bytes) {
                 const std::size_t i = next++;
@@ -111,7 +89,7 @@ private:
                 const Trade& trade = trades_[first + i];
                 try {
                     entries[i].plan =
-                        planner_.plan(trade.terms, index_.market_of(trade), settings_);
+                        workshop_.planner.plan(trade.terms, index_.market_of(trade), settings_);
                     entries[i].estimator.emplace(entries[i].plan, settings_);
                     bytes += entries[i].plan.bytes();
                 } catch (const FieldError& error) {
@@ -126,16 +104,16 @@ private:
         // How many rounds there will be is not known, so each takes a share of what is left.
         double done = 0;
         const auto report = [&](double of_batch) {
-            if (!on_progress_) return;
-            on_progress_(
+            if (!workshop_.on_progress) return;
+            workshop_.on_progress(
                 (static_cast<double>(first) + of_batch * static_cast<double>(batch.size())) /
                 static_cast<double>(trades_.size()));
         };
         for (Round round = next_round(batch); !round.jobs.empty(); round = next_round(batch)) {
             const double share = (1 - done) * (settings_.paths ? 1 : round.has_pilots ? 0.1 : 0.8);
             const std::vector<Tally> tallies =
-                device_.run(round.jobs, settings_.seed,
-                            [&](double of_round) { report(done + share * of_round); });
+                workshop_.device.run(round.jobs, settings_.seed,
+                                     [&](double of_round) { report(done + share * of_round); });
             done += share;
             auto tally = tallies.begin();
             for (std::size_t job = 0; job < round.jobs.size(); ++job) {
@@ -169,9 +147,7 @@ private:
     std::span<const Trade> trades_;
     MarketIndex index_;
     const Settings& settings_;
-    Planner& planner_;
-    Device& device_;
-    const OnProgress& on_progress_;
+    const Workshop& workshop_;
     Valuation result_;
     ReplicateMeans totals_{};
     /// What the floors on trades' errors add to the spread of their replicates.
@@ -181,9 +157,8 @@ private:
 }  // namespace
 
 Valuation price_book(std::span<const Trade> trades, const Market& market, const Settings& settings,
-                     Planner& planner, Device& device, const OnProgress& on_progress) {
-    check(settings);
-    return BookPricer(trades, market, settings, planner, device, on_progress).run();
+                     const Workshop& workshop) {
+    return BookPricer(trades, market, settings, workshop).run();
 }
 
 }  // namespace ulam

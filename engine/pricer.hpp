@@ -9,9 +9,17 @@
 
 namespace ulam {
 
+struct Workshop {
+    Planner& planner;
+    Device& device;
+    /// For planning.
+    unsigned threads = 1;
+    OnProgress on_progress = nullptr;
+};
+
 /// Prices a book in batches of bounded size. A bad trade is refused and the rest are priced.
-/// Throws `InputError` for bad settings, and `MachineError`.
+/// `settings` must have been checked. Throws `MachineError`.
 Valuation price_book(std::span<const Trade> trades, const Market& market, const Settings& settings,
-                     Planner& planner, Device& device, const OnProgress& on_progress = nullptr);
+                     const Workshop& workshop);
 
 }  // namespace ulam

@@ -39,4 +39,15 @@ struct Valuation {
     double path_steps = 0;
 };
 
+/// Where a book was priced, and how long that took.
+struct RunInfo {
+    /// "cpu" or "gpu".
+    std::string device;
+    std::string hardware;
+    /// Why that device, if the choice was left to Ulam.
+    std::string reason;
+    /// With the device's start-up and any compilation.
+    double seconds = 0;
+};
+
 }  // namespace ulam

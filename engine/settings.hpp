@@ -42,10 +42,11 @@ struct Settings {
     std::uint64_t seed = 1;
     Rng rng = Rng::sobol;
     Precision precision = Precision::mixed;
-    /// 0 means all that the process may use.
-    unsigned threads = 0;
 
     static constexpr std::uint64_t most_paths = std::uint64_t{1} << 36;
 };
+
+/// Throws `InputError`.
+void check(const Settings& settings);
 
 }  // namespace ulam

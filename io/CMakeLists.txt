@@ -18,10 +18,6 @@ add_library(ulam_io STATIC
   text.cpp
   trade_reader.cpp)
 target_include_directories(ulam_io SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
-# Position-independent code would otherwise call, not inline, the small functions of each file.
-target_compile_options(ulam_io PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
 target_link_libraries(ulam_io PUBLIC ulam_models)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/output/CMakeLists.txt)
-  add_subdirectory(output)
-endif()
+add_subdirectory(output)

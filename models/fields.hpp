@@ -31,4 +31,12 @@ constexpr Field<Owner, Member> defaulted(std::string_view name, Member Owner::*m
 template <class Enum, std::size_t Count>
 using Words = std::array<std::pair<std::string_view, Enum>, Count>;
 
+template <class Enum>
+constexpr std::string_view word_of(Enum value) {
+    for (const auto& [word, meaning] : words(value)) {
+        if (meaning == value) return word;
+    }
+    return {};
+}
+
 }  // namespace ulam

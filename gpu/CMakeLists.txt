@@ -1,0 +1,35 @@
+# Code generation needs no CUDA, so its tests run everywhere.
+add_library(ulam_gpu STATIC codegen.cpp kernel_cache.cpp wave.cpp)
+target_link_libraries(ulam_gpu PUBLIC ulam_engine)
+
+if(NOT CUDAToolkit_FOUND)
+  target_sources(ulam_gpu PRIVATE without_cuda.cpp)
+  return()
+endif()
+
+set(kernel_headers
+  engine/layout.hpp
+  engine/random/polynomials.hpp
+  engine/random/streams.hpp
+  gpu/kernels/hardware.cuh
+  gpu/kernels/launch.hpp
+  gpu/kernels/math.cuh
+  gpu/kernels/path.cuh
+  gpu/kernels/simulate.cuh
+  gpu/kernels/tally.cuh)
+list(JOIN kernel_headers "," joined)
+list(TRANSFORM kernel_headers PREPEND ${PROJECT_SOURCE_DIR}/)
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp)
+set(embed ${PROJECT_SOURCE_DIR}/cmake/embed_headers.cmake)
+add_custom_command(OUTPUT ${embedded}
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DHEADERS=${joined} -DOUTPUT=${embedded}
+          -P ${embed}
+  DEPENDS ${kernel_headers} ${embed}
+  VERBATIM)
+
+# Only the toolkit's headers are built in. Its libraries are loaded on first use.
+target_sources(ulam_gpu PRIVATE
+  driver.cpp gpu_device.cpp libraries.cpp nvrtc.cpp shared_library.cpp ${embedded})
+target_include_directories(ulam_gpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_compile_definitions(ulam_gpu PRIVATE ULAM_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
+target_link_libraries(ulam_gpu PRIVATE ${CMAKE_DL_LIBS})

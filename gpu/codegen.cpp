@@ -1,0 +1,257 @@
+#include "gpu/codegen.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <stdexcept>
+
+namespace ulam::gpu {
+namespace {
+
+using ir::Id;
+using ir::Op;
+
+/// More factors than this, unrolled, run out of registers and take minutes to compile.
+constexpr int most_unrolled_factors = 12;
+
+std::string_view pattern_of(Op op) {
+    switch (op) {
+        case Op::add: return "{0} + {1}";
+        case Op::subtract: return "{0} - {1}";
+        case Op::multiply: return "{0} * {1}";
+        case Op::divide: return "op_divide({0}, {1})";
+        case Op::fma: return "op_fma({0}, {1}, {2})";
+        case Op::min:
+        case Op::min_over: return "op_min({0}, {1})";
+        case Op::max:
+        case Op::max_over: return "op_max({0}, {1})";
+        case Op::sum_over: return "{0} + {1}";
+        case Op::abs: return "op_abs({0})";
+        case Op::sqrt: return "op_sqrt({0})";
+        case Op::exp2: return "op_exp2({0})";
+        case Op::log2: return "op_log2({0})";
+        case Op::normal_cdf: return "op_normal_cdf({0})";
+        case Op::less: return "Real({0} < {1})";
+        case Op::less_equal: return "Real({0} <= {1})";
+        case Op::select:
+        case Op::branch: return "{0} != 0 ? {1} : {2}";
+        default: throw std::logic_error("a kernel holds an instruction of the prepare program");
+    }
+}
+
+std::string literal(double value) {
+    if (std::isfinite(value)) return fmt::format("Real({:a})", value);
+    return fmt::format("(Real({}) / Real(0))", std::isnan(value) ? 0 : value > 0 ? 1 : -1);
+}
+
+/// Writes a block as statements over `s` (states), `p` and `q` (parameters), `n` (the step) and
+/// `z` (draws). A pass over the asset axis is a loop over lane `a`.
+class BlockWriter {
+public:
+    BlockWriter(const Block& block, int first_state)
+        : code_(block.code),
+          stores_(block.stores),
+          first_state_(first_state),
+          is_array_(code_.size()) {
+        for (const Statement& statement : code_) {
+            for (const Id operand : statement.instruction.operands) {
+                if (operand != ir::none && code_[operand].pass != statement.pass)
+                    mark_outliving(operand);
+            }
+        }
+        for (const ir::Assignment& store : stores_) mark_outliving(store.value);
+    }
+
+    std::string statements() {
+        for (Id first = 0, last = 0; first < std::ssize(code_); first = last) {
+            while (last < std::ssize(code_) && code_[last].pass == code_[first].pass) ++last;
+            if (!ir::is_leaf(code_[first].instruction.op)) write_pass(first, last);
+        }
+        return text_;
+    }
+
+    std::string with_stores() {
+        statements();
+        for (const ir::Assignment& store : stores_) {
+            const int width = code_[store.value].instruction.width;
+            if (width > 1) open_loop("a", 0, width);
+            line(fmt::format("s[{}{}] = {};", store.state, width > 1 ? " + a" : "",
+                             lane(store.value, "a")));
+            if (width > 1) close();
+        }
+        return text_;
+    }
+
+    [[nodiscard]] std::string lane(Id id, std::string_view which) const {
+        if (id == ir::none) return "";
+        const ir::Instruction& instruction = code_[id].instruction;
+        const auto entry = [&](std::string_view table, int first) {
+            return instruction.width == 1 ? fmt::format("{}[{}]", table, first)
+                                          : fmt::format("{}[{} + {}]", table, first, which);
+        };
+        switch (instruction.op) {
+            case Op::constant: return literal(instruction.constant);
+            case Op::step: return "n";
+            case Op::state: return entry("s", instruction.index - first_state_);
+            case Op::draw: return entry("z", instruction.index);
+            case Op::parameter: return entry("p", instruction.index);
+            case Op::stretch_parameter: return entry("q", instruction.index);
+            default:
+                return is_array_[id] ? fmt::format("v{}[{}]", id, which) : fmt::format("v{}", id);
+        }
+    }
+
+private:
+    void mark_outliving(Id id) { is_array_[id] = code_[id].instruction.width > 1; }
+
+    void line(std::string_view text) {
+        text_.append(4 * static_cast<std::size_t>(depth_), ' ').append(text).push_back('\n');
+    }
+
+    void open(std::string_view head) {
+        line(fmt::format("{} {{", head));
+        ++depth_;
+    }
+
+    void close() {
+        --depth_;
+        line("}");
+    }
+
+    template <class End>
+    void open_loop(std::string_view counter, int first, End end) {
+        line("#pragma unroll lane_unroll");
+        open(fmt::format("for (int {0} = {1}; {0} < {2}; ++{0})", counter, first, end));
+    }
+
+    void write_pass(Id first, Id last) {
+        const int width = code_[first].instruction.width;
+        for (Id id = first; id < last; ++id) {
+            if (is_array_[id]) line(fmt::format("Real v{}[{}];", id, width));
+        }
+        if (width > 1) open_loop("a", 0, width);
+        for (Id id = first; id < last; ++id) {
+            if (!is_array_[id]) line(fmt::format("Real v{} = 0;", id));
+        }
+        Id guard = ir::none;
+        for (Id id = first; id < last; ++id) {
+            if (code_[id].guard != guard) {
+                if (guard != ir::none) close();
+                guard = code_[id].guard;
+                if (guard != ir::none) open(fmt::format("if ({} != 0)", lane(guard, "a")));
+            }
+            write_statement(id);
+        }
+        if (guard != ir::none) close();
+        if (width > 1) close();
+    }
+
+    void write_statement(Id id) {
+        const ir::Instruction& instruction = code_[id].instruction;
+        const auto [a, b, c] = instruction.operands;
+        const std::string out = lane(id, "a");
+        const auto assign = [&](const std::string& value) { line(out + " = " + value + ";"); };
+        if (instruction.op == Op::slice) {
+            assign(lane(
+                a, fmt::format("{}{}", instruction.index, instruction.width > 1 ? " + a" : "")));
+        } else if (instruction.op == Op::correlate) {
+            const std::string row = fmt::format("a * {}", instruction.width);
+            assign(lane(a, row) + " * " + lane(b, "0"));
+            open_loop("b", 1, "a + 1");
+            assign(fmt::format("op_fma({}, {}, {})", lane(a, row + " + b"), lane(b, "b"), out));
+            close();
+        } else if (!ir::is_lanewise(instruction.op)) {
+            assign(lane(a, "0"));
+            open_loop("b", 1, code_[a].instruction.width);
+            assign(fmt::format(fmt::runtime(pattern_of(instruction.op)), out, lane(a, "b")));
+            close();
+        } else {
+            assign(fmt::format(fmt::runtime(pattern_of(instruction.op)), lane(a, "a"), lane(b, "a"),
+                               lane(c, "a")));
+        }
+    }
+
+    const std::vector<Statement>& code_;
+    const ir::Section& stores_;
+    int first_state_;
+    std::vector<bool> is_array_;
+    std::string text_;
+    int depth_ = 1;
+};
+
+std::string body(const Block& block) { return BlockWriter(block, 0).with_stores(); }
+
+std::string_view name_of(Sampling sampling) {
+    switch (sampling) {
+        case Sampling::philox: return "philox";
+        case Sampling::bridge: return "bridge";
+        default: return "sobol";
+    }
+}
+
+}  // namespace
+
+std::string generate_source(const Kernel& kernel) {
+    std::string loops;
+    for (std::size_t i = 0; i < kernel.loops.size(); ++i) {
+        loops += fmt::format("  if (loop == {}) {{\n{}  }}\n", i, body(kernel.loops[i]));
+    }
+    std::string events;
+    for (std::size_t i = 0; i < kernel.events.size(); ++i) {
+        if (kernel.events[i].stores.empty()) continue;
+        events += fmt::format("  if (events & {}U) {{\n{}  }}\n", 1U << i, body(kernel.events[i]));
+    }
+    const int first_carried = kernel.states - kernel.carried;
+    BlockWriter settle(kernel.settle, first_carried);
+    const bool unrolled = kernel.factors <= most_unrolled_factors;
+    return fmt::format(
+        R"(#include "engine/layout.hpp"
+#include "gpu/kernels/math.cuh"
+
+namespace ulam::gpu {{
+
+using Real = {real};
+constexpr Sampling sampling = Sampling::{sampling};
+constexpr int factors = {factors};
+constexpr bool unrolled = {unrolled};
+constexpr int lane_unroll = {lane_unroll};
+constexpr int loops = {loop_count};
+constexpr int first_carried = {first_carried};
+constexpr int carried_lanes = {carried};
+constexpr int shared_lanes = {shared};
+constexpr int stretch_lanes = {stretch};
+constexpr int own_lanes = {own};
+
+ULAM_INLINE void start(Real* s, const Real* p) {{
+{start}}}
+
+ULAM_INLINE void loop_body(int loop, Real* s, const Real* p, const Real* q, Real n, const Real* z) {{
+{loops}}}
+
+ULAM_INLINE void run_events(unsigned events, Real* s, const Real* p, const Real* q, Real n) {{
+{events}}}
+
+ULAM_INLINE void finish(Real* s, const Real* p) {{
+{finish}}}
+
+ULAM_INLINE Real settle(const Real* s, const Real* p) {{
+{settle}    return {value};
+}}
+
+}}  // namespace ulam::gpu
+
+#include "gpu/kernels/simulate.cuh"
+)",
+        fmt::arg("real", kernel.precision == Precision::mixed ? "float" : "double"),
+        fmt::arg("sampling", name_of(kernel.sampling)), fmt::arg("factors", kernel.factors),
+        fmt::arg("unrolled", unrolled), fmt::arg("lane_unroll", unrolled ? 256 : 1),
+        fmt::arg("loop_count", kernel.loops.size()), fmt::arg("first_carried", first_carried),
+        fmt::arg("carried", kernel.carried), fmt::arg("shared", kernel.prepare.shared.lanes),
+        fmt::arg("stretch", kernel.prepare.per_stretch.lanes),
+        fmt::arg("own", kernel.prepare.own.lanes), fmt::arg("start", body(kernel.start)),
+        fmt::arg("loops", loops), fmt::arg("events", events),
+        fmt::arg("finish", body(kernel.finish)), fmt::arg("settle", settle.statements()),
+        fmt::arg("value", settle.lane(kernel.settle.stores.front().value, "0")));
+}
+
+}  // namespace ulam::gpu

@@ -1,0 +1,135 @@
+#include "gpu/driver.hpp"
+
+#include <cuda.h>
+#include <fmt/core.h>
+
+#include <array>
+
+#include "gpu/shared_library.hpp"
+#include "models/errors.hpp"
+
+namespace ulam::gpu {
+namespace {
+
+const SharedLibrary& library() {
+    static const SharedLibrary loaded("libcuda.so.1", "the NVIDIA driver");
+    return loaded;
+}
+
+void check(CUresult result, const char* call) {
+    if (result == CUDA_SUCCESS) return;
+    const char* text = nullptr;
+    ULAM_FIND(library(), cuGetErrorString)(result, &text);
+    throw MachineError(fmt::format("{} failed: {} (CUDA error {})", call, text ? text : "unknown",
+                                   static_cast<int>(result)));
+}
+
+}  // namespace
+
+#define ULAM_DRIVER(function)                                      \
+    ([] {                                                          \
+        static auto* const found = ULAM_FIND(library(), function); \
+        return found;                                              \
+    }())
+#define ULAM_CALL(function, ...) check(ULAM_DRIVER(function)(__VA_ARGS__), #function)
+
+bool has_driver() {
+    try {
+        library();
+        return true;
+    } catch (const MachineError&) {
+        return false;
+    }
+}
+
+int driver_version() {
+    int version = 0;
+    ULAM_CALL(cuDriverGetVersion, &version);
+    return version;
+}
+
+std::vector<Card> find_cards() {
+    ULAM_CALL(cuInit, 0);
+    int count = 0;
+    ULAM_CALL(cuDeviceGetCount, &count);
+    if (count == 0) throw MachineError("the NVIDIA driver finds no card");
+    std::vector<Card> cards(count);
+    for (int ordinal = 0; ordinal < count; ++ordinal) {
+        CUdevice device = 0;
+        ULAM_CALL(cuDeviceGet, &device, ordinal);
+        const auto attribute = [&](CUdevice_attribute which) {
+            int value = 0;
+            ULAM_CALL(cuDeviceGetAttribute, &value, which, device);
+            return value;
+        };
+        std::array<char, 256> name{};
+        ULAM_CALL(cuDeviceGetName, name.data(), name.size() - 1, device);
+        cards[ordinal] = {name.data(),
+                          10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                              attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+                          attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)};
+        ULAM_CALL(cuDeviceTotalMem, &cards[ordinal].memory_bytes, device);
+    }
+    return cards;
+}
+
+Context::Context(int ordinal) {
+    ULAM_CALL(cuDeviceGet, &device_, ordinal);
+    CUcontext context = nullptr;
+    ULAM_CALL(cuDevicePrimaryCtxRetain, &context, device_);
+    context_ = context;
+}
+
+Context::~Context() {
+    try {
+        make_current();
+        for (const DevicePointer address : allocations_) ULAM_CALL(cuMemFree, address);
+        for (void* module : modules_) ULAM_CALL(cuModuleUnload, static_cast<CUmodule>(module));
+        ULAM_CALL(cuDevicePrimaryCtxRelease, device_);
+    } catch (const MachineError&) {
+        // After a fault every call fails, and the first failure has been reported.
+    }
+}
+
+void Context::make_current() const { ULAM_CALL(cuCtxSetCurrent, static_cast<CUcontext>(context_)); }
+
+Function Context::load(const std::string& image, const char* entry_point) {
+    CUmodule module = nullptr;
+    ULAM_CALL(cuModuleLoadData, &module, image.c_str());
+    modules_.push_back(module);
+    CUfunction function = nullptr;
+    ULAM_CALL(cuModuleGetFunction, &function, module, entry_point);
+    return {function};
+}
+
+void Context::reserve(Buffer& buffer, std::size_t bytes) {
+    if (bytes <= buffer.bytes) return;
+    if (buffer.address != 0) {
+        std::erase(allocations_, buffer.address);
+        ULAM_CALL(cuMemFree, buffer.address);
+        buffer = {};
+    }
+    // With room to spare, because freeing waits for the whole device.
+    const std::size_t roomy = bytes + bytes / 2;
+    CUdeviceptr address = 0;
+    ULAM_CALL(cuMemAlloc, &address, roomy);
+    allocations_.push_back(address);
+    buffer = {address, roomy};
+}
+
+void Context::upload(Buffer& buffer, const void* from, std::size_t bytes) {
+    reserve(buffer, bytes);
+    ULAM_CALL(cuMemcpyHtoD, buffer.address, from, bytes);
+}
+
+void Context::download(void* to, const Buffer& buffer, std::size_t bytes) const {
+    ULAM_CALL(cuMemcpyDtoH, to, buffer.address, bytes);
+}
+
+void Context::launch(Function function, unsigned blocks, unsigned threads,
+                     std::initializer_list<const void*> arguments) const {
+    ULAM_CALL(cuLaunchKernel, static_cast<CUfunction>(function.handle), blocks, 1, 1, threads, 1, 1,
+              0, nullptr, const_cast<void**>(arguments.begin()), nullptr);
+}
+
+}  // namespace ulam::gpu

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "gpu/inventory.hpp"
+
+/// The CUDA driver. A call that fails throws a `MachineError` that names it.
+namespace ulam::gpu {
+
+/// 13000 is CUDA 13.0.
+int driver_version();
+
+using DevicePointer = std::uint64_t;
+
+/// Grows on request, losing its contents. Its `Context` frees it.
+struct Buffer {
+    DevicePointer address = 0;
+    std::size_t bytes = 0;
+};
+
+/// An entry point of a loaded module.
+struct Function {
+    void* handle = nullptr;
+};
+
+/// One card, and the memory and code that we put on it. Work runs in the order it is asked for.
+class Context {
+public:
+    explicit Context(int ordinal);
+    Context(const Context&) = delete;
+    Context& operator=(const Context&) = delete;
+    ~Context();
+
+    /// Call on a thread before anything else there.
+    void make_current() const;
+
+    Function load(const std::string& image, const char* entry_point);
+    void reserve(Buffer& buffer, std::size_t bytes);
+    void upload(Buffer& buffer, const void* from, std::size_t bytes);
+    /// Waits for all work so far.
+    void download(void* to, const Buffer& buffer, std::size_t bytes) const;
+    void launch(Function function, unsigned blocks, unsigned threads,
+                std::initializer_list<const void*> arguments) const;
+
+private:
+    int device_ = 0;
+    void* context_ = nullptr;
+    std::vector<void*> modules_;
+    std::vector<DevicePointer> allocations_;
+};
+
+}  // namespace ulam::gpu

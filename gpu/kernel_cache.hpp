@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace ulam::gpu {
+
+/// `$ULAM_CACHE_DIR`, or `ulam` in the user's cache folder. Empty if there is none.
+std::filesystem::path default_cache_folder();
+
+/// Compiled kernels on disk. A cache that is missing, damaged, read-only or open to other users
+/// costs time and nothing else. An empty `folder` is no cache.
+class KernelCache {
+public:
+    explicit KernelCache(std::filesystem::path folder);
+
+    /// `key` is all that the image depends on.
+    [[nodiscard]] std::optional<std::string> find(const std::string& key) const;
+    void store(const std::string& key, const std::string& image) const;
+
+private:
+    [[nodiscard]] std::filesystem::path file_of(const std::string& key) const;
+
+    std::filesystem::path folder_;
+};
+
+}  // namespace ulam::gpu

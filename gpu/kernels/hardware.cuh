@@ -1,0 +1,43 @@
+#pragma once
+
+// All that kernels need of the GPU itself. Tests put a host version in its place.
+
+#define ULAM_INLINE __forceinline__
+#define ULAM_KERNEL(threads) extern "C" __global__ __launch_bounds__(threads)
+
+namespace ulam::gpu {
+
+constexpr unsigned warp_size = 32;
+
+/// One instruction each, good to a unit or two in the last place.
+ULAM_INLINE float fast_exp2(float x) {
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
+ULAM_INLINE float fast_log2(float x) {
+    asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
+ULAM_INLINE float fast_sqrt(float x) {
+    asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
+ULAM_INLINE float fast_reciprocal(float x) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
+/// The same tree in every launch, and the result in every lane.
+template <class T>
+ULAM_INLINE T warp_sum(T value) {
+#pragma unroll
+    for (int distance = 16; distance > 0; distance /= 2) {
+        value += __shfl_xor_sync(~0U, value, distance);
+    }
+    return value;
+}
+
+}  // namespace ulam::gpu

@@ -1,0 +1,76 @@
+#pragma once
+
+// What the host hands to a kernel. GPU kernels include this file, so it includes no library.
+
+#include "engine/layout.hpp"
+#include "engine/random/streams.hpp"
+
+namespace ulam::gpu {
+
+/// A warp takes one chunk of one replicate, and a block takes the same chunk of several.
+constexpr unsigned warps_per_block = 4;
+constexpr unsigned blocks_per_chunk = replicates / warps_per_block;
+
+/// Paths that a thread may simulate before its trades are settled.
+constexpr int most_paths_per_thread(int carried) { return carried <= 16 ? 8 : 1; }
+
+/// Tables are given by their offsets in bytes within the launch's data.
+struct JobRecord {
+    unsigned first_block;
+    Purpose purpose;
+    unsigned first_path;
+    unsigned paths;
+    unsigned chunk_paths;
+    unsigned chunks;
+    int paths_per_thread;
+    int run_count;
+    int points;
+    unsigned trades;
+
+    unsigned runs;
+    unsigned splits;
+    unsigned streams;
+    unsigned shared;
+    unsigned stretches;
+    unsigned own;
+    /// Partial sums are stored by trade, then chunk, then replicate.
+    unsigned first_partial;
+};
+
+template <class Real>
+struct SplitRecord {
+    int left;
+    int right;
+    Real c;
+    Real s;
+};
+
+/// `Fill`, by the steps left in a segment.
+template <class Real>
+struct alignas(2 * sizeof(Real)) FillRecord {
+    Real spread;
+    Real pull;
+};
+
+struct alignas(16) Partial {
+    double sum;
+    float magnitudes;
+    float squares;
+};
+
+struct Launch {
+    PhiloxKeys keys;
+    unsigned jobs;
+    unsigned job_count;
+    unsigned fills;
+};
+
+/// The partial sums of one trade.
+struct TradeRecord {
+    unsigned first_partial;
+    unsigned chunks;
+};
+
+constexpr unsigned tally_threads = 256;
+
+}  // namespace ulam::gpu

@@ -1,0 +1,80 @@
+#pragma once
+
+// The IR's operations, and normals from random words, in both precisions.
+
+#include "engine/random/polynomials.hpp"
+#include "gpu/kernels/hardware.cuh"
+
+namespace ulam::gpu {
+
+template <int Count>
+ULAM_INLINE float horner(float x, const float (&coefficients)[Count]) {
+    float result = coefficients[0];
+#pragma unroll
+    for (int i = 1; i < Count; ++i) result = fmaf(result, x, coefficients[i]);
+    return result;
+}
+
+ULAM_INLINE float op_divide(float a, float b) { return a * fast_reciprocal(b); }
+ULAM_INLINE float op_fma(float a, float b, float c) { return fmaf(a, b, c); }
+ULAM_INLINE float op_min(float a, float b) { return fminf(a, b); }
+ULAM_INLINE float op_max(float a, float b) { return fmaxf(a, b); }
+ULAM_INLINE float op_abs(float x) { return fabsf(x); }
+ULAM_INLINE float op_sqrt(float x) { return fast_sqrt(x); }
+ULAM_INLINE float op_exp2(float x) { return fast_exp2(x); }
+ULAM_INLINE float op_log2(float x) { return fast_log2(x); }
+ULAM_INLINE float op_normal_cdf(float x) {
+    const float t = fast_reciprocal(fmaf(fabsf(x), polynomials::normal_tail_scale, 1));
+    const float tail =
+        t * horner(t - 0.5F, polynomials::normal_tail) * fast_exp2(x * x * -0.72134752F);
+    return x < 0 ? tail : 1 - tail;
+}
+
+ULAM_INLINE double op_divide(double a, double b) { return a / b; }
+ULAM_INLINE double op_fma(double a, double b, double c) { return fma(a, b, c); }
+ULAM_INLINE double op_min(double a, double b) { return fmin(a, b); }
+ULAM_INLINE double op_max(double a, double b) { return fmax(a, b); }
+ULAM_INLINE double op_abs(double x) { return fabs(x); }
+ULAM_INLINE double op_sqrt(double x) { return sqrt(x); }
+ULAM_INLINE double op_exp2(double x) { return exp2(x); }
+ULAM_INLINE double op_log2(double x) { return log2(x); }
+ULAM_INLINE double op_normal_cdf(double x) { return normcdf(x); }
+
+template <class Real>
+ULAM_INLINE Real uniform(unsigned word) {
+    return op_fma(static_cast<Real>(word), Real(0x1p-32), Real(0x1p-33));
+}
+
+ULAM_INLINE void box_muller(unsigned radius_word, unsigned angle_word, float& cosine, float& sine) {
+    // The approximate logarithm may have either sign next to 1.
+    const float radius = fast_sqrt(1.38629436F * fabsf(fast_log2(uniform<float>(radius_word))));
+    const float angle = static_cast<float>(static_cast<int>(angle_word)) * (3.14159265F * 0x1p-31F);
+    cosine = radius * __cosf(angle);
+    sine = radius * __sinf(angle);
+}
+
+ULAM_INLINE void box_muller(unsigned radius_word, unsigned angle_word, double& cosine,
+                            double& sine) {
+    const double radius = sqrt(-2 * log(uniform<double>(radius_word)));
+    sincospi(static_cast<int>(angle_word) * 0x1p-31, &sine, &cosine);
+    cosine *= radius;
+    sine *= radius;
+}
+
+/// Φ⁻¹((word + ½)/2³²), from the distance to the nearer end so that both tails keep their digits.
+ULAM_INLINE void quantile(unsigned word, float& normal) {
+    const bool above = word >> 31 != 0;
+    const float u = uniform<float>(above ? ~word : word);
+    const float w = -fast_log2(fmaf(u, -4, 4) * u);
+    const float ratio = w > polynomials::quantile_switch
+                            ? horner(fast_sqrt(w) - 4, polynomials::quantile_tail)
+                            : horner(w - 3.5F, polynomials::quantile_centre);
+    const float below = ratio * fmaf(u, 2, -1);
+    normal = above ? -below : below;
+}
+
+ULAM_INLINE void quantile(unsigned word, double& normal) {
+    normal = normcdfinv(uniform<double>(word));
+}
+
+}  // namespace ulam::gpu

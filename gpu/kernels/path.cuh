@@ -1,0 +1,194 @@
+#pragma once
+
+// One path of one thread. It follows the generated code, which defines `Real`, the kernel's sizes
+// and its blocks.
+
+#include "gpu/kernels/launch.hpp"
+
+namespace ulam::gpu {
+
+constexpr int most_points = sobol_points(factors);
+
+/// Parameters in registers, unless lanes are looped over at run time.
+template <int Count>
+struct Table {
+    ULAM_INLINE void load(const Real* from) {
+        memory = from;
+        if constexpr (unrolled) {
+#pragma unroll
+            for (int i = 0; i < Count; ++i) copy[i] = from[i];
+        }
+    }
+    ULAM_INLINE const Real* values() const { return unrolled ? copy : memory; }
+
+    const Real* memory;
+    Real copy[unrolled && Count > 0 ? Count : 1];
+};
+
+/// What the paths of a warp have in common.
+struct Common {
+    const PhiloxKeys& keys;
+    const unsigned* sobol;
+    const Scramble* scrambles;
+    const FillRecord<Real>* fills;
+    const Run* runs;
+    const SplitRecord<Real>* splits;
+    const unsigned* streams;
+    const Real* shared;
+    const Real* stretches;
+    int run_count;
+    int points;
+    unsigned replicate;
+};
+
+using Skeleton = Real[most_points][factors];
+
+ULAM_INLINE void place_skeleton(const Common& common, unsigned path, Skeleton& skeleton) {
+#pragma unroll 1
+    for (int point = 0; point < common.points; ++point) {
+        const SplitRecord<Real> split = point > 0 ? common.splits[point - 1] : SplitRecord<Real>{};
+#pragma unroll lane_unroll
+        for (int factor = 0; factor < factors; ++factor) {
+            const int dimension = point * factors + factor;
+            const unsigned* table = common.sobol + dimension * sobol_table_words;
+            const unsigned word = table[path & 255] ^ table[256 + (path >> 8 & 255)] ^
+                                  table[512 + (path >> 16 & 255)] ^ table[768 + (path >> 24)];
+            Real fresh;
+            quantile(__brev(scrambled(word, common.scrambles[dimension])), fresh);
+            if (point > 0) {
+                const Real whole = skeleton[split.left][factor];
+                skeleton[split.left][factor] = op_fma(split.s, fresh, split.c * whole);
+                fresh = op_fma(-split.c, fresh, split.s * whole);
+            }
+            skeleton[split.right][factor] = fresh;
+        }
+    }
+}
+
+/// Its arrays are indexed by constants only, when `unrolled`, so it lives in registers.
+class Path {
+public:
+    /// The skeleton is indexed at run time, so it stays outside.
+    ULAM_INLINE Path(const Common& common, unsigned path, const Skeleton& skeleton)
+        : common_(common), path_(path), skeleton_(skeleton) {}
+
+    ULAM_INLINE void simulate(Real* carried) {
+        shared_.load(common_.shared);
+#pragma unroll lane_unroll
+        for (int factor = 0; factor < factors; ++factor) streams_[factor] = common_.streams[factor];
+        start(state_, shared_.values());
+#pragma unroll 1
+        for (int i = 0; i < common_.run_count; ++i) {
+            const Run run = common_.runs[i];
+            stretch_.load(common_.stretches + run.stretch * stretch_lanes);
+            step_in_stretch_ = static_cast<Real>(run.steps_before);
+            if (sampling == Sampling::bridge && run.segment_steps > 0)
+                begin_segment(run.segment_steps);
+            dispatch<0>(run);
+            run_events(run.events, state_, shared_.values(), stretch_.values(), step_in_stretch_);
+        }
+        finish(state_, shared_.values());
+#pragma unroll lane_unroll
+        for (int i = 0; i < carried_lanes; ++i) carried[i] = state_[first_carried + i];
+    }
+
+private:
+    ULAM_INLINE void begin_segment(int steps) {
+        fill_ = common_.fills + steps;
+        const Real scale = op_divide(Real(1), op_sqrt(static_cast<Real>(steps)));
+#pragma unroll lane_unroll
+        for (int factor = 0; factor < factors; ++factor)
+            mean_[factor] = scale * skeleton_[segment_][factor];
+        ++segment_;
+    }
+
+    template <int Loop>
+    ULAM_INLINE void dispatch(const Run& run) {
+        if constexpr (Loop + 1 < loops) {
+            if (run.loop != Loop) return dispatch<Loop + 1>(run);
+        }
+        if constexpr (Loop < loops) take_steps<Loop>(step_ + run.steps);
+    }
+
+    template <int Loop>
+    ULAM_INLINE void take_steps(int end) {
+#pragma unroll 1
+        while (step_ < end) {
+            if constexpr (sampling == Sampling::sobol) {
+                advance<Loop>(skeleton_[step_++]);
+            } else if (four_at_once && step_ % 4 == 0 && step_ + 4 <= end) {
+#pragma unroll 1
+                do {
+                    draw_four();
+#pragma unroll
+                    for (int i = 0; i < 4; ++i) advance<Loop>(fresh_[i]);
+                    step_ += 4;
+                } while (step_ + 4 <= end);
+                forget_fresh();
+            } else {
+                if (step_ % 4 == 0) draw_four();
+                advance<Loop>(fresh_[unrolled ? 0 : step_ % 4]);
+                if constexpr (unrolled) shift_fresh();
+                ++step_;
+            }
+        }
+    }
+
+    ULAM_INLINE void draw_four() {
+        const unsigned group = static_cast<unsigned>(step_) / 4;
+#pragma unroll lane_unroll
+        for (int factor = 0; factor < factors; ++factor) {
+            const PhiloxWords words =
+                philox({group, streams_[factor], path_, common_.replicate}, common_.keys);
+            box_muller(words.x, words.y, fresh_[0][factor], fresh_[1][factor]);
+            box_muller(words.z, words.w, fresh_[2][factor], fresh_[3][factor]);
+        }
+    }
+
+    ULAM_INLINE void shift_fresh() {
+#pragma unroll
+        for (int i = 0; i < 3 * factors; ++i)
+            fresh_[i / factors][i % factors] = fresh_[i / factors + 1][i % factors];
+    }
+
+    /// Tells the compiler that the fast loop need not keep its normals.
+    ULAM_INLINE void forget_fresh() {
+#pragma unroll
+        for (int i = 0; i < 4 * factors; ++i) fresh_[i / factors][i % factors] = 0;
+    }
+
+    template <int Loop>
+    ULAM_INLINE void advance(const Real* normals) {
+        Real filled[factors];
+        if constexpr (sampling == Sampling::bridge) {
+            const FillRecord<Real> fill = *fill_--;
+#pragma unroll lane_unroll
+            for (int factor = 0; factor < factors; ++factor) {
+                filled[factor] = op_fma(fill.spread, normals[factor], mean_[factor]);
+                mean_[factor] = op_fma(-fill.pull, normals[factor], mean_[factor]);
+            }
+            normals = filled;
+        }
+        step_in_stretch_ += 1;
+        loop_body(Loop, state_, shared_.values(), stretch_.values(), step_in_stretch_, normals);
+    }
+
+    /// Beyond this, four copies of the step cost more to compile than they save.
+    static constexpr bool four_at_once = factors <= 6;
+
+    const Common& common_;
+    unsigned path_;
+    const Skeleton& skeleton_;
+    Table<shared_lanes> shared_;
+    Table<stretch_lanes> stretch_;
+    unsigned streams_[factors];
+    Real state_[first_carried + carried_lanes + 1];
+    Real fresh_[4][factors];
+    Real mean_[factors];
+    const FillRecord<Real>* fill_ = nullptr;
+    Real step_in_stretch_ = 0;
+    int step_ = 0;
+    int segment_ = 0;
+};
+
+}  // namespace ulam::gpu

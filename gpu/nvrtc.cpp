@@ -1,0 +1,111 @@
+#include "gpu/nvrtc.hpp"
+
+#include <cuda.h>
+#include <fmt/core.h>
+#include <nvrtc.h>
+
+#include <algorithm>
+#include <memory>
+#include <vector>
+
+#include "gpu/embedded_headers.hpp"
+#include "gpu/shared_library.hpp"
+#include "models/errors.hpp"
+#include "models/hash.hpp"
+
+namespace ulam::gpu {
+namespace {
+
+const SharedLibrary& library() {
+    static const SharedLibrary loaded(fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000),
+                                      "CUDA's run-time compiler");
+    return loaded;
+}
+
+void check(nvrtcResult result, const char* call) {
+    if (result == NVRTC_SUCCESS) return;
+    throw MachineError(
+        fmt::format("{} failed: {}", call, ULAM_FIND(library(), nvrtcGetErrorString)(result)));
+}
+
+#define ULAM_CALL(function, ...) check(ULAM_FIND(library(), function)(__VA_ARGS__), #function)
+
+std::vector<const char*> options_for(const std::string& target) {
+    // Multiply-adds are fused where the source says, so that every copy of a step rounds alike.
+    std::vector<const char*> options = {
+        target.c_str(),       "--std=c++20", "--fmad=false", "--ftz=true", "-default-device",
+        "--ptxas-options=-v", "-w"};
+    // Its own cache starts the driver, and would hide compile times from the benchmark.
+    if (nvrtc_version() >= 12090) options.push_back("--no-cache");
+    return options;
+}
+
+}  // namespace
+
+int nvrtc_version() {
+    int major = 0;
+    int minor = 0;
+    ULAM_CALL(nvrtcVersion, &major, &minor);
+    return 1000 * major + 10 * minor;
+}
+
+Compiler::Compiler(int architecture) {
+    int count = 0;
+    ULAM_CALL(nvrtcGetNumSupportedArchs, &count);
+    std::vector<int> known(count);
+    ULAM_CALL(nvrtcGetSupportedArchs, known.data());
+    const auto newer = std::upper_bound(known.begin(), known.end(), architecture);
+    if (newer == known.begin()) {
+        throw MachineError(fmt::format(
+            "the card has compute capability {:.1f}, and this CUDA toolkit starts at {:.1f}",
+            architecture / 10.0, known.at(0) / 10.0));
+    }
+    machine_code_ = *(newer - 1) == architecture;
+    target_ =
+        fmt::format("--gpu-architecture={}_{}", machine_code_ ? "sm" : "compute", *(newer - 1));
+}
+
+std::string Compiler::fingerprint() const {
+    std::uint64_t headers = 0;
+    for (const EmbeddedHeader& header : embedded_headers()) headers = mix(headers, header.text);
+    std::string result = fmt::format("nvrtc {} headers {:016x}", nvrtc_version(), headers);
+    for (const char* option : options_for(target_)) result.append(" ").append(option);
+    return result;
+}
+
+Compiler::Output Compiler::compile(const std::string& source) const {
+    std::vector<const char*> names;
+    std::vector<const char*> texts;
+    for (const EmbeddedHeader& header : embedded_headers()) {
+        names.push_back(header.name);
+        texts.push_back(header.text);
+    }
+    nvrtcProgram program = nullptr;
+    ULAM_CALL(nvrtcCreateProgram, &program, source.c_str(), "kernel.cu",
+              static_cast<int>(names.size()), texts.data(), names.data());
+    auto* const destroy = ULAM_FIND(library(), nvrtcDestroyProgram);
+    const std::unique_ptr<nvrtcProgram, decltype(&*destroy)> owner(&program, destroy);
+
+    const std::vector<const char*> options = options_for(target_);
+    const nvrtcResult compiled = ULAM_FIND(library(), nvrtcCompileProgram)(
+        program, static_cast<int>(options.size()), options.data());
+    const auto fetch = [&](auto* get_size, auto* get, const char* call) {
+        std::size_t size = 0;
+        check(get_size(program, &size), call);
+        std::string bytes(size, '\0');
+        check(get(program, bytes.data()), call);
+        return bytes;
+    };
+    Output output;
+    output.log = fetch(ULAM_FIND(library(), nvrtcGetProgramLogSize),
+                       ULAM_FIND(library(), nvrtcGetProgramLog), "nvrtcGetProgramLog");
+    std::erase(output.log, '\0');
+    if (compiled != NVRTC_SUCCESS) throw MachineError("nvrtcCompileProgram failed:\n" + output.log);
+    output.image = machine_code_ ? fetch(ULAM_FIND(library(), nvrtcGetCUBINSize),
+                                         ULAM_FIND(library(), nvrtcGetCUBIN), "nvrtcGetCUBIN")
+                                 : fetch(ULAM_FIND(library(), nvrtcGetPTXSize),
+                                         ULAM_FIND(library(), nvrtcGetPTX), "nvrtcGetPTX");
+    return output;
+}
+
+}  // namespace ulam::gpu

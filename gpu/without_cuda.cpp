@@ -1,0 +1,23 @@
+#include "gpu/gpu_device.hpp"
+#include "gpu/inventory.hpp"
+#include "models/errors.hpp"
+
+namespace ulam {
+namespace {
+
+[[noreturn]] void refuse() {
+    throw MachineError("this build has no CUDA: install the CUDA toolkit and build again");
+}
+
+}  // namespace
+
+bool gpu::has_driver() { return false; }
+std::vector<gpu::Card> gpu::find_cards() { refuse(); }
+std::vector<std::string> gpu::describe_libraries() { return {}; }
+
+std::unique_ptr<Device> make_gpu_device(int /*ordinal*/, unsigned /*threads*/,
+                                        const std::filesystem::path& /*cache*/) {
+    refuse();
+}
+
+}  // namespace ulam

@@ -1,0 +1,10 @@
+add_library(ulam_output STATIC
+  escape.cpp
+  report.cpp
+  report_csv.cpp
+  report_json.cpp
+  report_table.cpp
+  sink.cpp
+  text_table.cpp)
+target_compile_definitions(ulam_output PUBLIC ULAM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(ulam_output PUBLIC ulam_io)

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cpu_ref/check.hpp"
+#include "engine/results.hpp"
+#include "engine/settings.hpp"
+#include "io/book.hpp"
+#include "io/output/sink.hpp"
+
+namespace ulam::io {
+
+enum class Format : std::uint8_t { table, csv, json };
+
+constexpr Words<Format, 3> words(Format /*tag*/) {
+    return {{{"table", Format::table}, {"csv", Format::csv}, {"json", Format::json}}};
+}
+
+/// The results of `price` or `validate`, in the order of the book. It refers to its arguments.
+struct Report {
+    /// A row of the book: priced, or refused.
+    struct Line {
+        const std::string& id;
+        const Row& row;
+        const Trade* trade = nullptr;
+        const Price* price = nullptr;
+        const cpu_ref::Check* check = nullptr;
+        const Refusal* refusal = nullptr;
+
+        /// Adding zero keeps a short, worthless trade from showing as −0.
+        [[nodiscard]] double value() const { return trade->quantity * price->value + 0.0; }
+    };
+
+    /// `validation` is null for `price`.
+    Report(const Book& priced_book, const Settings& used_settings, const Valuation& results,
+           const RunInfo& run_info, const cpu_ref::Checks* validation);
+    Report(const Report&) = delete;
+    Report& operator=(const Report&) = delete;
+    ~Report() = default;
+
+    [[nodiscard]] std::size_t count(cpu_ref::Verdict verdict) const;
+    /// Passed, but with errors too wide to have shown a fault of 0.5%.
+    [[nodiscard]] std::size_t coarse_passes() const;
+    /// What the standard errors were asked to be, as a sentence.
+    [[nodiscard]] std::string accuracy() const;
+    /// The total, the device and the verdicts, in a few lines for people.
+    [[nodiscard]] std::vector<std::string> summary() const;
+
+    const Book& book;
+    const Settings& settings;
+    const Valuation& valuation;
+    const RunInfo& run;
+    const cpu_ref::Checks* checks;
+    std::vector<Refusal> refusals;
+    std::vector<Line> lines;
+};
+
+/// As many decimals as an error of this size leaves meaningful.
+int decimals_for(double error);
+
+void write_table(const Report& report, Sink& sink);
+void write_csv(const Report& report, Sink& sink);
+void write_json(const Report& report, Sink& sink);
+
+}  // namespace ulam::io

@@ -1,0 +1,100 @@
+#include "io/output/json_object.hpp"
+#include "io/output/report.hpp"
+
+namespace ulam::io {
+namespace {
+
+using cpu_ref::Verdict;
+
+JsonObject run_of(const Report& report) {
+    const Settings& settings = report.settings;
+    JsonObject run;
+    run.add("version", ULAM_VERSION)
+        .add("device", report.run.device)
+        .add("hardware", report.run.hardware);
+    if (!report.run.reason.empty()) run.add("device_reason", report.run.reason);
+    run.add("precision", word_of(settings.precision))
+        .add("rng", word_of(settings.rng))
+        .add("seed", settings.seed)
+        .add("accuracy", report.accuracy());
+    if (settings.steps_per_year) run.add("steps_per_year", settings.steps_per_year);
+    run.add("path_steps", report.valuation.path_steps).add("seconds", report.run.seconds);
+    if (!report.book.warnings.empty()) run.add("warnings", report.book.warnings);
+    return run;
+}
+
+JsonObject entry_of(const Report& report, const Report::Line& line) {
+    JsonObject entry;
+    entry.add("id", line.id);
+    if (line.refusal) {
+        entry.add("message", line.refusal->message);
+    } else {
+        const Price& price = *line.price;
+        entry.add("type", type_name(line.trade->terms))
+            .add("price", price.value)
+            .add("std_error", price.std_error)
+            .add("paths", price.paths)
+            .add("steps", price.steps)
+            .add("quantity", line.trade->quantity)
+            .add("value", line.value())
+            .add("method", price.method());
+        if (price.step_bias > 0) entry.add("step_bias", price.step_bias);
+        if (!price.warnings.empty()) entry.add("warnings", price.warnings);
+    }
+    if (line.check) {
+        const cpu_ref::Reference& reference = line.check->reference;
+        entry.add("reference", reference.value).add("reference_method", reference.method);
+        if (reference.value) {
+            entry.add("reference_std_error", reference.std_error)
+                .add("reference_bias", reference.bias)
+                .add("allowed", line.check->allowed);
+        }
+        entry.add("verdict", word_of(line.check->verdict));
+    }
+    if (!line.row.extras.empty()) {
+        JsonObject extras;
+        for (std::size_t i = 0; i < line.row.extras.size(); ++i) {
+            if (!line.row.extras[i].empty())
+                extras.add(report.book.extra_columns[i], line.row.extras[i]);
+        }
+        entry.add("extras", extras);
+    }
+    return entry;
+}
+
+void write_entries(const Report& report, bool refused, Sink& sink) {
+    std::string_view separator = "\n  ";
+    for (const Report::Line& line : report.lines) {
+        if ((line.refusal != nullptr) != refused) continue;
+        sink.write(separator);
+        sink.write(entry_of(report, line).text());
+        separator = ",\n  ";
+    }
+}
+
+}  // namespace
+
+void write_json(const Report& report, Sink& sink) {
+    sink.write("{\"run\": " + run_of(report).text() + ",\n \"trades\": [");
+    write_entries(report, false, sink);
+
+    JsonObject total;
+    total.add("value", report.valuation.total)
+        .add("std_error", report.valuation.total_error)
+        .add("complete", report.refusals.empty());
+    if (!report.book.market.currency.empty()) total.add("currency", report.book.market.currency);
+    sink.write("],\n \"total\": " + total.text());
+    if (report.checks) {
+        JsonObject validation;
+        for (const auto& [word, verdict] : words(Verdict{}))
+            validation.add(word, report.count(verdict));
+        validation.add("coarse", report.coarse_passes())
+            .add("standard_errors", report.checks->multiple);
+        sink.write(",\n \"validation\": " + validation.text());
+    }
+    sink.write(",\n \"refused\": [");
+    write_entries(report, true, sink);
+    sink.write("]}\n");
+}
+
+}  // namespace ulam::io

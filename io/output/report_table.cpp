@@ -1,0 +1,72 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/output/escape.hpp"
+#include "io/output/report.hpp"
+#include "io/output/text_table.hpp"
+
+namespace ulam::io {
+namespace {
+
+std::vector<std::string> cells_of(const Report::Line& line) {
+    if (line.refusal) return {line.id, "refused"};
+    const Price& price = *line.price;
+    const bool tiny_and_exact = price.std_error == 0 && std::abs(price.value) < 1;
+    const int decimals =
+        std::max(decimals_for(tiny_and_exact ? 1e-4 * std::abs(price.value) : price.std_error), 4);
+    std::vector<std::string> cells = {line.id, std::string(type_name(line.trade->terms)),
+                                      with_commas(price.value, decimals),
+                                      with_commas(price.std_error, decimals)};
+    if (!line.check) {
+        cells.insert(cells.end(),
+                     {fmt::format("{}", line.trade->quantity), with_commas(line.value(), 2),
+                      with_commas(static_cast<double>(price.paths)), std::to_string(price.steps),
+                      std::string(price.method())});
+        return cells;
+    }
+    const cpu_ref::Reference& reference = line.check->reference;
+    if (reference.value) {
+        for (const double number :
+             {*reference.value, price.value - *reference.value, line.check->allowed}) {
+            cells.push_back(with_commas(number, decimals));
+        }
+    }
+    cells.resize(7);
+    cells.insert(cells.end(), {std::string(word_of(line.check->verdict)), reference.method});
+    return cells;
+}
+
+}  // namespace
+
+void write_table(const Report& report, Sink& sink) {
+    std::vector<Heading> headings = {
+        {"id", Align::left}, {"type", Align::left}, {"price"}, {"std_error"}};
+    if (report.checks) {
+        headings.insert(headings.end(), {{"reference"},
+                                         {"difference"},
+                                         {"allowed"},
+                                         {"verdict", Align::left},
+                                         {"reference_method", Align::left}});
+    } else {
+        headings.insert(headings.end(),
+                        {{"quantity"}, {"value"}, {"paths"}, {"steps"}, {"method", Align::left}});
+    }
+    const std::size_t own_columns = headings.size();
+    for (const std::string& name : report.book.extra_columns)
+        headings.push_back({name, Align::left});
+
+    const auto row = [&](std::size_t index) {
+        const Report::Line& line = report.lines[index];
+        std::vector<std::string> cells = cells_of(line);
+        cells.resize(own_columns);
+        cells.insert(cells.end(), line.row.extras.begin(), line.row.extras.end());
+        return cells;
+    };
+    write_table(headings, report.lines.size(), row, sink);
+    sink.write("\n");
+    for (const std::string& line : report.summary()) sink.write(printable(line) + '\n');
+}
+
+}  // namespace ulam::io

@@ -1,0 +1,16 @@
+find_package(CLI11 REQUIRED)
+
+add_executable(ulam
+  bench/bench.cpp
+  bench/output.cpp
+  bench/timing.cpp
+  bench/workloads.cpp
+  cli/bench.cpp
+  cli/book_job.cpp
+  cli/console.cpp
+  cli/devices.cpp
+  cli/main.cpp
+  cli/options.cpp
+  cli/price.cpp
+  cli/validate.cpp)
+target_link_libraries(ulam PRIVATE ulam_api ulam_output CLI11::CLI11)

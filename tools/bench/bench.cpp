@@ -1,0 +1,146 @@
+#include "tools/bench/bench.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "cpu_ref/reference.hpp"
+#include "engine/cpu/cpu_device.hpp"
+#include "gpu/gpu_device.hpp"
+
+namespace ulam::bench {
+namespace {
+
+/// The sweeps time every side. The other tables leave out what would only repeat them.
+struct Item {
+    std::vector<Row>* table;
+    Case job;
+    bool quantlib = true;
+    bool cold = true;
+};
+
+Batch first_trades(const Request& request, std::size_t count) {
+    if (!request.book) return make_batch(request.workload, count);
+    Batch batch = *request.book;
+    batch.trades.resize(count);
+    return batch;
+}
+
+std::vector<Item> list_items(const Request& request, Results& results) {
+    std::vector<Item> items;
+    const Settings& settings = request.settings;
+    const std::size_t most =
+        std::min(request.max_trades, request.book ? request.book->trades.size() : SIZE_MAX);
+    for (std::size_t count = 1; count < 10 * most; count *= 10) {
+        items.push_back(
+            {&results.by_trades,
+             {first_trades(request, std::min(count, most)), settings, *settings.paths}});
+    }
+    for (std::uint64_t paths = 1024; paths <= request.max_paths; paths *= 4) {
+        items.push_back({&results.by_paths, {first_trades(request, 1), settings, paths}});
+    }
+    if (request.book) return items;
+
+    for (const Workload workload : {Workload::asian, Workload::heston_barrier}) {
+        for (const Rng rng : {Rng::philox, Rng::sobol}) {
+            Case job(make_batch(workload, 1), settings, request.max_paths);
+            job.settings.rng = rng;
+            job.batch.name += fmt::format(", {}", word_of(rng));
+            items.push_back({&results.throughput, std::move(job), rng == Rng::philox, false});
+        }
+    }
+    for (const bool distinct : {true, false}) {
+        Case job(make_batch(request.workload, std::min<std::size_t>(most, 1000), distinct),
+                 settings, *settings.paths);
+        job.batch.name = distinct ? "distinct underlyings" : "one underlying";
+        items.push_back({&results.sharing, std::move(job), false, false});
+    }
+    return items;
+}
+
+std::unique_ptr<Engine> start_gpu(const Request& request, std::vector<std::string>& notes) {
+    if (request.device.kind == DeviceChoice::Kind::cpu) {
+        notes.emplace_back("GPU: not timed, as --device cpu asks.");
+        return nullptr;
+    }
+    try {
+        auto device = make_gpu_device(request.device.ordinal, request.threads);
+        notes.push_back(
+            fmt::format("GPU: {}. Cold is a new process with no kernel cache, with CUDA's start-up "
+                        "and compilation. Warm is a later call in one process.",
+                        device->description()));
+        return std::make_unique<Engine>(std::move(device), request.threads);
+    } catch (const MachineError& error) {
+        const std::string cause = fmt::format("no usable GPU: {}", error.what());
+        if (request.device.kind == DeviceChoice::Kind::gpu) throw MachineError(cause);
+        notes.push_back(fmt::format("GPU: not timed; {}.", cause));
+        return nullptr;
+    }
+}
+
+std::string describe_quantlib(std::set<std::string> engines) {
+    const std::string version = cpu_ref::quantlib_version();
+    if (version.empty()) return "QuantLib: not in this build, so not timed.";
+    engines.erase("");
+    return fmt::format(
+        "QuantLib {}: its own Monte Carlo on one core, in double, pseudo-random, the simulation "
+        "alone; no time where it has no such engine. Engines: {}.",
+        version, fmt::join(engines, "; "));
+}
+
+}  // namespace
+
+Results run(const Request& request, const OnProgress& on_progress) {
+    Results results;
+    const std::vector<Item> items = list_items(request, results);
+    const auto share = [&](std::size_t done) {
+        return static_cast<double>(done) / static_cast<double>(items.size());
+    };
+
+    std::vector<std::optional<Timing>> cold(items.size());
+    for (std::size_t i = 0; i < items.size() && request.device.kind != DeviceChoice::Kind::cpu;
+         ++i) {
+        if (items[i].cold)
+            cold[i] = time_cold_gpu(items[i].job, request.device.ordinal, request.threads);
+        if (!cold.front()) break;
+        on_progress(0.2 * share(i));
+    }
+
+    results.notes = {
+        fmt::format(
+            "Trades: {}; {} precision, {}. Every side runs the same paths and steps.",
+            request.book
+                ? "the first of " + request.book->name + ", which share paths where they can"
+                : items.front().job.batch.name + ", 252 steps, each on its own underlying",
+            word_of(request.settings.precision), word_of(request.settings.rng)),
+        "Ulam's times are whole calls, from trades in memory to prices in memory, with the device "
+        "synchronised; short ones are medians. ~ marks a time scaled from a sample.",
+        fmt::format("CPU: {}.", make_cpu_device(request.threads)->description())};
+    const std::unique_ptr<Engine> gpu = start_gpu(request, results.notes);
+    Engine one_core({DeviceChoice::Kind::cpu}, 1);
+    Engine all_cores({DeviceChoice::Kind::cpu}, request.threads);
+    std::set<std::string> quantlib_engines;
+    for (std::size_t i = 0; i < items.size(); ++i) {
+        const Case& job = items[i].job;
+        Row row{job.batch.name, job.batch.trades.size(), *job.settings.paths, job.path_steps()};
+        // Outside the sweeps a rate is all that is wanted, and a short sample gives it.
+        const double limit = request.cell_seconds / (items[i].cold ? 1 : 3);
+        std::string engine;
+        if (items[i].quantlib) row.quantlib = time_quantlib(job, limit, engine);
+        quantlib_engines.insert(engine);
+        // A sample would share fewer paths than the whole.
+        const bool whole =
+            job.batch.market.underlyings.size() == 1 && items[i].table == &results.sharing;
+        row.one_core = time_engine(one_core, job, whole ? std::nullopt : std::optional(limit));
+        row.all_cores = time_engine(all_cores, job, whole ? std::nullopt : std::optional(limit));
+        row.gpu_cold = cold[i];
+        if (gpu) row.gpu_warm = time_engine(*gpu, job, std::nullopt);
+        items[i].table->push_back(row);
+        on_progress(0.2 + 0.8 * share(i + 1));
+    }
+    results.notes.push_back(describe_quantlib(quantlib_engines));
+    return results;
+}
+
+}  // namespace ulam::bench

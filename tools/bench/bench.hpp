@@ -1,0 +1,49 @@
+#pragma once
+
+#include "io/output/report.hpp"
+#include "tools/bench/timing.hpp"
+
+namespace ulam::bench {
+
+struct Request {
+    /// Its `paths` are those of each trade in the sweep over trades.
+    Settings settings;
+    DeviceChoice device;
+    unsigned threads = 0;
+    std::size_t max_trades = 0;
+    std::uint64_t max_paths = 0;
+    double cell_seconds = 0;
+    Workload workload = Workload::asian;
+    /// Timed in place of the workload. All its trades can be priced.
+    std::optional<Batch> book = {};
+};
+
+/// A time is absent where that side was not or cannot be run.
+struct Row {
+    std::string name;
+    std::size_t trades = 0;
+    std::uint64_t paths = 0;
+    double path_steps = 0;
+    std::optional<Timing> quantlib = {};
+    std::optional<Timing> one_core = {};
+    std::optional<Timing> all_cores = {};
+    std::optional<Timing> gpu_cold = {};
+    std::optional<Timing> gpu_warm = {};
+};
+
+struct Results {
+    std::vector<Row> by_trades;
+    std::vector<Row> by_paths;
+    /// One large trade of each standard workload, under each generator.
+    std::vector<Row> throughput;
+    /// Many strikes on distinct underlyings, then on one.
+    std::vector<Row> sharing;
+    /// The hardware and the method.
+    std::vector<std::string> notes;
+};
+
+Results run(const Request& request, const OnProgress& on_progress);
+
+void write(const Results& results, io::Format format, io::Sink& sink);
+
+}  // namespace ulam::bench

@@ -1,0 +1,146 @@
+#include "tools/bench/timing.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <functional>
+#include <numeric>
+
+#include "cpu_ref/reference.hpp"
+#include "engine/stopwatch.hpp"
+#include "gpu/gpu_device.hpp"
+#include "models/market_index.hpp"
+
+namespace ulam::bench {
+namespace {
+
+/// Every `stride`-th trade, on `paths` paths.
+struct Sample {
+    std::size_t stride;
+    std::uint64_t paths;
+};
+
+double path_steps_of(const Case& job, Sample sample) {
+    double steps = 0;
+    for (std::size_t i = 0; i < job.steps.size(); i += sample.stride)
+        steps += std::max(job.steps[i], 1);
+    return steps * static_cast<double>(sample.paths);
+}
+
+/// Runs ever larger samples, paths first, until the whole case is known to fit in the time, or
+/// one is long enough to scale from.
+std::optional<Timing> time_within(const Case& job, double most_seconds,
+                                  const std::function<std::optional<double>(Sample)>& run) {
+    const Sample whole = {1, *job.settings.paths};
+    Sample sample = {std::bit_ceil(job.steps.size()), std::min<std::uint64_t>(whole.paths, 1024)};
+    while (sample.stride > 1 || sample.paths < whole.paths) {
+        const std::optional<double> seconds = run(sample);
+        if (!seconds) return std::nullopt;
+        const double scaled = *seconds * job.path_steps() / path_steps_of(job, sample);
+        if (scaled <= most_seconds) break;
+        if (*seconds > most_seconds / 10) return Timing{scaled, true};
+        if (sample.paths < whole.paths) {
+            sample.paths = std::min(4 * sample.paths, whole.paths);
+        } else {
+            sample.stride = std::max<std::size_t>(sample.stride / 4, 1);
+        }
+    }
+    const std::optional<double> seconds = run(whole);
+    if (!seconds) return std::nullopt;
+    return Timing{*seconds};
+}
+
+double median_seconds(const std::function<void()>& work) {
+    std::vector<double> times;
+    const Stopwatch all;
+    while (times.empty() || (times.size() < 9 && all.seconds() < 0.2)) {
+        const Stopwatch one;
+        work();
+        times.push_back(one.seconds());
+    }
+    std::sort(times.begin(), times.end());
+    return times[times.size() / 2];
+}
+
+}  // namespace
+
+Case::Case(Batch trades, const Settings& base, std::uint64_t paths)
+    : batch(std::move(trades)), settings(base) {
+    settings.paths = (paths + replicates - 1) / replicates * replicates;
+    const MarketIndex index(batch.market);
+    Planner planner;
+    for (const Trade& trade : batch.trades) {
+        steps.push_back(
+            planner.plan(trade.terms, index.market_of(trade), settings).simulation.steps);
+    }
+}
+
+double Case::path_steps() const { return path_steps_of(*this, {1, *settings.paths}); }
+
+Timing time_engine(Engine& engine, const Case& job, std::optional<double> most_seconds) {
+    const Batch& batch = job.batch;
+    const auto whole = [&] { engine.price(batch.trades, batch.market, job.settings); };
+    if (!most_seconds) {
+        whole();
+        return {median_seconds(whole)};
+    }
+    const MarketIndex index(batch.market);
+    return *time_within(job, *most_seconds, [&](Sample sample) {
+        if (sample.stride == 1 && sample.paths == job.settings.paths) return median_seconds(whole);
+        Settings settings = job.settings;
+        settings.paths = sample.paths;
+        std::vector<Trade> trades;
+        for (std::size_t i = 0; i < batch.trades.size(); i += sample.stride)
+            trades.push_back(batch.trades[i]);
+        // Indexing the market is not part of the work that is scaled up.
+        const double fixed = engine.price({}, batch.market, settings).run.seconds;
+        const double seconds = engine.price(trades, batch.market, settings).run.seconds;
+        return std::max(seconds - fixed, seconds / 10);
+    });
+}
+
+std::optional<Timing> time_quantlib(const Case& job, double most_seconds, std::string& engine) {
+    const MarketIndex index(job.batch.market);
+    return time_within(job, most_seconds, [&](Sample sample) -> std::optional<double> {
+        double seconds = 0;
+        for (std::size_t i = 0; i < job.steps.size(); i += sample.stride) {
+            if (job.steps[i] == 0) continue;
+            const Trade& trade = job.batch.trades[i];
+            const auto run = cpu_ref::run_monte_carlo(trade.terms, index.market_of(trade),
+                                                      sample.paths, job.steps[i]);
+            if (!run) return std::nullopt;
+            seconds += run->seconds;
+            engine = run->engine;
+        }
+        return seconds > 0 ? std::optional(seconds) : std::nullopt;
+    });
+}
+
+std::optional<Timing> time_cold_gpu(const Case& job, int ordinal, unsigned threads) {
+    std::array<int, 2> ends{};
+    const pid_t child = pipe(ends.data()) == 0 ? fork() : -1;
+    if (child < 0) throw MachineError("could not start a process to time a cold GPU");
+    double seconds = 0;
+    if (child == 0) {
+        try {
+            const Stopwatch stopwatch;
+            Engine engine(make_gpu_device(ordinal, threads, {}), threads);
+            engine.price(job.batch.trades, job.batch.market, job.settings);
+            seconds = stopwatch.seconds();
+            _exit(write(ends[1], &seconds, sizeof seconds) == sizeof seconds ? 0 : 1);
+        } catch (const std::exception&) {
+            // The warm run meets the same fault, and reports it.
+            _exit(1);
+        }
+    }
+    close(ends[1]);
+    const bool told = read(ends[0], &seconds, sizeof seconds) == sizeof seconds;
+    close(ends[0]);
+    waitpid(child, nullptr, 0);
+    return told ? std::optional(Timing{seconds}) : std::nullopt;
+}
+
+}  // namespace ulam::bench

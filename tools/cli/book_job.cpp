@@ -1,0 +1,71 @@
+#include "tools/cli/book_job.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tools/cli/console.hpp"
+
+namespace ulam::cli {
+namespace {
+
+/// The table has no place for warnings, so it gets them all. CSV and JSON hold their own.
+void say_warnings(const io::Report& report, io::Format format) {
+    const std::size_t most = format == io::Format::table ? SIZE_MAX : 10;
+    std::size_t count = 0;
+    for (const io::Report::Line& line : report.lines) {
+        if (!line.price) continue;
+        for (const std::string& warning : line.price->warnings) {
+            if (++count > most) continue;
+            say("warning",
+                fmt::format("{}:{}: {}: {}", report.book.file, line.row.line, line.id, warning));
+        }
+    }
+    if (count > most) say("warning", fmt::format("{} more are in the results", count - most));
+}
+
+}  // namespace
+
+io::Book read_book(const Options& options) {
+    io::Book book = io::read_book(options.source());
+    for (const std::string& warning : book.warnings) say("warning", warning);
+    return book;
+}
+
+BookJob::BookJob(const Options& options)
+    : settings(options.settings()),
+      format(options.output_format()),
+      engine(options.device_choice(), options.thread_limit()),
+      sink(options.output_path()),
+      book(read_book(options)) {}
+
+PricedBook BookJob::price() {
+    PricedBook priced = [&] {
+        ProgressBar bar("pricing");
+        return engine.price(book.trades, book.market, settings, bar.callback());
+    }();
+    if (!priced.run.reason.empty()) say("note", "--device auto " + priced.run.reason);
+    return priced;
+}
+
+ExitStatus BookJob::report(const PricedBook& priced, const cpu_ref::Checks* checks) {
+    const io::Report results(book, settings, priced.valuation, priced.run, checks);
+    switch (format) {
+        case io::Format::table: io::write_table(results, sink); break;
+        case io::Format::csv: io::write_csv(results, sink); break;
+        case io::Format::json: io::write_json(results, sink); break;
+    }
+    sink.commit();
+
+    say_warnings(results, format);
+    for (const io::Refusal& refusal : results.refusals)
+        say("refused " + refusal.id, refusal.message);
+    // Every row of the CSV is a trade, so that its columns can be summed.
+    if (format == io::Format::csv) {
+        for (const std::string& line : results.summary()) say("note", line);
+    }
+    const bool all_well = results.refusals.empty() && results.count(cpu_ref::Verdict::fail) == 0;
+    return all_well ? done : some_trades_failed;
+}
+
+}  // namespace ulam::cli

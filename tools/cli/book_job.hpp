@@ -1,0 +1,25 @@
+#pragma once
+
+#include "tools/cli/options.hpp"
+
+namespace ulam::cli {
+
+/// Reads the book and says its warnings.
+io::Book read_book(const Options& options);
+
+/// What `price` and `validate` share. The whole call is checked before the book is read.
+struct BookJob {
+    explicit BookJob(const Options& options);
+
+    [[nodiscard]] PricedBook price();
+    /// Writes the results, then says the refusals and warnings. `checks` may be null.
+    ExitStatus report(const PricedBook& priced, const cpu_ref::Checks* checks);
+
+    Settings settings;
+    io::Format format;
+    Engine engine;
+    io::Sink sink;
+    io::Book book;
+};
+
+}  // namespace ulam::cli

@@ -1,0 +1,42 @@
+#include "tools/cli/console.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "io/output/escape.hpp"
+
+namespace ulam::cli {
+
+void say(std::string_view level, std::string_view message) {
+    std::fputs(fmt::format("ulam: {}: {}\n", io::printable(level), io::printable(message)).c_str(),
+               stderr);
+}
+
+ProgressBar::ProgressBar(std::string label)
+    : label_(std::move(label)), on_terminal_(isatty(STDERR_FILENO) != 0) {
+    show(0);
+}
+
+ProgressBar::~ProgressBar() {
+    if (on_terminal_) std::fputs("\r\x1b[K", stderr);
+}
+
+void ProgressBar::show(double share) {
+    const double seconds = stopwatch_.seconds();
+    if (!on_terminal_ || seconds < next_draw_) return;
+    next_draw_ = seconds + 0.1;
+    constexpr int width = 30;
+    const int filled = std::clamp(static_cast<int>(share * width), 0, width);
+    const std::string line = fmt::format("\r{} [{:<{}}] {:3.0f}% {:.1f} s\x1b[K", label_,
+                                         std::string(filled, '#'), width, 100 * share, seconds);
+    std::fputs(line.c_str(), stderr);
+}
+
+OnProgress ProgressBar::callback() {
+    return [this](double share) { show(share); };
+}
+
+}  // namespace ulam::cli

@@ -1,0 +1,125 @@
+#include "tools/cli/options.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <cmath>
+#include <filesystem>
+
+#include "io/parse.hpp"
+
+namespace ulam::cli {
+namespace {
+
+template <class Number>
+std::optional<Number> whole_text_as(std::string_view text) {
+    Number number{};
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    if (error != std::errc() || end != text.end()) return std::nullopt;
+    return number;
+}
+
+std::optional<std::uint64_t> count_in(std::string_view text) {
+    if (const auto plain = whole_text_as<std::uint64_t>(text)) return plain;
+    if (text.starts_with("2^")) {
+        const unsigned power = whole_text_as<unsigned>(text.substr(2)).value_or(64);
+        if (power < 64) return std::uint64_t{1} << power;
+    }
+    const double number = whole_text_as<double>(text).value_or(-1);
+    if (number >= 0 && number < 0x1p53 && number == std::floor(number))
+        return static_cast<std::uint64_t>(number);
+    return std::nullopt;
+}
+
+template <class Enum>
+Enum parse_word(const std::string& text, std::string_view option) {
+    std::string choices;
+    for (const auto& [word, meaning] : words(Enum{})) {
+        if (word == text) return meaning;
+        choices.append(choices.empty() ? "" : ", ").append(word);
+    }
+    throw InputError(fmt::format("{}: '{}' is not one of {}", option, text, choices));
+}
+
+}  // namespace
+
+std::uint64_t parse_count(const std::string& text, std::string_view option, std::uint64_t least,
+                          std::uint64_t most) {
+    const std::optional<std::uint64_t> count = count_in(text);
+    if (count && *count >= least && *count <= most) return *count;
+    throw InputError(
+        fmt::format("{}: '{}' is not a whole number from {} to {}", option, text, least, most));
+}
+
+double parse_positive(const std::string& text, std::string_view option) {
+    const double number = whole_text_as<double>(text).value_or(0);
+    if (number > 0 && std::isfinite(number)) return number;
+    throw InputError(fmt::format("{}: '{}' is not a positive number", option, text));
+}
+
+Settings Options::settings() const {
+    Settings result;
+    if (tolerance) {
+        const bool relative = tolerance->ends_with('%');
+        const double value = parse_positive(
+            tolerance->substr(0, tolerance->size() - (relative ? 1 : 0)), "--tolerance");
+        result.tolerance = {relative ? value / 100 : value, relative};
+    }
+    if (paths) {
+        const std::uint64_t count = parse_count(*paths, "--paths", 1, Settings::most_paths);
+        if (tolerance) {
+            result.max_paths = count;
+        } else {
+            result.paths = count;
+        }
+    }
+    if (steps_per_year) result.steps_per_year = parse_positive(*steps_per_year, "--steps-per-year");
+    result.seed = parse_count(seed, "--seed", 0, UINT64_MAX);
+    if (rng) result.rng = parse_word<Rng>(*rng, "--rng");
+    result.precision = parse_word<Precision>(precision, "--precision");
+    return result;
+}
+
+DeviceChoice Options::device_choice() const {
+    using Kind = DeviceChoice::Kind;
+    if (device == "auto") return {Kind::automatic};
+    if (device == "cpu") return {Kind::cpu};
+    if (device == "gpu") return {Kind::gpu};
+    if (device.starts_with("gpu:")) {
+        return {Kind::gpu,
+                static_cast<int>(parse_count(device.substr(4), "--device gpu:N", 0, 9999))};
+    }
+    throw InputError(fmt::format("--device: '{}' is not one of auto, cpu, gpu, gpu:N", device));
+}
+
+unsigned Options::thread_limit() const {
+    return threads ? static_cast<unsigned>(parse_count(*threads, "--threads", 0, 4096)) : 0;
+}
+
+io::BookSource Options::source() const {
+    io::BookSource result{book, market};
+    if (date) {
+        result.date = io::parse_date(*date);
+        if (!result.date)
+            throw InputError(fmt::format("--date: '{}' is not a date: write YYYY-MM-DD", *date));
+    }
+    return result;
+}
+
+io::Format Options::output_format() const {
+    if (format) return parse_word<io::Format>(*format, "--format");
+    if (output.ends_with(".csv")) return io::Format::csv;
+    return output.ends_with(".json") ? io::Format::json : io::Format::table;
+}
+
+const std::string& Options::output_path() const {
+    for (const std::string& input : {book, market.value_or(""), config.value_or("")}) {
+        std::error_code absent;
+        if (std::filesystem::equivalent(input, output, absent)) {
+            throw InputError(fmt::format("-o: {} is an input, and would be overwritten", output));
+        }
+    }
+    return output;
+}
+
+}  // namespace ulam::cli

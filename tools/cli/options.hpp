@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "api/engine.hpp"
+#include "io/book.hpp"
+#include "io/output/report.hpp"
+
+namespace ulam::cli {
+
+enum ExitStatus : int { done = 0, some_trades_failed = 1, bad_input = 2, machine_failed = 3 };
+
+/// The command line as it was written. The accessors throw `InputError`.
+struct Options {
+    std::string book;
+    std::optional<std::string> market;
+    std::optional<std::string> date;
+    std::string device = "auto";
+    std::optional<std::string> paths;
+    std::optional<std::string> tolerance;
+    std::optional<std::string> steps_per_year;
+    std::string seed = "1";
+    std::optional<std::string> rng;
+    std::string precision = "mixed";
+    std::optional<std::string> threads;
+    std::optional<std::string> format;
+    std::string output;
+    std::optional<std::string> config;
+
+    /// Of `bench` alone.
+    std::string workload = "asian";
+    std::string max_trades = "100000";
+    std::string max_paths = "2^24";
+    std::string cell_seconds = "5";
+
+    [[nodiscard]] Settings settings() const;
+    [[nodiscard]] DeviceChoice device_choice() const;
+    /// 0 means all.
+    [[nodiscard]] unsigned thread_limit() const;
+    [[nodiscard]] io::BookSource source() const;
+    /// As asked, or else by the ending of the output file.
+    [[nodiscard]] io::Format output_format() const;
+    /// Refuses a file that is one of the inputs.
+    [[nodiscard]] const std::string& output_path() const;
+};
+
+/// A whole number, also as "1e6" or "2^20".
+std::uint64_t parse_count(const std::string& text, std::string_view option, std::uint64_t least,
+                          std::uint64_t most);
+double parse_positive(const std::string& text, std::string_view option);
+
+}  // namespace ulam::cli

@@ -1,0 +1,26 @@
+#include "api/validate.hpp"
+
+#include "tools/cli/book_job.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/console.hpp"
+
+namespace ulam::cli {
+
+ExitStatus run_validate(const Options& options) {
+    if (cpu_ref::quantlib_version().empty()) {
+        throw MachineError(
+            "this build has no QuantLib to validate against: install it and build again");
+    }
+    BookJob job(options);
+    const io::Book& book = job.book;
+    if (!options.tolerance) job.settings.tolerance = validation_tolerance(book.trades.size());
+    PricedBook priced = job.price();
+    const cpu_ref::Checks checks = [&] {
+        ProgressBar bar("QuantLib");
+        return validate(book.trades, book.market, job.settings, job.engine, priced.valuation,
+                        bar.callback());
+    }();
+    return job.report(priced, &checks);
+}
+
+}  // namespace ulam::cli

@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# Sourced by tools/run, tools/test and .ci/run. Everything it prints goes to standard error.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+    # Elsewhere CMake says what is missing.
+    command -v dpkg-query >/dev/null || return 0
+    local missing=() package as_root=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing missing packages: ${missing[*]}" >&2
+    ((EUID == 0)) || as_root=(sudo)
+    # One unreachable source should not stop an install that the others can serve.
+    "${as_root[@]}" apt-get update -qq </dev/null >&2 || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >&2
+}
+
+# The CUDA toolkit is used if CMake finds one, and is never installed.
+configure() {
+    install_packages g++ cmake ninja-build libboost-dev libboost-test-dev libcli11-dev libfmt-dev \
+        libhwy-dev libquantlib0-dev rapidjson-dev
+    if [[ ! -f $build/CMakeCache.txt ]]; then
+        cmake -S "$root" -B "$build" -G Ninja "$@" </dev/null >&2
+    elif (($#)) || [[ ! -f $build/build.ninja && ! -f $build/Makefile ]]; then
+        cmake -S "$root" -B "$build" "$@" </dev/null >&2
+    fi
+}
+
+build_target() {
+    cmake --build "$build" --target "$1" --parallel "$(nproc)" </dev/null |
+        sed -u '/^ninja: no work to do/d' >&2
+}
