@@ -32,9 +32,10 @@ void check(nvrtcResult result, const char* call) {
 
 std::vector<const char*> options_for(const std::string& target) {
     // Multiply-adds are fused where the source says, so that every copy of a step rounds alike.
+    // Only warnings of unused variables are off: no kernel needs all of the shared code.
     std::vector<const char*> options = {
-        target.c_str(),       "--std=c++20", "--fmad=false", "--ftz=true", "-default-device",
-        "--ptxas-options=-v", "-w"};
+        target.c_str(),    "--std=c++20",        "--fmad=false",           "--ftz=true",
+        "-default-device", "--ptxas-options=-v", "--diag-suppress=177,550"};
     // Its own cache starts the driver, and would hide compile times from the benchmark.
     if (nvrtc_version() >= 12090) options.push_back("--no-cache");
     return options;

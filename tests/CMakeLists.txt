@@ -4,6 +4,10 @@ add_library(ulam_test_main OBJECT main.cpp)
 target_compile_definitions(ulam_test_main PUBLIC BOOST_TEST_DYN_LINK)
 target_link_libraries(ulam_test_main PUBLIC ulam_options Boost::unit_test_framework)
 
+add_library(ulam_test_support STATIC support/books.cpp support/device_checks.cpp)
+target_compile_definitions(ulam_test_support PUBLIC BOOST_TEST_DYN_LINK)
+target_link_libraries(ulam_test_support PUBLIC ulam_api Boost::unit_test_framework)
+
 # One executable and one CTest test. Exit status 77 means that it could not run here.
 function(ulam_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")

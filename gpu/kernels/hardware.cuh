@@ -3,7 +3,8 @@
 // All that kernels need of the GPU itself. Tests put a host version in its place.
 
 #define ULAM_INLINE __forceinline__
-#define ULAM_KERNEL(threads) extern "C" __global__ __launch_bounds__(threads)
+// Without the 1, the assembler spills registers to fit more blocks on a multiprocessor.
+#define ULAM_KERNEL(threads) extern "C" __global__ __launch_bounds__(threads, 1)
 
 namespace ulam::gpu {
 

@@ -1,0 +1,46 @@
+#pragma once
+
+// Stands in for the GPU, so that generated kernels run as host C++. A warp is one thread.
+
+#include <math.h>
+
+#include "engine/random/quantile.hpp"
+
+#define ULAM_INLINE inline
+#define ULAM_KERNEL(threads)
+#define __shared__
+#define __cosf cosf
+#define __sinf sinf
+
+namespace ulam::gpu {
+
+constexpr unsigned warp_size = 1;
+
+static struct { unsigned x; } blockIdx, threadIdx;
+
+inline float fast_exp2(float x) { return exp2f(x); }
+inline float fast_log2(float x) { return log2f(x); }
+inline float fast_sqrt(float x) { return sqrtf(x); }
+inline float fast_reciprocal(float x) { return 1 / x; }
+inline double normcdf(double x) { return erfc(-x / M_SQRT2) / 2; }
+inline double normcdfinv(double u) { return normal_quantile(u); }
+inline void sincospi(double x, double* sine, double* cosine) { sincos(M_PI * x, sine, cosine); }
+inline void __syncwarp() {}
+
+inline unsigned __brev(unsigned word) {
+    unsigned result = 0;
+    for (int bit = 0; bit < 32; ++bit) result |= (word >> bit & 1U) << (31 - bit);
+    return result;
+}
+
+template <class T>
+T min(T a, T b) {
+    return a < b ? a : b;
+}
+
+template <class T>
+T warp_sum(T value) {
+    return value;
+}
+
+}  // namespace ulam::gpu

@@ -1,0 +1,89 @@
+// Needs a GPU. Without one it exits with the status that CTest shows as skipped.
+
+#include <boost/test/unit_test.hpp>
+#include <iostream>
+
+#include "gpu/gpu_device.hpp"
+#include "gpu/inventory.hpp"
+#include "tests/support/books.hpp"
+#include "tests/support/device_checks.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace ulam::test {
+namespace {
+
+struct NeedsGpu {
+    NeedsGpu() {
+        try {
+            gpu::find_cards();
+        } catch (const MachineError& error) {
+            std::cout << "Skipped: " << error.what() << std::endl;
+            std::_Exit(77);
+        }
+    }
+};
+
+const Scratch& cache() {
+    static const Scratch folder;
+    return folder;
+}
+
+Engine gpu_engine(unsigned threads = 0) {
+    return Engine(make_gpu_device(0, threads, cache().folder()), threads);
+}
+
+}  // namespace
+
+BOOST_TEST_GLOBAL_FIXTURE(NeedsGpu);
+
+BOOST_AUTO_TEST_CASE(agrees_with_the_cpu) {
+    Engine engine = gpu_engine();
+    for (const Rng rng : {Rng::sobol, Rng::philox}) {
+        for (const Precision precision : {Precision::mixed, Precision::full}) {
+            check_agrees_with_cpu(
+                engine,
+                {.paths = 41'000, .seed = 0x0123456789ABCDEF, .rng = rng, .precision = precision});
+        }
+    }
+}
+
+BOOST_AUTO_TEST_CASE(a_price_ignores_the_rest_of_the_book) {
+    Engine engine = gpu_engine();
+    check_ignores_the_rest_of_the_book(engine, {.tolerance = {.value = 0.003}});
+    check_ignores_the_rest_of_the_book(engine, {.paths = 5000, .rng = Rng::philox});
+}
+
+BOOST_AUTO_TEST_CASE(long_runs_agree_with_the_cpu) {
+    // Enough paths for several tiles a chunk and the third byte of the Sobol index, and enough
+    // trades for several waves.
+    const Market market = varied_market();
+    std::vector<Trade> trades;
+    trades.reserve(600);
+    for (int i = 0; i < 600; ++i) {
+        trades.push_back(trade_of(Asian{"A", OptionType::call, 80 + 0.05 * i, 1.0,
+                                        Average::arithmetic, EvenlySpaced{40}}));
+    }
+    const Settings settings = {.paths = 3 << 20};
+    const Valuation found = gpu_engine().price(trades, market, settings).valuation;
+    const Valuation alone = gpu_engine(1).price({&trades.back(), 1}, market, settings).valuation;
+    BOOST_TEST(price_of(found.trades.back()).value == price_of(alone.trades[0]).value);
+    for (const std::size_t i : {0, 599}) {
+        BOOST_TEST(std::abs(price_of(found.trades[i]).value -
+                            price_on_cpu(trades[i].terms, market, settings).value) < 1e-4);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(an_overflow_is_refused_not_priced_at_zero) {
+    const Market market{.rate = 0.9,
+                        .underlyings = {{.name = "A", .spot = 100, .model = BlackScholes{0.2}}}};
+    const Trade trade = trade_of(European{"A", OptionType::call, 100, 150.0});
+    BOOST_CHECK_THROW(price_of(gpu_engine().price({&trade, 1}, market, {}).valuation.trades[0]),
+                      FieldError);
+}
+
+BOOST_AUTO_TEST_CASE(a_card_that_is_not_there_is_an_error) {
+    BOOST_CHECK_THROW(make_gpu_device(static_cast<int>(gpu::find_cards().size()), 1, {}),
+                      MachineError);
+}
+
+}  // namespace ulam::test

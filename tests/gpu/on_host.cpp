@@ -1,0 +1,117 @@
+// Generated kernels, compiled by the host's compiler and fed the same waves as a GPU.
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <boost/test/unit_test.hpp>
+#include <map>
+
+#include "engine/random/sobol.hpp"
+#include "gpu/codegen.hpp"
+#include "gpu/wave.hpp"
+#include "tests/support/device_checks.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace ulam::test {
+namespace {
+
+using namespace gpu;
+
+constexpr const char* launcher = R"(
+using namespace ulam::gpu;
+extern "C" __attribute__((visibility("default")))
+void launch(const Launch& arguments, unsigned blocks, const char* data, const unsigned* sobol,
+            Partial* partials) {
+    for (blockIdx.x = 0; blockIdx.x < blocks; ++blockIdx.x) {
+        for (threadIdx.x = 0; threadIdx.x < warps_per_block; ++threadIdx.x) {
+            simulate(arguments, data, sobol, partials);
+        }
+    }
+}
+)";
+using Launcher = void(const Launch&, unsigned, const char*, const unsigned*, Partial*);
+
+class HostDevice final : public Device {
+public:
+    [[nodiscard]] std::string kind() const override { return "host"; }
+    [[nodiscard]] std::string description() const override {
+        return "generated source on the host";
+    }
+
+    std::vector<Tally> run(std::span<const Job> jobs, std::uint64_t seed,
+                           const OnProgress& /*on_progress*/) override {
+        std::vector<Tally> tallies;
+        for_each_wave(jobs, seed, [&](const Wave& wave) {
+            // Poisoned, so that a sum that is never written shows.
+            std::vector<Partial> partials(wave.partials, {1e300, 1e30F, 1e30F});
+            for (const Wave::KernelLaunch& launch : wave.launches) {
+                launcher_of (*launch.kernel)(launch.arguments, launch.blocks, wave.data.data(),
+                                             sobol_tables().data(), partials.data());
+            }
+            const auto* trades =
+                reinterpret_cast<const TradeRecord*>(&wave.data[wave.trade_records]);
+            for (const TradeRecord& trade : std::span(trades, wave.trades)) {
+                Tally& tally = tallies.emplace_back();
+                for (unsigned i = 0; i < trade.chunks * replicates; ++i) {
+                    const Partial& partial = partials[trade.first_partial + i];
+                    tally.sums[i % replicates] += partial.sum;
+                    tally.magnitudes += partial.magnitudes;
+                    tally.squares += partial.squares;
+                }
+            }
+        });
+        return tallies;
+    }
+
+private:
+    Launcher* launcher_of(const Kernel& kernel) {
+        const std::string source = generate_source(kernel);
+        Launcher*& function = launchers_[source];
+        if (function) return function;
+        const std::string file =
+            scratch_.write(fmt::format("kernel{}.cpp", launchers_.size()), source + launcher);
+        const std::string command = fmt::format(
+            "'{0}' -std=c++20 -O1 -ffp-contract=off -fno-strict-aliasing -fvisibility=hidden "
+            "-shared -fPIC "
+            "-Itests/gpu/host -I. '{1}' -o '{1}.so'",
+            ULAM_HOST_COMPILER, file);
+        BOOST_TEST_REQUIRE(std::system(command.c_str()) == 0);
+        void* library = dlopen((file + ".so").c_str(), RTLD_NOW);
+        BOOST_TEST_REQUIRE(library != nullptr);
+        return function = reinterpret_cast<Launcher*>(dlsym(library, "launch"));
+    }
+
+    Scratch scratch_;
+    std::map<std::string, Launcher*> launchers_;
+};
+
+}  // namespace
+
+BOOST_AUTO_TEST_CASE(generated_source_agrees_with_the_cpu) {
+    Engine engine(std::make_unique<HostDevice>());
+    // 300 a replicate leaves blocks, tiles and chunks part full.
+    check_agrees_with_cpu(engine, {.paths = 9600});
+    check_ignores_the_rest_of_the_book(engine, {.paths = 2000});
+    check_agrees_with_cpu(engine, {.paths = 2000,
+                                   .seed = 0xFEDCBA9876543210,
+                                   .rng = Rng::philox,
+                                   .precision = Precision::full});
+}
+
+BOOST_AUTO_TEST_CASE(waves_split_a_job_whose_sums_do_not_fit) {
+    Planner planner;
+    const Market market{.rate = 0.0,
+                        .underlyings = {{.name = "A", .spot = 1, .model = BlackScholes{0.2}}}};
+    const Plan plan = planner.plan(
+        Asian{"A", OptionType::call, 1, 1.0, Average::arithmetic, EvenlySpaced{100}}, market, {});
+    const Job job = {
+        &plan.simulation, {Purpose::pricing, 0, 1 << 20}, std::vector(2000, plan.own.data())};
+    std::size_t trades = 0;
+    for_each_wave({&job, 1}, 1, [&](const Wave& wave) {
+        trades += wave.trades;
+        BOOST_TEST(wave.partials * sizeof(Partial) <= std::size_t{256} << 20);
+    });
+    BOOST_TEST(trades == 2000);
+}
+
+}  // namespace ulam::test

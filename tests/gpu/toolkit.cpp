@@ -1,0 +1,64 @@
+// What can be checked with the CUDA toolkit and no GPU.
+
+#include <cuda_runtime_api.h>
+#include <vector_functions.h>
+
+// cuRAND's own Philox, as host code.
+#define QUALIFIERS static inline
+#include <curand_philox4x32_x.h>
+
+#include <boost/test/unit_test.hpp>
+#include <random>
+
+#include "gpu/codegen.hpp"
+#include "gpu/nvrtc.hpp"
+#include "models/market_index.hpp"
+#include "tests/support/books.hpp"
+
+namespace ulam::test {
+
+BOOST_AUTO_TEST_CASE(philox_is_curands_word_for_word) {
+    std::mt19937 random(7);
+    const auto word = [&] { return static_cast<unsigned>(random()); };
+    for (int i = 0; i < 1000; ++i) {
+        const uint2 key = {word(), word()};
+        const uint4 counter = {word(), word(), word(), word()};
+        const uint4 theirs = curand_Philox4x32_10(counter, key);
+        const PhiloxWords ours = philox({counter.x, counter.y, counter.z, counter.w},
+                                        philox_keys(std::uint64_t{key.y} << 32 | key.x));
+        BOOST_TEST_REQUIRE(
+            (ours.x == theirs.x && ours.y == theirs.y && ours.z == theirs.z && ours.w == theirs.w));
+    }
+}
+
+BOOST_AUTO_TEST_CASE(kernels_compile_cleanly_and_narrow_ones_do_not_spill) {
+    const Book book = varied_book();
+    const MarketIndex index(book.market);
+    const gpu::Compiler compiler(90);
+    Planner planner;
+    for (std::size_t i = 0; i < book.trades.size(); ++i) {
+        const Settings settings = {.rng = i % 2 == 0 ? Rng::sobol : Rng::philox,
+                                   .precision = i % 5 == 0 ? Precision::full : Precision::mixed};
+        const Trade& trade = book.trades[i];
+        const auto kernel =
+            planner.plan(trade.terms, index.market_of(trade), settings).simulation.kernel;
+        const std::string log = compiler.compile(gpu::generate_source(*kernel)).log;
+        BOOST_TEST_CONTEXT(trade.id << ": " << log) {
+            BOOST_TEST(log.find("warning") == std::string::npos);
+            if (kernel->factors <= 6 && kernel->precision == Precision::mixed) {
+                BOOST_TEST(log.find(" 0 bytes spill stores") != std::string::npos);
+            }
+        }
+    }
+}
+
+BOOST_AUTO_TEST_CASE(cards_old_and_new) {
+    const std::string tally = "#include \"gpu/kernels/tally.cuh\"\n";
+    BOOST_TEST(gpu::Compiler(75).compile(tally).image.starts_with("\177ELF"));
+    // A card newer than the toolkit gets PTX, which its driver finishes.
+    BOOST_TEST(gpu::Compiler(990).compile(tally).image.find(".entry tally") != std::string::npos);
+    BOOST_CHECK_THROW(gpu::Compiler(30), MachineError);
+    BOOST_CHECK_THROW((void)gpu::Compiler(90).compile("not C++"), MachineError);
+}
+
+}  // namespace ulam::test

@@ -1,0 +1,101 @@
+#include "tests/support/books.hpp"
+
+namespace ulam::test {
+
+Market varied_market() {
+    using Pillars = std::vector<Pillar>;
+    Market market{.rate = Pillars{{0.3, 0.02}, {1.0, 0.035}, {4.0, 0.04}}};
+    market.underlyings = {
+        {.name = "A", .spot = 100, .dividend_yield = 0.01, .model = BlackScholes{0.25}},
+        {.name = "B",
+         .spot = 90,
+         .dividend_yield = Pillars{{0.5, 0.03}, {2.0, 0.02}},
+         .model = BlackScholes{Pillars{{0.25, 0.4}, {0.7, 0.3}, {3.0, 0.28}}}},
+        {.name = "C", .spot = 110, .future = true, .model = BlackScholes{0.2}},
+        {.name = "D", .spot = 100, .model = BlackScholes{0.0}},
+        {.name = "H", .spot = 100, .model = Heston{0.04, 1.5, 0.04, 0.7, -0.7}},
+        {.name = "J",
+         .spot = 95,
+         .dividend_yield = 0.02,
+         .model = Heston{0.09, 3, 0.05, 0.3, 0.2}}};
+    for (int i = 0; i < 20; ++i) {
+        const Model model = i % 2 == 0 ? Model(BlackScholes{0.15 + 0.01 * i})
+                                       : Model(Heston{0.03 + 0.002 * i, 2, 0.05, 0.6, -0.5});
+        market.underlyings.push_back(
+            {.name = "W" + std::to_string(i), .spot = 90.0 + i, .model = model});
+    }
+    const std::size_t count = market.underlyings.size();
+    market.correlation.assign(count, std::vector<double>(count, 1));
+    const auto loading = [](std::size_t i) { return 0.8 - 0.25 * static_cast<double>(i % 5); };
+    for (std::size_t i = 0; i < count; ++i) {
+        for (std::size_t j = 0; j < count; ++j) {
+            if (i != j) market.correlation[i][j] = loading(i) * loading(j);
+        }
+    }
+    return market;
+}
+
+Trade trade_of(Terms terms) { return {std::string(type_name(terms)), std::move(terms)}; }
+
+Book varied_book() {
+    constexpr auto call = OptionType::call;
+    constexpr auto put = OptionType::put;
+    const auto every = [](std::size_t count) { return Schedule(EvenlySpaced{count}); };
+    std::vector<Time> weekdays;
+    for (int day = 100; day < 160; ++day) {
+        if (day % 7 < 5) weekdays.emplace_back(day / 365.0);
+    }
+    std::vector<std::string> wide;
+    wide.reserve(20);
+    for (int i = 0; i < 20; ++i) wide.push_back("W" + std::to_string(i));
+
+    const std::vector<Terms> all = {
+        Stock{"A"},
+        Forward{"B", 85, 1.5},
+        European{"A", call, 105, 0.75},
+        European{"A", put, 80, 0.75},
+        European{"C", put, 100, 2.0},
+        European{"D", call, 95, 1.0},
+        European{"A", put, 120, 0.0},
+        European{"H", call, 100, 1.0},
+        Digital{"B", call, 95, 0.5, DigitalPayment::cash, 10},
+        Digital{"J", put, 90, 0.5, DigitalPayment::asset},
+        Asian{"A", call, 100, 1.0, Average::arithmetic, every(12)},
+        Asian{"B", put, 90, 2.0, Average::arithmetic, every(515)},
+        Asian{"A", call, std::nullopt, 0.6, Average::arithmetic, weekdays, {98, 101}},
+        Asian{"H", call, 100, 1.0, Average::geometric, std::vector<Time>{0.0, 0.2, 0.55, 0.9}},
+        Barrier{"A", call, 100, 1.0, 130, BarrierType::up_out, Continuous{}},
+        Barrier{"B", put, 90, 1.0, 70, BarrierType::down_out, Continuous{}, 3},
+        Barrier{"A", call, 100, 1.0, 105, BarrierType::down_out, Continuous{}, 2},
+        Barrier{"B", put, 90, 1.0, 75, BarrierType::down_in, every(50), 1},
+        Barrier{"A", call, 95, 1.0, 125, BarrierType::up_out, every(6), 4},
+        Barrier{"H", call, 100, 0.5, 120, BarrierType::up_out, every(126)},
+        Barrier{"J", put, 95, 0.5, 80, BarrierType::down_in, Continuous{}},
+        Barrier{"A", call, 100, 1.0, 120, BarrierType::up_out, Continuous{}, 0, true},
+        Basket{{"C", "A", "B"}, call, 100, 1.0, {0.2, 0.5, 0.3}},
+        BestOf{{"A", "B"}, call, 100, 1.0},
+        WorstOf{{"H", "A", "J"}, put, 95, 0.5},
+        Spread{{"C", "A"}, call, 5, 1.0},
+        Spread{{"J", "H"}, put, -2, 0.5},
+        Basket{wide, call, 100, 0.25, std::vector<double>(20, 0.05)}};
+    Book book{{}, varied_market()};
+    for (const Terms& terms : all) {
+        book.trades.push_back(trade_of(terms));
+        book.trades.back().id += " " + std::to_string(book.trades.size());
+    }
+    return book;
+}
+
+Price price_of(const Outcome& outcome) {
+    if (const auto* error = std::get_if<FieldError>(&outcome)) throw FieldError(*error);
+    return std::get<Price>(outcome);
+}
+
+Price price_on_cpu(const Terms& terms, const Market& market, const Settings& settings) {
+    const Trade trade = trade_of(terms);
+    return price_of(Engine({DeviceChoice::Kind::cpu})
+                        .price({&trade, 1}, market, settings)
+                        .valuation.trades.front());
+}
+
+}  // namespace ulam::test

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "api/engine.hpp"
+
+namespace ulam::test {
+
+struct Book {
+    std::vector<Trade> trades;
+    Market market;
+};
+
+/// Underlyings A to D follow Black–Scholes, B on curves. H and J follow Heston, H with the Feller
+/// condition failing. W0 to W19 make baskets too wide to unroll, and the odd ones follow Heston.
+Market varied_market();
+
+/// Every product and model, and every kind of grid that the compiler treats differently.
+Book varied_book();
+
+Trade trade_of(Terms terms);
+
+/// Throws the refusal, if there was one.
+Price price_of(const Outcome& outcome);
+Price price_on_cpu(const Terms& terms, const Market& market, const Settings& settings = {});
+
+}  // namespace ulam::test

@@ -1,0 +1,58 @@
+#include "tests/support/device_checks.hpp"
+
+#include <algorithm>
+#include <boost/test/unit_test.hpp>
+#include <cmath>
+
+#include "tests/support/books.hpp"
+
+namespace ulam::test {
+
+void check_agrees_with_cpu(Engine& engine, const Settings& settings) {
+    const Book book = varied_book();
+    const Valuation found = engine.price(book.trades, book.market, settings).valuation;
+    const Valuation expected =
+        Engine({DeviceChoice::Kind::cpu}).price(book.trades, book.market, settings).valuation;
+    for (std::size_t i = 0; i < book.trades.size(); ++i) {
+        const Price price = price_of(found.trades[i]);
+        const Price right = price_of(expected.trades[i]);
+        // In float, one rounding can send a path to the other side of a barrier, or down the other
+        // arm of Heston's scheme.
+        const Terms& terms = book.trades[i].terms;
+        const bool can_flip = right.step_bias > 0 || std::holds_alternative<Barrier>(terms) ||
+                              std::holds_alternative<Digital>(terms);
+        const double rounding = settings.precision == Precision::full ? 1e-9 : 1e-4;
+        const double flips =
+            settings.precision == Precision::mixed && can_flip ? right.std_error / 4 : 0;
+        BOOST_TEST_CONTEXT(book.trades[i].id << ", " << word_of(settings.rng) << ", "
+                                             << word_of(settings.precision)) {
+            BOOST_TEST(price.paths == right.paths);
+            BOOST_TEST(std::abs(price.value - right.value) <= rounding + flips);
+            BOOST_TEST(std::abs(price.std_error - right.std_error) <= rounding + flips);
+        }
+    }
+}
+
+void check_ignores_the_rest_of_the_book(Engine& engine, const Settings& settings) {
+    const Book book = varied_book();
+    std::vector<Trade> crowd = book.trades;
+    for (int strike = 80; strike < 120; ++strike) {
+        crowd.push_back(trade_of(European{"A", OptionType::put, 1.0 * strike, 0.75}));
+        crowd.push_back(trade_of(
+            Asian{"A", OptionType::put, strike, 1.0, Average::arithmetic, EvenlySpaced{12}}));
+    }
+    std::reverse(crowd.begin(), crowd.end());
+    const Valuation together = engine.price(crowd, book.market, settings).valuation;
+    for (std::size_t i = 0; i < book.trades.size(); ++i) {
+        const Price alone =
+            price_of(engine.price({&book.trades[i], 1}, book.market, settings).valuation.trades[0]);
+        const Price in_crowd = price_of(together.trades[crowd.size() - 1 - i]);
+        BOOST_TEST_CONTEXT(book.trades[i].id) {
+            BOOST_TEST(alone.value == in_crowd.value);
+            BOOST_TEST(alone.std_error == in_crowd.std_error);
+            BOOST_TEST(alone.paths == in_crowd.paths);
+        }
+    }
+}
+
+}  // namespace ulam::test

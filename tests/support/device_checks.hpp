@@ -1,0 +1,14 @@
+#pragma once
+
+#include "api/engine.hpp"
+
+/// What every `Device` must do.
+namespace ulam::test {
+
+/// On the varied book and the same random words, it differs from the CPU by rounding alone.
+void check_agrees_with_cpu(Engine& engine, const Settings& settings);
+
+/// A price is the same to the bit alone, in a book, and among trades that share its paths.
+void check_ignores_the_rest_of_the_book(Engine& engine, const Settings& settings);
+
+}  // namespace ulam::test
