@@ -10,7 +10,7 @@
 namespace ulam {
 namespace {
 
-/// Counts are this times a power of two, where Sobol points are evenly spread.
+/// Every count is a multiple of this.
 constexpr std::uint32_t first_pilot = 256;
 /// Below this many paths that matter, the spread of the replicates cannot be trusted alone.
 constexpr double enough_paths = 100;
@@ -88,6 +88,16 @@ std::uint32_t Estimator::most() const {
                     first_pilot);
 }
 
+/// Sobol points are evenly spread at powers of two. Where Philox fills in most of the path that
+/// matters less than the time, so there are four counts to each doubling.
+std::uint32_t Estimator::rounded_up(double count) const {
+    const auto whole = static_cast<std::uint32_t>(std::min<double>(std::ceil(count), most()));
+    const std::uint32_t power = std::bit_ceil(whole);
+    if (plan_.simulation.kernel->sampling == Sampling::sobol) return power;
+    const std::uint32_t unit = std::max(power / 8, first_pilot);
+    return (whole + unit - 1) / unit * unit;
+}
+
 void Estimator::end_pilot_round() {
     const double aim = std::max({target(), rounding_error(), 1e-300});
     const double shortfall = 1.1 * standard_error_of(means()) / aim;
@@ -100,8 +110,7 @@ void Estimator::end_pilot_round() {
     }
     const double needed =
         std::max(done_ * std::max(growth, 1.0), unseen_payment() / aim / replicates);
-    const auto count = static_cast<std::uint32_t>(std::min<double>(std::ceil(needed), most()));
-    wanted_ = {Purpose::pricing, 0, std::bit_ceil(count)};
+    wanted_ = {Purpose::pricing, 0, rounded_up(needed)};
     tally_ = {};
     done_ = 0;
 }
@@ -117,7 +126,9 @@ void Estimator::add(const Tally& tally) {
     if (range.purpose == Purpose::pilot) {
         end_pilot_round();
     } else if (std_error() > std::max(target(), rounding_error()) && done_ < most()) {
-        wanted_ = {Purpose::pricing, done_, done_};
+        const double shortfall = 1.05 * std_error() / std::max(target(), rounding_error());
+        wanted_ = {Purpose::pricing, done_,
+                   rounded_up(done_ * std::min(shortfall * shortfall, 2.0)) - done_};
     }
 }
 

@@ -16,7 +16,7 @@ double standard_error_of(const ReplicateMeans& means);
 /// Decides how many paths one trade gets, from that trade's own results, and makes its price.
 ///
 /// Stopping as soon as the error looks small favours runs that missed the rare large payments. So
-/// a pilot, which is then discarded, sets the count; it doubles only if that was too few.
+/// a pilot, which is then discarded, sets the count; it grows only if that was too few.
 class Estimator {
 public:
     Estimator(const Plan& plan, const Settings& settings);
@@ -37,6 +37,7 @@ private:
     [[nodiscard]] double std_error() const;
     [[nodiscard]] double target() const;
     [[nodiscard]] std::uint32_t most() const;
+    [[nodiscard]] std::uint32_t rounded_up(double count) const;
     void end_pilot_round();
 
     const Plan& plan_;

@@ -24,8 +24,9 @@ Value Asset::term(std::span<const double> by_underlying) const {
 Asset Asset::lane(int index) const {
     Asset result = *this;
     result.positions_ = {positions_[index]};
-    for (Value* part : {&result.today_, &result.shocks_, &result.shocks_before_, &result.drift_,
-                        &result.drift_before_, &result.drift_in_bits_, &result.variance_}) {
+    for (Value* part :
+         {&result.today_, &result.shocks_, &result.shocks_before_, &result.drift_,
+          &result.drift_before_, &result.drift_in_bits_, &result.variance_, &result.skew_}) {
         *part = slice(*part, index, 1);
     }
     return result;
@@ -125,6 +126,8 @@ void Assets::add_group(const Context& context, std::vector<std::size_t> position
     State shocks = dynamics.state(0);
     State shocks_before = dynamics.state(0);
     State variance = dynamics.state(0);
+    State skew = dynamics.state(0);
+    group.skew_ = skew;
     group.shocks_ = shocks;
     group.shocks_before_ = shocks_before;
     group.variance_ = variance;
@@ -133,6 +136,7 @@ void Assets::add_group(const Context& context, std::vector<std::size_t> position
     shocks_before = shocks;
     shocks += evolution.shock;
     variance = evolution.variance;
+    skew = evolution.skew;
 
     const auto drift = [&](const Value& time) {
         return earns_rate * context.integrated_rate(time) - integrated_yield(time) +

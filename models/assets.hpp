@@ -22,9 +22,10 @@ public:
     [[nodiscard]] Value log_level(const Value& level) const { return log(level / today_); }
 
     /// For events that run continuously: the log return at the start of the step just taken, and
-    /// its variance over that step.
+    /// its variance over that step, and the slope of that variance in the log return.
     [[nodiscard]] Value log_return_before() const { return shocks_before_ + drift_before_; }
     [[nodiscard]] Value step_variance() const { return variance_; }
+    [[nodiscard]] Value step_skew() const { return skew_; }
 
     /// The term of each asset, from a list in the order of the trade's underlyings.
     [[nodiscard]] Value term(std::span<const double> by_underlying) const;
@@ -43,6 +44,7 @@ private:
     Value drift_before_;
     Value drift_in_bits_;
     Value variance_;
+    Value skew_;
 };
 
 /// All of a trade's underlyings. A function of one `Asset` is recorded once for each model, not

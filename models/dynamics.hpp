@@ -27,6 +27,8 @@ struct Evolution {
     Value shock;
     /// Variance of the log spot over the step, for Brownian bridges.
     Value variance;
+    /// How that variance moves with the log spot.
+    Value skew = 0;
     /// A function of time that is linear within a stretch. Kept apart from the shocks, because
     /// adding a small drift thousands of times in float loses digits.
     std::function<Value(const Value&)> drift = [](const Value&) { return Value(0); };

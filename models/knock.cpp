@@ -31,7 +31,9 @@ Value continuous_survival(const Knock& knock, const Asset& asset, const Value& s
     payoff.continuously([&] {
         const Value before = max(-side * asset.log_return_before() + side * level, 0);
         const Value after = -side * asset.log_return() + side * level;
-        const Value variance = max(asset.step_variance(), 1e-30);
+        // A path that hits the level has, on average, the variance found half way to it.
+        const Value to_level = side / 4 * asset.step_skew() * (before + after);
+        const Value variance = max(asset.step_variance() + to_level, 1e-30);
         const Value hit =
             alive * exp2(before * max(after, 0) * (-2 * std::numbers::log2e / variance));
         if (pays) payoff.pay_within_step(cash * hit, mean_hit_time(before, abs(after), variance));

@@ -89,6 +89,11 @@ Recording Payoff::finish() && {
     const bool continuous = std::any_of(events_.begin(), events_.end(), [](const auto& event) {
         return event.kind == EventTimes::Kind::continuous;
     });
+    if (continuous && std::isfinite(stepping_.stable_step)) {
+        // Where the variance moves within a step, the bridge is the larger part of the bias.
+        stepping_.accurate_step /= 4;
+        stepping_.fewest_steps *= 4;
+    }
     return {.program = std::move(recorder_.program),
             .inputs = std::move(recorder_.inputs),
             .events = std::move(events_),

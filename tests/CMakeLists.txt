@@ -4,7 +4,8 @@ add_library(ulam_test_main OBJECT main.cpp)
 target_compile_definitions(ulam_test_main PUBLIC BOOST_TEST_DYN_LINK)
 target_link_libraries(ulam_test_main PUBLIC ulam_options Boost::unit_test_framework)
 
-add_library(ulam_test_support STATIC support/books.cpp support/device_checks.cpp)
+add_library(ulam_test_support STATIC support/books.cpp support/device_checks.cpp
+  support/random_programs.cpp)
 target_compile_definitions(ulam_test_support PUBLIC BOOST_TEST_DYN_LINK)
 target_link_libraries(ulam_test_support PUBLIC ulam_api Boost::unit_test_framework)
 
@@ -18,7 +19,5 @@ function(ulam_test name)
 endfunction()
 
 foreach(folder models engine gpu cpu_ref io api tools)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()

@@ -171,23 +171,28 @@ private:
         };
         std::vector<Code> result;
         for (const Operation& operation : operations_) {
-            if (int& place = cells_[operation.out].place; place < 0) {
-                if (unused.empty()) unused.push_back(next++);
-                place = unused.back();
-                unused.pop_back();
-            }
-            Code code{0, operation.list, offset(operation.out), {}};
+            Code code{0, operation.list, 0, {}};
             int varying = 0;
+            std::vector<int> freed;
             for (int i = 0; i < 3; ++i) {
                 code.in[i] = offset(operation.in[i]);
                 if (operation.in[i] < 0 || !cells_[operation.in[i]].varying) continue;
                 varying |= 1 << i;
                 Cell& cell = cells_[operation.in[i]];
-                if (cell.place >= first_temporary && cell.last_use == std::ssize(result)) {
-                    unused.push_back(cell.place);
-                    cell.last_use = -1;
-                }
+                if (cell.place < first_temporary || cell.last_use != std::ssize(result)) continue;
+                cell.last_use = -1;
+                // A result takes its operand's slot, unless paths move within it.
+                const bool moves = i == 0 && (operation.what == static_cast<int>(Action::gather) ||
+                                              operation.what == static_cast<int>(Action::scatter));
+                (moves ? freed : unused).push_back(cell.place);
             }
+            if (int& place = cells_[operation.out].place; place < 0) {
+                if (unused.empty()) unused.push_back(next++);
+                place = unused.back();
+                unused.pop_back();
+            }
+            unused.insert(unused.end(), freed.begin(), freed.end());
+            code.out = offset(operation.out);
             code.routine = routine_of(operation.what, varying);
             result.push_back(code);
         }

@@ -46,7 +46,7 @@ private:
 
     std::vector<Real> slots_;
     std::vector<Real> scalars_;
-    std::vector<PathList> lists_;
+    std::vector<PathList<Real>> lists_;
     Frame<Real> frame_{};
     std::vector<Scramble> scrambles_;
 

@@ -39,6 +39,32 @@ HWY_INLINE Vec<float> horner(Vec<float> x, const float (&coefficients)[Count]) {
     return result;
 }
 
+#if HWY_TARGET == HWY_AVX3
+// The divider takes as long for a wide vector as twenty multiplications. These refine the 14-bit
+// estimates once instead, to within two units in the last place.
+
+HWY_INLINE Vec<float> sqrt_of(Vec<float> x) {
+    // The limit makes the root of either zero come to 0·finite.
+    const auto estimate = hn::Min(splat(1e30F), hn::Abs(hn::ApproximateReciprocalSqrt(x)));
+    const auto root = x * estimate;
+    return hn::MulAdd(hn::NegMulAdd(root, root, x), estimate * splat(0.5F), root);
+}
+
+HWY_INLINE Vec<float> quotient_of(Vec<float> a, Vec<float> b) {
+    const auto estimate = hn::ApproximateReciprocal(b);
+    const auto rough = a * estimate;
+    const auto refined = hn::MulAdd(hn::NegMulAdd(rough, b, a), estimate, rough);
+    // Refining an infinite quotient gives a NaN.
+    return hn::IfThenElse(hn::IsNaN(refined), rough, refined);
+}
+#else
+HWY_INLINE Vec<float> sqrt_of(Vec<float> x) { return hn::Sqrt(x); }
+HWY_INLINE Vec<float> quotient_of(Vec<float> a, Vec<float> b) { return a / b; }
+#endif
+
+HWY_INLINE Vec<double> sqrt_of(Vec<double> x) { return hn::Sqrt(x); }
+HWY_INLINE Vec<double> quotient_of(Vec<double> a, Vec<double> b) { return a / b; }
+
 /// Zero below 2^−126.5 and infinite above 2^127.5. A NaN stays one.
 HWY_INLINE Vec<float> exp2_of(Vec<float> x) {
     x = hn::Min(splat(128.0F), hn::Max(splat(-127.0F), x));

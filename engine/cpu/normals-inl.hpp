@@ -76,7 +76,7 @@ inline void box_muller(const Word* radii, const Word* angles, int count, float* 
     const Tag<Word> words;
     for (int i = 0; i < count; i += static_cast<int>(hn::Lanes(tag))) {
         const auto log = log2_of_positive(uniform(hn::Load(words, radii + i)));
-        const auto radius = hn::Sqrt(log * splat(-2 * std::numbers::ln2_v<float>));
+        const auto radius = sqrt_of(log * splat(-2 * std::numbers::ln2_v<float>));
         // Dropping the top bit turns by a half circle, or not at all, into [−π/2, π/2).
         const Vec<Word> angle = hn::Load(words, angles + i);
         const Vec<Word> folded = angle + angle;

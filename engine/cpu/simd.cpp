@@ -1,7 +1,6 @@
 #include "engine/cpu/simd.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 // No processor that lacks SSE4 is worth a target of its own.
@@ -24,12 +23,12 @@ HWY_INLINE Vec<Real> compute(Vec<Real> a, Vec<Real> b, Vec<Real> c) {
     if constexpr (op == Op::add) return a + b;
     if constexpr (op == Op::subtract) return a - b;
     if constexpr (op == Op::multiply) return a * b;
-    if constexpr (op == Op::divide) return a / b;
+    if constexpr (op == Op::divide) return quotient_of(a, b);
     if constexpr (op == Op::fma) return hn::MulAdd(a, b, c);
     if constexpr (op == Op::min) return hn::Min(a, b);
     if constexpr (op == Op::max) return hn::Max(a, b);
     if constexpr (op == Op::abs) return hn::Abs(a);
-    if constexpr (op == Op::sqrt) return hn::Sqrt(a);
+    if constexpr (op == Op::sqrt) return sqrt_of(a);
     if constexpr (op == Op::exp2) return exp2_of(a);
     if constexpr (op == Op::log2) return log2_of<Real>(a);
     if constexpr (op == Op::normal_cdf) return normal_cdf_of(a);
@@ -65,9 +64,18 @@ void lanewise(const Code& code, const Frame<Real>& frame) {
     } else {
         Real* out = frame.slots + code.out;
         const int count = frame.lists[code.list].count;
-#pragma GCC unroll 4
-        for (int i = 0; i < count; i += lanes<Real>) {
-            hn::Store(compute<Real, op>(a[i], b[i], c[i]), Tag<Real>(), out + i);
+        if (count == block_paths) {
+            // Known in advance, the loop needs no set-up and its end is predicted.
+#pragma GCC unroll 16
+            for (int i = 0; i < block_paths; i += lanes<Real>) {
+                hn::Store(compute<Real, op>(a[i], b[i], c[i]), Tag<Real>(), out + i);
+            }
+            return;
+        }
+        for (int i = 0; i < count; i += 2 * lanes<Real>) {
+            for (const int path : {i, i + lanes<Real>}) {
+                hn::Store(compute<Real, op>(a[path], b[path], c[path]), Tag<Real>(), out + path);
+            }
         }
     }
 }
@@ -87,38 +95,45 @@ void copy(const Code& code, const Frame<Real>& frame) {
 template <class Real>
 void find(const Code& code, const Frame<Real>& frame) {
     const Operand<Real, true> condition(frame, code.in[0]);
+    const hn::RebindToSigned<Tag<Real>> tag;
     const int count = frame.lists[0].count;
-    PathList& list = frame.lists[code.list];
-    int found = 0;
-    for (int first = 0; first < count; first += 64) {
-        std::uint64_t bits = 0;
-        for (int i = 0; i < 64 && first + i < count; i += lanes<Real>) {
-            std::uint8_t bytes[8] = {};
-            hn::StoreMaskBits(Tag<Real>(), condition[first + i] != splat<Real>(0), bytes);
-            bits |= static_cast<std::uint64_t>(bytes[0] | bytes[1] << 8) << i;
-        }
-        for (; bits != 0; bits &= bits - 1) {
-            list.paths[found++] = static_cast<std::uint8_t>(first + std::countr_zero(bits));
-        }
+    PathList<Real>& list = frame.lists[code.list];
+    std::size_t found = 0;
+    for (int i = 0; i < count; i += lanes<Real>) {
+        const auto holds = hn::RebindMask(tag, condition[i] != splat<Real>(0));
+        const auto paths = hn::Iota(tag, 0) + hn::Set(tag, i);
+        hn::StoreU(hn::Compress(paths, holds), tag, list.paths.data() + found);
+        found += hn::CountTrue(tag, holds);
     }
-    list.count = found;
+    list.count = static_cast<int>(found);
 }
 
 template <class Real>
 void gather(const Code& code, const Frame<Real>& frame) {
-    const PathList& list = frame.lists[code.list];
+    const PathList<Real>& list = frame.lists[code.list];
     const Real* from = frame.slots + code.in[0];
     Real* out = frame.slots + code.out;
-    for (int i = 0; i < list.count; ++i) out[i] = from[list.paths[i]];
+    // Not by the gather instruction, which microcode makes slow on many processors.
+    for (int first = 0; first < list.count; first += 16) {
+        for (int i = first; i < first + 16; ++i) out[i] = from[list.paths[i]];
+    }
 }
 
 template <class Real, bool OthersVary>
 void scatter(const Code& code, const Frame<Real>& frame) {
-    const PathList& list = frame.lists[code.list];
+    const PathList<Real>& list = frame.lists[code.list];
     const Real* from = frame.slots + code.in[0];
     Real* out = frame.slots + code.out;
-    copy_to<Real, OthersVary>(out, frame, code.in[1]);
-    for (int i = 0; i < list.count; ++i) out[list.paths[i]] = from[i];
+    if (!OthersVary || code.out != code.in[1]) copy_to<Real, OthersVary>(out, frame, code.in[1]);
+    // Whole groups of eight, so that the loop's end is easier to predict. The last path is written
+    // again in the place of those missing.
+    const int last = list.count - 1;
+    for (int first = 0; first <= last; first += 8) {
+        for (int i = 0; i < 8; ++i) {
+            const int at = std::min(first + i, last);
+            out[list.paths[at]] = from[at];
+        }
+    }
 }
 
 template <class Real>

@@ -3,23 +3,27 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <type_traits>
 
 #include "engine/cpu/bytecode.hpp"
 #include "engine/random/streams.hpp"
 
 namespace ulam::cpu {
 
-/// Some of a block's paths. Only `count` means anything in list 0.
+/// Some of a block's paths. Only `count` means anything in list 0. Entries past `count` are paths
+/// too, so whole vectors of them can be read.
+template <class Real>
 struct PathList {
     int count = 0;
-    std::array<std::uint8_t, block_paths> paths = {};
+    std::array<std::conditional_t<sizeof(Real) == 4, std::int32_t, std::int64_t>, block_paths + 32>
+        paths = {};
 };
 
 template <class Real>
 struct Frame {
     Real* slots;
     Real* scalars;
-    PathList* lists;
+    PathList<Real>* lists;
 };
 
 struct BlockSums {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "models/dynamics.hpp"
@@ -43,14 +44,23 @@ inline double expected_variance(const Heston& model, const Timeline& /*timeline*
 inline Stepping stepping(const Heston& model) {
     // The stable step keeps the argument of `log1p_excess` within its range.
     const double speed = std::max({model.kappa, 4 * model.xi, 1.0});
-    double accurate = 1.0 / 64;
+    double accurate = 1.0 / 32;
     while (accurate * speed > 0.125) accurate /= 2;
     return {.stable_step = 1 / speed, .accurate_step = accurate, .fewest_steps = 64};
 }
 
-/// log(1 + u) − u for |u| ≤ 0.2, within u⁷/6. A series keeps the digits that the difference loses.
-inline Value log1p_excess(const Value& u) {
-    return u * u * ((((u * (-1.0 / 6) + 0.2) * u - 0.25) * u + 1.0 / 3) * u - 0.5);
+/// weight·(log(1 + u) − u) at u = scale·x, within weight·u⁷/6 for |u| ≤ 0.2. A series keeps the
+/// digits that the difference loses, and its coefficients are worked out on the host.
+inline Value log1p_excess(const Value& weight, const Value& scale, const Value& x) {
+    std::array<Value, 5> coefficients;
+    Value power = weight * scale;
+    for (std::size_t i = 0; i < coefficients.size(); ++i) {
+        power = power * -scale;
+        coefficients[i] = power / static_cast<double>(i + 2);
+    }
+    Value sum = coefficients.back();
+    for (std::size_t i = coefficients.size() - 1; i-- > 0;) sum = sum * x + coefficients[i];
+    return sum * x * x;
 }
 
 inline Evolution evolve(const Dynamics<Heston>& assets) {
@@ -68,40 +78,48 @@ inline Evolution evolve(const Dynamics<Heston>& assets) {
     const Value a = rho * (1 + k / 2) - xi * dt * rho * rho / 4;
 
     // A rotation of the spot's own driver, so that spots keep their correlation with each other.
+    // The residual carries the deviation of its step, for each √(v + v').
     const Value rho_bar = sqrt(1 - rho * rho);
+    const Value deviation = rho_bar * sqrt(dt / 2);
     const Value other = assets.normal("variance");
     const Value z = rho * assets.spot_normal + rho_bar * other;
-    const Value residual = rho_bar * assets.spot_normal + -rho * other;
+    const Value residual = deviation * rho_bar * assets.spot_normal + deviation * -rho * other;
 
-    // The next variance has mean m and variance ξ²·w.
-    const Value m = decay * v + pull;
-    const Value w = decay * span * v + pull * span / 2;
-    const Value m2 = m * m;
-    const Value h2 = -xi * xi / 2 * w + m2;
-    const Condition near_zero = scheme_less(h2, 0.25 * m2);  // ψ > 1.5
+    // The next variance has mean m, which is never quite zero, and variance ξ²·w/2. Its squared
+    // coefficient of variation ψ falls as m rises, and is 1.5 at the threshold.
+    const Value m = decay * v + (pull + 1e-30);
+    const Value w = 2 * decay * span * v + pull * span;
+    const Value reach = xi * xi * span;
+    const Condition near_zero =
+        scheme_less(m, (reach + sqrt(max(reach * (reach - 3 * pull), 0))) / 3);
 
-    // Quadratic arm: v' = m + ξ·d. Each arm's shock is a·(v' − m)/ξ less the log of its mean exp.
-    const Value h = sqrt(abs(h2));
-    const Value q = w / (2 * (m + h) + 1e-30);
+    // Each arm's shock is a·(v' − m)/ξ, less the logarithm of the mean of its exponential.
+    // Quadratic arm: v' = m + ξ·d. With y = −a·ξ·q/2, that logarithm is
+    // a²·h·q/(2(1 + y)) − (log(1 + y) − y)/2.
+    const Value h = sqrt(-xi * xi / 4 * w + m * m);
+    const Value q = w / (m + h);
     const Value hq = h * q;
-    const Value d = sqrt(4 * hq) * z + xi * q * (z * z - 1);
-    const Value y = -2 * a * xi * q;
+    const Value d = sqrt(hq) * z + xi / 4 * q * (z * z - 1);
+    const Value y_by_q = -a * xi / 2;
+    const Value divisor = -2 / max(a * a, 1e-20);
     const Value quadratic_v = max(xi * d + m, 0);
-    const Value quadratic_shock = a * d + (0.5 * log1p_excess(y) + -2 * a * a * hq / (1 + y));
+    const Value quadratic_shock =
+        a * d + (log1p_excess(0.5, y_by_q, q) + hq / (divisor * y_by_q * q + divisor));
 
     // Exponential arm: v' is zero, or else exponential with mean `scale`.
-    const Value a_over_xi = a / max(xi, 1e-30);
-    const Value scale = xi * xi / 2 * w / (m + 1e-30) + 0.5 * m;
+    const Value a_by_xi = a / max(xi, 1e-30);
+    const Value scale = xi * xi / 4 * (w / m) + 0.5 * m;
     const Value exponential_v = scale * log(max(m / (scale * normal_cdf(-z) + 1e-37), 1));
-    const Value u = a_over_xi * m / (-a_over_xi * scale + 1);
-    const Value exponential_shock = a_over_xi * exponential_v - (u + log1p_excess(u));
+    const Value u = a_by_xi * m / (-a_by_xi * scale + 1);
+    const Value exponential_shock = a_by_xi * exponential_v + (log1p_excess(-1, 1, u) - u);
 
     const Value next_v = branch(near_zero, exponential_v, quadratic_v);
     const Value v_shock = branch(near_zero, exponential_shock, quadratic_shock);
     const Value ends = v + next_v;
-    const Value s = dt * (1 - rho * rho) / 2 * ends;
     v = next_v;
-    return {.shock = sqrt(s) * residual + (-0.5 * s + v_shock), .variance = dt / 2 * ends};
+    return {.shock = sqrt(ends) * residual + (-deviation * deviation / 2 * ends + v_shock),
+            .variance = dt / 2 * ends,
+            .skew = rho * xi * dt};
 }
 
 }  // namespace ulam

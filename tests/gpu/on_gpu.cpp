@@ -1,13 +1,14 @@
 // Needs a GPU. Without one it exits with the status that CTest shows as skipped.
 
 #include <boost/test/unit_test.hpp>
-#include <iostream>
 
 #include "gpu/gpu_device.hpp"
 #include "gpu/inventory.hpp"
 #include "tests/support/books.hpp"
 #include "tests/support/device_checks.hpp"
+#include "tests/support/random_programs.hpp"
 #include "tests/support/scratch.hpp"
+#include "tests/support/skip.hpp"
 
 namespace ulam::test {
 namespace {
@@ -17,8 +18,7 @@ struct NeedsGpu {
         try {
             gpu::find_cards();
         } catch (const MachineError& error) {
-            std::cout << "Skipped: " << error.what() << std::endl;
-            std::_Exit(77);
+            skip(error.what());
         }
     }
 };
@@ -45,6 +45,10 @@ BOOST_AUTO_TEST_CASE(agrees_with_the_cpu) {
                 {.paths = 41'000, .seed = 0x0123456789ABCDEF, .rng = rng, .precision = precision});
         }
     }
+}
+
+BOOST_AUTO_TEST_CASE(compiled_programs_mean_what_was_recorded) {
+    check_random_programs(*make_gpu_device(0, 1, {}), 8);
 }
 
 BOOST_AUTO_TEST_CASE(a_price_ignores_the_rest_of_the_book) {

@@ -10,6 +10,7 @@
 #include "gpu/codegen.hpp"
 #include "gpu/wave.hpp"
 #include "tests/support/device_checks.hpp"
+#include "tests/support/random_programs.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace ulam::test {
@@ -96,6 +97,11 @@ BOOST_AUTO_TEST_CASE(generated_source_agrees_with_the_cpu) {
                                    .seed = 0xFEDCBA9876543210,
                                    .rng = Rng::philox,
                                    .precision = Precision::full});
+}
+
+BOOST_AUTO_TEST_CASE(generated_source_means_what_was_recorded) {
+    HostDevice device;
+    check_random_programs(device, 30);
 }
 
 BOOST_AUTO_TEST_CASE(waves_split_a_job_whose_sums_do_not_fit) {

@@ -1,0 +1,1 @@
+ulam_test(validation SOURCES validation.cpp LIBRARIES ulam_test_support)

@@ -1,0 +1,210 @@
+#include "tests/support/random_programs.hpp"
+
+#include <algorithm>
+#include <boost/test/unit_test.hpp>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include <random>
+
+#include "engine/grid.hpp"
+#include "engine/plan.hpp"
+
+namespace ulam::test {
+namespace {
+
+using ir::Op;
+using Lanes = std::vector<double>;
+
+constexpr int width = 3;
+
+class Generator {
+public:
+    explicit Generator(unsigned seed) : random_(seed) {}
+
+    Recording run() && {
+        const Lanes numbers = {real(), real(), real()};
+        uniforms_ = {recorder_.terms(numbers),          recorder_.quotes({numbers.data(), 1}),
+                     recorder_.terms({&numbers[1], 1}), recorder_.leaf(Op::stretch_end),
+                     0.1 * recorder_.leaf(Op::step),    0.5};
+        states_.reserve(5);
+        for (int i = 0; i < 5; ++i)
+            states_.push_back(
+                recorder_.state(i < 2 ? uniforms_[i] : real(), i % 2 == 0 ? width : 1));
+
+        Recording result;
+        result.streams = {11, 12, 13};
+        in_step_ = true;
+        recorder_.program.step = section();
+        in_step_ = false;
+        const int dates = 3 + below(12);
+        for (int event = 0; event < 4; ++event) {
+            recorder_.program.events.push_back(section());
+            std::vector<double>& times = result.events.emplace_back().times;
+            const int density = below(5);
+            for (int date = 0; date <= dates; ++date) {
+                if (below(4) < density || (event == 3 && date == dates))
+                    times.push_back(0.1 * date);
+            }
+        }
+        recorder_.program.result = recorder_.id(sum_over(formula(2) + states_[0] * states_[1]));
+        result.program = recorder_.program;
+        result.inputs = recorder_.inputs;
+        return result;
+    }
+
+private:
+    int below(int count) { return static_cast<int>(random_() % count); }
+    double real() { return below(2001) / 1000.0 - 1; }
+
+    ir::Section section() {
+        return recorder_.section([&] {
+            for (int count = 1 + below(4); count > 0; --count) {
+                State& state = states_[below(5)];
+                // Bounded, so that rounding errors do not grow from step to step.
+                const Value value =
+                    below(4) == 0 ? Value(states_[below(5)]) : min(max(formula(3), -2), 2);
+                state = Value(state).width() == 1 ? max_over(value) : value;
+            }
+        });
+    }
+
+    Value formula(int depth) {
+        if (depth == 0) {
+            if (in_step_ && below(3) == 0) return recorder_.leaf(Op::draw, 0, width);
+            return below(3) == 0 ? uniforms_[below(6)] : Value(states_[below(5)]);
+        }
+        const Value a = formula(depth - 1);
+        const Value b = formula(below(depth));
+        switch (below(10)) {
+            case 0: return a * b + formula(0);
+            case 1: return a - b;
+            case 2: return a / (b * b + 1);
+            case 3: return sqrt(abs(a) + 1) * normal_cdf(b);
+            case 4: return log(a * a + 1) + exp(-abs(b));
+            case 5: return select(a + 0.0123 < b, a, b * 0.5);
+            case 6: {
+                const Condition seldom = scheme_less(a, b - 0.0123);
+                const Value inside = exp(-abs(b)) * formula(depth - 1);
+                return branch(seldom, inside, a) * branch(seldom, inside * inside + b, 0.3);
+            }
+            case 7: return sum_over(a) * 0.3 + min_over(b);
+            case 8: return slice(a, below(a.width()), 1) + b;
+            default: return a + b;
+        }
+    }
+
+    std::mt19937 random_;
+    Recorder recorder_;
+    std::vector<Value> uniforms_;
+    std::vector<State> states_;
+    bool in_step_ = false;
+};
+
+/// One path, one section at a time, with no optimisation.
+class PlainPath {
+public:
+    PlainPath(const Recording& recording, unsigned replicate, unsigned path)
+        : recording_(recording), program_(recording.program), replicate_(replicate), path_(path) {}
+
+    double run(const Grid& grid) && {
+        stretch_ = grid.stretches.front();
+        for (const ir::Id initial : program_.initial) states_.push_back(value(initial));
+        run_events(grid.events.front());
+        for (const StretchTimes& stretch : grid.stretches) {
+            stretch_ = stretch;
+            for (step_in_stretch_ = 0; step_in_stretch_ < stretch.steps;) {
+                ++step_in_stretch_;
+                apply(program_.step);
+                run_events(grid.events[++step_]);
+            }
+        }
+        return value(program_.result).front();
+    }
+
+private:
+    void run_events(EventSet events) {
+        for (std::size_t i = 0; i < program_.events.size(); ++i) {
+            if (events >> i & 1U) apply(program_.events[i]);
+        }
+    }
+
+    void apply(const ir::Section& section) {
+        std::vector<Lanes> next = states_;
+        for (const ir::Assignment& assignment : section)
+            next[assignment.state] = value(assignment.value);
+        states_ = next;
+    }
+
+    [[nodiscard]] double normal(int factor) const {
+        const PhiloxWords words =
+            philox({step_ / 4, recording_.streams[factor], path_, replicate_}, philox_keys(1));
+        const bool early = step_ % 4 < 2;
+        const double angle =
+            static_cast<int>(early ? words.y : words.w) * std::numbers::pi * 0x1p-31;
+        return std::sqrt(-2 * std::log(((early ? words.x : words.z) + 0.5) * 0x1p-32)) *
+               (step_ % 2 == 0 ? std::cos(angle) : std::sin(angle));
+    }
+
+    [[nodiscard]] Lanes value(ir::Id id) const {
+        if (id == ir::none) return {0};
+        const ir::Instruction& instruction = program_.code[id];
+        const Lanes a = value(instruction.operands[0]);
+        const Lanes b = value(instruction.operands[1]);
+        const Lanes c = value(instruction.operands[2]);
+        Lanes out(instruction.width);
+        for (int lane = 0; lane < instruction.width; ++lane) {
+            const int index = instruction.index + lane;
+            switch (instruction.op) {
+                case Op::constant: out[lane] = instruction.constant; break;
+                case Op::quote: out[lane] = recording_.inputs.quotes[index]; break;
+                case Op::term: out[lane] = recording_.inputs.terms[index]; break;
+                case Op::stretch_end: out[lane] = stretch_.end; break;
+                case Op::step: out[lane] = step_in_stretch_; break;
+                case Op::state: out[lane] = states_[instruction.index][lane]; break;
+                case Op::draw: out[lane] = normal(index); break;
+                case Op::slice: out[lane] = a[index]; break;
+                case Op::sum_over: out[lane] = std::accumulate(a.begin(), a.end(), 0.0); break;
+                case Op::min_over: out[lane] = *std::min_element(a.begin(), a.end()); break;
+                case Op::max_over: out[lane] = *std::max_element(a.begin(), a.end()); break;
+                default:
+                    out[lane] = ir::evaluate(instruction.op, a[lane % a.size()], b[lane % b.size()],
+                                             c[lane % c.size()]);
+            }
+        }
+        return out;
+    }
+
+    const Recording& recording_;
+    const ir::Program& program_;
+    unsigned replicate_;
+    unsigned path_;
+    std::vector<Lanes> states_;
+    StretchTimes stretch_{};
+    int step_in_stretch_ = 0;
+    unsigned step_ = 0;
+};
+
+}  // namespace
+
+void check_random_programs(Device& device, int programs) {
+    constexpr unsigned paths = 21;
+    const Market market{.underlyings = {{.name = "unused", .spot = 1}}};
+    Planner planner;
+    for (int seed = 0; seed < programs; ++seed) {
+        const Recording recording = Generator(seed).run();
+        const Plan plan =
+            planner.plan(recording, market, {.rng = Rng::philox, .precision = Precision::full});
+        const Job job = {&plan.simulation, {Purpose::pricing, 0, paths}, {plan.own.data()}};
+        const unsigned replicate = seed % replicates;
+        const Grid grid = make_grid(recording, std::nullopt);
+        double expected = 0;
+        for (unsigned path = 0; path < paths; ++path)
+            expected += PlainPath(recording, replicate, path).run(grid);
+        const double found = device.run({&job, 1}, 1, nullptr).front().sums[replicate];
+        BOOST_TEST(std::abs(found - expected) < 1e-8,
+                   "program " << seed << ": " << found << " for " << expected);
+    }
+}
+
+}  // namespace ulam::test

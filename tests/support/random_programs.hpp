@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/device.hpp"
+
+namespace ulam::test {
+
+/// Random programs, with states that swap, branches, asset axes and events on overlapping dates,
+/// give on this device what a plain reading of the IR gives.
+void check_random_programs(Device& device, int programs);
+
+}  // namespace ulam::test

@@ -1,0 +1,208 @@
+// The built program, as users run it.
+
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include <boost/test/unit_test.hpp>
+
+#define RAPIDJSON_ASSERT(holds) \
+    ((holds) ? void() : throw std::runtime_error("unexpected JSON: " #holds))
+#include <rapidjson/document.h>
+
+#include "cpu_ref/reference.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace ulam::test {
+namespace {
+
+struct Result {
+    int status;
+    std::string out;
+    std::string err;
+
+    [[nodiscard]] rapidjson::Document json() const {
+        rapidjson::Document document;
+        document.Parse<rapidjson::kParseFullPrecisionFlag>(out.c_str());
+        BOOST_TEST_REQUIRE(!document.HasParseError(), out << err);
+        return document;
+    }
+};
+
+struct Program : Scratch {
+    /// GPUs are hidden, so that these tests mean the same on every machine.
+    [[nodiscard]] Result ulam(const std::string& arguments) const {
+        const std::string command = fmt::format("CUDA_VISIBLE_DEVICES= '{}' >{} 2>{} {}",
+                                                ULAM_PROGRAM, path("out"), path("err"), arguments);
+        const int status = std::system(command.c_str());
+        return {WEXITSTATUS(status), contents_of(path("out")), contents_of(path("err"))};
+    }
+};
+
+bool has(const std::string& text, const std::string& part) {
+    return text.find(part) != std::string::npos;
+}
+
+boost::test_tools::assertion_result with_quantlib(boost::unit_test::test_unit_id /*test*/) {
+    return !cpu_ref::quantlib_version().empty();
+}
+
+const std::string exotics = " data/exotics.csv --market data/market.json";
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(command_line, Program)
+
+BOOST_AUTO_TEST_CASE(the_example_book_prices_and_says_its_accuracy) {
+    const Result result = ulam("price" + exotics);
+    BOOST_TEST(result.status == 0);
+    BOOST_TEST(has(result.out, "worst-of"));
+    BOOST_TEST(has(result.out, "Total: -33,3"));
+    BOOST_TEST(has(result.out, "within 0.1% of it, or 0.001% of the spot"));
+    BOOST_TEST(!has(result.err, "\r"), "no progress bar off a terminal");
+}
+
+BOOST_AUTO_TEST_CASE(json_has_the_fixed_names_and_adds_up) {
+    const auto json = ulam(
+                          "price - --format json --paths 1000 --seed 7 --rng philox --precision "
+                          "double <data/vanillas.csv")
+                          .json();
+    BOOST_TEST(json["run"]["device"].GetString() == "cpu");
+    BOOST_TEST(json["run"]["precision"].GetString() == "double");
+    BOOST_TEST(json["run"]["rng"].GetString() == "philox");
+    BOOST_TEST(json["run"]["seed"].GetInt() == 7);
+    double total = 0;
+    for (const auto& trade : json["trades"].GetArray()) {
+        BOOST_TEST(trade["paths"].GetInt() == 1024);
+        BOOST_TEST(trade["std_error"].GetDouble() > 0);
+        BOOST_TEST(trade["value"].GetDouble() ==
+                   trade["price"].GetDouble() * trade["quantity"].GetDouble());
+        total += trade["value"].GetDouble();
+    }
+    BOOST_TEST(json["trades"].Size() == 4);
+    BOOST_TEST(json["total"]["value"].GetDouble() == total);
+    BOOST_TEST(json["total"]["complete"].GetBool());
+    BOOST_TEST(json["refused"].Empty());
+}
+
+BOOST_AUTO_TEST_CASE(bad_rows_are_refused_by_place_and_the_rest_is_priced) {
+    const std::string book = write("book.csv",
+                                   "id,type,underlying,option,strike,expiry,spot,vol,rate,price\n"
+                                   "a,europaen,A,call,100,1,100,0.2,0.05,1\n"
+                                   "=b,european,A,call,100,1,100,0.2,0.05,2\n"
+                                   "c,european,A,call,100,1,100,-0.2,0.05,3\n"
+                                   "d,european,A,call,NaN,1,100,0.2,0.05,4\n"
+                                   "e,european,A,call,100,,100,0.2,0.05,5\n");
+    const Result result = ulam("price --format json " + book);
+    BOOST_TEST(result.status == 1);
+    const auto json = result.json();
+    BOOST_TEST(json["trades"].Size() == 1);
+    BOOST_TEST(json["trades"][0]["price"].GetDouble() == 10.4506,
+               boost::test_tools::tolerance(5e-3));
+    BOOST_TEST(!json["total"]["complete"].GetBool());
+    for (unsigned i = 0;
+         const char* place : {":2: type: ", ":4: vol: ", ":5: strike: ", ":6: expiry: "}) {
+        BOOST_TEST(has(json["refused"][i++]["message"].GetString(), book + place));
+        BOOST_TEST(has(result.err, book + place));
+    }
+    BOOST_TEST(has(ulam("price " + book).out, "partial: 4 of 5 trades refused"));
+
+    BOOST_TEST(ulam("price " + book + " -o " + path("prices.csv")).out.empty());
+    std::istringstream csv(contents_of(path("prices.csv")));
+    const std::vector<std::pair<std::string, std::string>> ends = {
+        {"id,type,price,std_error,", ",book_price"},
+        {"a,,", ",1"},
+        {"'=b,european,10.4", ",2"},
+        {"c,,", ",3"}};
+    for (const auto& expected : ends) {
+        std::string line;
+        std::getline(csv, line);
+        BOOST_TEST((line.starts_with(expected.first) && line.ends_with(expected.second)), line);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(a_wrong_call_is_status_2_and_names_its_cause) {
+    const std::string book = write("book.csv", contents_of("data/vanillas.csv"));
+    const std::vector<std::pair<std::string, std::string>> calls = {
+        {"price", "BOOK"},
+        {"prize " + book, "prize"},
+        {"price absent.csv", "absent.csv"},
+        {"price " + book + " --paths 0", "--paths"},
+        {"price " + book + " --tolerance nan", "--tolerance"},
+        {"price " + book + " --rng twister", "sobol, philox"},
+        {"price " + book + " --device tpu", "--device"},
+        {"price " + book + " -o " + book, "overwritten"},
+        {"price " + book + " --config " + write("typo.toml", "pahts = 5\n"), "pahts"}};
+    for (const auto& call : calls) {
+        const Result result = ulam(call.first);
+        BOOST_TEST(result.status == 2, call.first);
+        BOOST_TEST(has(result.err, call.second), result.err);
+    }
+    BOOST_TEST(contents_of(book) == contents_of("data/vanillas.csv"));
+}
+
+BOOST_AUTO_TEST_CASE(a_missing_gpu_is_status_3_unless_the_choice_was_left_open) {
+    const Result forced = ulam("price data/vanillas.csv --device gpu");
+    BOOST_TEST(forced.status == 3);
+    BOOST_TEST(has(forced.err, "no usable GPU: "));
+    const Result open = ulam("price data/vanillas.csv --threads 1 --paths 2^26");
+    BOOST_TEST(open.status == 0);
+    BOOST_TEST(has(open.err, "fell back to the CPU: no usable GPU: "));
+    BOOST_TEST(has(ulam("devices").out, "no usable GPU: "));
+}
+
+BOOST_AUTO_TEST_CASE(a_full_disk_is_status_3) {
+    BOOST_TEST(ulam("price data/vanillas.csv >/dev/full").status == 3);
+}
+
+BOOST_AUTO_TEST_CASE(the_command_line_wins_over_a_config_file) {
+    const std::string config = write(
+        "run.toml",
+        "format = \"json\"\nseed = 3\nsteps_per_year = 12\nmax-trades = 5\n[price]\npaths = 64\n");
+    const auto json = ulam("price data/vanillas.csv --seed 4 --config " + config).json();
+    BOOST_TEST(json["run"]["seed"].GetInt() == 4);
+    BOOST_TEST(json["run"]["steps_per_year"].GetDouble() == 12);
+    BOOST_TEST(json["trades"][0]["paths"].GetInt() == 64);
+}
+
+BOOST_AUTO_TEST_CASE(the_example_books_validate, *boost::unit_test::precondition(with_quantlib)) {
+    for (const std::string& book : {exotics, std::string(" data/vanillas.csv")}) {
+        const Result result = ulam("validate --format json" + book);
+        BOOST_TEST(result.status == 0);
+        const auto json = result.json();
+        BOOST_TEST(json["validation"]["pass"].GetUint() == json["trades"].Size());
+        BOOST_TEST(json["trades"][1]["verdict"].GetString() == "pass");
+        BOOST_TEST(json["trades"][1]["reference"].GetDouble() > 0);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(a_biased_price_fails_validation_with_status_1,
+                     *boost::unit_test::precondition(with_quantlib)) {
+    const std::string book =
+        write("book.json", R"({"market": {"rate": 0.01, "underlyings": [{"name": "A", "spot": 100,
+        "model": "heston", "v0": 0.04, "kappa": 4, "theta": 0.25, "xi": 1, "rho": -0.5}]},
+        "trades": [{"type": "european", "underlying": "A", "option": "call", "strike": 120, "expiry": 1}]})");
+    const Result result = ulam("validate --format json --steps-per-year 4 " + book);
+    BOOST_TEST(result.status == 1);
+    BOOST_TEST(result.json()["trades"][0]["verdict"].GetString() == "fail");
+}
+
+BOOST_AUTO_TEST_CASE(bench_sweeps_both_ways_and_marks_what_it_scaled) {
+    const std::string small = " --max-trades 100 --max-paths 2^14 --paths 4096 --cell-seconds 0.01";
+    const auto json = ulam("bench --format json" + small).json();
+    BOOST_TEST(json["by_trades"].Size() == 3);
+    BOOST_TEST(json["by_paths"].Size() == 3);
+    const auto& last = json["by_trades"][2];
+    BOOST_TEST(last["path_steps"].GetDouble() == 100.0 * 4096 * 252);
+    BOOST_TEST(last["cpu_one_core"]["seconds"].GetDouble() > 0);
+    BOOST_TEST(last["gpu_warm"].IsNull());
+    BOOST_TEST((cpu_ref::quantlib_version().empty() ? last["quantlib"].IsNull()
+                                                    : last["quantlib"]["scaled"].GetBool()));
+
+    const Result table = ulam("bench data/book.json" + small);
+    BOOST_TEST(table.status == 0);
+    BOOST_TEST(has(table.out, "GPU: not timed; no usable GPU"));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace ulam::test
