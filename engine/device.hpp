@@ -33,7 +33,7 @@ struct PathRange {
     std::uint32_t first = 0;
     std::uint32_t count = 0;
 
-    auto operator<=>(const PathRange&) const = default;
+    bool operator==(const PathRange&) const = default;
 };
 
 struct Job {

@@ -39,7 +39,10 @@ struct Place {
     Id before = 0;
     Id id = 0;
 
-    auto operator<=>(const Place&) const = default;
+    bool operator<(const Place& other) const {
+        return std::tie(phase, width, before, id) <
+               std::tie(other.phase, other.width, other.before, other.id);
+    }
 };
 
 std::vector<Place> earliest_places(const Code& code) {

@@ -174,6 +174,8 @@ BOOST_AUTO_TEST_CASE(every_instruction_set_gives_the_same_prices) {
     std::vector<std::unique_ptr<Engine>> engines;
     for_each_instruction_set(
         [&] { engines.push_back(std::make_unique<Engine>(make_cpu_device(0))); });
+    BOOST_TEST(engines.front()->price({}, {}, {}).run.hardware !=
+               engines.back()->price({}, {}, {}).run.hardware);
     for (const auto& engine : engines) {
         check_agrees_with_cpu(*engine, {.paths = 9600});
         check_agrees_with_cpu(*engine,
