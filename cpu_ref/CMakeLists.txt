@@ -39,7 +39,11 @@ add_library(ulam_cpu_ref STATIC
   monte_carlo_run.cpp
   paths.cpp
   products/asian.cpp
+  products/autocallable.cpp
   products/barrier.cpp
+  products/double_barrier.cpp
+  products/lookback.cpp
+  products/returns.cpp
   products/several_assets.cpp
   products/vanilla.cpp
   quantlib_market.cpp

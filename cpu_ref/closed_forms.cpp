@@ -1,5 +1,6 @@
 #include "cpu_ref/closed_forms.hpp"
 
+#include <ql/experimental/barrieroption/analyticdoublebarrierengine.hpp>
 #include <ql/math/distributions/normaldistribution.hpp>
 #include <ql/math/integrals/gausslobattointegral.hpp>
 #include <ql/pricingengines/asian/analytic_discr_geom_av_price.hpp>
@@ -7,6 +8,8 @@
 #include <ql/pricingengines/basket/stulzengine.hpp>
 #include <ql/pricingengines/blackcalculator.hpp>
 #include <ql/pricingengines/blackformula.hpp>
+#include <ql/pricingengines/lookback/analyticcontinuousfixedlookback.hpp>
+#include <ql/pricingengines/lookback/analyticcontinuousfloatinglookback.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -82,6 +85,44 @@ Reference analytic_barrier(const Barrier& terms, const QuantLibMarket& market) {
     return {.value = option.NPV(),
             .method = "AnalyticBarrierEngine",
             .bias = 1e-9 * (size + terms.rebate)};
+}
+
+Reference analytic_double_barrier(const DoubleBarrier& terms, const QuantLibMarket& market) {
+    const QuantLibObjects& objects = market.objects();
+    const double expiry = market.years(terms.expiry);
+    ql::DoubleBarrierOption option(
+        terms.knock == KnockType::in ? ql::DoubleBarrier::KnockIn : ql::DoubleBarrier::KnockOut,
+        terms.lower, terms.upper, 0, vanilla_payoff(terms.option, terms.strike),
+        objects.exercise_at(expiry));
+    // Images beyond eight deviations add nothing.
+    const double images =
+        2 + 4 * std::sqrt(market.variance(expiry)) / std::log(terms.upper / terms.lower);
+    option.setPricingEngine(ql::ext::make_shared<ql::AnalyticDoubleBarrierEngine>(
+        objects.black_scholes[0], static_cast<int>(std::min(images, 1e5))));
+    return {.value = option.NPV(),
+            .method = "AnalyticDoubleBarrierEngine",
+            .bias = 1e-8 * (market.spot() + terms.strike)};
+}
+
+Reference analytic_lookback(const Lookback& terms, double extreme, const QuantLibMarket& market) {
+    const QuantLibObjects& objects = market.objects();
+    const auto exercise = objects.exercise_at(market.years(terms.expiry));
+    const double bias = 1e-7 * (market.spot() + extreme);
+    if (terms.strike) {
+        ql::ContinuousFixedLookbackOption option(
+            extreme, vanilla_payoff(terms.option, positive_strike(*terms.strike, market)),
+            exercise);
+        option.setPricingEngine(ql::ext::make_shared<ql::AnalyticContinuousFixedLookbackEngine>(
+            objects.black_scholes[0]));
+        return {
+            .value = option.NPV(), .method = "AnalyticContinuousFixedLookbackEngine", .bias = bias};
+    }
+    ql::ContinuousFloatingLookbackOption option(
+        extreme, ql::ext::make_shared<ql::FloatingTypePayoff>(to_quantlib(terms.option)), exercise);
+    option.setPricingEngine(ql::ext::make_shared<ql::AnalyticContinuousFloatingLookbackEngine>(
+        objects.black_scholes[0]));
+    return {
+        .value = option.NPV(), .method = "AnalyticContinuousFloatingLookbackEngine", .bias = bias};
 }
 
 Reference analytic_geometric_asian(OptionType option, double strike,

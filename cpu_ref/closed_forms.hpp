@@ -26,6 +26,12 @@ Reference black_digital(OptionType option, DigitalPayment pays, const Lognormal&
 /// Needs a flat market, and a barrier that is watched continuously and not yet hit.
 Reference analytic_barrier(const Barrier& terms, const QuantLibMarket& market);
 
+/// The same, with the strike between the levels.
+Reference analytic_double_barrier(const DoubleBarrier& terms, const QuantLibMarket& market);
+
+/// Needs a flat market whose forward drifts, and continuous monitoring.
+Reference analytic_lookback(const Lookback& terms, double extreme, const QuantLibMarket& market);
+
 /// Needs a flat market and no past fixings.
 Reference analytic_geometric_asian(OptionType option, double strike,
                                    const std::vector<double>& fixings, double expiry,

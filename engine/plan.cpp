@@ -53,6 +53,7 @@ std::vector<std::string> doubts(const Recording& recording, const Plan& plan,
             "be above the stated bound");
     }
     for (const ir::Curve& curve : recording.inputs.curves) {
+        if (curve.kind == ir::Curve::Kind::dated) continue;
         const bool is_rate = curve.kind == ir::Curve::Kind::rate;
         const auto odd = std::find_if(
             curve.nodes.begin(), curve.nodes.end(),
@@ -126,14 +127,11 @@ Plan Planner::plan(Recording recording, const Market& market, const Settings& se
               .own = std::move(parameters.own),
               .size = recording.size,
               .spot = market.underlyings.front().spot,
-              .has_step_bias = grid.steps() > 0 && std::isfinite(recording.stepping.stable_step)};
+              .has_step_bias = grid.steps() > 0 && recording.stepping.biased};
     plan.simulation_hash = hash_of(plan.simulation);
     for (const Underlying& underlying : market.underlyings) {
-        const double variance = std::visit(
-            [&](const auto& model) {
-                return expected_variance(model, Timeline(market.date), grid.times.back());
-            },
-            underlying.model);
+        const double variance =
+            expected_variance(underlying, Timeline(market.date), grid.times.back());
         plan.spot = std::min(plan.spot, underlying.spot);
         plan.deviation = std::max(plan.deviation, std::sqrt(variance));
     }

@@ -82,16 +82,27 @@ Assets::Assets(Recorder& recorder, const Market& market, const Stretch& stretch,
     });
 }
 
+void Assets::add_stream(std::string_view name, std::string_view role) {
+    auto stream = static_cast<std::uint32_t>(mix(mix(0, name), role));
+    // Two names with one hash would otherwise move as one.
+    while (std::find(streams_.begin(), streams_.end(), stream) != streams_.end()) ++stream;
+    streams_.push_back(stream);
+}
+
+Value Assets::extra_normal(Recorder& recorder, std::string_view name, std::string_view role) {
+    const Value fresh = recorder.leaf(ir::Op::draw, static_cast<int>(streams_.size()));
+    add_stream(name, role);
+    // Only the step can read a draw, so a state hands it on.
+    State kept = recorder.state(0, 1);
+    recorder.program.step.push_back(recorder.section([&] { kept = fresh; }).front());
+    return kept;
+}
+
 Value Assets::draw(const Context& context, std::span<const std::size_t> positions,
                    std::string_view role) {
     const auto first = static_cast<int>(streams_.size());
-    for (const std::size_t position : positions) {
-        const std::string& name = context.market.underlyings[position].name;
-        auto stream = static_cast<std::uint32_t>(mix(mix(0, name), role));
-        // Two names with one hash would otherwise move as one.
-        while (std::find(streams_.begin(), streams_.end(), stream) != streams_.end()) ++stream;
-        streams_.push_back(stream);
-    }
+    for (const std::size_t position : positions)
+        add_stream(context.market.underlyings[position].name, role);
     return context.recorder.leaf(ir::Op::draw, first, static_cast<int>(positions.size()));
 }
 
@@ -116,7 +127,8 @@ void Assets::add_group(const Context& context, std::vector<std::size_t> position
         const Stepping needs = ulam::stepping(*dynamics.models.back());
         stepping_ = {std::min(stepping_.stable_step, needs.stable_step),
                      std::min(stepping_.accurate_step, needs.accurate_step),
-                     std::max(stepping_.fewest_steps, needs.fewest_steps)};
+                     std::max(stepping_.fewest_steps, needs.fewest_steps),
+                     stepping_.biased || needs.biased};
     }
     const Value earns_rate = recorder.quotes(drifts);
     const auto integrated_yield = recorder.curves(std::move(yields));

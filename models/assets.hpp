@@ -18,8 +18,8 @@ public:
     [[nodiscard]] Value spot_today() const { return today_; }
     /// log(spot / today's spot): cheaper than the spot, and exact near today's.
     [[nodiscard]] Value log_return() const { return shocks_ + drift_; }
-    /// `level` on the scale of `log_return`.
-    [[nodiscard]] Value log_level(const Value& level) const { return log(level / today_); }
+    /// `level` on the scale of `log_return`. A level of zero is far below any spot, but finite.
+    [[nodiscard]] Value log_level(const Value& level) const { return log(level / today_ + 1e-200); }
 
     /// For events that run continuously: the log return at the start of the step just taken, and
     /// its variance over that step, and the slope of that variance in the log return.
@@ -64,6 +64,10 @@ public:
     [[nodiscard]] Value min(const Formula& formula) const;
     [[nodiscard]] Value max(const Formula& formula) const;
 
+    /// A normal that is new at each step and independent of all else, for continuous events.
+    /// `name` and `role` name its stream.
+    Value extra_normal(Recorder& recorder, std::string_view name, std::string_view role);
+
     /// The random stream of each `draw` lane, named by underlying and role.
     [[nodiscard]] const std::vector<std::uint32_t>& streams() const { return streams_; }
     /// The strictest of the models' needs.
@@ -73,6 +77,7 @@ private:
     struct Context;
     template <class Model>
     void add_group(const Context& context, std::vector<std::size_t> positions, const Value& normal);
+    void add_stream(std::string_view name, std::string_view role);
     Value draw(const Context& context, std::span<const std::size_t> positions,
                std::string_view role);
     [[nodiscard]] Value fold(const Formula& formula, Value (*over_lanes)(const Value&),

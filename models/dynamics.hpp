@@ -20,6 +20,8 @@ struct Stepping {
     /// Default longest step, and fewest steps, that keep its bias small.
     double accurate_step = std::numeric_limits<double>::infinity();
     int fewest_steps = 0;
+    /// The model itself has a bias on any step, however short.
+    bool biased = false;
 };
 
 /// One time step of a model. The spot is forward(t)·exp(drift(t) + the sum of the shocks so far).

@@ -1,5 +1,6 @@
 #include "models/knock.hpp"
 
+#include <cmath>
 #include <numbers>
 
 namespace ulam {
@@ -31,9 +32,7 @@ Value continuous_survival(const Knock& knock, const Asset& asset, const Value& s
     payoff.continuously([&] {
         const Value before = max(-side * asset.log_return_before() + side * level, 0);
         const Value after = -side * asset.log_return() + side * level;
-        // A path that hits the level has, on average, the variance found half way to it.
-        const Value to_level = side / 4 * asset.step_skew() * (before + after);
-        const Value variance = max(asset.step_variance() + to_level, 1e-30);
+        const Value variance = variance_towards(level, asset);
         const Value hit =
             alive * exp2(before * max(after, 0) * (-2 * std::numbers::log2e / variance));
         if (pays) payoff.pay_within_step(cash * hit, mean_hit_time(before, abs(after), variance));
@@ -42,7 +41,58 @@ Value continuous_survival(const Knock& knock, const Asset& asset, const Value& s
     return alive;
 }
 
+/// By the method of images, of which those left out add under exp(−8·width²/variance).
+Value bridge_stays_inside(const Value& lower, const Value& upper, const Asset& asset) {
+    const Value width = upper - lower;
+    const Value before = min(max(asset.log_return_before() - lower, 0), width);
+    const Value after = min(max(asset.log_return() - lower, 0), width);
+    const auto image = [](const Value& a, const Value& b, const Value& variance) {
+        return exp2(a * b * (-2 * std::numbers::log2e / variance));
+    };
+    const Value variance = max(asset.step_variance(), 1e-30);
+    Value chance = 1 - image(before, after, variance_towards(lower, asset)) -
+                   image(width - before, width - after, variance_towards(upper, asset));
+    for (const double turns : {-2.0, -1.0, 1.0, 2.0}) {
+        chance = chance + image(turns * width, turns * width + (after - before), variance);
+    }
+    for (const double turns : {-2.0, 1.0}) {
+        chance = chance - image(turns * width + before, turns * width + after, variance);
+    }
+    return select(min(after, width - after) > 0, max(chance, 0), 0);
+}
+
 }  // namespace
+
+Value variance_towards(const Value& level, const Asset& asset) {
+    const Value way = 2 * level - (asset.log_return_before() + asset.log_return());
+    return max(0.25 * asset.step_skew() * way + asset.step_variance(), 1e-30);
+}
+
+std::vector<double> monitoring_times(const Schedule& schedule, double expiry,
+                                     const Payoff& payoff) {
+    std::vector<double> times = payoff.timeline().years(schedule, expiry, "monitoring");
+    require(!times.empty(), "monitoring", "has no dates");
+    return times;
+}
+
+Value survival(const Corridor& corridor, const Asset& asset, Payoff& payoff) {
+    const Value lower = asset.log_level(payoff.term(corridor.lower));
+    const Value upper = asset.log_level(payoff.term(corridor.upper));
+    if (const auto* schedule = std::get_if<Schedule>(&corridor.monitoring)) {
+        State lowest = payoff.state(beyond_all);
+        State highest = payoff.state(-beyond_all);
+        payoff.at(monitoring_times(*schedule, corridor.expiry, payoff), [&] {
+            lowest = min(lowest, asset.log_return());
+            highest = max(highest, asset.log_return());
+        });
+        return select(min(lowest - lower, upper - highest) > 0, 1, 0);
+    }
+    const double width = std::log(corridor.upper / corridor.lower);
+    payoff.limit_step_variance(width * width / 4, corridor.expiry);
+    State alive = payoff.state(select(min(-lower, upper) > 0, 1, 0));
+    payoff.continuously([&] { alive = alive * bridge_stays_inside(lower, upper, asset); });
+    return alive;
+}
 
 Value survival(const Knock& knock, const Asset& asset, Payoff& payoff) {
     const Value side = payoff.term(knock.up ? 1 : -1);
@@ -50,8 +100,7 @@ Value survival(const Knock& knock, const Asset& asset, Payoff& payoff) {
     const auto* schedule = std::get_if<Schedule>(&knock.monitoring);
     if (!schedule) return continuous_survival(knock, asset, side, level, payoff);
 
-    auto times = payoff.timeline().years(*schedule, knock.expiry, "monitoring");
-    require(!times.empty(), "monitoring", "has no dates");
+    auto times = monitoring_times(*schedule, knock.expiry, payoff);
     if (knock.paid_at_hit != 0) {
         const Value cash = payoff.term(knock.paid_at_hit);
         State alive = payoff.state(1);
@@ -63,8 +112,7 @@ Value survival(const Knock& knock, const Asset& asset, Payoff& payoff) {
         return alive;
     }
     // One test of the running extreme, so that trades with other levels share the path too.
-    constexpr double far = 1e30;
-    State extreme = payoff.state(knock.up ? -far : far);
+    State extreme = payoff.state(knock.up ? -beyond_all : beyond_all);
     payoff.at(std::move(times), [&] {
         extreme = knock.up ? max(extreme, asset.log_return()) : min(extreme, asset.log_return());
     });

@@ -23,6 +23,9 @@ constexpr bool knocks_in(BarrierType type) {
     return type == BarrierType::up_in || type == BarrierType::down_in;
 }
 
+/// Where a running extreme of log returns starts.
+inline constexpr double beyond_all = 1e30;
+
 /// A level that is hit when the spot is at it or beyond.
 struct Knock {
     double level;
@@ -37,5 +40,23 @@ struct Knock {
 /// it has not been hit, given the simulated spots: 0 or 1 on a schedule, and from the Brownian
 /// bridge between steps when continuous.
 Value survival(const Knock& knock, const Asset& asset, Payoff& payoff);
+
+/// For a continuous event: the variance of the bridge over the step just taken, for a path that
+/// reaches `level`, a log return. On average it has the variance found half way to that level.
+Value variance_towards(const Value& level, const Asset& asset);
+
+/// Two levels, one on each side of the spot.
+struct Corridor {
+    double lower;
+    double upper;
+    const Monitoring& monitoring;
+    double expiry;
+};
+
+/// The chance that neither has been hit.
+Value survival(const Corridor& corridor, const Asset& asset, Payoff& payoff);
+
+/// The times of a schedule that must have some.
+std::vector<double> monitoring_times(const Schedule& schedule, double expiry, const Payoff& payoff);
 
 }  // namespace ulam

@@ -9,6 +9,11 @@
 
 namespace ulam {
 
+double expected_variance(const Underlying& underlying, const Timeline& timeline, double years) {
+    return std::visit([&](const auto& model) { return expected_variance(model, timeline, years); },
+                      underlying.model);
+}
+
 void check(const Underlying& underlying, const Timeline& timeline) {
     require(!underlying.name.empty(), "name", "is empty");
     require_positive(underlying.spot, "spot");

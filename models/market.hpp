@@ -43,6 +43,9 @@ struct Market {
     std::string currency = {};
 };
 
+/// Of the log spot, from today until `years`.
+double expected_variance(const Underlying& underlying, const Timeline& timeline, double years);
+
 /// These throw `FieldError`.
 void check(const Underlying& underlying, const Timeline& timeline);
 void check_correlation(const Matrix& correlation, std::size_t underlyings);

@@ -25,6 +25,41 @@ Payoff::Payoff(const Market& market)
 
 Value Payoff::term(double number) { return recorder_.terms({&number, 1}); }
 
+Value Payoff::dated_term(std::span<const double> times, std::span<const double> numbers) {
+    ir::Curve table{ir::Curve::Kind::dated, {}};
+    for (std::size_t i = 0; i < times.size(); ++i) table.nodes.push_back({times[i], numbers[i]});
+    // No stretch has a node inside, so its end finds the date. Today comes before its first step.
+    const auto at = recorder_.curves({std::move(table)});
+    if (times.front() > same_time) return at(stretch_.end);
+    return select(scheme_less(recorder_.leaf(Op::step), 0.5), at(stretch_.start), at(stretch_.end));
+}
+
+std::vector<double> Payoff::spots_today() const {
+    std::vector<double> spots;
+    spots.reserve(market_.underlyings.size());
+    for (const Underlying& underlying : market_.underlyings) spots.push_back(underlying.spot);
+    return spots;
+}
+
+Value Payoff::extra_normal(std::string_view role) {
+    return assets_.extra_normal(recorder_, market_.underlyings.front().name, role);
+}
+
+void Payoff::limit_step_variance(double variance, double years) {
+    constexpr int pieces = 64;
+    for (const Underlying& underlying : market_.underlyings) {
+        double before = 0;
+        for (int piece = 1; piece <= pieces; ++piece) {
+            const double after = expected_variance(underlying, timeline_, years * piece / pieces);
+            if (after > before) {
+                stepping_.stable_step =
+                    std::min(stepping_.stable_step, years / pieces * variance / (after - before));
+            }
+            before = after;
+        }
+    }
+}
+
 Value Payoff::intrinsic(OptionType option, const Value& level, const Value& strike) {
     const Value direction = sign(option);
     return max(direction * level - direction * strike, 0);
@@ -89,7 +124,7 @@ Recording Payoff::finish() && {
     const bool continuous = std::any_of(events_.begin(), events_.end(), [](const auto& event) {
         return event.kind == EventTimes::Kind::continuous;
     });
-    if (continuous && std::isfinite(stepping_.stable_step)) {
+    if (continuous && stepping_.biased) {
         // Where the variance moves within a step, the bridge is the larger part of the bias.
         stepping_.accurate_step /= 4;
         stepping_.fewest_steps *= 4;

@@ -71,8 +71,13 @@ public:
     /// The underlying of a trade that has one.
     [[nodiscard]] Asset asset() const { return assets_[0]; }
 
+    /// In the order of the trade's underlyings, for terms that default to them.
+    [[nodiscard]] std::vector<double> spots_today() const;
+
     /// A number of this trade. Unlike a constant, it lets all such trades share a kernel.
     Value term(double number);
+    /// In an event at one of `times`, which must not be empty: the number for that time.
+    Value dated_term(std::span<const double> times, std::span<const double> numbers);
     /// +1 for a call, −1 for a put.
     Value sign(OptionType option) { return term(option == OptionType::call ? 1 : -1); }
     /// What the option pays when exercised on `level`.
@@ -86,6 +91,11 @@ public:
     void at(std::vector<double> times, const std::function<void()>& event);
     /// `event` runs after every step, until the last of the other events.
     void continuously(const std::function<void()>& event);
+
+    /// For continuous events: a normal that is new at each step and independent of the spots.
+    Value extra_normal(std::string_view role);
+    /// Shortens the steps until `years` so that, on average, none has more variance than this.
+    void limit_step_variance(double variance, double years);
 
     /// Inside an event: pays now.
     void pay(const Value& amount);

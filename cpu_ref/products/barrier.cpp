@@ -150,4 +150,25 @@ Reference reference_for(const Barrier& terms, const QuantLibMarket& market, cons
     return best_reference(methods, market.spot(), effort);
 }
 
+/// The rebate of a barrier option that is otherwise worthless: a put struck at zero.
+Reference reference_for(const Touch& terms, const QuantLibMarket& market, const Effort& effort) {
+    const bool up = is_up(terms.barrier_type);
+    const BarrierType pays_at_hit = up ? BarrierType::up_out : BarrierType::down_out;
+    const BarrierType pays_if_never_hit = up ? BarrierType::up_in : BarrierType::down_in;
+    const bool at_hit = terms.paid == Paid::at_hit;
+    Barrier rebate;
+    rebate.option = OptionType::put;
+    rebate.expiry = terms.expiry;
+    rebate.barrier = terms.barrier;
+    rebate.barrier_type = at_hit ? pays_at_hit : pays_if_never_hit;
+    rebate.monitoring = terms.monitoring;
+    rebate.rebate = terms.cash;
+    rebate.breached = terms.breached;
+    Reference result = reference_for(rebate, market, effort);
+    if (result.value && !at_hit && knocks_in(terms.barrier_type)) {
+        result.value = terms.cash * market.discount(market.years(terms.expiry)) - *result.value;
+    }
+    return result;
+}
+
 }  // namespace ulam::cpu_ref

@@ -16,6 +16,17 @@ Reference reference_for(const Basket& terms, const QuantLibMarket& market, const
 Reference reference_for(const BestOf& terms, const QuantLibMarket& market, const Effort& effort);
 Reference reference_for(const WorstOf& terms, const QuantLibMarket& market, const Effort& effort);
 Reference reference_for(const Spread& terms, const QuantLibMarket& market, const Effort& effort);
+Reference reference_for(const Touch& terms, const QuantLibMarket& market, const Effort& effort);
+Reference reference_for(const DoubleBarrier& terms, const QuantLibMarket& market,
+                        const Effort& effort);
+Reference reference_for(const Lookback& terms, const QuantLibMarket& market, const Effort& effort);
+Reference reference_for(const ForwardStart& terms, const QuantLibMarket& market,
+                        const Effort& effort);
+Reference reference_for(const Cliquet& terms, const QuantLibMarket& market, const Effort& effort);
+Reference reference_for(const Autocallable& terms, const QuantLibMarket& market,
+                        const Effort& effort);
+Reference reference_for(const VarianceSwap& terms, const QuantLibMarket& market,
+                        const Effort& effort);
 
 template <class Product>
 Reference reference_for(const Product& /*terms*/, const QuantLibMarket& /*market*/,

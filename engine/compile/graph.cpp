@@ -56,6 +56,10 @@ Id Graph::simplified(const ir::Instruction& instruction) {
             if (same_width && is_constant(other) && value(other) == neutral) return kept;
         }
     }
+    if (instruction.op == Op::multiply && is_constant(a) && value(a) == 0) {
+        // Only with the zero first: x·0 is how a program keeps a NaN.
+        return add({.width = instruction.width});
+    }
     if (instruction.op == Op::subtract && !is_uniform(a) && is_uniform(b)) {
         // As an addition it can become part of a fused multiply-add.
         const Id negated =

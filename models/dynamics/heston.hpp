@@ -46,7 +46,8 @@ inline Stepping stepping(const Heston& model) {
     const double speed = std::max({model.kappa, 4 * model.xi, 1.0});
     double accurate = 1.0 / 32;
     while (accurate * speed > 0.125) accurate /= 2;
-    return {.stable_step = 1 / speed, .accurate_step = accurate, .fewest_steps = 64};
+    return {
+        .stable_step = 1 / speed, .accurate_step = accurate, .fewest_steps = 64, .biased = true};
 }
 
 /// weight·(log(1 + u) − u) at u = scale·x, within weight·u⁷/6 for |u| ≤ 0.2. A series keeps the

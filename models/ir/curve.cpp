@@ -2,14 +2,18 @@
 
 #include <algorithm>
 
+#include "models/time.hpp"
+
 namespace ulam::ir {
 
 double Curve::at(double time) const {
     const auto integral = [this](const Node& node, double until) {
         return (kind == Kind::rate ? node.quote : node.quote * node.quote) * until;
     };
+    const double earliest = kind == Kind::dated ? time - 2 * same_time : time;
     const auto right = std::partition_point(nodes.begin(), nodes.end() - 1,
-                                            [&](const Node& node) { return node.time < time; });
+                                            [&](const Node& node) { return node.time < earliest; });
+    if (kind == Kind::dated) return right->quote;
     if (right == nodes.begin() || (kind == Kind::variance && time >= right->time)) {
         return integral(*right, time);
     }

@@ -5,11 +5,13 @@
 
 namespace ulam::ir {
 
-/// The table behind `Op::lookup`: an integral over time, zero today and linear between nodes.
+/// The table behind `Op::lookup`. Rates and variances are integrals over time, zero today and
+/// linear between nodes.
 struct Curve {
     enum class Kind : std::uint8_t {
         rate,      ///< quote·time at a node; past the last, the last forward rate goes on
         variance,  ///< quote²·time at a node; past the last, the last volatility goes on
+        dated,     ///< the quote of the next node, or of the last
     };
     struct Node {
         double time;

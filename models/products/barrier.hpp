@@ -45,11 +45,11 @@ inline void record(const Barrier& terms, Payoff& payoff) {
     if (terms.breached && !in) return;
 
     const Value never_hit = terms.breached ? 0
-                                           : survival({.level = terms.barrier,
-                                                       .up = is_up(terms.barrier_type),
-                                                       .monitoring = terms.monitoring,
-                                                       .expiry = expiry,
-                                                       .paid_at_hit = in ? 0 : terms.rebate},
+                                           : survival(Knock{.level = terms.barrier,
+                                                            .up = is_up(terms.barrier_type),
+                                                            .monitoring = terms.monitoring,
+                                                            .expiry = expiry,
+                                                            .paid_at_hit = in ? 0 : terms.rebate},
                                                       stock, payoff);
     const Value option = payoff.intrinsic(terms.option, stock.spot(), payoff.term(terms.strike));
     payoff.at(expiry, [&] {

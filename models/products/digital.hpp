@@ -44,9 +44,8 @@ inline void check(const Digital& terms) {
 inline void record(const Digital& terms, Payoff& payoff) {
     const Asset stock = payoff.asset();
     const Value sign = payoff.sign(terms.option);
-    // Compared as log returns, which keep their digits near today's spot. The tiny amount keeps a
-    // zero strike finite.
-    const Value strike = stock.log_level(payoff.term(terms.strike) + 1e-200);
+    // Compared as log returns, which keep their digits near today's spot.
+    const Value strike = stock.log_level(payoff.term(terms.strike));
     const bool in_cash = terms.pays == DigitalPayment::cash;
     const Value amount = in_cash ? payoff.term(*terms.cash) : stock.spot();
     if (in_cash) payoff.set_size(*terms.cash);

@@ -100,6 +100,56 @@ BOOST_AUTO_TEST_CASE(asians) {
                 market, std::exp(-0.06) * black_call(100 * std::exp(0.015), 110, 0.02) / 2);
 }
 
+BOOST_AUTO_TEST_CASE(touches_double_barriers_and_lookbacks) {
+    // Haug, The Complete Guide to Option Pricing Formulas.
+    check_price(Touch{"A", 0.5, 100, BarrierType::up_in, Continuous{}, 15, Paid::at_hit},
+                single(0.1, 0, BlackScholes{0.2}, 95), 11.6553, 5e-5);
+    check_price(DoubleBarrier{"A", call, 100, 0.5, 50, 150, KnockType::out, Continuous{}},
+                single(0.1, 0, BlackScholes{0.35}), 6.5088, 5e-5);
+    check_price(Lookback{"A", call, std::nullopt, 0.5, Continuous{}, 100},
+                single(0.1, 0.06, BlackScholes{0.3}, 120), 25.3533, 1e-4);
+    check_price(Lookback{"A", call, 95, 0.5, Continuous{}}, single(0.1, 0, BlackScholes{0.2}),
+                18.9263, 5e-5);
+}
+
+BOOST_AUTO_TEST_CASE(products_on_returns) {
+    const Market market = single(0.04, 0.01, BlackScholes{0.25});
+    const double growth = std::exp(0.03 / 4);
+    check_price(ForwardStart{"A", call, 0.75, 1.0, 1.1}, market,
+                std::exp(-0.04) * 100 * std::pow(growth, 3) * black_call(growth, 1.1, 0.0625 / 4));
+    check_price(Cliquet{"A", 3.0, EvenlySpaced{12}, 0.0, 0.05}, market,
+                std::exp(-0.12) * 12 *
+                    (black_call(growth, 1, 0.0625 / 4) - black_call(growth, 1.05, 0.0625 / 4)));
+    const double drift = 0.03 - 0.0625 / 2;
+    check_price(VarianceSwap{"A", 0.03, 1.0, EvenlySpaced{4}}, market,
+                std::exp(-0.04) * (0.0625 + drift * drift / 4 - 0.03));
+}
+
+BOOST_AUTO_TEST_CASE(an_autocallable_follows_its_term_sheet_on_a_known_path) {
+    // With no volatility the spot is 100·exp(0.05·t): 105.1, 110.5, 116.2, 122.1.
+    const Market market = single(0.05, 0, BlackScholes{0.0});
+    const auto discount = [](double time) { return std::exp(-0.05 * time); };
+    const auto check_note = [&](const Autocallable& note, double right) {
+        BOOST_TEST(price_on_cpu(note, market, {.paths = 32}).value == right,
+                   boost::test_tools::tolerance(1e-6));
+    };
+    Autocallable note{{"A"}, 100,  4.0, EvenlySpaced{4}, {1.2, 1.2, 1.15, 1.1}, 0.02,
+                      1.08,  true, 0.6};
+    note.missed_coupons = 2;
+    check_note(note, 8 * discount(2) + 102 * discount(3));
+    note.memory = false;
+    note.first_call = 4;
+    check_note(note, 2 * discount(2) + 2 * discount(3) + 102 * discount(4));
+    // Struck at 200, it is below 0.6 in the first three years alone.
+    note.initial = {200};
+    check_note(note, 100 * discount(4));
+    note.monitoring = EvenlySpaced{4};
+    note.put_strike = 0.8;
+    check_note(note, 100 * 0.5 / 0.8);
+    // A spot exactly at a level today is at or above it.
+    check_note({{"A"}, 100, 1.0, std::vector<Time>{0.0, 1.0}, {1, 5}, 0.02, 1, false, 0.6}, 102);
+}
+
 BOOST_AUTO_TEST_CASE(float_keeps_its_digits_over_thousands_of_steps) {
     constexpr int count = 12'600;
     double average = 0;

@@ -20,7 +20,10 @@ void check_agrees_with_cpu(Engine& engine, const Settings& settings) {
         // arm of Heston's scheme.
         const Terms& terms = book.trades[i].terms;
         const bool can_flip = right.step_bias > 0 || std::holds_alternative<Barrier>(terms) ||
-                              std::holds_alternative<Digital>(terms);
+                              std::holds_alternative<Digital>(terms) ||
+                              std::holds_alternative<Touch>(terms) ||
+                              std::holds_alternative<DoubleBarrier>(terms) ||
+                              std::holds_alternative<Autocallable>(terms);
         const double rounding = settings.precision == Precision::full ? 1e-9 : 1e-4;
         const double flips =
             settings.precision == Precision::mixed && can_flip ? right.std_error / 4 : 0;
