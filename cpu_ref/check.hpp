@@ -9,7 +9,9 @@ namespace ulam::cpu_ref {
 enum class Verdict : std::uint8_t { pass, fail, no_reference };
 
 constexpr Words<Verdict, 3> words(Verdict /*tag*/) {
-    return {{{"pass", Verdict::pass}, {"fail", Verdict::fail}, {"no_reference", Verdict::no_reference}}};
+    return {{{"pass", Verdict::pass},
+             {"fail", Verdict::fail},
+             {"no_reference", Verdict::no_reference}}};
 }
 
 /// One price beside its reference.
