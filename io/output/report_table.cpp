@@ -23,6 +23,7 @@ std::vector<std::string> cells_of(const Report::Line& line) {
         cells.insert(cells.end(),
                      {fmt::format("{}", line.trade->quantity), with_commas(line.value(), 2),
                       with_commas(static_cast<double>(price.paths)), std::to_string(price.steps),
+                      price.step_bias > 0 ? with_commas(price.step_bias, decimals) : "",
                       std::string(price.method())});
         return cells;
     }
@@ -50,8 +51,12 @@ void write_table(const Report& report, Sink& sink) {
                                          {"verdict", Align::left},
                                          {"reference_method", Align::left}});
     } else {
-        headings.insert(headings.end(),
-                        {{"quantity"}, {"value"}, {"paths"}, {"steps"}, {"method", Align::left}});
+        headings.insert(headings.end(), {{"quantity"},
+                                         {"value"},
+                                         {"paths"},
+                                         {"steps"},
+                                         {"step_bias"},
+                                         {"method", Align::left}});
     }
     const std::size_t own_columns = headings.size();
     for (const std::string& name : report.book.extra_columns)
