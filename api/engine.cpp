@@ -41,7 +41,7 @@ double guess_core_seconds(std::span<const Trade> trades, const Market& market,
     for (std::size_t i = 0; i < samples; ++i) {
         const Trade& trade = trades[i * trades.size() / samples];
         try {
-            const Plan plan = planner.plan(trade.terms, index.market_of(trade), settings);
+            const Plan plan = planner.plan(index.resolve(trade), settings);
             // Starting and settling a path costs about as much as a step.
             normals += guess_paths(plan, settings) * (plan.simulation.steps + 1) *
                        plan.simulation.kernel->factors * static_cast<double>(trades.size()) /

@@ -25,7 +25,7 @@ Check judge(const Price& price, cpu_ref::Reference reference, double multiple) {
     if (!reference.value) return {std::move(reference)};
     const double rounding = 1e-12 * std::abs(*reference.value);
     const double allowed = multiple * std::hypot(price.std_error, reference.std_error) +
-                           reference.bias + price.step_bias + rounding;
+                           reference.bias + price.step_bias + price.exercise_bias + rounding;
     const bool holds = std::abs(price.value - *reference.value) <= allowed;
     return {std::move(reference), allowed, holds ? Verdict::pass : Verdict::fail};
 }
@@ -58,9 +58,9 @@ cpu_ref::Checks validate(std::span<const Trade> trades, const Market& market,
         // Each trade has its own seed, so that the references' errors are independent.
         const cpu_ref::Effort effort = {.target_error = price->std_error / 2,
                                         .seed = settings.seed + i};
-        checks.trades[i] =
-            judge(*price, cpu_ref::reference(trades[i].terms, index.market_of(trades[i]), effort),
-                  checks.multiple);
+        const Position position = index.resolve(trades[i]);
+        checks.trades[i] = judge(
+            *price, cpu_ref::reference(position.terms, position.market, effort), checks.multiple);
         if (checks.trades[i].verdict != Verdict::fail) continue;
         suspects.push_back(trades[i]);
         places.push_back(i);

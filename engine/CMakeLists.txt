@@ -20,3 +20,5 @@ add_library(ulam_engine STATIC
   runs.cpp
   settings.cpp)
 target_link_libraries(ulam_engine PUBLIC ulam_models PRIVATE hwy::hwy Boost::headers)
+# Unoptimised, the inner loops would make a debug build a hundred times slower.
+set_source_files_properties(cpu/interpreter.cpp cpu/simd.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -141,6 +141,8 @@ Outcome Estimator::outcome() const {
                           "large for this expiry and precision");
     }
     price.warnings = plan_.warnings;
+    price.currency = plan_.currency;
+    price.fx = plan_.fx;
     if (price.steps == 0) return price;
     price.paths = std::uint64_t{replicates} * done_;
     if (plan_.has_step_bias) {

@@ -85,9 +85,9 @@ Grid make_grid(const Recording& recording, std::optional<double> steps_per_year)
 
     std::vector<double> kinks;
     for (const ir::Curve& curve : recording.inputs.curves) curve.append_kinks(kinks);
-    std::erase_if(kinks, [&](double kink) { return kink >= horizon; });
+    std::erase_if(kinks, [&](double kink) { return kink <= 0 || kink >= horizon; });
     std::sort(kinks.begin(), kinks.end());
-    if (recording.steps_to_nodes) merge_in(anchors, kinks, 0);
+    if (recording.stepping.to_nodes) merge_in(anchors, kinks, 0);
 
     const double longest = longest_step(recording.stepping, horizon, steps_per_year);
     const EventSet continuous = events_of_kind(recording, EventTimes::Kind::continuous);

@@ -15,6 +15,10 @@
 namespace ulam {
 namespace {
 
+void record_terms(const Terms& terms, Payoff& payoff) {
+    std::visit([&](const auto& product) { record(product, payoff); }, terms);
+}
+
 std::uint64_t hash_of(const Simulation& simulation) {
     std::uint64_t result = mix(simulation.steps, simulation.runs.size());
     for (const std::uint32_t stream : simulation.streams) result = mix(result, stream);
@@ -97,9 +101,24 @@ std::size_t Planner::kernels() const {
 }
 
 Plan Planner::plan(const Terms& terms, const Market& market, const Settings& settings) {
-    Payoff payoff(market);
-    std::visit([&](const auto& product) { record(product, payoff); }, terms);
-    return plan(std::move(payoff).finish(), market, settings);
+    return plan(Position{terms, market}, settings);
+}
+
+Recording Planner::record(const Position& position, const Settings& settings,
+                          const std::optional<Probe>& probe, Pass pass) {
+    Payoff payoff(position.market, {pass, settings.steps_per_year, probe, &tables_});
+    record_terms(position.terms, payoff);
+    return std::move(payoff).finish();
+}
+
+Plan Planner::plan(const Position& position, const Settings& settings,
+                   const std::optional<Probe>& probe) {
+    Plan result = plan(record(position, settings, probe), position.market, settings);
+    result.warnings.insert(result.warnings.begin(), position.warnings.begin(),
+                           position.warnings.end());
+    result.currency = position.market.currency;
+    result.fx = position.fx;
+    return result;
 }
 
 Plan Planner::plan(Recording recording, const Market& market, const Settings& settings) {
@@ -130,8 +149,7 @@ Plan Planner::plan(Recording recording, const Market& market, const Settings& se
               .has_step_bias = grid.steps() > 0 && recording.stepping.biased};
     plan.simulation_hash = hash_of(plan.simulation);
     for (const Underlying& underlying : market.underlyings) {
-        const double variance =
-            expected_variance(underlying, Timeline(market.date), grid.times.back());
+        const double variance = expected_variance(underlying, market.timeline(), grid.times.back());
         plan.spot = std::min(plan.spot, underlying.spot);
         plan.deviation = std::max(plan.deviation, std::sqrt(variance));
     }

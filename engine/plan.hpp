@@ -5,9 +5,7 @@
 #include <unordered_map>
 
 #include "engine/device.hpp"
-#include "models/market.hpp"
-#include "models/payoff.hpp"
-#include "models/products.hpp"
+#include "models/market_index.hpp"
 
 namespace ulam {
 
@@ -28,6 +26,8 @@ struct Plan {
     bool has_step_bias = false;
     /// Reasons to doubt the price that are known before it is simulated.
     std::vector<std::string> warnings = {};
+    std::string currency = {};
+    double fx = 1;
 
     [[nodiscard]] std::size_t bytes() const;
 };
@@ -35,9 +35,14 @@ struct Plan {
 /// Records trades and compiles each shape once. Safe to call from several threads.
 class Planner {
 public:
-    /// `market` is the trade's own, from `MarketIndex::market_of`. Throws `FieldError`.
+    /// These throw `FieldError`. `market` is the trade's own.
+    Plan plan(const Position& position, const Settings& settings,
+              const std::optional<Probe>& probe = {});
     Plan plan(const Terms& terms, const Market& market, const Settings& settings);
     Plan plan(Recording recording, const Market& market, const Settings& settings);
+
+    Recording record(const Position& position, const Settings& settings,
+                     const std::optional<Probe>& probe = {}, Pass pass = Pass::pricing);
 
     [[nodiscard]] std::size_t kernels() const;
 
@@ -48,6 +53,7 @@ private:
 
     std::shared_ptr<const Kernel> kernel_of(Shape shape);
 
+    ir::TableCache tables_;
     mutable std::shared_mutex mutex_;
     std::unordered_map<Shape, std::shared_ptr<const Kernel>, Hash> kernels_;
 };

@@ -89,7 +89,7 @@ private:
                 const Trade& trade = trades_[first + i];
                 try {
                     entries[i].plan =
-                        workshop_.planner.plan(trade.terms, index_.market_of(trade), settings_);
+                        workshop_.planner.plan(index_.resolve(trade), settings_, trade.probe);
                     entries[i].estimator.emplace(entries[i].plan, settings_);
                     bytes += entries[i].plan.bytes();
                 } catch (const FieldError& error) {
@@ -130,7 +130,7 @@ private:
             Outcome& outcome = result_.trades[first + i] = batch[i].estimator->outcome();
             const auto* price = std::get_if<Price>(&outcome);
             if (!price) continue;
-            const double quantity = trades_[first + i].quantity;
+            const double quantity = trades_[first + i].quantity * price->fx;
             if (!(std::abs(quantity) * (std::abs(price->value) + price->std_error) < 1e100)) {
                 outcome =
                     FieldError("quantity", "is so large that the book's total would overflow");

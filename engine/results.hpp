@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -10,15 +11,29 @@
 
 namespace ulam {
 
+/// With the price, it brackets the true value of a trade that can be exercised early.
+struct DualBound {
+    /// Where the holder decides it is an upper bound, and where the issuer does a lower one.
+    bool is_upper = true;
+    double value = 0;
+    double std_error = 0;
+};
+
 /// Of one unit of a trade.
 struct Price {
     double value = 0;
     double std_error = 0;
     /// What time steps may add to the error, which `std_error` does not see. 0 if they are exact.
     double step_bias = 0;
+    /// Likewise for an exercise rule and its dates, which can only fall short of the best.
+    double exercise_bias = 0;
     std::uint64_t paths = 0;
     int steps = 0;
     std::vector<std::string> warnings = {};
+    std::optional<DualBound> bound = {};
+    /// The trade's, which all these amounts are in, and its price in the book's currency.
+    std::string currency = {};
+    double fx = 1;
 
     [[nodiscard]] std::string_view method() const {
         return steps > 0 ? "monte_carlo" : "deterministic";
@@ -31,7 +46,7 @@ using Outcome = std::variant<Price, FieldError>;
 struct Valuation {
     /// One for each trade, in order.
     std::vector<Outcome> trades;
-    /// Of the trades that were priced, times their quantities.
+    /// Of the trades that were priced, times their quantities, in the book's currency.
     double total = 0;
     /// With the covariance of trades that share random numbers.
     double total_error = 0;

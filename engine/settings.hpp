@@ -42,6 +42,8 @@ struct Settings {
     std::uint64_t seed = 1;
     Rng rng = Rng::sobol;
     Precision precision = Precision::mixed;
+    /// Adds the dual bound to each trade that can be exercised early.
+    bool upper_bound = false;
 
     static constexpr std::uint64_t most_paths = std::uint64_t{1} << 36;
 };

@@ -17,7 +17,7 @@ namespace ulam::io {
 
 template <class Owner, class Member>
 void bind_field(Record& record, Notation notation, const Field<Owner, Member>& field,
-                Owner& owner) {
+                std::type_identity_t<Owner>& owner) {
     if (const Node* node = record.take(field.name)) {
         return convert(*node, {field.name, notation}, owner.*field.member);
     }
@@ -35,7 +35,7 @@ void bind_field(Record& record, Notation notation, const Field<Owner, Member>& f
 }
 
 template <class Owner>
-void bind_fields(Record& record, Notation notation, Owner& owner) {
+void bind_fields(Record& record, [[maybe_unused]] Notation notation, Owner& owner) {
     std::apply([&](const auto&... field) { (bind_field(record, notation, field, owner), ...); },
                Owner::fields);
 }
@@ -43,10 +43,23 @@ void bind_fields(Record& record, Notation notation, Owner& owner) {
 /// Appends those that `names` lacks.
 template <class Owner>
 void add_field_names(std::vector<std::string_view>& names) {
-    const auto add = [&](std::string_view name) {
+    [[maybe_unused]] const auto add = [&](std::string_view name) {
         if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
     };
     std::apply([&](const auto&... field) { (add(field.name), ...); }, Owner::fields);
+}
+
+template <HasFields Owner>
+void convert(const Node& node, const Context& context, Owner& owner) {
+    if (node.kind != Node::Kind::object) throw NodeError(node, context.field, "must be an object");
+    std::vector<std::string_view> names;
+    add_field_names<Owner>(names);
+    Record record(node, names);
+    try {
+        bind_fields(record, context.notation, owner);
+    } catch (const FieldError& error) {
+        throw NodeError({.line = record.line_of(error)}, context.field, error.what());
+    }
 }
 
 template <class Variant>

@@ -88,6 +88,7 @@ const Names& trade_fields() {
         Names names{"id", "type", "quantity", "currency"};
         Alternatives<Terms>::add_all_field_names(names);
         add_field_names<OwnQuotes>(names);
+        add_field_names<Conventions>(names);
         return names;
     }();
     return all;

@@ -28,6 +28,15 @@ void convert(const Node& node, const Context& context, Schedule& schedule);
 void convert(const Node& node, const Context& context, Monitoring& monitoring);
 void convert(const Node& node, const Context& context, TermStructure& quotes);
 
+template <class Owner>
+concept HasFields = requires {
+    Owner::fields;
+};
+
+/// From a JSON object. Defined in bind.hpp.
+template <HasFields Owner>
+void convert(const Node& node, const Context& context, Owner& owner);
+
 /// The position among `words` of the one that `node` holds.
 std::size_t choose(const Node& node, const Context& context,
                    std::span<const std::string_view> words);

@@ -40,6 +40,7 @@ void read_fields(Record& record, Notation notation, Trade& trade) {
         bind_field(record, notation, required("quantity", &Trade::quantity), trade);
     }
     bind_fields(record, notation, trade.quotes);
+    bind_fields(record, notation, trade.conventions);
     record.require_all_taken("type", type_name(trade.terms));
     check(trade);
 }

@@ -1,15 +1,28 @@
 add_library(ulam_models STATIC
+  asset.cpp
   assets.cpp
+  carry.cpp
+  dupire.cpp
+  dynamics.cpp
   errors.cpp
+  exercise/decisions.cpp
+  exercise/offers.cpp
+  forward_curve.cpp
   ir/cholesky.cpp
   ir/curve.cpp
   ir/instruction.cpp
+  ir/table.cpp
   ir/value.cpp
   knock.cpp
   market.cpp
   market_index.cpp
   payoff.cpp
+  read_surfaces.cpp
+  surface.cpp
   term_structure.cpp
   time.cpp
   trade.cpp)
-target_link_libraries(ulam_models PUBLIC ulam_options)
+target_link_libraries(ulam_models PUBLIC ulam_options PRIVATE Boost::headers)
+
+add_subdirectory(dates)
+add_subdirectory(script)

@@ -5,45 +5,31 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "models/carry.hpp"
 #include "models/hash.hpp"
-#include "models/market.hpp"
 
 namespace ulam {
 
 using std::numbers::log2e;
-
-Value Asset::spot() const { return today_ * exp2(shocks_ * log2e + drift_in_bits_); }
-
-Value Asset::term(std::span<const double> by_underlying) const {
-    std::vector<double> lanes;
-    lanes.reserve(positions_.size());
-    for (const std::size_t position : positions_) lanes.push_back(by_underlying[position]);
-    return recorder_->terms(lanes);
-}
-
-Asset Asset::lane(int index) const {
-    Asset result = *this;
-    result.positions_ = {positions_[index]};
-    for (Value* part :
-         {&result.today_, &result.shocks_, &result.shocks_before_, &result.drift_,
-          &result.drift_before_, &result.drift_in_bits_, &result.variance_, &result.skew_}) {
-        *part = slice(*part, index, 1);
-    }
-    return result;
-}
 
 struct Assets::Context {
     Recorder& recorder;
     const Market& market;
     const Timeline timeline;
     const Stretch& stretch;
-    const std::function<Value(const Value&)>& integrated_rate;
+    ir::TableCache& tables;
+    const std::vector<ForwardCurve>& curves;
 };
 
 Assets::Assets(Recorder& recorder, const Market& market, const Stretch& stretch,
-               const std::function<Value(const Value&)>& integrated_rate) {
-    const Context context{recorder, market, Timeline(market.date), stretch, integrated_rate};
+               ir::TableCache& tables)
+    : count_(market.underlyings.size()) {
     const auto& underlyings = market.underlyings;
+    std::vector<ForwardCurve> curves;
+    curves.reserve(count_);
+    for (const Underlying& underlying : underlyings) curves.emplace_back(underlying, market);
+    drop_times_ = drop_times_of(curves);
+    const Context context{recorder, market, market.timeline(), stretch, tables, curves};
 
     // Sorted, so that a price does not depend on the order in which the trade lists them.
     std::vector<std::size_t> order(underlyings.size());
@@ -111,59 +97,88 @@ void Assets::add_group(const Context& context, std::vector<std::size_t> position
                        const Value& normal) {
     Recorder& recorder = context.recorder;
     const Stretch& stretch = context.stretch;
-    Dynamics<Model> dynamics{
-        recorder, context.timeline,
-        {},       stretch,
-        normal,   [&](std::string_view role) { return draw(context, positions, role); }};
+    std::vector<const Model*> models;
+    std::vector<const Underlying*> underlyings;
+    std::vector<const ForwardCurve*> curves;
     std::vector<double> spots;
-    std::vector<double> drifts;
-    std::vector<ir::Curve> yields;
     for (const std::size_t position : positions) {
-        const Underlying& underlying = context.market.underlyings[position];
-        dynamics.models.push_back(&std::get<Model>(underlying.model));
-        spots.push_back(underlying.spot);
-        drifts.push_back(underlying.future ? 0 : 1);
-        yields.push_back(rate_curve(underlying.dividend_yield, context.timeline, "dividend_yield"));
-        const Stepping needs = ulam::stepping(*dynamics.models.back());
-        stepping_ = {std::min(stepping_.stable_step, needs.stable_step),
-                     std::min(stepping_.accurate_step, needs.accurate_step),
-                     std::max(stepping_.fewest_steps, needs.fewest_steps),
-                     stepping_.biased || needs.biased};
+        underlyings.push_back(&context.market.underlyings[position]);
+        curves.push_back(&context.curves[position]);
+        models.push_back(&std::get<Model>(underlyings.back()->model));
+        spots.push_back(underlyings.back()->spot);
+        stepping_ = strictest(stepping_, ulam::stepping(*models.back()));
     }
-    const Value earns_rate = recorder.quotes(drifts);
-    const auto integrated_yield = recorder.curves(std::move(yields));
+    const Carry carry(recorder, stretch, underlyings, curves, drop_times_);
+    const auto new_state = [&] { return recorder.state(0, static_cast<int>(models.size())); };
+    // Read before it is assigned, a state is as a later event finds it.
+    const auto kept = [&](const Value& value) {
+        State state = new_state();
+        const Value later = state;
+        state = value;
+        return later;
+    };
 
-    // Read before they are assigned, these are the states as a later event finds them.
+    State shocks = new_state();
+    const Value shocks_so_far = shocks;
+    const Evolution evolution = evolve(Dynamics<Model>{
+        recorder, context.timeline, context.tables, models, stretch, normal,
+        [&](std::string_view role) { return draw(context, positions, role); },
+        [&](std::size_t lane, double years) { return curves[lane]->at(years); },
+        [&] {
+            return carry.has_drops() ? shocks_so_far - carry.dropped_so_far() : shocks_so_far;
+        }});
+    shocks += carry.has_quanto() ? evolution.shock + carry.quanto_drift(evolution.variance)
+                                 : evolution.shock;
+
     Asset group;
-    State shocks = dynamics.state(0);
-    State shocks_before = dynamics.state(0);
-    State variance = dynamics.state(0);
-    State skew = dynamics.state(0);
-    group.skew_ = skew;
-    group.shocks_ = shocks;
-    group.shocks_before_ = shocks_before;
-    group.variance_ = variance;
-
-    const Evolution evolution = evolve(dynamics);
-    shocks_before = shocks;
-    shocks += evolution.shock;
-    variance = evolution.variance;
-    skew = evolution.skew;
+    group.recorder_ = &recorder;
+    group.today_ = recorder.quotes(spots);
+    group.shocks_ = group.shocks_after_ = group.model_shocks_ = shocks_so_far;
+    group.shocks_before_ = kept(shocks_so_far + evolution.jump_at_start);
+    if (!evolution.jump_at_end.constant())
+        group.shocks_after_ = kept(shocks - evolution.jump_at_end);
+    if (carry.has_drops() || carry.has_quanto()) {
+        State model_shocks = new_state();
+        group.model_shocks_ = model_shocks;
+        model_shocks += evolution.shock;
+    }
+    // What is the same on every path needs no state.
+    const auto for_events = [&](const Value& value) {
+        return recorder.varies_by_path(value) ? kept(value) : value;
+    };
+    group.variance_ = for_events(evolution.variance);
+    group.skew_ = for_events(evolution.skew);
+    if (evolution.hidden_state) hidden_states_.push_back(sum_over(kept(*evolution.hidden_state)));
+    // The quanto's drift is linear in volatility, so it cannot be averaged over pillars.
+    stepping_.to_nodes = stepping_.to_nodes || carry.has_quanto();
 
     const auto drift = [&](const Value& time) {
-        return earns_rate * context.integrated_rate(time) - integrated_yield(time) +
-               evolution.drift(time);
+        return carry.growth(time) + evolution.drift(time);
     };
     const Value at_start = drift(stretch.start);
     const Value per_step = (drift(stretch.end) - at_start) * stretch.share;
-    const Value step = recorder.leaf(ir::Op::step);
-    group.drift_ = per_step * step + at_start;
-    group.drift_before_ = per_step * step + (at_start - per_step);
-    group.drift_in_bits_ = per_step * log2e * step + at_start * log2e;
-    group.today_ = recorder.quotes(spots);
-    group.recorder_ = &recorder;
+    group.drift_ = per_step * stretch.step + at_start;
+    group.drift_before_ = per_step * stretch.step + (at_start - per_step);
+    group.drift_in_bits_ = per_step * log2e * stretch.step + at_start * log2e;
+    group.model_drift_in_bits_ = stretch.per_step(evolution.drift) * log2e * stretch.step +
+                                 evolution.drift(stretch.start) * log2e;
+    if (carry.has_drops()) {
+        drops_.emplace_back([shocks, dropped = shocks_so_far + carry.drop(group.spot())]() mutable {
+            shocks = dropped;
+        });
+    }
     group.positions_ = std::move(positions);
     groups_.push_back(std::move(group));
+}
+
+void Assets::drop_dividends() const {
+    for (const auto& drop : drops_) drop();
+}
+
+std::optional<Value> Assets::hidden_state() const {
+    if (hidden_states_.empty()) return std::nullopt;
+    return std::accumulate(hidden_states_.begin(), hidden_states_.end(), Value(0)) *
+           (1 / static_cast<double>(count_));
 }
 
 Asset Assets::operator[](std::size_t position) const {
@@ -188,5 +203,21 @@ Value Assets::fold(const Formula& formula, Value (*over_lanes)(const Value&),
 Value Assets::sum(const Formula& formula) const { return fold(formula, sum_over, ulam::operator+); }
 Value Assets::min(const Formula& formula) const { return fold(formula, min_over, ulam::min); }
 Value Assets::max(const Formula& formula) const { return fold(formula, max_over, ulam::max); }
+
+std::vector<Value> Assets::highest(const Formula& formula, std::size_t count) const {
+    // Recorded once, so that its terms are too.
+    std::vector<Value> values;
+    values.reserve(groups_.size());
+    for (const Asset& group : groups_) values.push_back(formula(group));
+    const Formula value = [&](const Asset& group) { return values[&group - groups_.data()]; };
+    const Value lowest = min(value);
+    std::vector<Value> result = {max(value)};
+    while (result.size() < count) {
+        result.push_back(max([&](const Asset& group) {
+            return select(scheme_less(value(group), result.back()), value(group), lowest);
+        }));
+    }
+    return result;
+}
 
 }  // namespace ulam

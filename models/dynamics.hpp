@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -22,18 +23,31 @@ struct Stepping {
     int fewest_steps = 0;
     /// The model itself has a bias on any step, however short.
     bool biased = false;
+    /// Steps must end at the nodes of its curves.
+    bool to_nodes = false;
+    /// If the spot jumps: the default longest step under continuous monitoring.
+    double monitored_step = std::numeric_limits<double>::infinity();
 };
 
-/// One time step of a model. The spot is forward(t)·exp(drift(t) + the sum of the shocks so far).
+/// What serves both.
+Stepping strictest(const Stepping& a, const Stepping& b);
+
+/// One time step of a model. The spot is forward(t)·exp(drift(t) + the sum of the shocks so far),
+/// and that exponential must be a martingale.
 struct Evolution {
     Value shock;
-    /// Variance of the log spot over the step, for Brownian bridges.
+    /// Variance of the log spot's diffusion over the step, for Brownian bridges.
     Value variance;
     /// How that variance moves with the log spot.
     Value skew = 0;
     /// A function of time that is linear within a stretch. Kept apart from the shocks, because
     /// adding a small drift thousands of times in float loses digits.
     std::function<Value(const Value&)> drift = [](const Value&) { return Value(0); };
+    /// The parts of `shock` that are jumps, which bridges place at the step's two ends.
+    Value jump_at_start = 0;
+    Value jump_at_end = 0;
+    /// What else an exercise decision should know, at the step's end: a stochastic volatility.
+    std::optional<Value> hidden_state = {};
 };
 
 /// The equal steps being taken, in years.
@@ -42,6 +56,8 @@ struct Stretch {
     Value end;
     /// 1 / the number of steps.
     Value share;
+    /// Steps taken so far, the current one included.
+    Value step;
 
     [[nodiscard]] Value step_length() const { return (end - start) * share; }
     [[nodiscard]] Value per_step(const std::function<Value(const Value&)>& of_time) const {
@@ -54,12 +70,17 @@ template <class Model>
 struct Dynamics {
     Recorder& recorder;
     const Timeline& timeline;
+    ir::TableCache& tables;
     std::vector<const Model*> models;
     Stretch stretch;
     /// The normals that drive the spots, correlated across assets.
     Value spot_normal;
     /// Further normals, independent of all others. The role names their random stream.
     std::function<Value(std::string_view role)> normal;
+    /// A lane's forward price for a time, in the asset's own currency.
+    std::function<double(std::size_t lane, double years)> forward;
+    /// log(spot / that forward) at the step's start, for a model that leaves `drift` alone.
+    std::function<Value()> log_moneyness;
 
     [[nodiscard]] Value quote(double Model::*field) const {
         std::vector<double> lanes;
@@ -81,6 +102,18 @@ struct Dynamics {
     [[nodiscard]] State state(const Value& initial) const {
         return recorder.state(initial, static_cast<int>(models.size()));
     }
+
+    /// The same assets, for the `evolve` of a model that this one extends.
+    template <class Base>
+    [[nodiscard]] Dynamics<Base> as() const {
+        return {recorder,     timeline,    tables, {models.begin(), models.end()},
+                stretch,      spot_normal, normal, forward,
+                log_moneyness};
+    }
 };
+
+/// weight·(log(1 + u) − u) at u = scale·x, within weight·u⁷/6 for |u| ≤ 0.2. A series keeps the
+/// digits that the difference loses, and its coefficients are worked out on the host.
+Value log1p_excess(const Value& weight, const Value& scale, const Value& x);
 
 }  // namespace ulam

@@ -30,8 +30,8 @@ Value continuous_survival(const Knock& knock, const Asset& asset, const Value& s
     if (pays) payoff.at(0, [&] { payoff.pay(select(clear_today, 0, cash)); });
 
     payoff.continuously([&] {
-        const Value before = max(-side * asset.log_return_before() + side * level, 0);
-        const Value after = -side * asset.log_return() + side * level;
+        const Value before = max(-side * asset.bridge_start() + side * level, 0);
+        const Value after = -side * asset.bridge_end() + side * level;
         const Value variance = variance_towards(level, asset);
         const Value hit =
             alive * exp2(before * max(after, 0) * (-2 * std::numbers::log2e / variance));
@@ -44,8 +44,8 @@ Value continuous_survival(const Knock& knock, const Asset& asset, const Value& s
 /// By the method of images, of which those left out add under exp(−8·width²/variance).
 Value bridge_stays_inside(const Value& lower, const Value& upper, const Asset& asset) {
     const Value width = upper - lower;
-    const Value before = min(max(asset.log_return_before() - lower, 0), width);
-    const Value after = min(max(asset.log_return() - lower, 0), width);
+    const Value before = min(max(asset.bridge_start() - lower, 0), width);
+    const Value after = min(max(asset.bridge_end() - lower, 0), width);
     const auto image = [](const Value& a, const Value& b, const Value& variance) {
         return exp2(a * b * (-2 * std::numbers::log2e / variance));
     };
@@ -64,7 +64,7 @@ Value bridge_stays_inside(const Value& lower, const Value& upper, const Asset& a
 }  // namespace
 
 Value variance_towards(const Value& level, const Asset& asset) {
-    const Value way = 2 * level - (asset.log_return_before() + asset.log_return());
+    const Value way = 2 * level - (asset.bridge_start() + asset.bridge_end());
     return max(0.25 * asset.step_skew() * way + asset.step_variance(), 1e-30);
 }
 

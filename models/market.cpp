@@ -4,14 +4,18 @@
 
 #include <cmath>
 
+#include "models/forward_curve.hpp"
 #include "models/ir/cholesky.hpp"
 #include "models/limits.hpp"
 
 namespace ulam {
 
 double expected_variance(const Underlying& underlying, const Timeline& timeline, double years) {
-    return std::visit([&](const auto& model) { return expected_variance(model, timeline, years); },
-                      underlying.model);
+    return std::visit(
+        [&](const auto& model) {
+            return expected_variance(model, timeline, underlying.spot, years);
+        },
+        underlying.model);
 }
 
 void check(const Underlying& underlying, const Timeline& timeline) {
@@ -22,6 +26,7 @@ void check(const Underlying& underlying, const Timeline& timeline) {
     const auto* yield = std::get_if<double>(&underlying.dividend_yield);
     require(!underlying.future || (yield && *yield == 0), "dividend_yield",
             "a future has no drift, so it takes none");
+    check_carry(underlying, timeline);
     std::visit([&](const auto& model) { check(model, timeline); }, underlying.model);
 }
 

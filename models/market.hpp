@@ -7,12 +7,38 @@
 
 #include "models/dynamics/black_scholes.hpp"
 #include "models/dynamics/heston.hpp"
+#include "models/dynamics/jumps.hpp"
+#include "models/dynamics/local_vol.hpp"
 #include "models/term_structure.hpp"
 
 namespace ulam {
 
 /// Every model. The first is the default.
-using Model = std::variant<BlackScholes, Heston>;
+using Model = std::variant<BlackScholes, Heston, Merton, Bates, LocalVol>;
+
+/// The spot drops on this ex-date by `amount`, but not below zero, or by `fraction` of itself.
+/// What is observed on the date sees the drop. One dated today or earlier is already in the spot.
+struct Dividend {
+    Time time;
+    std::optional<double> amount = {};
+    std::optional<double> fraction = {};
+
+    static constexpr auto fields =
+        std::tuple{required("time", &Dividend::time), defaulted("amount", &Dividend::amount),
+                   defaulted("fraction", &Dividend::fraction)};
+};
+
+/// The underlying is quoted in a foreign currency, and payoffs are paid one for one in the trade's.
+/// Its drift is `foreign_rate` − dividend yield − `correlation`·volatility·`fx_vol`.
+struct Quanto {
+    TermStructure foreign_rate = 0.0;
+    double fx_vol = 0;
+    double correlation = 0;
+
+    static constexpr auto fields = std::tuple{required("foreign_rate", &Quanto::foreign_rate),
+                                              required("fx_vol", &Quanto::fx_vol),
+                                              required("correlation", &Quanto::correlation)};
+};
 
 struct Underlying {
     std::string name;
@@ -23,11 +49,17 @@ struct Underlying {
     bool future = false;
     std::string currency = {};
     Model model = {};
+    std::vector<Dividend> dividends = {};
+    std::optional<Quanto> quanto = {};
 
-    static constexpr auto fields = std::tuple{
-        required("name", &Underlying::name), required("spot", &Underlying::spot),
-        defaulted("dividend_yield", &Underlying::dividend_yield),
-        defaulted("future", &Underlying::future), defaulted("currency", &Underlying::currency)};
+    static constexpr auto fields =
+        std::tuple{required("name", &Underlying::name),
+                   required("spot", &Underlying::spot),
+                   defaulted("dividend_yield", &Underlying::dividend_yield),
+                   defaulted("future", &Underlying::future),
+                   defaulted("currency", &Underlying::currency),
+                   defaulted("dividends", &Underlying::dividends),
+                   defaulted("quanto", &Underlying::quanto)};
 };
 
 using Matrix = std::vector<std::vector<double>>;
@@ -41,6 +73,8 @@ struct Market {
     /// Of the spots' Brownian drivers, in the order of `underlyings`. Empty if none is given.
     Matrix correlation = {};
     std::string currency = {};
+
+    [[nodiscard]] Timeline timeline() const { return Timeline(date); }
 };
 
 /// Of the log spot, from today until `years`.

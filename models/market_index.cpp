@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "models/read_surfaces.hpp"
+
 namespace ulam {
 
 MarketIndex::MarketIndex(const Market& market) : market_(market) {
@@ -24,7 +26,7 @@ MarketIndex::MarketIndex(const Market& market) : market_(market) {
 Underlying MarketIndex::underlying_of(const Trade& trade, const std::string& name,
                                       std::size_t position) const {
     const OwnQuotes& own = trade.quotes;
-    Underlying result{.name = name};
+    Underlying result{.name = name, .model = BlackScholes{0.0}};
     if (const auto found = positions_.find(name); found != positions_.end()) {
         result = market_.underlyings[found->second];
     } else if (own.spot.empty() && own.vol.empty()) {
@@ -39,10 +41,11 @@ Underlying MarketIndex::underlying_of(const Trade& trade, const std::string& nam
     if (!own.spot.empty()) result.spot = own.spot[position];
     if (!own.dividend_yield.empty()) result.dividend_yield = own.dividend_yield[position];
     if (!own.vol.empty()) {
-        auto* model = std::get_if<BlackScholes>(&result.model);
+        BlackScholes* model = std::get_if<Merton>(&result.model);
+        if (!model) model = std::get_if<BlackScholes>(&result.model);
         require(model != nullptr, "vol",
                 "cannot be used: the underlying's model has no such field");
-        model->vol = own.vol[position];
+        *model = {own.vol[position]};
     }
     return result;
 }
@@ -100,6 +103,12 @@ Market MarketIndex::market_of(const Trade& trade) const {
     require_currency(trade.currency);
     for (const Underlying& underlying : result.underlyings) require_currency(underlying.currency);
     return result;
+}
+
+Position MarketIndex::resolve(const Trade& trade) const {
+    Position position{trade.terms, market_of(trade)};
+    position.warnings = read_surfaces(position.terms, position.market);
+    return position;
 }
 
 }  // namespace ulam

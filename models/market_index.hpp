@@ -9,6 +9,16 @@
 
 namespace ulam {
 
+/// A trade as it stands today, with its own part of the market.
+struct Position {
+    /// Of a built-in product, all that is past has been worked into these.
+    Terms terms;
+    Market market;
+    /// The price of the trade's currency in the book's.
+    double fx = 1;
+    std::vector<std::string> warnings = {};
+};
+
 /// Gives each trade its own part of a market, which must outlive the index.
 class MarketIndex {
 public:
@@ -19,6 +29,8 @@ public:
     /// correlations, after the trade's own quotes are applied. Checks the trade too.
     /// Throws `FieldError`.
     [[nodiscard]] Market market_of(const Trade& trade) const;
+    /// What the engine and the reference price. Throws `FieldError`.
+    [[nodiscard]] Position resolve(const Trade& trade) const;
 
 private:
     [[nodiscard]] Underlying underlying_of(const Trade& trade, const std::string& name,

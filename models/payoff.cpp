@@ -3,25 +3,32 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <stdexcept>
 
+#include "models/limits.hpp"
 #include "models/market.hpp"
 
 namespace ulam {
 
 using ir::Op;
 
-Payoff::Payoff(const Market& market)
+using Job = EventTimes::Job;
+
+Payoff::Payoff(const Market& market, RecordingOptions options)
     : market_(market),
-      timeline_(market.date),
+      options_(std::move(options)),
+      timeline_(market.timeline()),
       stretch_{recorder_.leaf(Op::stretch_start), recorder_.leaf(Op::stretch_end),
-               1 / max(recorder_.leaf(Op::stretch_steps), 1)},
+               1 / max(recorder_.leaf(Op::stretch_steps), 1), recorder_.leaf(Op::step)},
       integrated_rate_(recorder_.curves({rate_curve(market.rate.value(), timeline_, "rate")})),
-      assets_(recorder_, market, stretch_, integrated_rate_),
+      assets_(recorder_, market, stretch_, options_.tables ? *options_.tables : own_tables_),
       cash_(state(0)),
       stepping_(assets_.stepping()) {
     for (const Underlying& underlying : market.underlyings)
         size_ = std::max(size_, underlying.spot);
 }
+
+Value Payoff::now() const { return stretch_.step_length() * stretch_.step + stretch_.start; }
 
 Value Payoff::term(double number) { return recorder_.terms({&number, 1}); }
 
@@ -31,7 +38,7 @@ Value Payoff::dated_term(std::span<const double> times, std::span<const double> 
     // No stretch has a node inside, so its end finds the date. Today comes before its first step.
     const auto at = recorder_.curves({std::move(table)});
     if (times.front() > same_time) return at(stretch_.end);
-    return select(scheme_less(recorder_.leaf(Op::step), 0.5), at(stretch_.start), at(stretch_.end));
+    return select(scheme_less(stretch_.step, 0.5), at(stretch_.start), at(stretch_.end));
 }
 
 std::vector<double> Payoff::spots_today() const {
@@ -71,8 +78,8 @@ Sum Payoff::sum() {
 }
 
 void Payoff::add_event(EventTimes times, const std::function<void()>& event) {
-    recorder_.program.events.push_back(recorder_.section(event));
     events_.push_back(std::move(times));
+    recorder_.program.events.push_back(recorder_.section(event));
 }
 
 void Payoff::at(double time, const std::function<void()>& event) {
@@ -87,40 +94,109 @@ void Payoff::continuously(const std::function<void()>& event) {
     add_event({EventTimes::Kind::continuous}, event);
 }
 
-Value Payoff::discount(const Value& step) const {
-    constexpr double to_bits = -std::numbers::log2e;
-    return exp2(to_bits * stretch_.per_step(integrated_rate_) * step +
-                to_bits * integrated_rate_(stretch_.start));
+double Payoff::horizon() const {
+    double last = 0;
+    for (const EventTimes& event : events_) {
+        if (!event.times.empty()) last = std::max(last, event.times.back());
+    }
+    return last;
 }
 
-void Payoff::pay(const Value& amount) { cash_ += discount(recorder_.leaf(Op::step)) * amount; }
+Value Payoff::discount(const EventTimes& event, const Value& step) {
+    constexpr double to_bits = -std::numbers::log2e;
+    const auto between = [&](const Value& from, const Value& until) {
+        return exp2(to_bits * (integrated_rate_(until) - integrated_rate_(from)) * stretch_.share *
+                        step +
+                    to_bits * integrated_rate_(from));
+    };
+    if (!timeline_.has_payment_lag()) return between(stretch_.start, stretch_.end);
+    if (event.times.empty()) {
+        const Value lag = term(timeline_.mean_payment_lag());
+        return between(stretch_.start + lag, stretch_.end + lag);
+    }
+    const ir::Curve& rate = recorder_.inputs.curves.front();
+    std::vector<double> factors;
+    factors.reserve(event.times.size());
+    for (const double time : event.times)
+        factors.push_back(std::exp(-rate.at(timeline_.paid(time))));
+    return dated_term(event.times, factors);
+}
+
+Value Payoff::noted(std::string_view statistic, const Value& value) {
+    if (!options_.probe || options_.probe->statistic != statistic) return 0;
+    const Probe& probe = *options_.probe;
+    const std::array times = {-limits::years, probe.from, std::min(probe.until, 2 * limits::years),
+                              3 * limits::years};
+    return dated_term(times, std::array{0.0, 0.0, 1.0, 0.0}) * value;
+}
+
+Value Payoff::worth(const Value& amount, const Value& discount) {
+    if (!options_.probe) return discount * amount;
+    return noted(Probe::payments, amount) + noted(Probe::present_value, discount * amount);
+}
+
+Value Payoff::ending(std::string_view cause, const Value& chance) {
+    if (!options_.probe) return 0;
+    return noted(cause, chance) + noted(Probe::ended, chance) +
+           noted(Probe::end_time, chance * now());
+}
+
+void Payoff::note(std::string_view statistic, const Value& value) {
+    std::vector<std::string>& notes = events_.back().notes;
+    if (std::find(notes.begin(), notes.end(), statistic) == notes.end())
+        notes.emplace_back(statistic);
+    if (options_.probe) cash_ += noted(statistic, value);
+}
+
+void Payoff::end(std::string_view cause, const Value& chance) {
+    note(cause, 0);
+    if (options_.probe) cash_ += ending(cause, chance);
+}
+
+void Payoff::pay(const Value& amount) {
+    if (events_.empty()) throw std::logic_error("a payment must be inside an event");
+    events_.back().job = Job::pays;
+    cash_ += worth(amount, discount(events_.back(), stretch_.step));
+}
 
 void Payoff::pay_within_step(const Value& amount, const Value& fraction) {
     // Discounting from the mean time of payment errs by under (rate·step)²/8 of the amount.
     stepping_.accurate_step = std::min(stepping_.accurate_step, 1.0 / 32);
-    cash_ += discount(recorder_.leaf(Op::step) - 1 + fraction) * amount;
+    events_.back().job = Job::pays;
+    cash_ += worth(amount, discount(events_.back(), stretch_.step - 1 + fraction));
+}
+
+void Payoff::pay_owed(double amount, double due) {
+    add_event({EventTimes::Kind::listed, {0}, Job::pays},
+              [&] { cash_ += worth(term(amount), exp(-integrated_rate_(term(due)))); });
 }
 
 void Payoff::set_size_by_weights(std::span<const double> weights) {
     size_ = 0;
+    exposures_.clear();
     for (std::size_t i = 0; i < weights.size(); ++i) {
-        size_ += std::abs(weights[i]) * market_.underlyings[i].spot;
+        exposures_.push_back(weights[i] * market_.underlyings[i].spot);
+        size_ += std::abs(exposures_.back());
     }
 }
 
 Recording Payoff::finish() && {
+    settle_last_offer();
+    const double end = horizon();
+    std::vector<double> drops = assets_.drop_times();
+    std::erase_if(drops, [&](double time) { return time >= end; });
+    if (!drops.empty()) {
+        add_event({EventTimes::Kind::listed, std::move(drops), Job::drops_dividends},
+                  [&] { assets_.drop_dividends(); });
+    }
     if (!sums_.empty()) {
-        add_event({EventTimes::Kind::periodic}, [&] {
+        add_event({EventTimes::Kind::periodic, {}, Job::internal}, [&] {
             for (Sum& sum : sums_) {
                 sum.earlier_ += sum.recent_;
                 sum.recent_ = 0;
             }
         });
     }
-    // `max` drops a NaN, which would turn a broken path into a price of zero. This brings it back.
-    const Value broken = assets_.sum([](const Asset& asset) { return asset.log_return() * 0; });
-    recorder_.program.result = recorder_.id(cash_ + broken);
-
     const bool continuous = std::any_of(events_.begin(), events_.end(), [](const auto& event) {
         return event.kind == EventTimes::Kind::continuous;
     });
@@ -129,13 +205,32 @@ Recording Payoff::finish() && {
         stepping_.accurate_step /= 4;
         stepping_.fewest_steps *= 4;
     }
-    return {.program = std::move(recorder_.program),
-            .inputs = std::move(recorder_.inputs),
-            .events = std::move(events_),
-            .streams = assets_.streams(),
-            .stepping = stepping_,
-            .steps_to_nodes = continuous || market_.underlyings.size() > 1,
-            .size = size_};
+    if (continuous && std::isfinite(stepping_.monitored_step) && end > 2 * moment) {
+        stepping_ = strictest(
+            stepping_,
+            {.accurate_step = stepping_.monitored_step, .fewest_steps = 64, .biased = true});
+        // One more bridge, which starts where the last jump ended.
+        add_event({EventTimes::Kind::listed, {end - moment}, Job::internal}, [] {});
+    }
+    // Otherwise correlations and bridges would be averaged over the curves' nodes.
+    stepping_.to_nodes = stepping_.to_nodes || continuous || assets_.size() > 1;
+
+    Recording recording;
+    const Value result = offers_.empty() ? Value(cash_) : record_offers(recording);
+    // `max` drops a NaN, which would turn a broken path into a price of zero. This brings it back.
+    const Value broken = assets_.sum([](const Asset& asset) { return asset.log_return() * 0; });
+    recorder_.program.result = recorder_.id(result + broken);
+
+    const bool counts = options_.probe && options_.probe->statistic != Probe::payments &&
+                        options_.probe->statistic != Probe::present_value;
+    recording.program = std::move(recorder_.program);
+    recording.inputs = std::move(recorder_.inputs);
+    recording.events = std::move(events_);
+    recording.streams = assets_.streams();
+    recording.stepping = stepping_;
+    recording.size = counts ? 1 : size_;
+    recording.warnings = std::move(warnings_);
+    return recording;
 }
 
 }  // namespace ulam

@@ -7,6 +7,7 @@
 #include "models/assets.hpp"
 #include "models/errors.hpp"
 #include "models/fields.hpp"
+#include "models/recording.hpp"
 #include "models/time.hpp"
 
 namespace ulam {
@@ -16,31 +17,6 @@ enum class OptionType : std::uint8_t { call, put };
 constexpr Words<OptionType, 2> words(OptionType /*tag*/) {
     return {{{"call", OptionType::call}, {"put", OptionType::put}}};
 }
-
-/// When one of a program's events runs.
-struct EventTimes {
-    enum class Kind : std::uint8_t {
-        listed,      ///< at `times`
-        continuous,  ///< after every step
-        periodic,    ///< every few hundred steps, whatever their times
-    };
-    Kind kind = Kind::listed;
-    std::vector<double> times = {};
-};
-
-/// A trade as the engine takes it.
-struct Recording {
-    ir::Program program;
-    ir::Inputs inputs;
-    /// One for each of the program's events.
-    std::vector<EventTimes> events;
-    std::vector<std::uint32_t> streams;
-    Stepping stepping;
-    /// Steps must end at curve nodes, or else correlations and bridges would be averaged over them.
-    bool steps_to_nodes = false;
-    /// The size of a typical large payment, in the trade's currency.
-    double size = 0;
-};
 
 /// A running total that stays accurate in float over many thousands of terms.
 class Sum {
@@ -59,12 +35,21 @@ private:
     State earlier_;
 };
 
+/// A right to end the trade: `amount` is paid then, in place of all later payments.
+struct Right {
+    Side side = Side::holder;
+    /// The rule is fitted to this, so leave it negative where it is: do not floor it at zero.
+    Value amount;
+    /// Narrow it to where exercise could be wise, such as in the money, and the rule fits better.
+    Condition allowed = {1};
+};
+
 /// What a product's `record` writes on. It says what is observed and paid, and when; models,
 /// discounting and devices are the engine's business. Times are in years.
 class Payoff {
 public:
-    /// `market` is the trade's own, from `MarketIndex::market_of`.
-    explicit Payoff(const Market& market);
+    /// `market` is the trade's own, from `MarketIndex::resolve`.
+    explicit Payoff(const Market& market, RecordingOptions options = {});
 
     [[nodiscard]] const Timeline& timeline() const { return timeline_; }
     [[nodiscard]] const Assets& assets() const { return assets_; }
@@ -78,6 +63,8 @@ public:
     Value term(double number);
     /// In an event at one of `times`, which must not be empty: the number for that time.
     Value dated_term(std::span<const double> times, std::span<const double> numbers);
+    /// In an event: its time.
+    [[nodiscard]] Value now() const;
     /// +1 for a call, −1 for a put.
     Value sign(OptionType option) { return term(option == OptionType::call ? 1 : -1); }
     /// What the option pays when exercised on `level`.
@@ -102,6 +89,25 @@ public:
     /// Inside a continuous event: pays when `fraction` of the step just taken had gone by.
     void pay_within_step(const Value& amount, const Value& fraction);
 
+    /// Inside an event: adds to a statistic that a `Probe` can ask for, such as "knock_in".
+    void note(std::string_view statistic, const Value& value);
+    /// Inside an event: notes the chance that the trade ends now, early, as by an "autocall".
+    void end(std::string_view cause, const Value& chance);
+    /// Outside events: pays, at the time `due`, what was fixed before today.
+    void pay_owed(double amount, double due);
+
+    /// Outside events: an event at these times, at which the right can be used. Its formulas see
+    /// the states as the events before it leave them.
+    void offer(std::vector<double> times, const Right& right);
+    /// Times that stand for any time from `from` to `until`: close enough together that little is
+    /// lost, and on both sides of each dividend.
+    std::vector<double> any_time(double from, double until);
+    /// Exercise rules are fitted to the amount, to any stochastic volatility, and to these, of
+    /// which the first should matter most. Without this call, `spot_regressors` are added where
+    /// the amount cannot tell the spots.
+    void regress_on(std::vector<Value> regressors) { regressors_ = std::move(regressors); }
+    [[nodiscard]] std::vector<Value> spot_regressors() const;
+
     /// Error bars are judged against the size of the payments: by default the largest spot.
     void set_size(double size) { size_ = size; }
     /// The size of payments in proportion to each underlying's spot.
@@ -110,10 +116,27 @@ public:
     Recording finish() &&;
 
 private:
+    struct Offer {
+        std::size_t event;
+        Right right;
+    };
+
     void add_event(EventTimes times, const std::function<void()>& event);
-    [[nodiscard]] Value discount(const Value& step) const;
+    [[nodiscard]] double horizon() const;
+    /// Of a payment fixed by an event, when so many steps of the stretch are taken.
+    Value discount(const EventTimes& event, const Value& step);
+    /// What these add to the path's result.
+    Value worth(const Value& amount, const Value& discount);
+    Value noted(std::string_view statistic, const Value& value);
+    Value ending(std::string_view cause, const Value& chance);
+
+    void settle_last_offer();
+    [[nodiscard]] std::vector<Value> regressors_of(const Right& right, const Value& scale) const;
+    Value record_offers(Recording& recording);
 
     const Market& market_;
+    RecordingOptions options_;
+    ir::TableCache own_tables_;
     Timeline timeline_;
     Recorder recorder_;
     Stretch stretch_;
@@ -124,6 +147,11 @@ private:
     std::vector<EventTimes> events_;
     Stepping stepping_;
     double size_ = 0;
+    std::vector<Offer> offers_;
+    std::optional<std::vector<Value>> regressors_;
+    /// How much the payments move with each underlying.
+    std::vector<double> exposures_;
+    std::vector<std::string> warnings_;
 };
 
 }  // namespace ulam

@@ -2,10 +2,12 @@
 
 #include <variant>
 
+#include "models/products/american.hpp"
 #include "models/products/asian.hpp"
 #include "models/products/autocallable.hpp"
 #include "models/products/barrier.hpp"
 #include "models/products/basket.hpp"
+#include "models/products/bermudan.hpp"
 #include "models/products/cliquet.hpp"
 #include "models/products/digital.hpp"
 #include "models/products/double_barrier.hpp"
@@ -14,6 +16,7 @@
 #include "models/products/forward_start.hpp"
 #include "models/products/lookback.hpp"
 #include "models/products/rainbow.hpp"
+#include "models/products/script.hpp"
 #include "models/products/spread.hpp"
 #include "models/products/stock.hpp"
 #include "models/products/touch.hpp"
@@ -22,8 +25,8 @@
 namespace ulam {
 
 /// Every product. Each has a `name`, a `fields` table, and functions `check` and `record`.
-using Terms =
-    std::variant<Stock, Forward, European, Digital, Asian, Barrier, Basket, BestOf, WorstOf, Spread,
-                 Touch, DoubleBarrier, Lookback, ForwardStart, Cliquet, Autocallable, VarianceSwap>;
+using Terms = std::variant<Stock, Forward, European, Digital, Asian, Barrier, Basket, BestOf,
+                           WorstOf, Spread, Touch, DoubleBarrier, Lookback, ForwardStart, Cliquet,
+                           Autocallable, VarianceSwap, American, Bermudan, Script>;
 
 }  // namespace ulam

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,7 +21,17 @@ struct EvenlySpaced {
     std::size_t count = 0;
 };
 
-using Schedule = std::variant<EvenlySpaced, std::vector<Time>>;
+/// Dates at a regular interval, as in `daily` or `monthly`, up to the expiry.
+struct Periodic {
+    enum class Unit : std::uint8_t { business_day, week, month };
+    Unit unit = Unit::month;
+    int length = 1;
+};
+
+/// daily, weekly, monthly, quarterly, semiannually or annually.
+std::optional<Periodic> periodic_named(std::string_view word);
+
+using Schedule = std::variant<EvenlySpaced, std::vector<Time>, Periodic>;
 
 struct Continuous {};
 
@@ -45,7 +56,28 @@ public:
     [[nodiscard]] std::vector<double> years(const Schedule& schedule, double expiry,
                                             std::string_view field) const;
 
+    /// As the two above, but the past is allowed, and is negative.
+    [[nodiscard]] double signed_years(const Time& time, std::string_view field) const;
+    [[nodiscard]] std::vector<double> whole(const Schedule& schedule, double expiry,
+                                            std::string_view field) const;
+
+    /// When the trade was struck: today, unless it says otherwise.
+    [[nodiscard]] double start() const { return start_; }
+    /// The close of an underlying at a past time. Throws `FieldError`, naming both, if it is not
+    /// among the fixings.
+    [[nodiscard]] double close(std::string_view underlying, double time) const;
+    /// For people: the date, where there is a valuation date and `time` falls on one.
+    [[nodiscard]] std::string describe(double time) const;
+
+    [[nodiscard]] bool has_payment_lag() const { return lag_ > 0; }
+    /// When a payment that is fixed at `time` is made.
+    [[nodiscard]] double paid(double time) const { return time + lag_; }
+    /// In years, for payments that can be fixed at any time.
+    [[nodiscard]] double mean_payment_lag() const { return lag_; }
+
 private:
+    double start_ = 0;
+    double lag_ = 0;
     std::optional<Date> today_;
 };
 

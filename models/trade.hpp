@@ -24,6 +24,11 @@ struct OwnQuotes {
         defaulted("rate", &OwnQuotes::rate), defaulted("correlation", &OwnQuotes::correlation)};
 };
 
+/// How a trade's dates are read.
+struct Conventions {
+    static constexpr auto fields = std::tuple{};
+};
+
 struct Trade {
     std::string id;
     Terms terms;
@@ -31,6 +36,9 @@ struct Trade {
     double quantity = 1;
     std::string currency = {};
     OwnQuotes quotes = {};
+    Conventions conventions = {};
+    /// If set, its price is the mean of this statistic, not its value.
+    std::optional<Probe> probe = {};
 };
 
 /// The `type` that users write.

@@ -1,22 +1,35 @@
 #pragma once
 
+#include <optional>
+
 #include "models/dynamics.hpp"
+#include "models/surface.hpp"
 
 namespace ulam {
 
 /// dS/S = (r(t) − q(t)) dt + σ(t) dW. A step of any length is exact.
 struct BlackScholes {
-    TermStructure vol;
+    /// Without pillars, it is absent.
+    TermStructure vol = std::vector<Pillar>();
+    /// In place of `vol`. `read_surfaces` turns it into the `vol` of each trade.
+    std::optional<Surface> surface = {};
 
     static constexpr std::string_view name = "black_scholes";
-    static constexpr auto fields = std::tuple{required("vol", &BlackScholes::vol)};
+    static constexpr auto fields = std::tuple{defaulted("vol", &BlackScholes::vol),
+                                              defaulted("surface", &BlackScholes::surface)};
 };
 
 inline void check(const BlackScholes& model, const Timeline& timeline) {
+    const auto* pillars = std::get_if<std::vector<Pillar>>(&model.vol);
+    const bool has_vol = !pillars || !pillars->empty();
+    require(has_vol || model.surface, "vol", "is missing");
+    require(!has_vol || !model.surface, "surface", "cannot be given beside `vol`");
+    if (model.surface) return check(*model.surface, timeline);
     variance_curve(model.vol, timeline, "vol");
 }
 
-inline double expected_variance(const BlackScholes& model, const Timeline& timeline, double years) {
+inline double expected_variance(const BlackScholes& model, const Timeline& timeline,
+                                double /*spot*/, double years) {
     return variance_curve(model.vol, timeline, "vol").at(years);
 }
 

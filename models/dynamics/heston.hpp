@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "models/dynamics.hpp"
@@ -36,7 +35,8 @@ inline void check(const Heston& model, const Timeline& /*timeline*/) {
     require_between(model.rho, -1, 1, "rho");
 }
 
-inline double expected_variance(const Heston& model, const Timeline& /*timeline*/, double years) {
+inline double expected_variance(const Heston& model, const Timeline& /*timeline*/, double /*spot*/,
+                                double years) {
     const double span = model.kappa > 0 ? -std::expm1(-model.kappa * years) / model.kappa : years;
     return model.theta * years + (model.v0 - model.theta) * span;
 }
@@ -48,20 +48,6 @@ inline Stepping stepping(const Heston& model) {
     while (accurate * speed > 0.125) accurate /= 2;
     return {
         .stable_step = 1 / speed, .accurate_step = accurate, .fewest_steps = 64, .biased = true};
-}
-
-/// weight·(log(1 + u) − u) at u = scale·x, within weight·u⁷/6 for |u| ≤ 0.2. A series keeps the
-/// digits that the difference loses, and its coefficients are worked out on the host.
-inline Value log1p_excess(const Value& weight, const Value& scale, const Value& x) {
-    std::array<Value, 5> coefficients;
-    Value power = weight * scale;
-    for (std::size_t i = 0; i < coefficients.size(); ++i) {
-        power = power * -scale;
-        coefficients[i] = power / static_cast<double>(i + 2);
-    }
-    Value sum = coefficients.back();
-    for (std::size_t i = coefficients.size() - 1; i-- > 0;) sum = sum * x + coefficients[i];
-    return sum * x * x;
 }
 
 inline Evolution evolve(const Dynamics<Heston>& assets) {
@@ -117,10 +103,12 @@ inline Evolution evolve(const Dynamics<Heston>& assets) {
     const Value next_v = branch(near_zero, exponential_v, quadratic_v);
     const Value v_shock = branch(near_zero, exponential_shock, quadratic_shock);
     const Value ends = v + next_v;
+    const Value volatility = sqrt(next_v);
     v = next_v;
     return {.shock = sqrt(ends) * residual + (-deviation * deviation / 2 * ends + v_shock),
             .variance = dt / 2 * ends,
-            .skew = rho * xi * dt};
+            .skew = rho * xi * dt,
+            .hidden_state = volatility};
 }
 
 }  // namespace ulam

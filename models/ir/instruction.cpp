@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <boost/math/special_functions/erf.hpp>
 #include <cmath>
 #include <numbers>
 #include <stdexcept>
@@ -31,6 +32,7 @@ bool is_leaf(Op op) {
         case Op::step:
         case Op::state:
         case Op::draw:
+        case Op::rule:
         case Op::parameter:
         case Op::stretch_parameter: return true;
         default: return false;
@@ -65,6 +67,9 @@ double evaluate(Op op, double a, double b, double c) {
         case Op::exp2: return std::exp2(a);
         case Op::log2: return std::log2(a);
         case Op::normal_cdf: return std::erfc(-a / std::numbers::sqrt2) / 2;
+        case Op::normal_quantile:
+            if (!(a > 0 && a < 1)) return NAN;
+            return -std::numbers::sqrt2 * boost::math::erfc_inv(2 * a);
         case Op::less: return a < b ? 1 : 0;
         case Op::less_equal: return a <= b ? 1 : 0;
         case Op::select:

@@ -20,6 +20,7 @@ enum class Op : std::uint8_t {
     step,               ///< steps taken so far in the stretch, the current one included
     state,              ///< a state as it was on entry to the section
     draw,               ///< an independent standard normal, new at each step
+    rule,               ///< a number of the trained exercise rule, new at each step
     parameter,          ///< in kernels only: a result of the prepare program
     stretch_parameter,  ///< likewise, and new in each stretch
 
@@ -36,11 +37,13 @@ enum class Op : std::uint8_t {
     exp2,
     log2,
     normal_cdf,
+    normal_quantile,  ///< prepare only
     less,
     less_equal,
     select,  ///< (condition, if true, if false)
     branch,  ///< a select that is seldom true: paths may skip the work of its first arm
     lookup,  ///< prepare only: curve `index` + lane, at a time
+    table,   ///< `Table::at` (row, position) of table `index` + lane. The row is every path's.
 
     // Across the asset axis.
     slice,  ///< `width` lanes from lane `index`
@@ -51,8 +54,14 @@ enum class Op : std::uint8_t {
     correlate,  ///< (lower factor, vector)
 };
 
-/// What a comparison decides. Only payoff conditions make a payoff jump.
-enum class Role : std::uint8_t { arithmetic, payoff, scheme };
+/// What a comparison decides.
+enum class Role : std::uint8_t {
+    arithmetic,
+    scheme,    ///< between ways to compute the same thing
+    exercise,  ///< between choices that are worth about the same where it changes
+    payoff,    ///< the value may jump where it changes
+    count,     ///< how often the spot jumped, so the value may jump too
+};
 
 /// How often a value changes. Up to `stretch` it belongs to the prepare program.
 enum class Rate : std::uint8_t { constant, trade, stretch, step, path };
@@ -76,7 +85,7 @@ bool is_comparison(Op op);
 /// Lane i of the result needs only lane i of each operand.
 bool is_lanewise(Op op);
 
-/// The meaning of each lanewise operation but `lookup`. A condition is 1 or 0.
+/// The meaning of each lanewise operation but `lookup` and `table`. A condition is 1 or 0.
 double evaluate(Op op, double a, double b, double c);
 
 }  // namespace ulam::ir

@@ -4,6 +4,7 @@
 
 #include "models/ir/curve.hpp"
 #include "models/ir/instruction.hpp"
+#include "models/ir/table.hpp"
 
 namespace ulam::ir {
 
@@ -30,15 +31,18 @@ struct Program {
     std::vector<Section> events;
     /// The path's discounted value, after the last event.
     Id result = none;
+    /// States that a device writes out for each path, after each event that assigns them.
+    std::vector<std::int32_t> outputs;
 
     bool operator==(const Program&) const = default;
 };
 
-/// The numbers behind a program's `quote`, `term` and `lookup` instructions.
+/// The numbers behind a program's `quote`, `term`, `lookup` and `table` instructions.
 struct Inputs {
     std::vector<double> quotes;
     std::vector<double> terms;
     std::vector<Curve> curves;
+    std::vector<SharedTable> tables;
 };
 
 }  // namespace ulam::ir

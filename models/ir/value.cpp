@@ -99,6 +99,35 @@ std::function<Value(const Value&)> Recorder::curves(std::vector<ir::Curve> lanes
     };
 }
 
+std::function<Value(const Value&, const Value&)> Recorder::tables(
+    std::vector<ir::SharedTable> lanes) {
+    const auto first = static_cast<int>(inputs.tables.size());
+    const auto width = static_cast<int>(lanes.size());
+    std::move(lanes.begin(), lanes.end(), std::back_inserter(inputs.tables));
+    return [this, first, width](const Value& row, const Value& position) {
+        return append({.op = Op::table,
+                       .width = width,
+                       .operands = {id(row), id(position), ir::none},
+                       .index = first});
+    };
+}
+
+void Recorder::output(const State& state) { program.outputs.push_back(state.index_); }
+
+bool Recorder::varies_by_path(const Value& value) const {
+    std::vector<bool> needed(value.id_ + 1);
+    if (value.recorder_) needed.back() = true;
+    for (ir::Id id = value.id_; id >= 0; --id) {
+        if (!needed[id]) continue;
+        const ir::Instruction& instruction = program.code[id];
+        if (instruction.op == Op::state || instruction.op == Op::draw) return true;
+        for (const ir::Id operand : instruction.operands) {
+            if (operand != ir::none) needed[operand] = true;
+        }
+    }
+    return false;
+}
+
 State Recorder::state(const Value& initial, int width) {
     const bool spread = initial.width() != width;
     const Value first = spread ? initial + append({.width = width}) : initial;
@@ -153,6 +182,7 @@ Value exp2(const Value& a) { return lanewise(Op::exp2, {a}); }
 Value exp(const Value& a) { return exp2(a * std::numbers::log2e); }
 Value log(const Value& a) { return lanewise(Op::log2, {a}) * std::numbers::ln2; }
 Value normal_cdf(const Value& a) { return lanewise(Op::normal_cdf, {a}); }
+Value normal_quantile(const Value& a) { return lanewise(Op::normal_quantile, {a}); }
 
 Condition operator<(const Value& a, const Value& b) {
     return compare(Op::less, ir::Role::payoff, a, b);
@@ -162,8 +192,9 @@ Condition operator<=(const Value& a, const Value& b) {
 }
 Condition operator>(const Value& a, const Value& b) { return b < a; }
 Condition operator>=(const Value& a, const Value& b) { return b <= a; }
-Condition scheme_less(const Value& a, const Value& b) {
-    return compare(Op::less, ir::Role::scheme, a, b);
+Condition scheme_less(const Value& a, const Value& b) { return less(a, b, ir::Role::scheme); }
+Condition less(const Value& a, const Value& b, ir::Role role) {
+    return compare(Op::less, role, a, b);
 }
 
 Value select(const Condition& condition, const Value& if_true, const Value& if_false) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -18,6 +19,10 @@ public:
     Value(double constant = 0) : constant_(constant) {}
 
     [[nodiscard]] int width() const;
+    /// Its number, if it is made of plain numbers alone.
+    [[nodiscard]] std::optional<double> constant() const {
+        return recorder_ ? std::nullopt : std::optional(constant_);
+    }
 
     /// Records `instruction` on these operands. Its width is theirs, unless it crosses lanes.
     static Value apply(ir::Instruction instruction, std::initializer_list<Value> operands);
@@ -71,6 +76,14 @@ public:
     /// One lane for each curve. The result reads them at a time.
     std::function<Value(const Value&)> curves(std::vector<ir::Curve> lanes);
 
+    /// One lane for each table. The result reads them at a row and a position.
+    std::function<Value(const Value&, const Value&)> tables(std::vector<ir::SharedTable> lanes);
+
+    /// Has the device write the state out after each event that assigns it.
+    void output(const State& state);
+    /// It reads a state or a draw.
+    [[nodiscard]] bool varies_by_path(const Value& value) const;
+
     /// Runs `body` and returns what it assigned.
     ir::Section section(const std::function<void()>& body);
 
@@ -102,6 +115,8 @@ Value exp2(const Value& a);
 Value exp(const Value& a);
 Value log(const Value& a);
 Value normal_cdf(const Value& a);
+/// Of numbers that do not depend on the path.
+Value normal_quantile(const Value& a);
 
 /// Conditions of the contract: the payoff may jump where they change.
 Condition operator<(const Value& a, const Value& b);
@@ -110,6 +125,7 @@ Condition operator>(const Value& a, const Value& b);
 Condition operator>=(const Value& a, const Value& b);
 /// a < b, where it only chooses between ways to compute the same thing.
 Condition scheme_less(const Value& a, const Value& b);
+Condition less(const Value& a, const Value& b, ir::Role role);
 
 Value select(const Condition& condition, const Value& if_true, const Value& if_false);
 /// As `select`, and the work that only `if_true` needs is skipped where the condition is false.

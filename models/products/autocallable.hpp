@@ -91,7 +91,7 @@ inline void record(const Autocallable& terms, Payoff& payoff) {
     std::vector<double> call_levels;
     for (std::size_t i = 0; i < dates.size(); ++i) {
         const bool callable = static_cast<double>(i + 1) >= terms.first_call;
-        call_levels.push_back(callable ? levels[i % levels.size()] : beyond_all);
+        call_levels.push_back(callable ? std::log(levels[i % levels.size()] + 1e-200) : beyond_all);
     }
 
     // Everything is compared in logarithms, which spares an exponential for each asset and day.
@@ -120,20 +120,22 @@ inline void record(const Autocallable& terms, Payoff& payoff) {
 
     const Value memory = payoff.term(terms.memory ? 1 : 0);
     const Value coupon = payoff.term(terms.coupon);
-    State outstanding = payoff.state(payoff.term(terms.notional));
+    const Value notional = payoff.term(terms.notional);
+    State outstanding = payoff.state(notional);
     State owed = payoff.state(memory * payoff.term(terms.missed_coupons));
     payoff.set_size(terms.notional);
     payoff.at(dates, [&] {
         const Condition earned = worst >= level_of(payoff.term(terms.coupon_level));
-        const Value called =
-            select(worst >= level_of(payoff.dated_term(dates, call_levels)), outstanding, 0);
+        const Value called = select(worst >= payoff.dated_term(dates, call_levels), outstanding, 0);
         payoff.pay(select(earned, coupon * outstanding * (owed + 1), 0) + called);
         owed = select(earned, 0, owed + memory);
         outstanding = outstanding - called;
+        payoff.end("autocall", called / notional);
     });
     payoff.at(expiry, [&] {
         const Value recovered = min(1 / payoff.term(terms.put_strike) * exp(worst), 1);
         payoff.pay(outstanding * (recovered + not_knocked_in * (1 - recovered)));
+        payoff.note("knock_in", outstanding / notional * (1 - not_knocked_in));
     });
 }
 

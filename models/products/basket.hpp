@@ -3,23 +3,24 @@
 #include <string>
 #include <vector>
 
-#include "models/payoff.hpp"
+#include "models/exercise/option.hpp"
 
 namespace ulam {
 
-/// A European option on Σ wᵢSᵢ. Weights and strike may be negative.
+/// An option on Σ wᵢSᵢ. Weights and strike may be negative.
 struct Basket {
     std::vector<std::string> underlyings;
     OptionType option = OptionType::call;
     double strike = 0;
     Time expiry;
     std::vector<double> weights;
+    std::optional<Schedule> exercises = {};
 
     static constexpr std::string_view name = "basket";
-    static constexpr auto fields =
-        std::tuple{required("underlyings", &Basket::underlyings),
-                   required("option", &Basket::option), required("strike", &Basket::strike),
-                   required("expiry", &Basket::expiry), required("weights", &Basket::weights)};
+    static constexpr auto fields = std::tuple{
+        required("underlyings", &Basket::underlyings), required("option", &Basket::option),
+        required("strike", &Basket::strike),           required("expiry", &Basket::expiry),
+        required("weights", &Basket::weights),         defaulted("exercises", &Basket::exercises)};
 };
 
 inline void check(const Basket& terms) {
@@ -32,10 +33,8 @@ inline void check(const Basket& terms) {
 inline void record(const Basket& terms, Payoff& payoff) {
     const Value level = payoff.assets().sum(
         [&](const Asset& stock) { return stock.term(terms.weights) * stock.spot(); });
-    const Value strike = payoff.term(terms.strike);
     payoff.set_size_by_weights(terms.weights);
-    payoff.at(payoff.timeline().years(terms.expiry, "expiry"),
-              [&] { payoff.pay(payoff.intrinsic(terms.option, level, strike)); });
+    record_option(payoff, terms.option, level, terms.strike, terms.expiry, terms.exercises);
 }
 
 }  // namespace ulam

@@ -33,8 +33,8 @@ inline void check(const Lookback& terms) {
 /// A draw of the Brownian bridge's highest log return over the step just taken, or for a `side`
 /// of −1 its lowest.
 inline Value bridge_extreme(const Asset& stock, const Value& side, const Value& normal) {
-    const Value middle = 0.5 * (stock.log_return_before() + stock.log_return());
-    const Value half_move = stock.log_return() - middle;
+    const Value middle = 0.5 * (stock.bridge_start() + stock.bridge_end());
+    const Value half_move = stock.bridge_end() - middle;
     const Value spread = -0.5 * log(min(max(normal_cdf(normal), 1e-37), 1));
     const auto at = [&](const Value& variance) {
         return side * sqrt(abs(spread) * variance + half_move * half_move) + middle;

@@ -3,22 +3,24 @@
 #include <string>
 #include <vector>
 
-#include "models/payoff.hpp"
+#include "models/exercise/option.hpp"
 
 namespace ulam {
 
-/// A European option on the highest spot, or on the lowest.
+/// An option on the highest spot, or on the lowest.
 template <bool Best>
 struct Rainbow {
     std::vector<std::string> underlyings;
     OptionType option = OptionType::call;
     double strike = 0;
     Time expiry;
+    std::optional<Schedule> exercises = {};
 
     static constexpr std::string_view name = Best ? "best_of" : "worst_of";
     static constexpr auto fields = std::tuple{
         required("underlyings", &Rainbow::underlyings), required("option", &Rainbow::option),
-        required("strike", &Rainbow::strike), required("expiry", &Rainbow::expiry)};
+        required("strike", &Rainbow::strike), required("expiry", &Rainbow::expiry),
+        defaulted("exercises", &Rainbow::exercises)};
 };
 
 using BestOf = Rainbow<true>;
@@ -33,9 +35,16 @@ template <bool Best>
 void record(const Rainbow<Best>& terms, Payoff& payoff) {
     const Assets& stocks = payoff.assets();
     const Value level = Best ? stocks.max(&Asset::spot) : stocks.min(&Asset::spot);
-    const Value strike = payoff.term(terms.strike);
-    payoff.at(payoff.timeline().years(terms.expiry, "expiry"),
-              [&] { payoff.pay(payoff.intrinsic(terms.option, level, strike)); });
+    if (terms.exercises) {
+        // Whether to wait depends on how close the runners-up are.
+        std::vector<Value> ranked =
+            stocks.highest([](const Asset& stock) { return Best ? stock.spot() : -stock.spot(); },
+                           std::min<std::size_t>(stocks.size(), 3));
+        ranked.erase(ranked.begin());
+        for (Value& spot : ranked) spot = spot / level;
+        payoff.regress_on(std::move(ranked));
+    }
+    record_option(payoff, terms.option, level, terms.strike, terms.expiry, terms.exercises);
 }
 
 }  // namespace ulam

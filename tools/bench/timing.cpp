@@ -73,8 +73,7 @@ Case::Case(Batch trades, const Settings& base, std::uint64_t paths)
     const MarketIndex index(batch.market);
     Planner planner;
     for (const Trade& trade : batch.trades) {
-        steps.push_back(
-            planner.plan(trade.terms, index.market_of(trade), settings).simulation.steps);
+        steps.push_back(planner.plan(index.resolve(trade), settings).simulation.steps);
     }
 }
 
@@ -108,9 +107,9 @@ std::optional<Timing> time_quantlib(const Case& job, double most_seconds, std::s
         double seconds = 0;
         for (std::size_t i = 0; i < job.steps.size(); i += sample.stride) {
             if (job.steps[i] == 0) continue;
-            const Trade& trade = job.batch.trades[i];
-            const auto run = cpu_ref::run_monte_carlo(trade.terms, index.market_of(trade),
-                                                      sample.paths, job.steps[i]);
+            const Position position = index.resolve(job.batch.trades[i]);
+            const auto run = cpu_ref::run_monte_carlo(position.terms, position.market, sample.paths,
+                                                      job.steps[i]);
             if (!run) return std::nullopt;
             seconds += run->seconds;
             engine = run->engine;

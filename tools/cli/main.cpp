@@ -33,6 +33,10 @@ void add_pricing_options(CLI::App& command, Options& options, bool is_bench) {
     add(command, "--market", "FILE", options.market, "The market, as JSON");
     add(command, "--date", "YYYY-MM-DD", options.date,
         "The valuation date, in place of the market's");
+    add(command, "--fixings", "FILE", options.fixings,
+        "Dated closes, from which the past of each trade is worked out");
+    command.add_flag("--repair-correlation", options.repair_correlation,
+                     "Replace a slightly indefinite correlation matrix by the nearest valid one");
     add(command, "--device", "auto|cpu|gpu|gpu:N", options.device, "Default: auto");
     if (is_bench) {
         add(command, "--paths", "N", options.paths,
@@ -43,6 +47,8 @@ void add_pricing_options(CLI::App& command, Options& options, bool is_bench) {
         add(command, "--tolerance", "X|X%", options.tolerance,
             "The standard error to reach; price's default is 0.1%, or 0.001% of the spot if "
             "larger");
+        command.add_flag("--upper-bound", options.upper_bound,
+                         "Add the dual bound to trades that can be exercised early");
     }
     add(command, "--steps-per-year", "N", options.steps_per_year,
         "For models without an exact step, such as Heston");

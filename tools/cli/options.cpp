@@ -74,6 +74,7 @@ Settings Options::settings() const {
         }
     }
     if (steps_per_year) result.steps_per_year = parse_positive(*steps_per_year, "--steps-per-year");
+    result.upper_bound = upper_bound;
     result.seed = parse_count(seed, "--seed", 0, UINT64_MAX);
     if (rng) result.rng = parse_word<Rng>(*rng, "--rng");
     result.precision = parse_word<Precision>(precision, "--precision");

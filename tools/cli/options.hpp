@@ -27,6 +27,17 @@ struct Options {
     std::optional<std::string> format;
     std::string output;
     std::optional<std::string> config;
+    std::optional<std::string> fixings;
+    bool repair_correlation = false;
+    bool upper_bound = false;
+
+    /// Of `price`.
+    std::optional<std::string> solve;
+    std::optional<std::string> target;
+
+    /// Of `explain`.
+    std::optional<std::string> trade;
+    bool kernel = false;
 
     /// Of `bench` alone.
     std::string workload = "asian";

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "models/forward_curve.hpp"
+
+namespace ulam {
+
+/// A `moment` before each ex-date of any of the curves, in order.
+std::vector<double> drop_times_of(std::span<const ForwardCurve> curves);
+
+/// What moves some assets besides their model: rates, yields, dividends and quanto. One to a lane.
+class Carry {
+public:
+    /// `drop_times` are those of all the trade's assets. All arguments must outlive it.
+    Carry(Recorder& recorder, const Stretch& stretch, std::vector<const Underlying*> underlyings,
+          std::vector<const ForwardCurve*> curves, const std::vector<double>& drop_times);
+
+    [[nodiscard]] bool has_drops() const;
+    [[nodiscard]] bool has_quanto() const;
+
+    /// The logarithm of the forward's growth by a time, without the drops.
+    [[nodiscard]] Value growth(const Value& time) const { return rate_(time) - yield_(time); }
+    /// What the quanto adds to the log spot over a step with this variance.
+    [[nodiscard]] Value quanto_drift(const Value& variance) const;
+    /// At a drop time: what the drop adds to the log spot.
+    [[nodiscard]] Value drop(const Value& spot) const;
+    /// What the drops before this step added to the logarithm of the forward.
+    [[nodiscard]] Value dropped_so_far() const;
+
+private:
+    using ByDate = std::function<double(const ForwardCurve&, double ex_date)>;
+    [[nodiscard]] Value dated(const ByDate& number) const;
+
+    Recorder& recorder_;
+    const Stretch& stretch_;
+    std::vector<const Underlying*> underlyings_;
+    std::vector<const ForwardCurve*> curves_;
+    const std::vector<double>& drop_times_;
+    std::function<Value(const Value&)> rate_;
+    std::function<Value(const Value&)> yield_;
+};
+
+}  // namespace ulam

@@ -1,0 +1,29 @@
+#include "models/dynamics.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace ulam {
+
+Stepping strictest(const Stepping& a, const Stepping& b) {
+    return {.stable_step = std::min(a.stable_step, b.stable_step),
+            .accurate_step = std::min(a.accurate_step, b.accurate_step),
+            .fewest_steps = std::max(a.fewest_steps, b.fewest_steps),
+            .biased = a.biased || b.biased,
+            .to_nodes = a.to_nodes || b.to_nodes,
+            .monitored_step = std::min(a.monitored_step, b.monitored_step)};
+}
+
+Value log1p_excess(const Value& weight, const Value& scale, const Value& x) {
+    std::array<Value, 5> coefficients;
+    Value power = weight * scale;
+    for (std::size_t i = 0; i < coefficients.size(); ++i) {
+        power = power * -scale;
+        coefficients[i] = power / static_cast<double>(i + 2);
+    }
+    Value sum = coefficients.back();
+    for (std::size_t i = coefficients.size() - 1; i-- > 0;) sum = sum * x + coefficients[i];
+    return sum * x * x;
+}
+
+}  // namespace ulam

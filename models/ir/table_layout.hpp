@@ -1,0 +1,10 @@
+#pragma once
+
+// GPU kernels include this file, so it includes nothing.
+
+namespace ulam::ir {
+
+/// Numbers in each row of a `Table`. Positions run from 0 to two less than this.
+constexpr int table_columns = 512;
+
+}  // namespace ulam::ir

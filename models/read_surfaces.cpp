@@ -1,0 +1,60 @@
+#include "models/read_surfaces.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/forward_curve.hpp"
+
+namespace ulam {
+namespace {
+
+struct Reading {
+    double years = 0;
+    std::optional<double> strike = {};
+};
+
+template <class Product>
+Reading reading_of(const Product& terms, const Timeline& timeline) {
+    Reading reading;
+    if constexpr (requires { terms.expiry; }) {
+        reading.years = timeline.signed_years(terms.expiry, "expiry");
+    }
+    if constexpr (requires { terms.underlying, terms.option, terms.strike; }) {
+        reading.strike = terms.strike;
+    }
+    return reading;
+}
+
+}  // namespace
+
+std::vector<std::string> read_surfaces(const Terms& terms, Market& market) {
+    std::vector<std::string> warnings;
+    for (Underlying& underlying : market.underlyings) {
+        auto* model = std::get_if<BlackScholes>(&underlying.model);
+        if (!model || !model->surface) continue;
+        const Reading reading = std::visit(
+            [&](const auto& product) { return reading_of(product, market.timeline()); }, terms);
+        const ForwardCurve forward(underlying, market);
+        const Smiles smiles(*model->surface, market.timeline(),
+                            [&](double years) { return forward.at(years); });
+        const double years = std::max(reading.years, same_time);
+        const double k = reading.strike ? std::log(*reading.strike / forward.at(years) + 1e-30) : 0;
+        const double variance = smiles.total_variance(k, years);
+        require(variance >= 0, "surface", "gives a negative variance at this trade's strike");
+        const double vol = std::sqrt(variance / years);
+        *model = {vol};
+
+        const bool plain =
+            std::holds_alternative<European>(terms) || std::holds_alternative<American>(terms) ||
+            std::holds_alternative<Bermudan>(terms) || std::holds_alternative<Forward>(terms);
+        if (plain || reading.years <= 0 || !warnings.empty()) continue;
+        warnings.push_back(fmt::format(
+            "{} has one volatility here, {:.4g}, so the smile is left out: local_vol includes it",
+            underlying.name, vol));
+    }
+    return warnings;
+}
+
+}  // namespace ulam

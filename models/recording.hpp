@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/dynamics.hpp"
+#include "models/exercise/decisions.hpp"
+#include "models/probe.hpp"
+
+namespace ulam {
+
+enum class Side : std::uint8_t { holder, issuer };
+
+/// When one of a program's events runs, and what it is for.
+struct EventTimes {
+    enum class Kind : std::uint8_t {
+        listed,      ///< at `times`
+        continuous,  ///< after every step
+        periodic,    ///< every few hundred steps, whatever their times
+    };
+    enum class Job : std::uint8_t { observes, pays, decides, drops_dividends, internal };
+
+    Kind kind = Kind::listed;
+    std::vector<double> times = {};
+    Job job = Job::observes;
+    /// The statistics that it notes, besides those of `Probe`.
+    std::vector<std::string> notes = {};
+};
+
+/// What a recording depends on, besides the trade and its market.
+struct RecordingOptions {
+    Pass pass = Pass::pricing;
+    /// For a right that holds at any time. Without it, the market decides.
+    std::optional<double> exercises_per_year = {};
+    std::optional<Probe> probe = {};
+    /// If null, tables are made afresh.
+    ir::TableCache* tables = nullptr;
+};
+
+/// A trade as the engine takes it.
+struct Recording {
+    ir::Program program;
+    ir::Inputs inputs;
+    /// One for each of the program's events.
+    std::vector<EventTimes> events;
+    std::vector<std::uint32_t> streams;
+    Stepping stepping;
+    /// The size of a typical large payment, in the trade's currency.
+    double size = 0;
+    /// Who decides, for each event that `decides`.
+    std::vector<Side> sides = {};
+    /// Of each decision.
+    int regressors = 0;
+    std::vector<std::string> warnings = {};
+};
+
+}  // namespace ulam

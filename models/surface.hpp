@@ -1,0 +1,77 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "models/fields.hpp"
+#include "models/time.hpp"
+
+namespace ulam {
+
+/// Implied volatilities: a row for each time, and in it one for each strike.
+struct Surface {
+    std::vector<Time> times;
+    std::vector<double> strikes;
+    std::vector<std::vector<double>> vols;
+
+    static constexpr auto fields =
+        std::tuple{required("times", &Surface::times), required("strikes", &Surface::strikes),
+                   required("vols", &Surface::vols)};
+};
+
+/// All that can be checked without forwards. Throws `FieldError`.
+void check(const Surface& surface, const Timeline& timeline);
+
+/// Total variance near the strike `spot`, for choices that need only its size.
+double rough_variance(const Surface& surface, const Timeline& timeline, double spot, double years);
+
+/// A surface as total variance w(k, t), where k = log(strike / forward).
+///
+/// Each smile is a natural cubic spline in k. Beyond its strikes, its excess over the smile before
+/// levels off and stays positive, so that the wings have no calendar arbitrage. Between times w is
+/// linear; before the first and after the last, volatility is flat.
+class Smiles {
+public:
+    /// w and its first two derivatives in k.
+    struct Point {
+        double value = 0;
+        double slope = 0;
+        double bend = 0;
+    };
+
+    /// Throws `FieldError` for a calendar arbitrage among the strikes that matter.
+    Smiles(const Surface& surface, const Timeline& timeline,
+           const std::function<double(double years)>& forward);
+
+    [[nodiscard]] const std::vector<double>& times() const { return times_; }
+    /// A point for each time.
+    [[nodiscard]] std::vector<Point> at(double k) const;
+    [[nodiscard]] double total_variance(double k, double years) const;
+    /// k is within that smile's strikes, and within three deviations of the forward.
+    [[nodiscard]] bool matters(std::size_t smile, double k) const;
+    [[nodiscard]] double strike(std::size_t smile, double k) const;
+    /// Equal for equal smiles.
+    [[nodiscard]] std::vector<double> key() const;
+
+private:
+    struct Smile {
+        double forward;
+        std::vector<double> k;
+        std::vector<double> w;
+        std::vector<double> bends = {};
+        /// Its excess over the smile before, at its lowest strike and at its highest.
+        Point low_excess = {};
+        Point high_excess = {};
+
+        void fit_spline();
+        [[nodiscard]] Point spline(double at) const;
+        [[nodiscard]] Point point(double at, const Point& before) const;
+    };
+
+    void refuse_calendar_arbitrage() const;
+
+    std::vector<double> times_;
+    std::vector<Smile> smiles_;
+};
+
+}  // namespace ulam
