@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -7,22 +9,35 @@
 
 namespace ulam {
 
-/// A payoff written in the script language.
-struct Script {
-    std::vector<std::string> underlyings;
-    Time expiry;
-    std::string script = {};
-
-    static constexpr std::string_view name = "script";
-    static constexpr auto fields =
-        std::tuple{required("underlyings", &Script::underlyings),
-                   required("expiry", &Script::expiry), required("script", &Script::script)};
-};
-
-inline void check(const Script& /*terms*/) {
-    throw FieldError("type", "scripts are not supported");
+namespace script {
+struct Sheet;
 }
 
-inline void record(const Script& /*terms*/, Payoff& /*payoff*/) {}
+/// A payoff written in the script language: see docs/scripts.md.
+struct Script {
+    /// The value of a parameter. It is empty if the trade gives none.
+    struct Argument {
+        std::vector<double> numbers = {};
+        std::optional<Monitoring> dates = {};
+    };
+
+    std::vector<std::string> underlyings;
+    Time expiry;
+    /// Readers parse one of these two into `sheet`.
+    std::string script = {};
+    std::string script_file = {};
+    /// From `script::parse`.
+    std::shared_ptr<const script::Sheet> sheet = {};
+    /// One for each of the sheet's parameters.
+    std::vector<Argument> arguments = {};
+
+    static constexpr std::string_view name = "script";
+    static constexpr auto fields = std::tuple{
+        required("underlyings", &Script::underlyings), required("expiry", &Script::expiry),
+        defaulted("script", &Script::script), defaulted("script_file", &Script::script_file)};
+};
+
+void check(const Script& terms);
+void record(const Script& terms, Payoff& payoff);
 
 }  // namespace ulam

@@ -1,0 +1,1 @@
+target_sources(ulam_models PRIVATE script.cpp)
