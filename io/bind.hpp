@@ -62,12 +62,21 @@ void convert(const Node& node, const Context& context, Owner& owner) {
     }
 }
 
+template <class Owner>
+concept Derived = Owner::derived;
+
 template <class Variant>
 struct Alternatives;
 
 template <class... Owners>
 struct Alternatives<std::variant<Owners...>> {
-    static constexpr std::array<std::string_view, sizeof...(Owners)> names{Owners::name...};
+    /// Those that users can write.
+    static constexpr auto names = [] {
+        std::array<std::string_view, (std::size_t{!Derived<Owners>} + ...)> written;
+        auto next = written.begin();
+        ((Derived<Owners> ? void() : void(*next++ = Owners::name)), ...);
+        return written;
+    }();
 
     static void add_all_field_names(std::vector<std::string_view>& fields) {
         (add_field_names<Owners>(fields), ...);

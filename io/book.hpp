@@ -49,6 +49,12 @@ struct BookSource {
     std::optional<std::string> market = {};
     /// Takes the place of the market's valuation date.
     std::optional<Date> date = {};
+    /// Goes with `date`.
+    std::optional<TimeOfDay> time_of_day = {};
+    /// A CSV file of dated closes.
+    std::optional<std::string> fixings = {};
+    /// Replaces a slightly indefinite correlation matrix by the nearest valid one.
+    bool repair_correlation = false;
 };
 
 /// Throws `InputError` when a whole file is wrong.

@@ -59,6 +59,10 @@ Number number_of(const Node& node, const Context& context) {
                     fmt::format("is ambiguous: write {} or {}", to_string(readings->month_first),
                                 to_string(readings->day_first)));
     }
+    if (parse_date(date_part(node.text)) && !parse_date_time(node.text)) {
+        refuse_text(node, context,
+                    "has no plain time of day: write it as 2027-03-19T09:30, with no time zone");
+    }
     refuse_text(node, context, cause);
 }
 
@@ -70,6 +74,18 @@ std::optional<bool> truth_of(const Node& node) {
     if (is_among(node.text, true_words)) return true;
     if (is_among(node.text, false_words)) return false;
     return std::nullopt;
+}
+
+constexpr std::string_view schedule_forms =
+    "a count of dates, a list of them, or daily, weekly, monthly, quarterly, semiannually or "
+    "annually";
+
+bool is_a_word(const Node& node) {
+    return node.is_scalar() && node.text.find_first_of("0123456789") == std::string::npos;
+}
+
+std::optional<Periodic> period_of(const Node& node) {
+    return is_a_word(node) ? periodic_named(folded(node.text)) : std::nullopt;
 }
 
 Pillar pillar_of(const Node& node, const Context& context) {
@@ -124,6 +140,23 @@ void convert(const Node& node, const Context& context, Date& date) {
     date = *parsed;
 }
 
+void convert(const Node& node, const Context& context, TimeOfDay& time) {
+    const auto parsed = parse_time_of_day(text_of(node, context, "a time of day"));
+    if (!parsed) refuse_text(node, context, "is not a time of day: write HH:MM");
+    time = *parsed;
+}
+
+void convert(const Node& node, const Context& context, Calendar& calendar) {
+    Node names = node;
+    std::replace_if(
+        names.text.begin(), names.text.end(),
+        [](char letter) { return letter == '+' || letter == ',' || letter == '&'; }, '|');
+    std::vector<Centre> centres;
+    convert(names, context, centres);
+    calendar = {};
+    for (const Centre centre : centres) calendar = calendar.joined(Calendar(centre));
+}
+
 void convert(const Node& node, const Context& context, Time& time) {
     const std::string& text = text_of(node, context, "a date or a number of years");
     const Number years = number_of(node, context);
@@ -140,6 +173,8 @@ void convert(const Node& node, const Context& context, Time& time) {
                                 to_string(meant)));
     } else if (is_years) {
         time = years.value;
+    } else if (const auto when = parse_date_time(text)) {
+        time = *when;
     } else {
         refuse_date(node, context, "is neither a date (YYYY-MM-DD) nor a finite number of years");
     }
@@ -147,8 +182,12 @@ void convert(const Node& node, const Context& context, Time& time) {
 
 void convert(const Node& node, const Context& context, Schedule& schedule) {
     const Number count = number_of(node, context);
-    if (count.status != Status::valid || count.percentage ||
-        count.value != std::floor(count.value) || parse_date(node.text)) {
+    if (const auto period = period_of(node)) {
+        schedule = *period;
+    } else if (is_a_word(node)) {
+        refuse_text(node, context, fmt::format("is not {}", schedule_forms));
+    } else if (count.status != Status::valid || count.percentage ||
+               count.value != std::floor(count.value) || parse_date(node.text)) {
         convert(node, context, schedule.emplace<std::vector<Time>>());
     } else if (count.value < 0 || count.value > limits::dates) {
         refuse_text(node, context,
@@ -161,8 +200,8 @@ void convert(const Node& node, const Context& context, Schedule& schedule) {
 void convert(const Node& node, const Context& context, Monitoring& monitoring) {
     if (same_word(node.text, "continuous")) {
         monitoring = Continuous{};
-    } else if (node.is_scalar() && node.text.find_first_of("0123456789") == std::string::npos) {
-        refuse_text(node, context, "is not 'continuous', a count of dates or a list of them");
+    } else if (is_a_word(node) && !period_of(node)) {
+        refuse_text(node, context, fmt::format("is not 'continuous', {}", schedule_forms));
     } else {
         convert(node, context, monitoring.emplace<Schedule>());
     }
@@ -200,7 +239,7 @@ void require_one_item(const Node& node, const Context& context) {
     // These have one item for each underlying, so a list read as one number is caught later.
     static const Names counted{"spot", "vol", "dividend_yield"};
     if (node.text.find(',') == std::string::npos || context.notation.comma == Mark::decimal ||
-        is_among(context.field, counted) || parse_date(node.text) ||
+        is_among(context.field, counted) || parse_date(date_part(node.text)) ||
         decimal_mark_shown(node.text) == '.') {
         return;
     }

@@ -35,6 +35,15 @@ std::optional<char> decimal_mark_shown(std::string_view text);
 /// Nothing if it is no date, or could be either of two.
 std::optional<Date> parse_date(std::string_view text);
 
+/// Reads `09:30`, `9:30:15` and `4:00 PM`. A time zone is not read.
+std::optional<TimeOfDay> parse_time_of_day(std::string_view text);
+
+/// A date as above, and then a time of day other than midnight: `2027-03-19T09:30`.
+std::optional<DateTime> parse_date_time(std::string_view text);
+
+/// Without any time of day at its end.
+std::string_view date_part(std::string_view text);
+
 struct DateReadings {
     Date day_first;
     Date month_first;

@@ -44,7 +44,7 @@ std::optional<Date> date_of(std::string_view year, std::string_view month, std::
     return date.ok() ? std::optional<Date>(date) : std::nullopt;
 }
 
-/// Spreadsheets and databases add midnight to a date. Any other time is left, and so refused.
+/// Spreadsheets and databases add midnight to a date. Any other time is left.
 std::string_view without_midnight(std::string_view text) {
     const std::size_t colon = text.find(':');
     if (colon == std::string_view::npos) return text;
@@ -116,8 +116,46 @@ std::optional<Date> parse_date(std::string_view text) {
     return day_first ? day_first : month_first;
 }
 
+std::optional<TimeOfDay> parse_time_of_day(std::string_view text) {
+    text = trim(text);
+    const std::string_view half = text.substr(text.size() < 2 ? 0 : text.size() - 2);
+    const bool by_halves = same_word(half, "am") || same_word(half, "pm");
+    if (by_halves) text = trim(text.substr(0, text.size() - 2));
+    std::array<int, 3> parts = {};
+    std::size_t count = 0;
+    for (bool more = true; more; ++count) {
+        const std::string_view part = text.substr(0, text.find_first_of(":."));
+        if (count == parts.size() || !std::all_of(part.begin(), part.end(), is_digit)) return {};
+        parts[count] = number_of(part, count == 0 ? 1 : 2, 2);
+        if (parts[count] < 0 || parts[count] > 59) return {};
+        text.remove_prefix(part.size());
+        more = text.starts_with(':');
+        if (more) text.remove_prefix(1);
+    }
+    // Fractions of a second are dropped.
+    const bool ends = text.empty() || (count == 3 && text.find_first_not_of("0123456789", 1) ==
+                                                         std::string_view::npos);
+    if (count < 2 || !ends || parts[0] > (by_halves ? 12 : 23)) return {};
+    if (by_halves) parts[0] = parts[0] % 12 + (same_word(half, "pm") ? 12 : 0);
+    return TimeOfDay(3600 * parts[0] + 60 * parts[1] + parts[2]);
+}
+
+std::string_view date_part(std::string_view text) {
+    const std::size_t colon = text.find(':');
+    return colon == std::string_view::npos ? text : text.substr(0, text.find_last_of("T ", colon));
+}
+
+std::optional<DateTime> parse_date_time(std::string_view text) {
+    const std::string_view day = date_part(text);
+    if (day.size() == text.size()) return std::nullopt;
+    const auto date = parse_date(day);
+    const auto time = parse_time_of_day(text.substr(day.size() + 1));
+    if (!date || !time || *time == TimeOfDay::zero()) return std::nullopt;
+    return DateTime{*date, *time};
+}
+
 std::optional<DateReadings> ambiguous_date(std::string_view text) {
-    const auto [day_first, month_first] = candidates(text);
+    const auto [day_first, month_first] = candidates(date_part(text));
     if (!day_first || !month_first || *day_first == *month_first) return std::nullopt;
     return DateReadings{*day_first, *month_first};
 }

@@ -9,6 +9,11 @@ inline constexpr double years = 200;
 inline constexpr std::size_t dates = 100'000;
 inline constexpr std::size_t steps = 1'000'000;
 inline constexpr std::size_t assets = 100;
+/// In business days.
+inline constexpr double payment_lag = 260;
+/// Of a correlation matrix that is to be repaired: its rows, and how far any entry may move.
+inline constexpr std::size_t repaired_rows = 500;
+inline constexpr double correlation_repair = 0.1;
 inline constexpr double smallest_spot = 1e-12;
 inline constexpr double largest_spot = 1e15;
 /// A rate of 5 is 500% a year: far likelier a percentage than a rate.

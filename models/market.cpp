@@ -30,6 +30,12 @@ void check(const Underlying& underlying, const Timeline& timeline) {
     std::visit([&](const auto& model) { check(model, timeline); }, underlying.model);
 }
 
+void check(const Currency& currency, const Timeline& timeline) {
+    rate_curve(currency.rate, timeline, "rate");
+    require_positive(currency.fx, "fx");
+    require_between(currency.fx, limits::smallest_spot, limits::largest_spot, "fx");
+}
+
 void check_correlation(const Matrix& correlation, std::size_t underlyings) {
     const auto refuse = [](const std::string& cause) { throw FieldError("correlation", cause); };
     if (correlation.size() != underlyings) {

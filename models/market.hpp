@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "models/dates/day_count.hpp"
 #include "models/dynamics/black_scholes.hpp"
 #include "models/dynamics/heston.hpp"
 #include "models/dynamics/jumps.hpp"
@@ -51,6 +52,8 @@ struct Underlying {
     Model model = {};
     std::vector<Dividend> dividends = {};
     std::optional<Quanto> quanto = {};
+    /// By default, the market's.
+    std::optional<Calendar> calendar = {};
 
     static constexpr auto fields =
         std::tuple{required("name", &Underlying::name),
@@ -59,7 +62,22 @@ struct Underlying {
                    defaulted("future", &Underlying::future),
                    defaulted("currency", &Underlying::currency),
                    defaulted("dividends", &Underlying::dividends),
-                   defaulted("quanto", &Underlying::quanto)};
+                   defaulted("quanto", &Underlying::quanto),
+                   defaulted("calendar", &Underlying::calendar)};
+};
+
+/// One other than the reporting currency.
+struct Currency {
+    std::string name;
+    TermStructure rate = 0.0;
+    /// Its price in the reporting currency.
+    double fx = 1;
+    /// Of `rate`. By default, the market's.
+    std::optional<DayCount> day_count = {};
+
+    static constexpr auto fields =
+        std::tuple{required("name", &Currency::name), required("rate", &Currency::rate),
+                   required("fx", &Currency::fx), defaulted("day_count", &Currency::day_count)};
 };
 
 using Matrix = std::vector<std::vector<double>>;
@@ -72,9 +90,16 @@ struct Market {
     std::vector<Underlying> underlyings = {};
     /// Of the spots' Brownian drivers, in the order of `underlyings`. Empty if none is given.
     Matrix correlation = {};
+    /// The reporting currency, which `rate` is of.
     std::string currency = {};
+    std::vector<Currency> currencies = {};
+    /// Of rates and yields. Volatility time is always Actual/365.
+    DayCount day_count = DayCount::act_365;
+    DateRules dates = {};
+    /// Joins the calendar of every trade.
+    Calendar holidays = {};
 
-    [[nodiscard]] Timeline timeline() const { return Timeline(date); }
+    [[nodiscard]] Timeline timeline() const { return Timeline(date, dates); }
 };
 
 /// Of the log spot, from today until `years`.
@@ -82,6 +107,7 @@ double expected_variance(const Underlying& underlying, const Timeline& timeline,
 
 /// These throw `FieldError`.
 void check(const Underlying& underlying, const Timeline& timeline);
+void check(const Currency& currency, const Timeline& timeline);
 void check_correlation(const Matrix& correlation, std::size_t underlyings);
 
 }  // namespace ulam

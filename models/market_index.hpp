@@ -31,8 +31,15 @@ public:
     [[nodiscard]] Market market_of(const Trade& trade) const;
     /// What the engine and the reference price. Throws `FieldError`.
     [[nodiscard]] Position resolve(const Trade& trade) const;
+    /// What the trade pays in: empty if nothing says. Throws `FieldError` if the market cannot
+    /// convert it, or if an underlying is in another and is no quanto.
+    [[nodiscard]] std::string_view currency_of(const Trade& trade) const;
 
 private:
+    /// Null for the reporting currency.
+    [[nodiscard]] const Currency* foreign(std::string_view currency) const;
+    [[nodiscard]] DateRules date_rules_of(const Trade& trade,
+                                          const std::vector<Underlying>& underlyings) const;
     [[nodiscard]] Underlying underlying_of(const Trade& trade, const std::string& name,
                                            std::size_t position) const;
     [[nodiscard]] Matrix correlation_of(const Trade& trade,

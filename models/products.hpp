@@ -17,6 +17,7 @@
 #include "models/products/lookback.hpp"
 #include "models/products/rainbow.hpp"
 #include "models/products/script.hpp"
+#include "models/products/settled.hpp"
 #include "models/products/spread.hpp"
 #include "models/products/stock.hpp"
 #include "models/products/touch.hpp"
@@ -25,8 +26,9 @@
 namespace ulam {
 
 /// Every product. Each has a `name`, a `fields` table, and functions `check` and `record`.
+/// One whose past matters has an `age` too, which models/dates/history.hpp describes.
 using Terms = std::variant<Stock, Forward, European, Digital, Asian, Barrier, Basket, BestOf,
                            WorstOf, Spread, Touch, DoubleBarrier, Lookback, ForwardStart, Cliquet,
-                           Autocallable, VarianceSwap, American, Bermudan, Script>;
+                           Autocallable, VarianceSwap, American, Bermudan, Script, Settled>;
 
 }  // namespace ulam

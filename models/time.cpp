@@ -3,23 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
+#include "models/dates/fixings.hpp"
 #include "models/errors.hpp"
 #include "models/limits.hpp"
 
 namespace ulam {
 namespace {
 
-std::string as_written(const Time& time) {
-    if (const auto* date = std::get_if<Date>(&time)) return to_string(*date);
-    return fmt::format("{}", std::get<double>(time));
-}
-
-void require_few_dates(std::size_t count, std::string_view field) {
-    if (count > limits::dates) {
-        throw FieldError(field, fmt::format("has {} dates; the limit is {}", count, limits::dates));
-    }
-}
+constexpr double seconds_a_year = 365.0 * 86'400;
 
 }  // namespace
 
@@ -29,22 +22,58 @@ std::string to_string(Date date) {
                        static_cast<unsigned>(parts.month()), static_cast<unsigned>(parts.day()));
 }
 
-std::optional<Periodic> periodic_named(std::string_view word) {
-    using Unit = Periodic::Unit;
-    if (word == "daily") return Periodic{Unit::business_day};
-    if (word == "weekly") return Periodic{Unit::week};
-    if (word == "monthly") return Periodic{Unit::month};
-    if (word == "quarterly") return Periodic{Unit::month, 3};
-    if (word == "semiannually") return Periodic{Unit::month, 6};
-    if (word == "annually") return Periodic{Unit::month, 12};
-    return std::nullopt;
+std::string to_string(DateTime when) {
+    const auto seconds = when.time.count();
+    const std::string text =
+        fmt::format("{}T{:02}:{:02}", to_string(when.date), seconds / 3600, seconds / 60 % 60);
+    return seconds % 60 == 0 ? text : fmt::format("{}:{:02}", text, seconds % 60);
 }
 
-double Timeline::close(std::string_view underlying, double time) const {
-    throw FieldError("fixings", fmt::format("{} has no close for {}", underlying, describe(time)));
+std::string as_written(const Time& time) {
+    if (const auto* date = std::get_if<Date>(&time)) return to_string(*date);
+    if (const auto* when = std::get_if<DateTime>(&time)) return to_string(*when);
+    return fmt::format("{}", std::get<double>(time));
 }
 
-std::string Timeline::describe(double time) const { return fmt::format("{:g}", time); }
+double Timeline::years_to(DateTime when) const {
+    const TimeOfDay wait = (when.date - *today_) + (when.time - rules_.now.value_or(rules_.close));
+    return static_cast<double>(wait.count()) / seconds_a_year;
+}
+
+double Timeline::years_to(Date date) const {
+    const double result = years_to(DateTime{date, rules_.close});
+    return date == *today_ ? std::max(result, 0.0) : result;
+}
+
+DateTime Timeline::date_at(double time) const {
+    const auto instant = *today_ + rules_.now.value_or(rules_.close) +
+                         TimeOfDay(std::llround(time * seconds_a_year));
+    const Date date = std::chrono::floor<Date::duration>(instant);
+    return {date, instant - date};
+}
+
+double Timeline::signed_years(const Time& time, std::string_view field) const {
+    double result = 0;
+    if (const auto* years = std::get_if<double>(&time)) {
+        result = *years;
+    } else {
+        require(today_.has_value(), field, "is a date, so the market needs a valuation `date`");
+        const auto rolled = [&](Date date) {
+            return rules_.calendar.rolled(date, rules_.roll.value_or(Roll::none));
+        };
+        const auto* when = std::get_if<DateTime>(&time);
+        result = when && when->time != rules_.close
+                     ? years_to(DateTime{rolled(when->date), when->time})
+                     : years_to(rolled(when ? when->date : std::get<Date>(time)));
+    }
+    require_finite(result, field);
+    if (std::abs(result) > limits::years) {
+        throw FieldError(field, fmt::format("{} is more than {} years away (write a date as "
+                                            "YYYY-MM-DD)",
+                                            as_written(time), limits::years));
+    }
+    return result;
+}
 
 double Timeline::years(const Time& time, std::string_view field) const {
     const double result = signed_years(time, field);
@@ -61,48 +90,51 @@ std::vector<double> Timeline::years(const Schedule& schedule, double expiry,
     return result;
 }
 
-double Timeline::signed_years(const Time& time, std::string_view field) const {
-    double result = 0;
-    if (const auto* date = std::get_if<Date>(&time)) {
-        require(today_.has_value(), field, "is a date, so the market needs a valuation `date`");
-        result = static_cast<double>((*date - *today_).count()) / 365;
-    } else {
-        result = std::get<double>(time);
-    }
-    require_finite(result, field);
-    if (result > limits::years) {
-        throw FieldError(field, fmt::format("{} is more than {} years away (write a date as "
-                                            "YYYY-MM-DD)",
-                                            as_written(time), limits::years));
-    }
-    return result;
+double Timeline::start() const { return rules_.start ? signed_years(*rules_.start, "start") : 0; }
+
+std::optional<double> Timeline::find_close(std::string_view underlying, double time) const {
+    if (!today_ || !rules_.fixings) return std::nullopt;
+    return rules_.fixings->find(underlying, date_at(time), rules_.close);
 }
 
-std::vector<double> Timeline::whole(const Schedule& schedule, double expiry,
-                                    std::string_view field) const {
-    require(!std::holds_alternative<Periodic>(schedule), field, "must be a count or a list");
-    std::vector<double> result;
-    if (const auto* even = std::get_if<EvenlySpaced>(&schedule)) {
-        require_few_dates(even->count, field);
-        result.resize(even->count);
-        for (std::size_t i = 0; i < even->count; ++i) {
-            result[i] = expiry * (static_cast<double>(i + 1) / static_cast<double>(even->count));
+double Timeline::close(std::string_view underlying, double time) const {
+    if (const auto level = find_close(underlying, time)) return *level;
+    std::string cause = fmt::format("{} has no close for {}", underlying, describe(time));
+    if (!today_) {
+        cause += ": closes go by date, so the market needs a valuation `date`";
+    } else if (!rules_.fixings) {
+        cause += ": give past closes with --fixings FILE";
+    } else {
+        cause += " in " + rules_.fixings->source();
+        if (!rules_.fixings->has(underlying)) {
+            cause += ", which has no such name";
+        } else if (!rules_.calendar.is_open(date_at(time).date)) {
+            cause += ": it is not a business day, so the trade may need a `roll`";
+        } else {
+            cause += ": add it or, if that was a holiday, set `calendar` or `holidays`";
         }
-        return result;
     }
-    const auto& times = std::get<std::vector<Time>>(schedule);
-    require_few_dates(times.size(), field);
-    for (const Time& time : times) {
-        const double next = signed_years(time, field);
-        if (next > expiry + same_time) {
-            throw FieldError(field, as_written(time) + " is after the expiry");
-        }
-        if (!result.empty() && next <= result.back() + same_time) {
-            throw FieldError(field, as_written(time) + " is not later than the time before it");
-        }
-        result.push_back(std::min(next, expiry));
-    }
-    return result;
+    throw FieldError("fixings", cause);
+}
+
+std::string Timeline::describe(double time) const {
+    if (!today_ || !(std::abs(time) <= 2 * limits::years)) return fmt::format("{:g}", time);
+    const DateTime when = date_at(time);
+    if (std::abs(years_to(when.date) - time) <= same_time) return to_string(when.date);
+    const bool on_a_minute =
+        when.time.count() % 60 == 0 && std::abs(years_to(when) - time) <= same_time;
+    return on_a_minute && !is_in_years() ? to_string(when) : fmt::format("{:g}", time);
+}
+
+double Timeline::paid(double time) const {
+    if (!has_payment_lag()) return time;
+    if (rules_.due) return *rules_.due;
+    if (!today_) return time + mean_payment_lag();
+    return years_to(rules_.calendar.advanced(date_at(time).date, rules_.payment_lag));
+}
+
+double Timeline::mean_payment_lag() const {
+    return rules_.due.value_or(rules_.payment_lag / business_days_a_year);
 }
 
 }  // namespace ulam

@@ -3,20 +3,32 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
+#include "models/dates/calendar.hpp"
+
 namespace ulam {
 
-using Date = std::chrono::sys_days;
+class Fixings;
+class History;
 
-/// Years from the valuation date, or a date.
-using Time = std::variant<double, Date>;
+/// Since midnight. All times of day are on one clock, the market's.
+using TimeOfDay = std::chrono::seconds;
 
-/// The times expiry·i/count, for i = 1…count.
+struct DateTime {
+    Date date;
+    TimeOfDay time;
+};
+
+/// Years from the valuation, a date, which means its close, or a date and a time of day.
+using Time = std::variant<double, Date, DateTime>;
+
+/// So many times in equal steps from the start to the expiry, the start left out.
 struct EvenlySpaced {
     std::size_t count = 0;
 };
@@ -42,12 +54,33 @@ inline constexpr double same_time = 1e-9;
 
 /// ISO 8601.
 std::string to_string(Date date);
+std::string to_string(DateTime when);
 
-/// Turns the times that users write into years from the valuation date, Actual/365.
-/// Errors name `field`.
+/// What a `Timeline` needs besides the valuation date. `MarketIndex` adds each trade's own.
+struct DateRules {
+    /// Of the valuation. By default, the close.
+    std::optional<TimeOfDay> now = {};
+    TimeOfDay close = std::chrono::hours(16);
+    Calendar calendar = {};
+    std::shared_ptr<const Fixings> fixings = {};
+
+    /// Without it, dates that are written stay put, and those of a `Periodic` roll forward.
+    std::optional<Roll> roll = {};
+    std::optional<Time> start = {};
+    /// In business days.
+    int payment_lag = 0;
+    /// As written. If it and the start are in years, a `Periodic` is a count.
+    std::optional<Time> expiry = {};
+    /// Of a trade that has expired and is valued as it stood then: when it pays.
+    std::optional<double> due = {};
+};
+
+/// Turns the times that users write into years from the valuation, Actual/365.
+/// Errors name `field`. Cheap to copy.
 class Timeline {
 public:
-    explicit Timeline(std::optional<Date> today) : today_(today) {}
+    explicit Timeline(std::optional<Date> today, DateRules rules = {})
+        : today_(today), rules_(std::move(rules)) {}
 
     /// Today or later.
     [[nodiscard]] double years(const Time& time, std::string_view field) const;
@@ -62,23 +95,50 @@ public:
                                             std::string_view field) const;
 
     /// When the trade was struck: today, unless it says otherwise.
-    [[nodiscard]] double start() const { return start_; }
+    [[nodiscard]] double start() const;
     /// The close of an underlying at a past time. Throws `FieldError`, naming both, if it is not
     /// among the fixings.
     [[nodiscard]] double close(std::string_view underlying, double time) const;
+    [[nodiscard]] std::optional<double> find_close(std::string_view underlying, double time) const;
     /// For people: the date, where there is a valuation date and `time` falls on one.
     [[nodiscard]] std::string describe(double time) const;
 
-    [[nodiscard]] bool has_payment_lag() const { return lag_ > 0; }
+    [[nodiscard]] bool has_payment_lag() const { return rules_.payment_lag > 0; }
     /// When a payment that is fixed at `time` is made.
-    [[nodiscard]] double paid(double time) const { return time + lag_; }
+    [[nodiscard]] double paid(double time) const;
     /// In years, for payments that can be fixed at any time.
-    [[nodiscard]] double mean_payment_lag() const { return lag_; }
+    [[nodiscard]] double mean_payment_lag() const;
+
+    [[nodiscard]] const std::optional<Date>& today() const { return today_; }
+    [[nodiscard]] const DateRules& rules() const { return rules_; }
+    /// These two need a valuation date, and roll nothing. Today's close is never in the past.
+    [[nodiscard]] double years_to(Date date) const;
+    [[nodiscard]] DateTime date_at(double time) const;
 
 private:
-    double start_ = 0;
-    double lag_ = 0;
+    [[nodiscard]] double years_to(DateTime when) const;
+    [[nodiscard]] bool starts_on_a_date() const;
+    [[nodiscard]] bool is_in_years() const;
+    /// The date of `time` before it was rolled, if `written` stands for that time.
+    [[nodiscard]] Date unrolled(const std::optional<Time>& written, double time) const;
+    [[nodiscard]] std::vector<double> listed(const std::vector<Time>& times, double expiry,
+                                             std::string_view field) const;
+    [[nodiscard]] std::vector<double> counted(std::size_t count, double expiry,
+                                              std::string_view field) const;
+    [[nodiscard]] std::vector<double> periodic(Periodic period, double expiry,
+                                               std::string_view field) const;
+    /// Those of `dates` after the start and before the day of `expiry`, and then `expiry`.
+    [[nodiscard]] std::vector<double> ending_at(const std::vector<Date>& dates,
+                                                double expiry) const;
+
     std::optional<Date> today_;
+    DateRules rules_;
 };
+
+/// Where no calendar applies.
+inline constexpr double business_days_a_year = 252;
+
+/// For messages.
+std::string as_written(const Time& time);
 
 }  // namespace ulam

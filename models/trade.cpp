@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "models/limits.hpp"
 
@@ -45,6 +46,9 @@ void check(const Trade& trade) {
     require_one_each(trade.quotes.spot, "spot");
     require_one_each(trade.quotes.vol, "vol");
     require_one_each(trade.quotes.dividend_yield, "dividend_yield");
+    const double lag = trade.conventions.payment_lag;
+    require_between(lag, 0, limits::payment_lag, "payment_lag");
+    require(lag == std::floor(lag), "payment_lag", "must be a whole number of business days");
     std::visit([](const auto& product) { check(product); }, trade.terms);
 }
 

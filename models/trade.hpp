@@ -26,7 +26,17 @@ struct OwnQuotes {
 
 /// How a trade's dates are read.
 struct Conventions {
-    static constexpr auto fields = std::tuple{};
+    /// The strike date. By default, today.
+    std::optional<Time> start = {};
+    /// By default its underlyings', or else the market's.
+    std::optional<Calendar> calendar = {};
+    std::optional<Roll> roll = {};
+    /// Business days from the fixing of each payment until it is made.
+    double payment_lag = 0;
+
+    static constexpr auto fields = std::tuple{
+        defaulted("start", &Conventions::start), defaulted("calendar", &Conventions::calendar),
+        defaulted("roll", &Conventions::roll), defaulted("payment_lag", &Conventions::payment_lag)};
 };
 
 struct Trade {

@@ -41,6 +41,8 @@ inline void check(const Asian& terms) {
     for (const double fixing : terms.past_fixings) require_positive(fixing, "past_fixings");
 }
 
+void age(Asian& terms, History& history);
+
 inline void record(const Asian& terms, Payoff& payoff) {
     const Asset stock = payoff.asset();
     const double expiry = payoff.timeline().years(terms.expiry, "expiry");

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/knock.hpp"
+#include "models/products/settled.hpp"
 
 namespace ulam {
 
@@ -28,12 +29,14 @@ struct Autocallable {
     double knock_in_level = 0;
     /// At expiry only, by default.
     std::optional<Monitoring> monitoring = {};
-    /// Today's spots, by default.
+    /// By default, the spots at the trade's start.
     std::vector<double> initial = {};
     double first_call = 1;
     double put_strike = 1;
     bool knocked_in = false;
     double missed_coupons = 0;
+    /// Coupons that are fixed, but not yet paid.
+    std::vector<Payment> owed = {};
 
     static constexpr std::string_view name = "autocallable";
     static constexpr auto fields =
@@ -81,10 +84,33 @@ inline void check(const Autocallable& terms) {
             "can be continuous on one underlying only: give a schedule");
 }
 
+void age(Autocallable& terms, History& history);
+
+/// The logarithm of w, which spares an exponential for each asset and day.
+inline Value log_worst(const Autocallable& terms, const std::vector<double>& initial,
+                       Payoff& payoff) {
+    const Assets& stocks = payoff.assets();
+    const double start = payoff.timeline().start();
+    if (!terms.initial.empty() || start <= 0) {
+        return stocks.min([&](const Asset& stock) {
+            return stock.log_return() + log(stock.spot_today() / stock.term(initial));
+        });
+    }
+    std::vector<State> struck;
+    struck.reserve(stocks.size());
+    for (std::size_t i = 0; i < stocks.size(); ++i) struck.push_back(payoff.state(0));
+    payoff.at(start, [&] {
+        for (std::size_t i = 0; i < stocks.size(); ++i) struck[i] = stocks[i].log_return();
+    });
+    Value worst = stocks[0].log_return() - struck[0];
+    for (std::size_t i = 1; i < stocks.size(); ++i)
+        worst = min(worst, stocks[i].log_return() - struck[i]);
+    return worst;
+}
+
 inline void record(const Autocallable& terms, Payoff& payoff) {
     const double expiry = payoff.timeline().years(terms.expiry, "expiry");
     const auto dates = payoff.timeline().years(terms.observations, expiry, "observations");
-    require(!dates.empty(), "observations", "has no dates");
     const std::vector<double>& levels = terms.autocall_level;
     require(levels.size() == 1 || levels.size() == dates.size(), "autocall_level",
             "must be one level, or one for each observation");
@@ -94,12 +120,9 @@ inline void record(const Autocallable& terms, Payoff& payoff) {
         call_levels.push_back(callable ? std::log(levels[i % levels.size()] + 1e-200) : beyond_all);
     }
 
-    // Everything is compared in logarithms, which spares an exponential for each asset and day.
     const std::vector<double> initial =
         terms.initial.empty() ? payoff.spots_today() : terms.initial;
-    const Value worst = payoff.assets().min([&](const Asset& stock) {
-        return stock.log_return() + log(stock.spot_today() / stock.term(initial));
-    });
+    const Value worst = log_worst(terms, initial, payoff);
     const auto level_of = [](const Value& share) { return log(share + 1e-200); };
 
     Value not_knocked_in = 0;
@@ -124,14 +147,16 @@ inline void record(const Autocallable& terms, Payoff& payoff) {
     State outstanding = payoff.state(notional);
     State owed = payoff.state(memory * payoff.term(terms.missed_coupons));
     payoff.set_size(terms.notional);
-    payoff.at(dates, [&] {
+    for (const Payment& payment : terms.owed) payoff.pay_owed(payment.amount, payment.due);
+    const auto observe = [&] {
         const Condition earned = worst >= level_of(payoff.term(terms.coupon_level));
         const Value called = select(worst >= payoff.dated_term(dates, call_levels), outstanding, 0);
         payoff.pay(select(earned, coupon * outstanding * (owed + 1), 0) + called);
         owed = select(earned, 0, owed + memory);
         outstanding = outstanding - called;
         payoff.end("autocall", called / notional);
-    });
+    };
+    if (!dates.empty()) payoff.at(dates, observe);
     payoff.at(expiry, [&] {
         const Value recovered = min(1 / payoff.term(terms.put_strike) * exp(worst), 1);
         payoff.pay(outstanding * (recovered + not_knocked_in * (1 - recovered)));

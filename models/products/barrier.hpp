@@ -3,6 +3,7 @@
 #include <string>
 
 #include "models/knock.hpp"
+#include "models/products/european.hpp"
 
 namespace ulam {
 
@@ -37,6 +38,8 @@ inline void check(const Barrier& terms) {
     require_positive(terms.barrier, "barrier");
     require_non_negative(terms.rebate, "rebate");
 }
+
+std::optional<European> age(Barrier& terms, History& history);
 
 inline void record(const Barrier& terms, Payoff& payoff) {
     const Asset stock = payoff.asset();

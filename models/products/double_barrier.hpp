@@ -3,6 +3,7 @@
 #include <string>
 
 #include "models/knock.hpp"
+#include "models/products/european.hpp"
 
 namespace ulam {
 
@@ -43,6 +44,8 @@ inline void check(const DoubleBarrier& terms) {
     require_finite(terms.upper, "upper");
     require(terms.upper > terms.lower, "upper", "must be above `lower`");
 }
+
+std::optional<European> age(DoubleBarrier& terms, History& history);
 
 inline void record(const DoubleBarrier& terms, Payoff& payoff) {
     const Asset stock = payoff.asset();

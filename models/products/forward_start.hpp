@@ -3,6 +3,7 @@
 #include <string>
 
 #include "models/payoff.hpp"
+#include "models/products/european.hpp"
 
 namespace ulam {
 
@@ -22,6 +23,8 @@ struct ForwardStart {
 };
 
 inline void check(const ForwardStart& terms) { require_positive(terms.moneyness, "moneyness"); }
+
+std::optional<European> age(ForwardStart& terms, History& history);
 
 inline void record(const ForwardStart& terms, Payoff& payoff) {
     const Asset stock = payoff.asset();

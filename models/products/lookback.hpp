@@ -42,6 +42,8 @@ inline Value bridge_extreme(const Asset& stock, const Value& side, const Value& 
     return at(variance_towards(at(stock.step_variance()), stock));
 }
 
+void age(Lookback& terms, History& history);
+
 inline void record(const Lookback& terms, Payoff& payoff) {
     const Asset stock = payoff.asset();
     const double expiry = payoff.timeline().years(terms.expiry, "expiry");

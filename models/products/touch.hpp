@@ -46,6 +46,8 @@ inline void check(const Touch& terms) {
     }
 }
 
+void age(Touch& terms, History& history);
+
 inline void record(const Touch& terms, Payoff& payoff) {
     const double expiry = payoff.timeline().years(terms.expiry, "expiry");
     const bool at_hit = terms.paid == Paid::at_hit;

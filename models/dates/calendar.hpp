@@ -1,0 +1,68 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "models/fields.hpp"
+
+namespace ulam {
+
+using Date = std::chrono::sys_days;
+
+/// Where a date goes when it is not a business day. The modified ones stay within the month.
+enum class Roll : std::uint8_t {
+    none,
+    following,
+    modified_following,
+    preceding,
+    modified_preceding
+};
+
+constexpr Words<Roll, 6> words(Roll /*tag*/) {
+    return {{{"following", Roll::following},
+             {"modified_following", Roll::modified_following},
+             {"preceding", Roll::preceding},
+             {"modified_preceding", Roll::modified_preceding},
+             {"none", Roll::none},
+             {"unadjusted", Roll::none}}};
+}
+
+/// One bit each, so that they can be joined.
+enum class Centre : std::uint8_t { weekends = 0, nyse = 1, london = 2, target = 4 };
+
+constexpr Words<Centre, 5> words(Centre /*tag*/) {
+    return {{{"weekends", Centre::weekends},
+             {"NYSE", Centre::nyse},
+             {"London", Centre::london},
+             {"LSE", Centre::london},
+             {"TARGET", Centre::target}}};
+}
+
+/// Business days: the weekdays on which all of its centres are open. Cheap to copy.
+/// The tests compare every day from 2000 on with QuantLib's calendars.
+class Calendar {
+public:
+    Calendar() = default;
+    explicit Calendar(Centre centre) : centres_(static_cast<std::uint8_t>(centre)) {}
+    /// Closed on these days, and at weekends.
+    explicit Calendar(std::vector<Date> holidays);
+
+    /// Open when both are.
+    [[nodiscard]] Calendar joined(const Calendar& other) const;
+
+    [[nodiscard]] bool is_open(Date date) const;
+    [[nodiscard]] Date rolled(Date date, Roll roll) const;
+    /// So many business days later.
+    [[nodiscard]] Date advanced(Date date, int days) const;
+    /// From `first` to `last`, both included.
+    [[nodiscard]] std::vector<Date> business_days(Date first, Date last) const;
+
+private:
+    std::uint8_t centres_ = 0;
+    /// Sorted. Null if there are none.
+    std::shared_ptr<const std::vector<Date>> holidays_;
+};
+
+}  // namespace ulam
