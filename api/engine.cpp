@@ -43,7 +43,12 @@ double guess_core_seconds(std::span<const Trade> trades, const Market& market,
         try {
             const Plan plan = planner.plan(index.resolve(trade), settings);
             // Starting and settling a path costs about as much as a step.
-            normals += guess_paths(plan, settings) * (plan.simulation.steps + 1) *
+            // Training costs about ten steps a path and date, and the dual bound dwarfs the rest.
+            const double training = !plan.exercise ? 0
+                                    : settings.upper_bound
+                                        ? 0x1p26
+                                        : 10.0 * replicates * plan.exercise->paths;
+            normals += (guess_paths(plan, settings) + training) * (plan.simulation.steps + 1) *
                        plan.simulation.kernel->factors * static_cast<double>(trades.size()) /
                        static_cast<double>(samples);
         } catch (const FieldError&) {

@@ -7,8 +7,11 @@ add_library(ulam_engine STATIC
   cpu/bytecode.cpp
   cpu/cpu_device.cpp
   cpu/interpreter.cpp
+  cpu/regress.cpp
   cpu/simd.cpp
   estimator.cpp
+  exercise/dual.cpp
+  exercise/training.cpp
   grid.cpp
   parallel.cpp
   plan.cpp
@@ -21,4 +24,5 @@ add_library(ulam_engine STATIC
   settings.cpp)
 target_link_libraries(ulam_engine PUBLIC ulam_models PRIVATE hwy::hwy Boost::headers)
 # Unoptimised, the inner loops would make a debug build a hundred times slower.
-set_source_files_properties(cpu/interpreter.cpp cpu/simd.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(cpu/interpreter.cpp cpu/regress.cpp cpu/simd.cpp
+  PROPERTIES COMPILE_OPTIONS -O3)

@@ -10,6 +10,7 @@
 
 #include "engine/kernel.hpp"
 #include "engine/random/streams.hpp"
+#include "models/exercise/basis.hpp"
 
 namespace ulam {
 
@@ -23,6 +24,9 @@ struct Simulation {
     std::vector<Split> splits;
     std::vector<double> shared;
     std::vector<double> stretches;
+    std::vector<ir::SharedTable> tables = {};
+    /// The kernel's `rule_lanes` for today, and for each step.
+    ir::SharedTable rule = {};
 
     bool operator==(const Simulation&) const = default;
 };
@@ -32,6 +36,7 @@ struct PathRange {
     Purpose purpose = Purpose::pricing;
     std::uint32_t first = 0;
     std::uint32_t count = 0;
+    Fork fork = {};
 
     bool operator==(const PathRange&) const = default;
 };
@@ -46,6 +51,27 @@ struct Job {
         return static_cast<double>(replicates) * paths.count * std::max(simulation->steps, 1);
     }
 };
+
+/// Paths on which to fit an exercise rule. The kernel writes its outputs at each decision, and once
+/// more at the end.
+struct Training {
+    const Simulation* simulation;
+    /// Of each replicate: a multiple of 128.
+    std::uint32_t paths;
+    int decisions;
+
+    [[nodiscard]] std::size_t all_paths() const { return std::size_t{replicates} * paths; }
+    /// Floats, by decision, then output, then path.
+    [[nodiscard]] std::size_t outputs() const {
+        return all_paths() * (decisions + 1) * simulation->kernel->outputs;
+    }
+    [[nodiscard]] basis::Layout layout() const {
+        return basis::layout_of(simulation->kernel->outputs - basis::regressor);
+    }
+};
+
+/// The numbers of a `basis::Layout`, for each decision.
+using Rule = std::vector<float>;
 
 /// Sums of one trade's path values.
 struct Tally {
@@ -74,6 +100,9 @@ public:
     /// One tally for each trade of each job, in order. Throws `MachineError`.
     virtual std::vector<Tally> run(std::span<const Job> jobs, std::uint64_t seed,
                                    const OnProgress& on_progress) = 0;
+
+    /// Simulates each training and fits its rule, as engine/exercise/regression.hpp says.
+    virtual std::vector<Rule> train(std::span<const Training> trainings, std::uint64_t seed) = 0;
 };
 
 }  // namespace ulam

@@ -17,6 +17,9 @@ constexpr double enough_paths = 100;
 /// The bound on time-step bias at the default steps, as a share of the price or of 1% of the
 /// trade's size. docs/numerics.md has the measurements behind it.
 constexpr double step_bias_share = 1e-3;
+/// Likewise for an exercise rule and its dates, with one regressor and with more.
+constexpr double simple_exercise_bias_share = 2e-3;
+constexpr double exercise_bias_share = 3e-3;
 
 }  // namespace
 
@@ -136,6 +139,7 @@ Outcome Estimator::outcome() const {
     Price price{
         .value = mean_of(means()), .std_error = std_error(), .steps = plan_.simulation.steps};
     if (!std::isfinite(price.value) || !std::isfinite(price.std_error)) {
+        if (!plan_.failure.empty()) return FieldError("script", plan_.failure);
         return FieldError("price",
                           "a path overflowed: the market's rates or volatilities are too "
                           "large for this expiry and precision");
@@ -145,8 +149,11 @@ Outcome Estimator::outcome() const {
     price.fx = plan_.fx;
     if (price.steps == 0) return price;
     price.paths = std::uint64_t{replicates} * done_;
-    if (plan_.has_step_bias) {
-        price.step_bias = step_bias_share * std::max(std::abs(price.value), 0.01 * plan_.size);
+    const double scale = std::max(std::abs(price.value), 0.01 * plan_.size);
+    if (plan_.has_step_bias) price.step_bias = step_bias_share * scale;
+    if (plan_.exercise) {
+        const bool simple = plan_.exercise->layout.regressors == 1;
+        price.exercise_bias = (simple ? simple_exercise_bias_share : exercise_bias_share) * scale;
     }
     if (!settings_.paths && price.std_error > target()) {
         price.warnings.push_back(fmt::format(

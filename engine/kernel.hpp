@@ -32,6 +32,8 @@ struct Shape {
     int factors = 0;
     Sampling sampling = Sampling::philox;
     Precision precision = Precision::mixed;
+    /// Numbers that the exercise rule has for each step.
+    int rule_lanes = 0;
 
     bool operator==(const Shape&) const = default;
 };
@@ -62,6 +64,10 @@ struct Kernel {
     /// reads of the path.
     int states = 0;
     int carried = 0;
+    /// The first lanes of state, which are written out after each of the events `writes`.
+    int outputs = 0;
+    EventSet writes = 0;
+    int rule_lanes = 0;
 
     Block start;
     std::vector<Block> loops;
@@ -75,6 +81,9 @@ struct Kernel {
     /// The value can jump as a path moves.
     bool jumps = false;
 };
+
+/// The events that assign the program's outputs.
+EventSet writing_events(const ir::Program& program);
 
 Kernel compile(const Shape& shape);
 

@@ -13,7 +13,12 @@ enum class Sampling : unsigned char {
     philox,
     bridge,  ///< Sobol points place the path's skeleton, and Philox fills in between them
     sobol,   ///< so few steps that each has its own Sobol dimensions
+    forked,  ///< Philox, and a replicate's paths are one path until a given step
 };
+
+constexpr bool uses_sobol(Sampling sampling) {
+    return sampling == Sampling::bridge || sampling == Sampling::sobol;
+}
 
 /// Steps that a kernel takes in one tight loop.
 struct Run {

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <limits>
 #include <mutex>
+#include <stdexcept>
 
 #include "engine/random/bridge.hpp"
 #include "engine/runs.hpp"
@@ -41,7 +42,10 @@ void require_representable(const Parameters& parameters, Precision precision) {
 
 std::vector<std::string> doubts(const Recording& recording, const Plan& plan,
                                 const Settings& settings) {
-    std::vector<std::string> result;
+    std::vector<std::string> result = recording.warnings;
+    for (const ir::SharedTable& table : recording.inputs.tables) {
+        result.insert(result.end(), table->warnings.begin(), table->warnings.end());
+    }
     // Above this σ√T, 95% intervals cover much less than that.
     constexpr double heavy_tails = 2.5;
     if (plan.deviation > heavy_tails) {
@@ -63,9 +67,12 @@ std::vector<std::string> doubts(const Recording& recording, const Plan& plan,
             curve.nodes.begin(), curve.nodes.end(),
             [&](const auto& node) { return std::abs(node.quote) > (is_rate ? 1 : 3); });
         if (odd == curve.nodes.end()) continue;
-        result.push_back(fmt::format("a {} of {} was read as {:g}% a year",
-                                     is_rate ? "rate or yield" : "volatility", odd->quote,
-                                     100 * odd->quote));
+        std::string doubt =
+            fmt::format("a {} of {} was read as {:g}% a year",
+                        is_rate ? "rate or yield" : "volatility", odd->quote, 100 * odd->quote);
+        if (std::find(result.begin(), result.end(), doubt) == result.end()) {
+            result.push_back(std::move(doubt));
+        }
     }
     return result;
 }
@@ -73,8 +80,12 @@ std::vector<std::string> doubts(const Recording& recording, const Plan& plan,
 }  // namespace
 
 std::size_t Plan::bytes() const {
-    return sizeof(Plan) + simulation.runs.size() * sizeof(Run) +
-           (simulation.shared.size() + simulation.stretches.size() + own.size()) * sizeof(double);
+    const auto of = [](const Simulation& one) {
+        return one.runs.size() * sizeof(Run) +
+               (one.shared.size() + one.stretches.size()) * sizeof(double);
+    };
+    return sizeof(Plan) + of(simulation) + own.size() * sizeof(double) +
+           (exercise ? of(exercise->simulation) + 2 * exercise->rule_size() * sizeof(float) : 0);
 }
 
 std::size_t Planner::Hash::operator()(const Shape& shape) const {
@@ -114,6 +125,15 @@ Recording Planner::record(const Position& position, const Settings& settings,
 Plan Planner::plan(const Position& position, const Settings& settings,
                    const std::optional<Probe>& probe) {
     Plan result = plan(record(position, settings, probe), position.market, settings);
+    if (result.simulation.kernel->rule_lanes > 0) {
+        Recording training = record(position, settings, {}, Pass::training);
+        const Grid grid = make_grid(training, settings.steps_per_year);
+        ExercisePlan exercise(training, grid);
+        if (grid.steps() != result.simulation.steps)
+            throw std::logic_error("a probe moved the grid");
+        prepare(training, grid, settings, exercise.simulation);
+        result.exercise = std::make_shared<const ExercisePlan>(std::move(exercise));
+    }
     result.warnings.insert(result.warnings.begin(), position.warnings.begin(),
                            position.warnings.end());
     result.currency = position.market.currency;
@@ -121,38 +141,68 @@ Plan Planner::plan(const Position& position, const Settings& settings,
     return result;
 }
 
-Plan Planner::plan(Recording recording, const Market& market, const Settings& settings) {
-    const Grid grid = make_grid(recording, settings.steps_per_year);
+Simulation Planner::lay_out(Recording& recording, const Grid& grid, Sampling sampling,
+                            Precision precision) {
     const auto factors = static_cast<int>(recording.streams.size());
-
-    Sampling sampling = Sampling::philox;
+    if (factors > sobol_dimensions || grid.steps() == 0) {
+        if (sampling == Sampling::bridge) sampling = Sampling::philox;
+    }
     Bridge bridge;
-    if (settings.rng == Rng::sobol && grid.steps() > 0) {
+    if (sampling == Sampling::bridge) {
         bridge = make_bridge(grid.times, sobol_points(factors));
-        sampling = std::ssize(bridge.knots) == grid.steps() ? Sampling::sobol : Sampling::bridge;
+        if (std::ssize(bridge.knots) == grid.steps()) sampling = Sampling::sobol;
         if (sampling == Sampling::sobol) bridge.knots.clear();
     }
-    Runs runs = make_runs(grid, bridge.knots);
+    EventSet decisions = 0;
+    for (std::size_t i = 0; i < recording.events.size(); ++i) {
+        if (recording.events[i].job == EventTimes::Job::decides) decisions |= 1U << i;
+    }
+    const EventSet writes = writing_events(recording.program);
+    Runs runs = make_runs(grid, bridge.knots, decisions, writes);
+    const int rule_lanes =
+        decisions == 0 || writes != 0
+            ? 0
+            : std::popcount(decisions) * basis::layout_of(recording.regressors).lanes();
     // With nothing to simulate there is no reason to round.
-    const Precision precision = grid.steps() == 0 ? Precision::full : settings.precision;
-    auto kernel = kernel_of(
-        {std::move(recording.program), std::move(runs.placement), factors, sampling, precision});
+    if (grid.steps() == 0) precision = Precision::full;
+    return {.kernel = kernel_of({std::move(recording.program), std::move(runs.placement), factors,
+                                 sampling, precision, rule_lanes}),
+            .steps = grid.steps(),
+            .streams = recording.streams,
+            .runs = std::move(runs.runs),
+            .splits = std::move(bridge.splits),
+            .shared = {},
+            .stretches = {},
+            .tables = recording.inputs.tables};
+}
 
-    Parameters parameters = kernel->prepare.run(recording.inputs, grid.stretches);
-    require_representable(parameters, precision);
-    Plan plan{.simulation = {std::move(kernel), grid.steps(), std::move(recording.streams),
-                             std::move(runs.runs), std::move(bridge.splits),
-                             std::move(parameters.shared), std::move(parameters.stretches)},
-              .own = std::move(parameters.own),
+std::vector<double> Planner::prepare(Recording& recording, const Grid& grid,
+                                     const Settings& settings, Simulation& simulation) {
+    simulation =
+        lay_out(recording, grid, settings.rng == Rng::sobol ? Sampling::bridge : Sampling::philox,
+                settings.precision);
+    Parameters parameters = simulation.kernel->prepare.run(recording.inputs, grid.stretches);
+    require_representable(parameters, simulation.kernel->precision);
+    simulation.shared = std::move(parameters.shared);
+    simulation.stretches = std::move(parameters.stretches);
+    return std::move(parameters.own);
+}
+
+Plan Planner::plan(Recording recording, const Market& market, const Settings& settings) {
+    const Grid grid = make_grid(recording, settings.steps_per_year);
+    Plan plan{.simulation = {},
+              .own = {},
               .size = recording.size,
               .spot = market.underlyings.front().spot,
               .has_step_bias = grid.steps() > 0 && recording.stepping.biased};
+    plan.own = prepare(recording, grid, settings, plan.simulation);
     plan.simulation_hash = hash_of(plan.simulation);
     for (const Underlying& underlying : market.underlyings) {
         const double variance = expected_variance(underlying, market.timeline(), grid.times.back());
         plan.spot = std::min(plan.spot, underlying.spot);
         plan.deviation = std::max(plan.deviation, std::sqrt(variance));
     }
+    plan.failure = recording.failure;
     plan.warnings = doubts(recording, plan, settings);
     return plan;
 }

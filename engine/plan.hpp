@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "engine/device.hpp"
+#include "engine/exercise/training.hpp"
 #include "models/market_index.hpp"
 
 namespace ulam {
@@ -15,6 +16,8 @@ struct Plan {
     /// Equal for equal simulations.
     std::uint64_t simulation_hash = 0;
     std::vector<double> own;
+    /// If it can be exercised early. `simulation` cannot run until it has the trained rule.
+    std::shared_ptr<const ExercisePlan> exercise = {};
 
     /// Of a typical large payment.
     double size = 0;
@@ -26,9 +29,12 @@ struct Plan {
     bool has_step_bias = false;
     /// Reasons to doubt the price that are known before it is simulated.
     std::vector<std::string> warnings = {};
+    /// See `Payoff::on_failure`.
+    std::string failure = {};
     std::string currency = {};
     double fx = 1;
 
+    /// Without its tables, which trades share.
     [[nodiscard]] std::size_t bytes() const;
 };
 
@@ -44,6 +50,11 @@ public:
     Recording record(const Position& position, const Settings& settings,
                      const std::optional<Probe>& probe = {}, Pass pass = Pass::pricing);
 
+    /// The kernel, runs and tables, without parameters. It takes the recording's program.
+    /// `Sampling::bridge` becomes `sobol` where there are few steps.
+    Simulation lay_out(Recording& recording, const Grid& grid, Sampling sampling,
+                       Precision precision);
+
     [[nodiscard]] std::size_t kernels() const;
 
 private:
@@ -52,6 +63,9 @@ private:
     };
 
     std::shared_ptr<const Kernel> kernel_of(Shape shape);
+    /// Returns the trade's own parameters.
+    std::vector<double> prepare(Recording& recording, const Grid& grid, const Settings& settings,
+                                Simulation& simulation);
 
     ir::TableCache tables_;
     mutable std::shared_mutex mutex_;

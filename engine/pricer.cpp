@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <mutex>
 #include <optional>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "engine/estimator.hpp"
+#include "engine/exercise/dual.hpp"
 #include "engine/parallel.hpp"
 #include "models/market_index.hpp"
 
@@ -55,6 +58,23 @@ Round next_round(std::span<Entry> entries) {
     return round;
 }
 
+/// Counts each table of a batch once, however many trades read it.
+class TablesInUse {
+public:
+    std::size_t bytes_added_by(const Plan& plan) {
+        std::size_t bytes = 0;
+        for (const ir::SharedTable& table : plan.simulation.tables) {
+            const std::lock_guard lock(mutex_);
+            if (seen_.insert(table.get()).second) bytes += table->values.size() * sizeof(float);
+        }
+        return bytes;
+    }
+
+private:
+    std::mutex mutex_;
+    std::unordered_set<const ir::Table*> seen_;
+};
+
 class BookPricer {
 public:
     BookPricer(std::span<const Trade> trades, const Market& market, const Settings& settings,
@@ -66,8 +86,10 @@ public:
         for (std::size_t first = 0; first < trades_.size();) {
             std::vector<Entry> entries(std::min(batch_trades, trades_.size() - first));
             const std::span<Entry> batch(entries.data(), plan(entries, first));
+            train(batch);
             simulate(batch, first);
             collect(batch, first);
+            if (settings_.upper_bound) add_bounds(batch, first);
             first += batch.size();
         }
         result_.total_error =
@@ -80,6 +102,7 @@ private:
     std::size_t plan(std::span<Entry> entries, std::size_t first) {
         std::atomic<std::size_t> next = 0;
         std::atomic<std::size_t> bytes = 0;
+        TablesInUse tables;
         const auto threads = static_cast<unsigned>(
             std::min<std::size_t>(workshop_.threads, entries.size() / planning_share + 1));
         parallel_for(threads, threads, [&](std::size_t, unsigned) {
@@ -91,13 +114,44 @@ private:
                     entries[i].plan =
                         workshop_.planner.plan(index_.resolve(trade), settings_, trade.probe);
                     entries[i].estimator.emplace(entries[i].plan, settings_);
-                    bytes += entries[i].plan.bytes();
+                    bytes += entries[i].plan.bytes() + tables.bytes_added_by(entries[i].plan);
                 } catch (const FieldError& error) {
                     result_.trades[first + i] = error;
                 }
             }
         });
         return std::min<std::size_t>(next, entries.size());
+    }
+
+    void train(std::span<Entry> batch) {
+        std::vector<Plan*> plans;
+        std::vector<Training> trainings;
+        for (Entry& entry : batch) {
+            if (!entry.estimator || !entry.plan.exercise) continue;
+            plans.push_back(&entry.plan);
+            trainings.push_back(entry.plan.exercise->training());
+        }
+        if (plans.empty()) return;
+        const std::vector<Rule> rules = workshop_.device.train(trainings, settings_.seed);
+        for (std::size_t i = 0; i < plans.size(); ++i) {
+            Simulation& simulation = plans[i]->simulation;
+            simulation.rule = plans[i]->exercise->by_step(rules[i]);
+            result_.path_steps += static_cast<double>(trainings[i].all_paths()) * simulation.steps;
+        }
+    }
+
+    void add_bounds(std::span<Entry> batch, std::size_t first) {
+        for (std::size_t i = 0; i < batch.size(); ++i) {
+            auto* price = std::get_if<Price>(&result_.trades[first + i]);
+            const Plan& plan = batch[i].plan;
+            if (!price || !plan.exercise || trades_[first + i].probe) continue;
+            if (plan.exercise->sides.size() > 1) {
+                price->warnings.emplace_back("it has several rights to exercise, so no dual bound");
+                continue;
+            }
+            price->bound = dual_bound(index_.resolve(trades_[first + i]), plan, *price, settings_,
+                                      workshop_.planner, workshop_.device);
+        }
     }
 
     void simulate(std::span<Entry> batch, std::size_t first) {

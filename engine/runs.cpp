@@ -11,8 +11,8 @@ namespace {
 constexpr int most_events = std::numeric_limits<EventSet>::digits;
 
 /// The events that happen only at the end, and after every other event there.
-EventSet last_events(const std::vector<EventSet>& events) {
-    EventSet earlier = 0;
+EventSet last_events(const std::vector<EventSet>& events, EventSet on_path) {
+    EventSet earlier = on_path;
     for (std::size_t i = 0; i + 1 < events.size(); ++i) earlier |= events[i];
     const int first = std::bit_width(events.back() & earlier);
     return first == most_events ? 0 : events.back() >> first << first;
@@ -42,11 +42,11 @@ int loop_index(std::vector<EventSet>& loops, EventSet events) {
 
 }  // namespace
 
-Runs make_runs(const Grid& grid, std::span<const int> knots) {
+Runs make_runs(const Grid& grid, std::span<const int> knots, EventSet on_path, EventSet between) {
     Runs result;
     auto& [runs, placement] = result;
-    placement.last = last_events(grid.events);
-    const EventSet frequent = frequent_events(grid.events);
+    placement.last = last_events(grid.events, on_path | between);
+    const EventSet frequent = frequent_events(grid.events) & ~between;
 
     placement.between = grid.events.front() & ~placement.last;
     if (placement.between != 0) runs.push_back({0, 0, placement.between, 0, 0, 0});

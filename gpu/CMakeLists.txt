@@ -1,5 +1,5 @@
 # Code generation needs no CUDA, so its tests run everywhere.
-add_library(ulam_gpu STATIC codegen.cpp kernel_cache.cpp wave.cpp)
+add_library(ulam_gpu STATIC codegen.cpp kernel_cache.cpp wave.cpp wave_builder.cpp)
 target_link_libraries(ulam_gpu PUBLIC ulam_engine)
 
 if(NOT CUDAToolkit_FOUND)
@@ -8,15 +8,20 @@ if(NOT CUDAToolkit_FOUND)
 endif()
 
 set(kernel_headers
+  engine/exercise/regression.hpp
   engine/layout.hpp
   engine/random/polynomials.hpp
   engine/random/streams.hpp
   gpu/kernels/hardware.cuh
   gpu/kernels/launch.hpp
   gpu/kernels/math.cuh
+  gpu/kernels/memory.cuh
   gpu/kernels/path.cuh
+  gpu/kernels/regress.cuh
   gpu/kernels/simulate.cuh
-  gpu/kernels/tally.cuh)
+  gpu/kernels/tally.cuh
+  models/exercise/basis.hpp
+  models/ir/table_layout.hpp)
 list(JOIN kernel_headers "," joined)
 list(TRANSFORM kernel_headers PREPEND ${PROJECT_SOURCE_DIR}/)
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_headers.cpp)

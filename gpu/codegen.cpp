@@ -40,12 +40,17 @@ std::string_view pattern_of(Op op) {
 }
 
 std::string literal(double value) {
+    // The compiler warns of a number that a float rounds to zero or to infinity.
+    if (std::isfinite(value) && value != 0 && (std::abs(value) < 1e-37 || std::abs(value) > 1e38)) {
+        return fmt::format("beyond_float<Real>({:a})", value);
+    }
     if (std::isfinite(value)) return fmt::format("Real({:a})", value);
     return fmt::format("(Real({}) / Real(0))", std::isnan(value) ? 0 : value > 0 ? 1 : -1);
 }
 
-/// Writes a block as statements over `s` (states), `p` and `q` (parameters), `n` (the step) and
-/// `z` (draws). A pass over the asset axis is a loop over lane `a`.
+/// Writes a block as statements over `s` (states), `p` and `q` (parameters), `n` (the step),
+/// `z` (draws), `r` (the rule) and `t` (tables). A pass over the asset axis is a loop over lane
+/// `a`.
 class BlockWriter {
 public:
     BlockWriter(const Block& block, int first_state)
@@ -94,6 +99,7 @@ public:
             case Op::step: return "n";
             case Op::state: return entry("s", instruction.index - first_state_);
             case Op::draw: return entry("z", instruction.index);
+            case Op::rule: return fmt::format("Real(r[{}])", instruction.index);
             case Op::parameter: return entry("p", instruction.index);
             case Op::stretch_parameter: return entry("q", instruction.index);
             default:
@@ -157,9 +163,14 @@ private:
         } else if (instruction.op == Op::correlate) {
             const std::string row = fmt::format("a * {}", instruction.width);
             assign(lane(a, row) + " * " + lane(b, "0"));
-            open_loop("b", 1, "a + 1");
-            assign(fmt::format("op_fma({}, {}, {})", lane(a, row + " + b"), lane(b, "b"), out));
+            // Unrolling a loop whose length is not yet known takes the compiler many seconds.
+            open_loop("b", 1, fmt::format("(unrolled ? {} : a + 1)", instruction.width));
+            line(fmt::format("if (b <= a) {0} = op_fma({1}, {2}, {0});", out, lane(a, row + " + b"),
+                             lane(b, "b")));
             close();
+        } else if (instruction.op == Op::table) {
+            assign(fmt::format("t.at({}{}, {}, {})", instruction.index,
+                               instruction.width > 1 ? " + a" : "", lane(a, "a"), lane(b, "a")));
         } else if (!ir::is_lanewise(instruction.op)) {
             assign(lane(a, "0"));
             open_loop("b", 1, code_[a].instruction.width);
@@ -185,6 +196,7 @@ std::string_view name_of(Sampling sampling) {
     switch (sampling) {
         case Sampling::philox: return "philox";
         case Sampling::bridge: return "bridge";
+        case Sampling::forked: return "forked";
         default: return "sobol";
     }
 }
@@ -199,14 +211,16 @@ std::string generate_source(const Kernel& kernel) {
     std::string events;
     for (std::size_t i = 0; i < kernel.events.size(); ++i) {
         if (kernel.events[i].stores.empty()) continue;
-        events += fmt::format("  if (events & {}U) {{\n{}  }}\n", 1U << i, body(kernel.events[i]));
+        const bool writes = (kernel.writes >> i & 1U) != 0;
+        events += fmt::format("  if (events & {}U) {{\n{}{}  }}\n", 1U << i, body(kernel.events[i]),
+                              writes ? fmt::format("    out.write<{}>(s);\n", kernel.outputs) : "");
     }
     const int first_carried = kernel.states - kernel.carried;
     BlockWriter settle(kernel.settle, first_carried);
     const bool unrolled = kernel.factors <= most_unrolled_factors;
     return fmt::format(
         R"(#include "engine/layout.hpp"
-#include "gpu/kernels/math.cuh"
+#include "gpu/kernels/memory.cuh"
 
 namespace ulam::gpu {{
 
@@ -221,14 +235,17 @@ constexpr int carried_lanes = {carried};
 constexpr int shared_lanes = {shared};
 constexpr int stretch_lanes = {stretch};
 constexpr int own_lanes = {own};
+constexpr int rule_lanes = {rule};
 
 ULAM_INLINE void start(Real* s, const Real* p) {{
 {start}}}
 
-ULAM_INLINE void loop_body(int loop, Real* s, const Real* p, const Real* q, Real n, const Real* z) {{
+ULAM_INLINE void loop_body(int loop, Real* s, const Real* p, const Real* q, Real n, const Real* z,
+                           const float* r, Tables t) {{
 {loops}}}
 
-ULAM_INLINE void run_events(unsigned events, Real* s, const Real* p, const Real* q, Real n) {{
+ULAM_INLINE void run_events(unsigned events, Real* s, const Real* p, const Real* q, Real n,
+                            const float* r, Writer& out) {{
 {events}}}
 
 ULAM_INLINE void finish(Real* s, const Real* p) {{
@@ -248,10 +265,15 @@ ULAM_INLINE Real settle(const Real* s, const Real* p) {{
         fmt::arg("loop_count", kernel.loops.size()), fmt::arg("first_carried", first_carried),
         fmt::arg("carried", kernel.carried), fmt::arg("shared", kernel.prepare.shared.lanes),
         fmt::arg("stretch", kernel.prepare.per_stretch.lanes),
-        fmt::arg("own", kernel.prepare.own.lanes), fmt::arg("start", body(kernel.start)),
-        fmt::arg("loops", loops), fmt::arg("events", events),
+        fmt::arg("own", kernel.prepare.own.lanes), fmt::arg("rule", kernel.rule_lanes),
+        fmt::arg("start", body(kernel.start)), fmt::arg("loops", loops), fmt::arg("events", events),
         fmt::arg("finish", body(kernel.finish)), fmt::arg("settle", settle.statements()),
         fmt::arg("value", settle.lane(kernel.settle.stores.front().value, "0")));
+}
+
+std::string regression_source(int regressors) {
+    return fmt::format("constexpr int regressors = {};\n#include \"gpu/kernels/regress.cuh\"\n",
+                       regressors);
 }
 
 }  // namespace ulam::gpu

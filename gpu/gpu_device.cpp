@@ -51,7 +51,8 @@ public:
     std::vector<Tally> run(std::span<const Job> jobs, std::uint64_t seed,
                            const OnProgress& on_progress) override {
         context_.make_current();
-        load_kernels(jobs);
+        for (const Job& job : jobs) request(job.simulation->kernel);
+        load_requested();
         double work = 0;
         for (const Job& job : jobs) work += job.path_steps();
         double done = 0;
@@ -65,20 +66,51 @@ public:
         return tallies;
     }
 
-private:
-    /// Compiles what is new, several at once. Shapes often come to the same source.
-    void load_kernels(std::span<const Job> jobs) {
-        for (const Job& job : jobs) {
-            const auto& kernel = job.simulation->kernel;
-            const Function*& function = by_kernel_[kernel];
-            if (!function) function = &by_source_[generate_source(*kernel)];
-            if (kernel->sampling != Sampling::philox && sobol_.bytes == 0) {
-                context_.upload(sobol_, sobol_tables().data(), sobol_tables().size_bytes());
-            }
+    std::vector<Rule> train(std::span<const Training> trainings, std::uint64_t seed) override {
+        context_.make_current();
+        for (const Training& training : trainings) {
+            request(training.simulation->kernel);
+            Entry*& entry = by_regressors_[training.layout().regressors];
+            if (!entry)
+                entry = &request(regression_source(training.layout().regressors), "regress");
         }
-        std::vector<std::pair<const std::string*, Function*>> missing;
-        for (auto& [source, function] : by_source_) {
-            if (!function.handle) missing.emplace_back(&source, &function);
+        load_requested();
+        return train_in_waves(trainings, seed, [&](const TrainingWave& training, float* rules) {
+            context_.reserve(workspace_, training.workspace_bytes);
+            context_.upload(workspace_, rules, training.rule_bytes);
+            simulate(training.wave);
+            for (const TrainingWave::Fit& fit : training.fits) {
+                context_.launch(by_regressors_.at(fit.regressors)->function, fit.blocks,
+                                fit_threads, {&fit.arguments, &data_.address, &workspace_.address});
+            }
+            context_.download(rules, workspace_, training.rule_bytes);
+        });
+    }
+
+private:
+    struct Entry {
+        const char* name;
+        Function function = {};
+    };
+
+    Entry& request(std::string source, const char* entry_point) {
+        return by_source_.emplace(std::move(source), Entry{entry_point}).first->second;
+    }
+
+    /// Shapes often come to the same source.
+    void request(const std::shared_ptr<const Kernel>& kernel) {
+        Entry*& entry = by_kernel_[kernel];
+        if (!entry) entry = &request(generate_source(*kernel), "simulate");
+        if (uses_sobol(kernel->sampling) && sobol_.bytes == 0) {
+            context_.upload(sobol_, sobol_tables().data(), sobol_tables().size_bytes());
+        }
+    }
+
+    /// Compiles what is new, several at once.
+    void load_requested() {
+        std::vector<std::pair<const std::string*, Entry*>> missing;
+        for (auto& [source, entry] : by_source_) {
+            if (!entry.function.handle) missing.emplace_back(&source, &entry);
         }
         if (missing.empty()) return;
 
@@ -91,22 +123,25 @@ private:
             if (!cached) cache_.store(fingerprint + source, images[i]);
         });
         for (std::size_t i = 0; i < missing.size(); ++i) {
-            Function* function = missing[i].second;
-            *function = context_.load(images[i], function == tally_ ? "tally" : "simulate");
+            missing[i].second->function = context_.load(images[i], missing[i].second->name);
+        }
+    }
+
+    void simulate(const Wave& wave) {
+        context_.upload(data_, wave.data.data(), wave.data.size());
+        context_.reserve(partials_, wave.partials * sizeof(Partial));
+        for (const Wave::KernelLaunch& launch : wave.launches) {
+            context_.launch(by_kernel_.at(launch.kernel)->function, launch.blocks, block_threads,
+                            {&launch.arguments, &data_.address, &sobol_.address, &partials_.address,
+                             &workspace_.address});
         }
     }
 
     void run_wave(const Wave& wave, std::span<Tally> out) {
-        context_.upload(data_, wave.data.data(), wave.data.size());
-        context_.reserve(partials_, wave.partials * sizeof(Partial));
         context_.reserve(tallies_, out.size_bytes());
-        for (const Wave::KernelLaunch& launch : wave.launches) {
-            context_.launch(
-                *by_kernel_.at(launch.kernel), launch.blocks, block_threads,
-                {&launch.arguments, &data_.address, &sobol_.address, &partials_.address});
-        }
+        simulate(wave);
         const DevicePointer trades = data_.address + wave.trade_records;
-        context_.launch(*tally_, static_cast<unsigned>(wave.trades), tally_threads,
+        context_.launch(tally_->function, static_cast<unsigned>(wave.trades), tally_threads,
                         {&trades, &partials_.address, &tallies_.address});
         context_.download(out.data(), tallies_, out.size_bytes());
     }
@@ -116,13 +151,15 @@ private:
     KernelCache cache_;
     unsigned threads_;
     Context context_;
-    std::map<std::string, Function> by_source_;
-    std::map<std::shared_ptr<const Kernel>, const Function*> by_kernel_;
-    const Function* tally_ = &by_source_[tally_source];
+    std::map<std::string, Entry> by_source_;
+    std::map<std::shared_ptr<const Kernel>, Entry*> by_kernel_;
+    std::map<int, Entry*> by_regressors_;
+    const Entry* tally_ = &request(tally_source, "tally");
     Buffer sobol_;
     Buffer data_;
     Buffer partials_;
     Buffer tallies_;
+    Buffer workspace_;
 };
 
 }  // namespace

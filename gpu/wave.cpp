@@ -1,162 +1,85 @@
 #include "gpu/wave.hpp"
 
 #include <algorithm>
-#include <cstring>
-#include <map>
 #include <utility>
 
-#include "engine/random/bridge.hpp"
+#include "engine/exercise/regression.hpp"
+#include "gpu/wave_builder.hpp"
 
 namespace ulam::gpu {
 namespace {
 
-constexpr unsigned warp_size = 32;
-/// Enough that one trade alone fills the largest cards several times over.
-constexpr unsigned most_chunks = 1024;
-/// Steps of each thread that outweigh finding its job and adding up its sums.
-constexpr int least_thread_steps = 64;
-constexpr std::size_t most_partials = (std::size_t{256} << 20) / sizeof(Partial);
-constexpr std::size_t most_data = std::size_t{64} << 20;
-/// Under a second on a large card, so that progress shows.
-constexpr double most_path_steps = 2e11;
+/// Unless one training alone needs more.
+constexpr std::size_t most_workspace = std::size_t{1} << 30;
 
-/// Chunks and tiles fix the order of additions, so they depend on the paths and steps alone.
-JobRecord cut(const Job& job) {
-    const Kernel& kernel = *job.simulation->kernel;
-    const int work = std::max(job.simulation->steps, 1) * kernel.factors;
-    const int per_thread =
-        std::clamp(least_thread_steps / work, 1, most_paths_per_thread(kernel.carried));
-    const unsigned tile = per_thread * warp_size;
-    const unsigned tiles = (job.paths.count + tile - 1) / tile;
-    const unsigned chunk_tiles = std::max<unsigned>(least_thread_steps / work / per_thread,
-                                                    (tiles + most_chunks - 1) / most_chunks);
-    JobRecord record{};
-    record.purpose = job.paths.purpose;
-    record.first_path = job.paths.first;
-    record.paths = job.paths.count;
-    record.chunk_paths = chunk_tiles * tile;
-    record.chunks = (tiles + chunk_tiles - 1) / chunk_tiles;
-    record.paths_per_thread = per_thread;
-    return record;
+std::size_t rule_bytes(const Training& training) {
+    return sizeof(float) * training.decisions * training.layout().lanes();
 }
 
-class WaveBuilder {
-public:
-    /// How many more of the job's trades fit.
-    [[nodiscard]] std::size_t room(const JobRecord& record) const {
-        if (wave_.data.size() > most_data || wave_.path_steps > most_path_steps) return 0;
-        return (most_partials - wave_.partials) / (record.chunks * replicates);
-    }
+std::size_t sums_bytes(const Training& training) {
+    const int width = regression::Columns{training.layout().terms}.width();
+    return sizeof(double) * fit_parts * width * (width + 1) / 2;
+}
 
-    void add(const Job& job, JobRecord record, std::span<const double* const> trades) {
-        const Simulation& simulation = *job.simulation;
-        Group& group = groups_[simulation.kernel];
-        record.first_block = group.blocks;
-        record.run_count = static_cast<int>(simulation.runs.size());
-        record.points = static_cast<int>(simulation.splits.size()) + 1;
-        record.trades = static_cast<unsigned>(trades.size());
-        record.first_partial = static_cast<unsigned>(wave_.partials);
-        record.runs = append(simulation.runs);
-        record.streams = append(simulation.streams);
-        if (simulation.kernel->precision == Precision::mixed) {
-            append_numbers<float>(simulation, trades, record);
-        } else {
-            append_numbers<double>(simulation, trades, record);
-        }
-        for (const Run& run : simulation.runs) {
-            group.longest_segment = std::max(group.longest_segment, run.segment_steps);
-        }
-        group.jobs.push_back(record);
-        group.blocks += record.chunks * blocks_per_chunk;
-        for (std::size_t i = 0; i < trades.size(); ++i) {
-            trades_.push_back({static_cast<unsigned>(wave_.partials), record.chunks});
-            wave_.partials += record.chunks * replicates;
-        }
-        wave_.path_steps += job.path_steps();
-    }
+std::size_t workspace_bytes(const Training& training) {
+    return rule_bytes(training) + sums_bytes(training) + sizeof(double) * training.all_paths() +
+           sizeof(float) * training.outputs();
+}
 
-    Wave finish(std::uint64_t seed) && {
-        for (const auto& [kernel, group] : groups_) {
-            const unsigned fills = kernel->precision == Precision::mixed
-                                       ? append_fills<float>(group.longest_segment)
-                                       : append_fills<double>(group.longest_segment);
-            const Launch arguments = {philox_keys(seed), append(group.jobs),
-                                      static_cast<unsigned>(group.jobs.size()), fills};
-            wave_.launches.push_back({kernel, arguments, group.blocks});
-        }
-        wave_.trade_records = append(trades_);
-        wave_.trades = trades_.size();
-        return std::move(wave_);
-    }
-
-private:
-    struct Group {
-        std::vector<JobRecord> jobs;
-        unsigned blocks = 0;
-        int longest_segment = 0;
+/// `records` have one number of regressors. The longest go first, so that each round's launch
+/// covers just those that still have a decision to fit.
+void add_fits(int regressors, std::vector<FitRecord> records, WaveBuilder& builder,
+              std::vector<TrainingWave::Fit>& fits) {
+    std::stable_sort(records.begin(), records.end(), [](const FitRecord& a, const FitRecord& b) {
+        return a.decisions > b.decisions;
+    });
+    const unsigned offset = builder.append(records);
+    int parts = 1;
+    for (const FitRecord& record : records)
+        parts = std::clamp(record.paths / fit_tile, parts, fit_parts);
+    const auto add = [&](FitPhase phase, int blocks_each, int round) {
+        fits.push_back({regressors,
+                        {phase, offset, blocks_each, round},
+                        static_cast<unsigned>(records.size() * blocks_each)});
     };
-
-    /// Starts a table, aligned for any of them, and returns its offset.
-    unsigned begin_table() {
-        wave_.data.resize((wave_.data.size() + 15) / 16 * 16);
-        return static_cast<unsigned>(wave_.data.size());
+    add(FitPhase::standardise, records.front().decisions * (regressors + 1), 0);
+    for (int round = 0; !records.empty(); ++round) {
+        add(FitPhase::accumulate, parts, round);
+        add(FitPhase::solve, 1, round);
+        while (!records.empty() && records.back().decisions == round + 1) records.pop_back();
     }
+}
 
-    template <class T>
-    void push(const T* items, std::size_t count) {
-        const auto* bytes = reinterpret_cast<const char*>(items);
-        wave_.data.insert(wave_.data.end(), bytes, bytes + count * sizeof(T));
-    }
-
-    template <class T>
-    unsigned append(const std::vector<T>& items) {
-        const unsigned offset = begin_table();
-        push(items.data(), items.size());
+TrainingWave make_training_wave(std::span<const Training> trainings, std::uint64_t seed) {
+    TrainingWave result;
+    for (const Training& training : trainings) result.rule_bytes += rule_bytes(training);
+    result.workspace_bytes = result.rule_bytes;
+    const auto take = [&](std::size_t bytes) {
+        constexpr std::size_t line = 256;
+        const std::size_t offset = (result.workspace_bytes + line - 1) / line * line;
+        result.workspace_bytes = offset + bytes;
         return offset;
+    };
+    WaveBuilder builder;
+    std::map<int, std::vector<FitRecord>> by_regressors;
+    std::size_t rule = 0;
+    for (const Training& training : trainings) {
+        const Job job = {training.simulation, {Purpose::training, 0, training.paths}, {}};
+        JobRecord record = cut(job);
+        record.outputs = take(sizeof(float) * training.outputs());
+        builder.add(job, record, {});
+        by_regressors[training.layout().regressors].push_back(
+            {record.outputs, take(sizeof(double) * training.all_paths()),
+             take(sums_bytes(training)), rule, static_cast<int>(training.all_paths()),
+             training.decisions});
+        rule += rule_bytes(training);
     }
-
-    template <class Real>
-    void push_rounded(const double* numbers, std::size_t count) {
-        std::size_t at = wave_.data.size();
-        wave_.data.resize(at + count * sizeof(Real));
-        for (std::size_t i = 0; i < count; ++i, at += sizeof(Real)) {
-            const auto rounded = static_cast<Real>(numbers[i]);
-            std::memcpy(&wave_.data[at], &rounded, sizeof rounded);
-        }
+    for (auto& [regressors, records] : by_regressors) {
+        add_fits(regressors, std::move(records), builder, result.fits);
     }
-
-    template <class Real>
-    void append_numbers(const Simulation& simulation, std::span<const double* const> trades,
-                        JobRecord& record) {
-        record.splits = begin_table();
-        for (const Split& split : simulation.splits) {
-            const SplitRecord<Real> rounded = {split.left, split.right, static_cast<Real>(split.c),
-                                               static_cast<Real>(split.s)};
-            push(&rounded, 1);
-        }
-        record.shared = begin_table();
-        push_rounded<Real>(simulation.shared.data(), simulation.shared.size());
-        record.stretches = begin_table();
-        push_rounded<Real>(simulation.stretches.data(), simulation.stretches.size());
-        record.own = begin_table();
-        for (const double* own : trades)
-            push_rounded<Real>(own, simulation.kernel->prepare.own.lanes);
-    }
-
-    template <class Real>
-    unsigned append_fills(int longest_segment) {
-        std::vector<FillRecord<Real>> fills;
-        for (int left = 0; left <= longest_segment; ++left) {
-            const Fill fill = fill_weights(left);
-            fills.push_back({static_cast<Real>(fill.spread), static_cast<Real>(fill.pull)});
-        }
-        return append(fills);
-    }
-
-    Wave wave_;
-    std::map<std::shared_ptr<const Kernel>, Group> groups_;
-    std::vector<TradeRecord> trades_;
-};
+    result.wave = std::move(builder).finish(seed);
+    return result;
+}
 
 }  // namespace
 
@@ -173,6 +96,27 @@ void for_each_wave(std::span<const Job> jobs, std::uint64_t seed,
         }
     }
     if (!jobs.empty()) run(std::move(builder).finish(seed));
+}
+
+std::vector<Rule> train_in_waves(std::span<const Training> trainings, std::uint64_t seed,
+                                 const std::function<void(const TrainingWave&, float*)>& run) {
+    std::vector<Rule> rules;
+    while (!trainings.empty()) {
+        std::size_t count = 0;
+        for (std::size_t bytes = 0; count < trainings.size(); ++count) {
+            bytes += workspace_bytes(trainings[count]);
+            if (count > 0 && bytes > most_workspace) break;
+        }
+        const TrainingWave wave = make_training_wave(trainings.first(count), seed);
+        std::vector<float> numbers(wave.rule_bytes / sizeof(float));
+        run(wave, numbers.data());
+        const float* next = numbers.data();
+        for (const Training& training : trainings.first(count)) {
+            next += rules.emplace_back(next, next + rule_bytes(training) / sizeof(float)).size();
+        }
+        trainings = trainings.subspan(count);
+    }
+    return rules;
 }
 
 }  // namespace ulam::gpu

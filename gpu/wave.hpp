@@ -32,4 +32,24 @@ struct Wave {
 void for_each_wave(std::span<const Job> jobs, std::uint64_t seed,
                    const std::function<void(const Wave&)>& run);
 
+/// A wave whose paths write to a workspace, and the regressions that follow it.
+struct TrainingWave {
+    struct Fit {
+        int regressors;
+        FitLaunch arguments;
+        unsigned blocks;
+    };
+
+    Wave wave;
+    std::vector<Fit> fits;
+    std::size_t workspace_bytes = 0;
+    /// The workspace starts with the rules, which must be zero before the launches.
+    std::size_t rule_bytes = 0;
+};
+
+/// Packs trainings into waves of bounded memory. `run` copies a wave's rules to its second
+/// argument, which starts as zeros.
+std::vector<Rule> train_in_waves(std::span<const Training> trainings, std::uint64_t seed,
+                                 const std::function<void(const TrainingWave&, float*)>& run);
+
 }  // namespace ulam::gpu

@@ -61,21 +61,7 @@ Value bridge_stays_inside(const Value& lower, const Value& upper, const Asset& a
     return select(min(after, width - after) > 0, max(chance, 0), 0);
 }
 
-}  // namespace
-
-Value variance_towards(const Value& level, const Asset& asset) {
-    const Value way = 2 * level - (asset.bridge_start() + asset.bridge_end());
-    return max(0.25 * asset.step_skew() * way + asset.step_variance(), 1e-30);
-}
-
-std::vector<double> monitoring_times(const Schedule& schedule, double expiry,
-                                     const Payoff& payoff) {
-    std::vector<double> times = payoff.timeline().years(schedule, expiry, "monitoring");
-    require(!times.empty(), "monitoring", "has no dates");
-    return times;
-}
-
-Value survival(const Corridor& corridor, const Asset& asset, Payoff& payoff) {
+Value watch(const Corridor& corridor, const Asset& asset, Payoff& payoff) {
     const Value lower = asset.log_level(payoff.term(corridor.lower));
     const Value upper = asset.log_level(payoff.term(corridor.upper));
     if (const auto* schedule = std::get_if<Schedule>(&corridor.monitoring)) {
@@ -94,7 +80,7 @@ Value survival(const Corridor& corridor, const Asset& asset, Payoff& payoff) {
     return alive;
 }
 
-Value survival(const Knock& knock, const Asset& asset, Payoff& payoff) {
+Value watch(const Knock& knock, const Asset& asset, Payoff& payoff) {
     const Value side = payoff.term(knock.up ? 1 : -1);
     const Value level = asset.log_level(payoff.term(knock.level));
     const auto* schedule = std::get_if<Schedule>(&knock.monitoring);
@@ -117,6 +103,33 @@ Value survival(const Knock& knock, const Asset& asset, Payoff& payoff) {
         extreme = knock.up ? max(extreme, asset.log_return()) : min(extreme, asset.log_return());
     });
     return select(knock.up ? extreme < level : extreme > level, 1, 0);
+}
+
+Value noted(const Value& never_hit, double expiry, Payoff& payoff) {
+    payoff.at(expiry, [&] { payoff.note("barrier_hit", 1 - never_hit); });
+    return never_hit;
+}
+
+}  // namespace
+
+Value variance_towards(const Value& level, const Asset& asset) {
+    const Value way = 2 * level - (asset.bridge_start() + asset.bridge_end());
+    return max(0.25 * asset.step_skew() * way + asset.step_variance(), 1e-30);
+}
+
+std::vector<double> monitoring_times(const Schedule& schedule, double expiry,
+                                     const Payoff& payoff) {
+    std::vector<double> times = payoff.timeline().years(schedule, expiry, "monitoring");
+    require(!times.empty(), "monitoring", "has no dates");
+    return times;
+}
+
+Value survival(const Corridor& corridor, const Asset& asset, Payoff& payoff) {
+    return noted(watch(corridor, asset, payoff), corridor.expiry, payoff);
+}
+
+Value survival(const Knock& knock, const Asset& asset, Payoff& payoff) {
+    return noted(watch(knock, asset, payoff), knock.expiry, payoff);
 }
 
 }  // namespace ulam

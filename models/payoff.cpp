@@ -230,6 +230,7 @@ Recording Payoff::finish() && {
     recording.stepping = stepping_;
     recording.size = counts ? 1 : size_;
     recording.warnings = std::move(warnings_);
+    recording.failure = std::move(failure_);
     return recording;
 }
 

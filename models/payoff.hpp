@@ -108,6 +108,9 @@ public:
     void regress_on(std::vector<Value> regressors) { regressors_ = std::move(regressors); }
     [[nodiscard]] std::vector<Value> spot_regressors() const;
 
+    /// What to blame if a path's value is not a number, in place of an overflow.
+    void on_failure(std::string cause) { failure_ = std::move(cause); }
+
     /// Error bars are judged against the size of the payments: by default the largest spot.
     void set_size(double size) { size_ = size; }
     /// The size of payments in proportion to each underlying's spot.
@@ -152,6 +155,7 @@ private:
     /// How much the payments move with each underlying.
     std::vector<double> exposures_;
     std::vector<std::string> warnings_;
+    std::string failure_;
 };
 
 }  // namespace ulam

@@ -54,6 +54,8 @@ struct Recording {
     /// Of each decision.
     int regressors = 0;
     std::vector<std::string> warnings = {};
+    /// See `Payoff::on_failure`.
+    std::string failure = {};
 };
 
 }  // namespace ulam

@@ -20,6 +20,9 @@ public:
         kernel_.sampling = shape.sampling;
         kernel_.precision = shape.precision;
         kernel_.factors = shape.factors;
+        kernel_.rule_lanes = shape.rule_lanes;
+        kernel_.outputs = static_cast<int>(program_.outputs.size());
+        kernel_.writes = writing_events(program_);
     }
 
     Kernel run() && {
@@ -97,6 +100,12 @@ private:
     /// Gives lanes to the states that the result depends on. The others are never stored.
     void place_live_states(const std::vector<States>& blocks, Id result) {
         std::vector<Id> roots = {result};
+        const auto place = [&](std::size_t state) {
+            lanes_[entry_[state]] = kernel_.states;
+            kernel_.states += graph_[entry_[state]].width;
+            for (const States& block : blocks) roots.push_back(block[state]);
+        };
+        for (const int state : program_.outputs) place(state);
         for (bool grew = true; grew;) {
             grew = false;
             const std::vector<bool> needed = needed_by(graph_.code(), roots);
@@ -104,9 +113,7 @@ private:
                 const Id leaf = entry_[state];
                 if (graph_[leaf].op != Op::state || !needed[leaf] || lanes_.contains(leaf))
                     continue;
-                lanes_[leaf] = kernel_.states;
-                kernel_.states += graph_[leaf].width;
-                for (const States& block : blocks) roots.push_back(block[state]);
+                place(state);
                 grew = true;
             }
         }
@@ -177,7 +184,8 @@ private:
             } else if (graph_.is_uniform(id) && code[id].op != Op::constant) {
                 code[id] = parameter(id, part);
             }
-            kernel_.jumps = kernel_.jumps || code[id].role == ir::Role::payoff;
+            kernel_.jumps = kernel_.jumps || code[id].role == ir::Role::payoff ||
+                            code[id].role == ir::Role::count;
         }
         return schedule(std::move(code), std::move(stores));
     }
@@ -218,6 +226,16 @@ private:
 };
 
 }  // namespace
+
+EventSet writing_events(const ir::Program& program) {
+    EventSet result = 0;
+    for (std::size_t i = 0; i < program.events.size() && !program.outputs.empty(); ++i) {
+        for (const ir::Assignment& assignment : program.events[i]) {
+            if (assignment.state == program.outputs.front()) result |= 1U << i;
+        }
+    }
+    return result;
+}
 
 Kernel compile(const Shape& shape) { return Compiler(shape).run(); }
 

@@ -18,7 +18,9 @@ Rate own_rate(Op op) {
         case Op::stretch_start:
         case Op::stretch_end:
         case Op::stretch_steps: return Rate::stretch;
-        case Op::step: return Rate::step;
+        case Op::step:
+        case Op::rule: return Rate::step;
+        case Op::table:
         case Op::state:
         case Op::draw: return Rate::path;
         default: return Rate::constant;
@@ -41,7 +43,9 @@ std::vector<bool> needed_by(std::span<const ir::Instruction> code, std::span<con
 }
 
 Id Graph::simplified(const ir::Instruction& instruction) {
-    if (!ir::is_lanewise(instruction.op) || instruction.op == Op::lookup) return ir::none;
+    if (!ir::is_lanewise(instruction.op) || instruction.op == Op::lookup ||
+        instruction.op == Op::table)
+        return ir::none;
     const auto is_constant = [&](Id id) { return id == ir::none || code_[id].op == Op::constant; };
     const auto value = [&](Id id) { return id == ir::none ? 0 : code_[id].constant; };
     const auto [a, b, c] = instruction.operands;

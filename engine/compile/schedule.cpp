@@ -71,6 +71,7 @@ std::vector<Id> find_guards(const Code& code, const std::vector<bool>& needed,
         const ir::Instruction& instruction = code[id];
         varies[id] =
             instruction.op == Op::state || instruction.op == Op::draw ||
+            instruction.op == Op::table ||
             std::any_of(instruction.operands.begin(), instruction.operands.end(),
                         [&](Id operand) { return operand != ir::none && varies[operand]; });
         const Id condition = instruction.operands[0];

@@ -24,12 +24,35 @@ struct Operation {
     int list;
     int out;
     std::array<int, 3> in;
+    int table = 0;
 };
+
+/// Makes `next` part of the polynomial that ends `codes`, if it is its next step. Nothing else
+/// reads the first operand of `next`.
+void extend_horner(std::vector<Code>& codes, const Code& next) {
+    constexpr int step = routine_of(Op::fma, 0b011);
+    if (next.routine != step || codes.empty() || codes.back().out != next.in[0]) return;
+    auto first = codes.rbegin();
+    while (first->routine == step && first + 1 != codes.rend()) ++first;
+    const auto length = static_cast<int>(first - codes.rbegin()) + 1;
+    const int expected =
+        length == 1 ? routine_of(Op::fma, 0b010) : routine_of(Action::horner, length - 1);
+    if (first->routine != expected || length == longest_horner || first->list != next.list ||
+        first->in[1] != next.in[1] || next.in[0] == next.in[1]) {
+        return;
+    }
+    first->routine = routine_of(Action::horner, length);
+    first->length = length + 1;
+}
 
 class BlockLowering {
 public:
-    BlockLowering(const Block& block, Bytecode& bytecode, bool settles)
-        : block_(block), bytecode_(bytecode), settles_(settles), lanes_(block.code.size()) {}
+    BlockLowering(const Block& block, Bytecode& bytecode, bool settles, int step = 0)
+        : block_(block),
+          bytecode_(bytecode),
+          settles_(settles),
+          step_(step),
+          lanes_(block.code.size()) {}
 
     std::vector<Code> run() && {
         // Asset by asset within a pass, so that one asset's temporaries are reused by the next.
@@ -120,7 +143,8 @@ private:
             case Op::stretch_parameter:
                 return add_cell({false, bytecode_.first_stretch_scalar + index});
             case Op::state: return slot_cell(index);
-            case Op::draw: return slot_cell(bytecode_.first_draw_slot + index);
+            case Op::draw: return slot_cell(bytecode_.draw_slot(index, step_));
+            case Op::rule: return add_cell({false, bytecode_.first_rule_scalar + index});
             case Op::slice: {
                 const int cell = lanes_[a][index];
                 // A state's slot may be overwritten before this value is stored.
@@ -138,8 +162,14 @@ private:
             return emit(Action::scatter, {in[1], in[2], -1}, cells_[in[1]].list, add_cell({true}));
         }
         const int list = statement.guard == ir::none ? 0 : list_of(cell_of(statement.guard, lane));
+        if (instruction.op == Op::table && !cells_[in[1]].varying) {
+            in[1] = emit(Action::copy, {in[1], -1, -1});
+        }
         for (int& cell : in) cell = packed(cell, list);
-        return emit(instruction.op == Op::branch ? Op::select : instruction.op, in, list);
+        const int result =
+            emit(instruction.op == Op::branch ? Op::select : instruction.op, in, list);
+        if (instruction.op == Op::table) operations_.back().table = index;
+        return result;
     }
 
     /// A value is made in its state's slot if the old value is not read after that.
@@ -173,6 +203,7 @@ private:
         for (const Operation& operation : operations_) {
             Code code{0, operation.list, 0, {}};
             int varying = 0;
+            bool ends_first_operand = false;
             std::vector<int> freed;
             for (int i = 0; i < 3; ++i) {
                 code.in[i] = offset(operation.in[i]);
@@ -181,6 +212,7 @@ private:
                 Cell& cell = cells_[operation.in[i]];
                 if (cell.place < first_temporary || cell.last_use != std::ssize(result)) continue;
                 cell.last_use = -1;
+                ends_first_operand = ends_first_operand || i == 0;
                 // A result takes its operand's slot, unless paths move within it.
                 const bool moves = i == 0 && (operation.what == static_cast<int>(Action::gather) ||
                                               operation.what == static_cast<int>(Action::scatter));
@@ -192,8 +224,10 @@ private:
                 unused.pop_back();
             }
             unused.insert(unused.end(), freed.begin(), freed.end());
+            if (operation.what == static_cast<int>(Op::table)) code.in[2] = operation.table;
             code.out = offset(operation.out);
             code.routine = routine_of(operation.what, varying);
+            if (ends_first_operand) extend_horner(result, code);
             result.push_back(code);
         }
         bytecode_.slots = std::max(bytecode_.slots, next);
@@ -203,6 +237,7 @@ private:
     const Block& block_;
     Bytecode& bytecode_;
     bool settles_;
+    int step_;
     /// The cell of each lane of each statement.
     std::vector<std::vector<int>> lanes_;
     std::vector<Cell> cells_;
@@ -217,17 +252,23 @@ private:
 Bytecode lower(const Kernel& kernel) {
     Bytecode result;
     result.first_draw_slot = kernel.states;
-    result.result_slot = kernel.states + kernel.factors;
+    result.result_slot = kernel.states + 4 * kernel.factors;
     result.first_stretch_scalar = kernel.prepare.shared.lanes;
     result.first_own_scalar = result.first_stretch_scalar + kernel.prepare.per_stretch.lanes;
-    result.step_scalar = result.first_own_scalar + kernel.prepare.own.lanes;
+    result.first_rule_scalar = result.first_own_scalar + kernel.prepare.own.lanes;
+    result.step_scalar = result.first_rule_scalar + kernel.rule_lanes;
     result.scalars.resize(result.step_scalar + 1);
 
     const auto path_code = [&](const Block& block) {
         return BlockLowering(block, result, false).run();
     };
     result.start = path_code(kernel.start);
-    for (const Block& block : kernel.loops) result.loops.push_back(path_code(block));
+    for (const Block& block : kernel.loops) {
+        auto& versions = result.loops.emplace_back();
+        for (int step = 0; step < 4; ++step) {
+            versions[step] = BlockLowering(block, result, false, step).run();
+        }
+    }
     for (const Block& block : kernel.events) result.events.push_back(path_code(block));
     result.finish = path_code(kernel.finish);
     result.settle = BlockLowering(kernel.settle, result, true).run();

@@ -17,9 +17,13 @@ inline constexpr int slot_size = block_paths + 16;
 enum class Action : std::uint8_t {
     copy = 64,
     find,     ///< lists the paths where a condition holds
+    horner,   ///< this multiply-add and the next few: a polynomial with scalar coefficients
     gather,   ///< packs the listed paths' values together
     scatter,  ///< (packed values for the listed paths, values for the others)
 };
+
+/// The routine of `Action::horner` for n codes is that for `varying` = n − 1.
+inline constexpr int longest_horner = 8;
 
 inline constexpr int routine_count = 8 * (static_cast<int>(Action::scatter) + 1);
 
@@ -36,14 +40,20 @@ struct Code {
     /// The list of paths that it covers. List 0 is the whole block.
     int list;
     int out;
+    /// For a table, the last is which one.
     std::array<int, 3> in;
+    /// Codes that its routine runs, itself included.
+    int length = 1;
 };
 
 /// A kernel with its asset axis unrolled and its values given places. The first slots are the
-/// states, then the draws. The first scalars are the shared, per-stretch and own parameters.
+/// states, then the draws. The first scalars are the shared, per-stretch and own parameters,
+/// then the rule.
 struct Bytecode {
     std::vector<Code> start;
-    std::vector<std::vector<Code>> loops;
+    /// Philox makes four steps' draws at once. Rather than copy them, each loop has a version for
+    /// each of the four places.
+    std::vector<std::array<std::vector<Code>, 4>> loops;
     std::vector<std::vector<Code>> events;
     std::vector<Code> finish;
     std::vector<Code> settle;
@@ -57,7 +67,12 @@ struct Bytecode {
     std::vector<double> scalars;
     int first_stretch_scalar = 0;
     int first_own_scalar = 0;
+    int first_rule_scalar = 0;
     int step_scalar = 0;
+
+    [[nodiscard]] int draw_slot(int factor, int step) const {
+        return first_draw_slot + 4 * factor + step % 4;
+    }
 };
 
 Bytecode lower(const Kernel& kernel);

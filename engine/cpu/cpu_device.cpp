@@ -13,6 +13,7 @@
 #endif
 
 #include "engine/cpu/interpreter.hpp"
+#include "engine/cpu/regress.hpp"
 #include "engine/parallel.hpp"
 
 namespace ulam {
@@ -23,6 +24,8 @@ using namespace cpu;
 /// Path-steps that are worth handing to a thread.
 constexpr double task_work = 1 << 17;
 constexpr std::uint32_t most_chunks = 8;
+/// For the outputs of all the trainings in hand, unless one alone needs more.
+constexpr std::size_t training_bytes = std::size_t{768} << 20;
 
 /// Numbers too small to matter would otherwise cost a hundred cycles an operation.
 class FlushToZero {
@@ -124,6 +127,40 @@ public:
             if (index == 0 && on_progress) on_progress(done / work);
         });
         return add_chunks(jobs, cuts, sums);
+    }
+
+    std::vector<Rule> train(std::span<const Training> trainings, std::uint64_t seed) override {
+        std::vector<const Bytecode*> bytecodes;
+        std::size_t largest = 1;
+        for (const Training& training : trainings) {
+            bytecodes.push_back(&bytecode_of(training.simulation->kernel));
+            largest = std::max(largest, training.outputs());
+        }
+        const auto threads = static_cast<unsigned>(
+            std::clamp<std::size_t>(training_bytes / sizeof(float) / largest, 1, threads_));
+        const PhiloxKeys keys = philox_keys(seed);
+        std::vector<std::vector<float>> outputs(threads);
+        std::vector<Rule> rules(trainings.size());
+        parallel_for(trainings.size(), threads, [&](std::size_t i, unsigned worker) {
+            [[maybe_unused]] const FlushToZero flush;
+            const Training& training = trainings[i];
+            std::vector<float>& room = outputs[worker];
+            if (room.size() < training.outputs()) room = std::vector<float>(training.outputs());
+            const auto simulate = [&](auto interpreter) {
+                const Job job = {training.simulation, {}, {}};
+                interpreter.load(job, *bytecodes[i]);
+                for (unsigned replicate = 0; replicate < replicates; ++replicate) {
+                    interpreter.write(replicate, training, room.data());
+                }
+            };
+            if (training.simulation->kernel->precision == Precision::mixed) {
+                simulate(Interpreter<float>(floats_, keys));
+            } else {
+                simulate(Interpreter<double>(doubles_, keys));
+            }
+            rules[i] = regress(training, room.data());
+        });
+        return rules;
     }
 
 private:

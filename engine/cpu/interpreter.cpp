@@ -17,10 +17,8 @@ void Interpreter<Real>::load(const Job& job, const Bytecode& bytecode) {
     bytecode_ = &bytecode;
     const Kernel& kernel = *simulation_->kernel;
     factors_ = kernel.factors;
-    points_ =
-        kernel.sampling == Sampling::philox ? 0 : static_cast<int>(simulation_->splits.size()) + 1;
-    first_philox_slot_ = bytecode.slots;
-    first_skeleton_slot_ = first_philox_slot_ + 4 * factors_;
+    points_ = uses_sobol(kernel.sampling) ? static_cast<int>(simulation_->splits.size()) + 1 : 0;
+    first_skeleton_slot_ = bytecode.slots;
 
     constexpr std::size_t alignment = 64;
     const std::size_t numbers = (first_skeleton_slot_ + points_ * factors_) * slot_size;
@@ -30,29 +28,70 @@ void Interpreter<Real>::load(const Job& job, const Bytecode& bytecode) {
     std::align(alignment, numbers * sizeof(Real), aligned, room);
     scalars_.assign(bytecode.scalars.begin(), bytecode.scalars.end());
     lists_.resize(bytecode.lists);
-    frame_ = {static_cast<Real*>(aligned), scalars_.data(), lists_.data()};
+    tables_.clear();
+    for (const ir::SharedTable& table : simulation_->tables)
+        tables_.push_back(table->values.data());
+    frame_ = {static_cast<Real*>(aligned), scalars_.data(), lists_.data(), tables_.data()};
     set_scalars(0, simulation_->shared.data(), kernel.prepare.shared.lanes);
 }
 
 template <class Real>
-void Interpreter<Real>::set_scalars(int first, const double* values, int count) {
+template <class Number>
+void Interpreter<Real>::set_scalars(int first, const Number* values, int count) {
     for (int i = 0; i < count; ++i) scalars_[first + i] = static_cast<Real>(values[i]);
 }
 
 template <class Real>
-void Interpreter<Real>::execute(const std::vector<Code>& codes) const {
-    for (const Code& code : codes) simd_.routines[code.routine](code, frame_);
+void Interpreter<Real>::set_rule(int step) {
+    const int lanes = simulation_->kernel->rule_lanes;
+    if (lanes == 0) return;
+    set_scalars(bytecode_->first_rule_scalar,
+                &simulation_->rule->values[static_cast<std::size_t>(step) * lanes], lanes);
 }
 
 template <class Real>
-void Interpreter<Real>::run(unsigned replicate, PathRange paths, std::span<BlockSums> sums) {
-    replicate_word_ = replicate_word(replicate, paths.purpose);
+void Interpreter<Real>::execute(const std::vector<Code>& codes) const {
+    const Code* const end = codes.data() + codes.size();
+    for (const Code* code = codes.data(); code < end; code += code->length) {
+        simd_.routines[code->routine](*code, frame_);
+    }
+}
+
+template <class Real>
+void Interpreter<Real>::begin_replicate(unsigned replicate, Purpose purpose) {
+    replicate_word_ = replicate_word(replicate, purpose);
     scrambles_.clear();
     for (int point = 0; point < points_; ++point) {
         for (const std::uint32_t stream : simulation_->streams) {
             scrambles_.push_back(scramble_of(point, stream, replicate_word_, keys_));
         }
     }
+}
+
+template <class Real>
+void Interpreter<Real>::write(unsigned replicate, const Training& training, float* outputs) {
+    begin_replicate(replicate, Purpose::training);
+    output_stride_ = training.all_paths();
+    for (first_path_ = 0; first_path_ < training.paths; first_path_ += block_paths) {
+        count_ =
+            static_cast<int>(std::min<std::uint32_t>(block_paths, training.paths - first_path_));
+        lists_[0].count = count_;
+        output_ = outputs + replicate * training.paths + first_path_;
+        simulate_block();
+    }
+}
+
+template <class Real>
+void Interpreter<Real>::write_outputs() {
+    for (int lane = 0; lane < simulation_->kernel->outputs; ++lane, output_ += output_stride_) {
+        std::transform(slot(lane), slot(lane) + count_, output_,
+                       [](Real value) { return static_cast<float>(value); });
+    }
+}
+
+template <class Real>
+void Interpreter<Real>::run(unsigned replicate, PathRange paths, std::span<BlockSums> sums) {
+    begin_replicate(replicate, paths.purpose);
     for (std::uint32_t done = 0; done < paths.count; done += block_paths) {
         first_path_ = paths.first + done;
         count_ = static_cast<int>(std::min<std::uint32_t>(block_paths, paths.count - done));
@@ -74,18 +113,22 @@ void Interpreter<Real>::simulate_block() {
     const int row = simulation_->kernel->prepare.per_stretch.lanes;
     Real& step_in_stretch = scalars_[bytecode_->step_scalar];
     int step = 0;
+    set_rule(step);
     for (const Run& run : simulation_->runs) {
         set_scalars(bytecode_->first_stretch_scalar,
                     simulation_->stretches.data() + run.stretch * row, row);
         step_in_stretch = static_cast<Real>(run.steps_before);
         if (run.segment_steps > 0) begin_segment(run.segment_steps);
-        for (int i = 0; i < run.steps; ++i) {
-            draw(step++);
+        for (int i = 0; i < run.steps; ++i, ++step) {
+            draw(step);
+            set_rule(step + 1);
             ++step_in_stretch;
-            execute(bytecode_->loops[run.loop]);
+            execute(bytecode_->loops[run.loop][step % 4]);
         }
         for (unsigned events = run.events; events != 0; events &= events - 1) {
-            execute(bytecode_->events[std::countr_zero(events)]);
+            const int event = std::countr_zero(events);
+            execute(bytecode_->events[event]);
+            if ((simulation_->kernel->writes >> event & 1U) != 0) write_outputs();
         }
     }
     execute(bytecode_->finish);
@@ -123,29 +166,32 @@ void Interpreter<Real>::begin_segment(int steps) {
 }
 
 template <class Real>
+void Interpreter<Real>::draw_four(int step, int factor) {
+    const PhiloxWords own = {static_cast<unsigned>(step / 4), simulation_->streams[factor],
+                             first_path_, replicate_word_};
+    Real* four = slot(bytecode_->draw_slot(factor, 0));
+    if (step >= job_->paths.fork.step) return simd_.philox_normals(own, keys_, count_, four);
+    simd_.philox_normals({own.x, own.y, job_->paths.fork.trunk, trunk_word(own.w)}, keys_, 1, four);
+    for (Real* one = four; one < four + 4 * slot_size; one += slot_size) {
+        std::fill_n(one + 1, block_paths - 1, *one);
+    }
+}
+
+template <class Real>
 void Interpreter<Real>::draw(int step) {
     const Sampling sampling = simulation_->kernel->sampling;
     const Fill fill = sampling == Sampling::bridge ? fill_weights(left_in_segment_--) : Fill{};
     for (int factor = 0; factor < factors_; ++factor) {
-        Real* out = slot(bytecode_->first_draw_slot + factor);
+        Real* out = slot(bytecode_->draw_slot(factor, step));
         if (sampling == Sampling::sobol) {
             std::copy_n(skeleton(step, factor), count_, out);
             continue;
         }
-        Real* four = slot(first_philox_slot_ + 4 * factor);
-        if (step % 4 == 0) {
-            simd_.philox_normals({static_cast<unsigned>(step / 4), simulation_->streams[factor],
-                                  first_path_, replicate_word_},
-                                 keys_, count_, four);
-        }
-        const Real* fresh = four + step % 4 * slot_size;
-        if (sampling == Sampling::philox) {
-            std::copy_n(fresh, count_, out);
-        } else {
-            simd_.transform(skeleton(segment_, factor), fresh, out,
-                            {1, static_cast<Real>(-fill.pull), 1, static_cast<Real>(fill.spread)},
-                            count_);
-        }
+        if (step % 4 == 0 || step == job_->paths.fork.step) draw_four(step, factor);
+        if (sampling != Sampling::bridge) continue;
+        simd_.transform(skeleton(segment_, factor), out, out,
+                        {1, static_cast<Real>(-fill.pull), 1, static_cast<Real>(fill.spread)},
+                        count_);
     }
 }
 

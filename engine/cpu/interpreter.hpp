@@ -19,14 +19,21 @@ public:
 
     /// Adds the values of these paths of one replicate to each trade's sums.
     void run(unsigned replicate, PathRange paths, std::span<BlockSums> sums);
+    /// Writes the outputs of one replicate's training paths among those of all.
+    void write(unsigned replicate, const Training& training, float* outputs);
 
 private:
+    void begin_replicate(unsigned replicate, Purpose purpose);
+    void write_outputs();
+    void draw_four(int step, int factor);
     void simulate_block();
     void place_skeleton();
     void begin_segment(int steps);
     void draw(int step);
     void execute(const std::vector<Code>& codes) const;
-    void set_scalars(int first, const double* values, int count);
+    template <class Number>
+    void set_scalars(int first, const Number* values, int count);
+    void set_rule(int step);
 
     [[nodiscard]] Real* slot(int index) const { return frame_.slots + index * slot_size; }
     [[nodiscard]] Real* skeleton(int segment, int factor) const {
@@ -40,19 +47,21 @@ private:
     const Bytecode* bytecode_ = nullptr;
     int factors_ = 0;
     int points_ = 0;
-    /// Four slots for each factor.
-    int first_philox_slot_ = 0;
     int first_skeleton_slot_ = 0;
 
     std::vector<Real> slots_;
     std::vector<Real> scalars_;
     std::vector<PathList<Real>> lists_;
+    std::vector<const float*> tables_;
     Frame<Real> frame_{};
     std::vector<Scramble> scrambles_;
 
     unsigned replicate_word_ = 0;
     std::uint32_t first_path_ = 0;
     int count_ = 0;
+    /// Where the block's next output goes, and how far it is to the one after.
+    float* output_ = nullptr;
+    std::size_t output_stride_ = 0;
     int segment_ = 0;
     int left_in_segment_ = 0;
 };

@@ -1,6 +1,7 @@
 #include "engine/cpu/simd.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 // No processor that lacks SSE4 is worth a target of its own.
@@ -54,6 +55,22 @@ private:
     Real scalar_;
 };
 
+/// Loops whose length is known in advance, or is nearly always the same, have their ends predicted.
+template <class Real, class Function>
+HWY_INLINE void fill(Real* out, int count, const Function& at) {
+    if (count == block_paths) {
+#pragma GCC unroll 16
+        for (int i = 0; i < block_paths; i += lanes<Real>) hn::Store(at(i), Tag<Real>(), out + i);
+        return;
+    }
+    constexpr int group = 4 * lanes<Real>;
+    for (int first = 0; first < count; first += group) {
+#pragma GCC unroll 4
+        for (int i = 0; i < group; i += lanes<Real>)
+            hn::Store(at(first + i), Tag<Real>(), out + first + i);
+    }
+}
+
 template <class Real, Op op, int Varying>
 void lanewise(const Code& code, const Frame<Real>& frame) {
     const Operand<Real, (Varying & 1) != 0> a(frame, code.in[0]);
@@ -62,21 +79,52 @@ void lanewise(const Code& code, const Frame<Real>& frame) {
     if constexpr (Varying == 0) {
         frame.scalars[code.out] = hn::GetLane(compute<Real, op>(a[0], b[0], c[0]));
     } else {
-        Real* out = frame.slots + code.out;
-        const int count = frame.lists[code.list].count;
-        if (count == block_paths) {
-            // Known in advance, the loop needs no set-up and its end is predicted.
-#pragma GCC unroll 16
-            for (int i = 0; i < block_paths; i += lanes<Real>) {
-                hn::Store(compute<Real, op>(a[i], b[i], c[i]), Tag<Real>(), out + i);
-            }
-            return;
-        }
-        for (int i = 0; i < count; i += 2 * lanes<Real>) {
-            for (const int path : {i, i + lanes<Real>}) {
-                hn::Store(compute<Real, op>(a[path], b[path], c[path]), Tag<Real>(), out + path);
-            }
-        }
+        fill(frame.slots + code.out, frame.lists[code.list].count,
+             [&](int path) HWY_ATTR { return compute<Real, op>(a[path], b[path], c[path]); });
+    }
+}
+
+template <class Real, int Length>
+void polynomial(const Code& first, const Frame<Real>& frame) {
+    const Code* codes = &first;
+    const Operand<Real, true> x(frame, first.in[1]);
+    std::array<Real, Length + 1> coefficients = {frame.scalars[first.in[0]]};
+    for (int i = 0; i < Length; ++i) coefficients[i + 1] = frame.scalars[codes[i].in[2]];
+    fill(frame.slots + codes[Length - 1].out, frame.lists[first.list].count,
+         [&](int path) HWY_ATTR {
+             Vec<Real> sum = splat(coefficients[0]);
+             for (int i = 1; i <= Length; ++i)
+                 sum = hn::MulAdd(sum, x[path], splat(coefficients[i]));
+             return sum;
+         });
+}
+
+template <class Real>
+void read_table(const Code& code, const Frame<Real>& frame) {
+    const Tag<Real> tag;
+    const auto row = static_cast<std::size_t>(frame.scalars[code.in[0]]);
+    const float* values = frame.tables[code.in[2]] + row * ir::table_columns;
+    const Operand<Real, true> positions(frame, code.in[1]);
+    Real* out = frame.slots + code.out;
+    const int count = (frame.lists[code.list].count + lanes<Real> - 1) / lanes<Real> * lanes<Real>;
+
+    const hn::RebindToSigned<Tag<Real>> whole;
+    HWY_ALIGN hn::TFromD<decltype(whole)> columns[block_paths];
+    for (int i = 0; i < count; i += lanes<Real>) {
+        // A NaN fails the comparison, and reads the first column.
+        const auto held =
+            hn::IfThenElseZero(positions[i] > splat<Real>(0),
+                               hn::Min(positions[i], splat<Real>(ir::table_columns - 2)));
+        const auto floor = hn::Floor(held);
+        hn::Store(hn::ConvertTo(whole, floor), whole, columns + i);
+        hn::Store(held - floor, tag, out + i);
+    }
+    // Neighbours come in one load, and the compiler parts them.
+    HWY_ALIGN float pairs[2 * block_paths];
+    for (int i = 0; i < count; ++i)
+        std::memcpy(pairs + 2 * i, values + columns[i], 2 * sizeof(float));
+    for (int i = 0; i < count; ++i) {
+        out[i] = pairs[2 * i] + out[i] * (Real{pairs[2 * i + 1]} - pairs[2 * i]);
     }
 }
 
@@ -92,6 +140,18 @@ void copy(const Code& code, const Frame<Real>& frame) {
     copy_to<Real, Varying>(frame.slots + code.out, frame, code.in[0]);
 }
 
+/// For each number of `Bits` bits, the positions of those that are set, then zeros.
+template <class Integer, int Bits>
+constexpr auto list_set_bits() {
+    std::array<std::array<Integer, Bits>, 1U << Bits> lists{};
+    for (unsigned number = 0; number < lists.size(); ++number) {
+        for (int bit = 0, found = 0; bit < Bits; ++bit) {
+            if ((number >> bit & 1U) != 0) lists[number][found++] = bit;
+        }
+    }
+    return lists;
+}
+
 template <class Real>
 void find(const Code& code, const Frame<Real>& frame) {
     const Operand<Real, true> condition(frame, code.in[0]);
@@ -101,8 +161,16 @@ void find(const Code& code, const Frame<Real>& frame) {
     std::size_t found = 0;
     for (int i = 0; i < count; i += lanes<Real>) {
         const auto holds = hn::RebindMask(tag, condition[i] != splat<Real>(0));
-        const auto paths = hn::Iota(tag, 0) + hn::Set(tag, i);
-        hn::StoreU(hn::Compress(paths, holds), tag, list.paths.data() + found);
+#if HWY_TARGET == HWY_AVX3
+        const auto lanes_found = hn::Compress(hn::Iota(tag, 0), holds);
+#else
+        // Without the instruction, Highway 1.0's `Compress` builds its table at every call.
+        static constexpr auto set_bits = list_set_bits<hn::TFromD<decltype(tag)>, lanes<Real>>();
+        std::array<std::uint8_t, 8> bits{};
+        hn::StoreMaskBits(tag, holds, bits.data());
+        const auto lanes_found = hn::LoadU(tag, set_bits[bits[0]].data());
+#endif
+        hn::StoreU(lanes_found + hn::Set(tag, i), tag, list.paths.data() + found);
         found += hn::CountTrue(tag, holds);
     }
     list.count = static_cast<int>(found);
@@ -180,6 +248,11 @@ void add_routines(Simd<Real>& simd) {
     (add_variants<Real, ops>(simd, std::make_integer_sequence<int, 1 << Operands>()), ...);
 }
 
+template <class Real, int... Extra>
+void add_polynomials(Simd<Real>& simd, std::integer_sequence<int, Extra...> /*all*/) {
+    ((simd.routines[routine_of(Action::horner, Extra + 1)] = polynomial<Real, Extra + 2>), ...);
+}
+
 template <class Real>
 Simd<Real> make_simd() {
     Simd<Real> simd{
@@ -188,6 +261,8 @@ Simd<Real> make_simd() {
     add_routines<Real, 2, Op::add, Op::subtract, Op::multiply, Op::divide, Op::min, Op::max,
                  Op::less, Op::less_equal>(simd);
     add_routines<Real, 3, Op::fma, Op::select>(simd);
+    add_polynomials(simd, std::make_integer_sequence<int, longest_horner - 1>());
+    simd.routines[routine_of(Op::table, 2)] = read_table<Real>;
     simd.routines[routine_of(Action::copy, 0)] = copy<Real, false>;
     simd.routines[routine_of(Action::copy, 1)] = copy<Real, true>;
     simd.routines[routine_of(Action::find, 1)] = find<Real>;

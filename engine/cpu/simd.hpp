@@ -24,6 +24,7 @@ struct Frame {
     Real* slots;
     Real* scalars;
     PathList<Real>* lists;
+    const float* const* tables;
 };
 
 struct BlockSums {

@@ -5,7 +5,15 @@
 namespace ulam {
 
 /// Draws for different purposes are independent.
-enum class Purpose : unsigned { pricing, pilot };
+enum class Purpose : unsigned { pricing, pilot, training, trunk, branch };
+
+/// Under `Sampling::forked`, steps before `step` take the draws of path `trunk`.
+struct Fork {
+    int step;
+    unsigned trunk;
+
+    bool operator==(const Fork&) const = default;
+};
 
 struct PhiloxWords {
     unsigned x, y, z, w;
@@ -49,6 +57,9 @@ constexpr PhiloxWords philox(PhiloxWords counter, const PhiloxKeys& keys) {
 constexpr unsigned replicate_word(unsigned replicate, Purpose purpose) {
     return replicate | static_cast<unsigned>(purpose) << 8;
 }
+
+/// That of the same replicate's trunk.
+constexpr unsigned trunk_word(unsigned word) { return replicate_word(word & 255, Purpose::trunk); }
 
 constexpr int sobol_dimensions = 256;
 /// A dimension's table has 256 words for each byte of the point's index. Their exclusive or is

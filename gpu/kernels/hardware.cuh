@@ -10,6 +10,9 @@ namespace ulam::gpu {
 
 constexpr unsigned warp_size = 32;
 
+/// Of a kernel whose threads wait for each other, and share its loops whatever their number.
+constexpr int cooperating(int threads) { return threads; }
+
 /// One instruction each, good to a unit or two in the last place.
 ULAM_INLINE float fast_exp2(float x) {
     asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));

@@ -20,6 +20,7 @@ struct JobRecord {
     Purpose purpose;
     unsigned first_path;
     unsigned paths;
+    Fork fork;
     unsigned chunk_paths;
     unsigned chunks;
     int paths_per_thread;
@@ -33,8 +34,13 @@ struct JobRecord {
     unsigned shared;
     unsigned stretches;
     unsigned own;
+    /// The offsets of its `Op::table`s.
+    unsigned tables;
+    unsigned rule;
     /// Partial sums are stored by trade, then chunk, then replicate.
     unsigned first_partial;
+    /// Of a training, in bytes within the workspace.
+    unsigned long long outputs;
 };
 
 template <class Real>
@@ -72,5 +78,35 @@ struct TradeRecord {
 };
 
 constexpr unsigned tally_threads = 256;
+
+/// One rule to fit. Its arrays are given by their offsets in bytes within the workspace.
+struct FitRecord {
+    unsigned long long outputs;
+    /// A double for each path.
+    unsigned long long values;
+    /// The normal equations' upper triangle, from each of `fit_parts` blocks.
+    unsigned long long sums;
+    unsigned long long rule;
+    int paths;
+    int decisions;
+};
+
+/// The regression kernel standardises every decision at once. Then, from the last decision to the
+/// first, it accumulates and solves, and the host never waits in between.
+enum class FitPhase : unsigned { standardise, accumulate, solve };
+
+struct FitLaunch {
+    FitPhase phase;
+    /// Where in the launch's data its `FitRecord`s are.
+    unsigned records;
+    /// Blocks for each record.
+    int blocks_each;
+    /// Decisions already fitted. Every record of the launch has more.
+    int round;
+};
+
+constexpr int fit_threads = 256;
+constexpr int fit_parts = 128;
+constexpr int fit_tile = 128;
 
 }  // namespace ulam::gpu

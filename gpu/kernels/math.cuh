@@ -15,6 +15,11 @@ ULAM_INLINE float horner(float x, const float (&coefficients)[Count]) {
     return result;
 }
 
+template <class Real>
+ULAM_INLINE Real beyond_float(double constant) {
+    return static_cast<Real>(constant);
+}
+
 ULAM_INLINE float op_divide(float a, float b) { return a * fast_reciprocal(b); }
 ULAM_INLINE float op_fma(float a, float b, float c) { return fmaf(a, b, c); }
 ULAM_INLINE float op_min(float a, float b) { return fminf(a, b); }

@@ -36,6 +36,9 @@ struct Common {
     const unsigned* streams;
     const Real* shared;
     const Real* stretches;
+    Tables tables;
+    const float* rule;
+    Fork fork;
     int run_count;
     int points;
     unsigned replicate;
@@ -69,8 +72,8 @@ ULAM_INLINE void place_skeleton(const Common& common, unsigned path, Skeleton& s
 class Path {
 public:
     /// The skeleton is indexed at run time, so it stays outside.
-    ULAM_INLINE Path(const Common& common, unsigned path, const Skeleton& skeleton)
-        : common_(common), path_(path), skeleton_(skeleton) {}
+    ULAM_INLINE Path(const Common& common, unsigned path, const Skeleton& skeleton, Writer writer)
+        : common_(common), path_(path), skeleton_(skeleton), writer_(writer), rule_(common.rule) {}
 
     ULAM_INLINE void simulate(Real* carried) {
         shared_.load(common_.shared);
@@ -85,7 +88,8 @@ public:
             if (sampling == Sampling::bridge && run.segment_steps > 0)
                 begin_segment(run.segment_steps);
             dispatch<0>(run);
-            run_events(run.events, state_, shared_.values(), stretch_.values(), step_in_stretch_);
+            run_events(run.events, state_, shared_.values(), stretch_.values(), step_in_stretch_,
+                       rule(), writer_);
         }
         finish(state_, shared_.values());
 #pragma unroll lane_unroll
@@ -116,6 +120,9 @@ private:
         while (step_ < end) {
             if constexpr (sampling == Sampling::sobol) {
                 advance<Loop>(skeleton_[step_++]);
+            } else if constexpr (sampling == Sampling::forked) {
+                if (step_ % 4 == 0 || step_ == common_.fork.step) draw_four();
+                advance<Loop>(fresh_[step_++ % 4]);
             } else if (four_at_once && step_ % 4 == 0 && step_ + 4 <= end) {
 #pragma unroll 1
                 do {
@@ -136,10 +143,13 @@ private:
 
     ULAM_INLINE void draw_four() {
         const unsigned group = static_cast<unsigned>(step_) / 4;
+        const bool on_trunk = sampling == Sampling::forked && step_ < common_.fork.step;
+        const unsigned path = on_trunk ? common_.fork.trunk : path_;
+        const unsigned replicate = on_trunk ? trunk_word(common_.replicate) : common_.replicate;
 #pragma unroll lane_unroll
         for (int factor = 0; factor < factors; ++factor) {
             const PhiloxWords words =
-                philox({group, streams_[factor], path_, common_.replicate}, common_.keys);
+                philox({group, streams_[factor], path, replicate}, common_.keys);
             box_muller(words.x, words.y, fresh_[0][factor], fresh_[1][factor]);
             box_muller(words.z, words.w, fresh_[2][factor], fresh_[3][factor]);
         }
@@ -170,7 +180,13 @@ private:
             normals = filled;
         }
         step_in_stretch_ += 1;
-        loop_body(Loop, state_, shared_.values(), stretch_.values(), step_in_stretch_, normals);
+        rule_ += rule_lanes;
+        loop_body(Loop, state_, shared_.values(), stretch_.values(), step_in_stretch_, normals,
+                  rule(), common_.tables);
+    }
+
+    ULAM_INLINE const float* rule() const {
+        return static_cast<const float*>(__builtin_assume_aligned(rule_, 16));
     }
 
     /// Beyond this, four copies of the step cost more to compile than they save.
@@ -179,6 +195,8 @@ private:
     const Common& common_;
     unsigned path_;
     const Skeleton& skeleton_;
+    Writer writer_;
+    const float* rule_;
     Table<shared_lanes> shared_;
     Table<stretch_lanes> stretch_;
     unsigned streams_[factors];

@@ -22,7 +22,8 @@ ULAM_INLINE const JobRecord& job_of(const JobRecord* jobs, unsigned count, unsig
 
 ULAM_KERNEL(warps_per_block* warp_size)
 void simulate(const Launch launch, const char* __restrict__ data,
-              const unsigned* __restrict__ sobol, Partial* __restrict__ partials) {
+              const unsigned* __restrict__ sobol, Partial* __restrict__ partials,
+              char* __restrict__ workspace) {
     const JobRecord& job =
         job_of(table_at<JobRecord>(data, launch.jobs), launch.job_count, blockIdx.x);
     const unsigned lane = threadIdx.x % warp_size;
@@ -31,7 +32,7 @@ void simulate(const Launch launch, const char* __restrict__ data,
     const unsigned replicate = blockIdx.x % blocks_per_chunk * warps_per_block + warp;
 
     __shared__ Scramble
-        scrambles[warps_per_block][sampling == Sampling::philox ? 1 : most_points * factors];
+        scrambles[warps_per_block][uses_sobol(sampling) ? most_points * factors : 1];
     const Common common{launch.keys,
                         sobol,
                         scrambles[warp],
@@ -41,10 +42,13 @@ void simulate(const Launch launch, const char* __restrict__ data,
                         table_at<unsigned>(data, job.streams),
                         table_at<Real>(data, job.shared),
                         table_at<Real>(data, job.stretches),
+                        {data, table_at<unsigned>(data, job.tables)},
+                        table_at<float>(data, job.rule),
+                        job.fork,
                         job.run_count,
                         job.points,
                         replicate_word(replicate, job.purpose)};
-    if constexpr (sampling != Sampling::philox) {
+    if constexpr (uses_sobol(sampling)) {
         for (unsigned dimension = lane; dimension < job.points * unsigned{factors};
              dimension += warp_size) {
             scrambles[warp][dimension] =
@@ -64,8 +68,12 @@ void simulate(const Launch launch, const char* __restrict__ data,
         for (int i = 0; i < paths; ++i) {
             const unsigned path = job.first_path + tile + i * warp_size + lane;
             Skeleton skeleton;
-            if constexpr (sampling != Sampling::philox) place_skeleton(common, path, skeleton);
-            Path(common, path, skeleton).simulate(carried[i]);
+            if constexpr (uses_sobol(sampling)) place_skeleton(common, path, skeleton);
+            // A training has whole warps of paths, so every lane has its place.
+            const Writer writer = {
+                reinterpret_cast<float*>(workspace + job.outputs) + (replicate * job.paths + path),
+                replicates * job.paths};
+            Path(common, path, skeleton, writer).simulate(carried[i]);
         }
 
 #pragma unroll 1

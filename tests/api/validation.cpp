@@ -34,6 +34,10 @@ public:
         return tallies;
     }
 
+    std::vector<Rule> train(std::span<const Training> trainings, std::uint64_t seed) override {
+        return cpu_->train(trainings, seed);
+    }
+
 private:
     std::unique_ptr<Device> cpu_ = make_cpu_device(0);
     double factor_;

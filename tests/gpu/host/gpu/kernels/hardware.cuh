@@ -15,6 +15,7 @@
 namespace ulam::gpu {
 
 constexpr unsigned warp_size = 1;
+constexpr int cooperating(int /*threads*/) { return 1; }
 
 static struct { unsigned x; } blockIdx, threadIdx;
 
@@ -26,6 +27,7 @@ inline double normcdf(double x) { return erfc(-x / M_SQRT2) / 2; }
 inline double normcdfinv(double u) { return normal_quantile(u); }
 inline void sincospi(double x, double* sine, double* cosine) { sincos(M_PI * x, sine, cosine); }
 inline void __syncwarp() {}
+inline void __syncthreads() {}
 
 inline unsigned __brev(unsigned word) {
     unsigned result = 0;
