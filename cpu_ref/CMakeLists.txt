@@ -33,8 +33,11 @@ target_link_libraries(ulam_rollback PRIVATE ulam_options ulam_quantlib)
 add_library(ulam_cpu_ref STATIC
   $<TARGET_OBJECTS:ulam_rollback>
   closed_forms.cpp
+  exercise.cpp
   finite_differences.cpp
   heston_integrals.cpp
+  local_volatility.cpp
+  mesh.cpp
   methods.cpp
   monte_carlo_run.cpp
   paths.cpp
@@ -42,10 +45,14 @@ add_library(ulam_cpu_ref STATIC
   products/autocallable.cpp
   products/barrier.cpp
   products/double_barrier.cpp
+  products/early_exercise.cpp
   products/lookback.cpp
   products/returns.cpp
   products/several_assets.cpp
   products/vanilla.cpp
   quantlib_market.cpp
-  reference.cpp)
+  reference.cpp
+  regression.cpp
+  two_asset_grid.cpp
+  walk.cpp)
 target_link_libraries(ulam_cpu_ref PUBLIC ulam_models PRIVATE ulam_quantlib)

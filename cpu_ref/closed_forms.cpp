@@ -10,6 +10,8 @@
 #include <ql/pricingengines/blackformula.hpp>
 #include <ql/pricingengines/lookback/analyticcontinuousfixedlookback.hpp>
 #include <ql/pricingengines/lookback/analyticcontinuousfloatinglookback.hpp>
+#include <ql/pricingengines/vanilla/qdfpamericanengine.hpp>
+#include <ql/quotes/simplequote.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -29,7 +31,8 @@ double positive_strike(double strike, const QuantLibMarket& market) {
 }
 
 double undiscounted_black(OptionType option, const Lognormal& level, double strike) {
-    if (strike <= 0 || level.variance <= 0) return intrinsic(option, level.mean, strike);
+    if (strike <= 0 || level.variance <= 0 || level.mean == 0)
+        return intrinsic(option, level.mean, strike);
     return ql::blackFormula(to_quantlib(option), strike, level.mean, std::sqrt(level.variance));
 }
 
@@ -47,6 +50,16 @@ double terminal_correlation(const QuantLibMarket& market, double expiry) {
     if (covariance == 0) return 0;
     const double most = std::sqrt(market.variance(expiry, 0) * market.variance(expiry, 1));
     return market.correlation(0, 1) * std::min(covariance / most, 1.0);
+}
+
+/// The dividends until `expiry` are taken from the spot today.
+shared_ptr<ql::GeneralizedBlackScholesProcess> ex_dividend(std::size_t asset, double expiry,
+                                                           const QuantLibMarket& market) {
+    const ql::GeneralizedBlackScholesProcess& given = *market.objects().black_scholes[asset];
+    const double spot = market.spot(asset) * market.share_left(expiry, asset);
+    return ql::ext::make_shared<ql::GeneralizedBlackScholesProcess>(
+        ql::Handle<ql::Quote>(ql::ext::make_shared<ql::SimpleQuote>(spot)), given.dividendYield(),
+        given.riskFreeRate(), given.blackVolatility());
 }
 
 }  // namespace
@@ -72,17 +85,55 @@ Reference black_digital(OptionType option, DigitalPayment pays, const Lognormal&
             .bias = rounding * discount * (in_cash ? 1 : level.mean)};
 }
 
+double mean_over_jumps(const std::function<double(const Lognormal&)>& value, double expiry,
+                       const QuantLibMarket& market) {
+    const Jumps& jumps = market.jumps();
+    const JumpCounts counts(jumps.intensity * expiry);
+    const double forward = market.forward(expiry);
+    const double variance = market.variance(expiry);
+    double total = 0;
+    double count = counts.fewest;
+    for (const double chance : counts.chances) {
+        const double shift = count * std::log(jumps.factor()) - jumps.compensation() * expiry;
+        total += chance * value({forward * std::exp(std::clamp(shift, -500.0, 500.0)),
+                                 variance + count * jumps.vol * jumps.vol});
+        ++count;
+    }
+    return total;
+}
+
+Reference fixed_point_american(OptionType option, double strike, double expiry,
+                               const QuantLibMarket& market) {
+    using Engine = ql::QdFpAmericanEngine;
+    const QuantLibObjects& objects = market.objects();
+    ql::VanillaOption american(vanilla_payoff(option, positive_strike(strike, market)),
+                               ql::ext::make_shared<ql::AmericanExercise>(
+                                   DateLabels::today(), objects.dates.label(expiry)));
+    const auto by = [&](const shared_ptr<ql::QdFpIterationScheme>& scheme) {
+        american.setPricingEngine(ql::ext::make_shared<Engine>(objects.black_scholes[0], scheme));
+        return market.mean_deferral(0) * american.NPV();
+    };
+    const double value = by(Engine::highPrecisionScheme());
+    return {.value = value,
+            .method = "QdFpAmericanEngine",
+            .bias = 2 * std::abs(value - by(Engine::accurateScheme())) +
+                    1e-8 * (market.spot() + strike)};
+}
+
 Reference analytic_barrier(const Barrier& terms, const QuantLibMarket& market) {
     const QuantLibObjects& objects = market.objects();
     const double expiry = market.years(terms.expiry);
-    ql::BarrierOption option(to_quantlib(terms.barrier_type), terms.barrier, terms.rebate,
+    const double deferral = market.deferral(expiry);
+    const double rebate =
+        terms.rebate * (knocks_in(terms.barrier_type) ? 1 : market.mean_deferral(0) / deferral);
+    ql::BarrierOption option(to_quantlib(terms.barrier_type), terms.barrier, rebate,
                              vanilla_payoff(terms.option, positive_strike(terms.strike, market)),
                              objects.exercise_at(expiry));
     option.setPricingEngine(
         ql::ext::make_shared<ql::AnalyticBarrierEngine>(objects.black_scholes[0]));
     // It multiplies large powers by normal tails, which QuantLib has to eight digits.
     const double size = std::max(market.spot(), market.forward(expiry)) + terms.strike;
-    return {.value = option.NPV(),
+    return {.value = deferral * option.NPV(),
             .method = "AnalyticBarrierEngine",
             .bias = 1e-9 * (size + terms.rebate)};
 }
@@ -99,14 +150,15 @@ Reference analytic_double_barrier(const DoubleBarrier& terms, const QuantLibMark
         2 + 4 * std::sqrt(market.variance(expiry)) / std::log(terms.upper / terms.lower);
     option.setPricingEngine(ql::ext::make_shared<ql::AnalyticDoubleBarrierEngine>(
         objects.black_scholes[0], static_cast<int>(std::min(images, 1e5))));
-    return {.value = option.NPV(),
+    return {.value = market.deferral(expiry) * option.NPV(),
             .method = "AnalyticDoubleBarrierEngine",
             .bias = 1e-8 * (market.spot() + terms.strike)};
 }
 
 Reference analytic_lookback(const Lookback& terms, double extreme, const QuantLibMarket& market) {
     const QuantLibObjects& objects = market.objects();
-    const auto exercise = objects.exercise_at(market.years(terms.expiry));
+    const double expiry = market.years(terms.expiry);
+    const auto exercise = objects.exercise_at(expiry);
     const double bias = 1e-7 * (market.spot() + extreme);
     if (terms.strike) {
         ql::ContinuousFixedLookbackOption option(
@@ -114,15 +166,17 @@ Reference analytic_lookback(const Lookback& terms, double extreme, const QuantLi
             exercise);
         option.setPricingEngine(ql::ext::make_shared<ql::AnalyticContinuousFixedLookbackEngine>(
             objects.black_scholes[0]));
-        return {
-            .value = option.NPV(), .method = "AnalyticContinuousFixedLookbackEngine", .bias = bias};
+        return {.value = market.deferral(expiry) * option.NPV(),
+                .method = "AnalyticContinuousFixedLookbackEngine",
+                .bias = bias};
     }
     ql::ContinuousFloatingLookbackOption option(
         extreme, ql::ext::make_shared<ql::FloatingTypePayoff>(to_quantlib(terms.option)), exercise);
     option.setPricingEngine(ql::ext::make_shared<ql::AnalyticContinuousFloatingLookbackEngine>(
         objects.black_scholes[0]));
-    return {
-        .value = option.NPV(), .method = "AnalyticContinuousFloatingLookbackEngine", .bias = bias};
+    return {.value = market.deferral(expiry) * option.NPV(),
+            .method = "AnalyticContinuousFloatingLookbackEngine",
+            .bias = bias};
 }
 
 Reference analytic_geometric_asian(OptionType option, double strike,
@@ -136,7 +190,7 @@ Reference analytic_geometric_asian(OptionType option, double strike,
     asian.setPricingEngine(
         ql::ext::make_shared<ql::AnalyticDiscreteGeometricAveragePriceAsianEngine>(
             objects.black_scholes[0]));
-    return {.value = asian.NPV(),
+    return {.value = market.deferral(expiry) * asian.NPV(),
             .method = "AnalyticDiscreteGeometricAveragePriceAsianEngine",
             .bias = rounding * (market.spot() + strike)};
 }
@@ -151,8 +205,8 @@ Reference stulz(OptionType option, bool on_best, double strike, double expiry,
     }
     ql::BasketOption basket(extreme_payoff(on_best, option, strike), objects.exercise_at(expiry));
     basket.setPricingEngine(ql::ext::make_shared<ql::StulzEngine>(
-        objects.black_scholes[0], objects.black_scholes[1], correlation));
-    return {.value = basket.NPV(),
+        ex_dividend(0, expiry, market), ex_dividend(1, expiry, market), correlation));
+    return {.value = market.deferral(expiry) * basket.NPV(),
             .method = "StulzEngine",
             .bias = 1e-9 * (market.spot(0) + market.spot(1) + strike)};
 }

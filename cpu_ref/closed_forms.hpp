@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <vector>
 
 #include "cpu_ref/quantlib_market.hpp"
@@ -22,6 +23,14 @@ Reference black_option(OptionType option, const Lognormal& level, double strike,
 /// Pays 1 strictly in the money, or the level itself. Needs a positive strike and variance.
 Reference black_digital(OptionType option, DigitalPayment pays, const Lognormal& level,
                         double strike, double discount);
+
+/// Under Merton: the mean of `value`, which must be bounded, over the number of jumps.
+double mean_over_jumps(const std::function<double(const Lognormal&)>& value, double expiry,
+                       const QuantLibMarket& market);
+
+/// Needs a flat market and some volatility. Payments have the mean lag.
+Reference fixed_point_american(OptionType option, double strike, double expiry,
+                               const QuantLibMarket& market);
 
 /// Needs a flat market, and a barrier that is watched continuously and not yet hit.
 Reference analytic_barrier(const Barrier& terms, const QuantLibMarket& market);

@@ -9,24 +9,37 @@
 
 namespace ulam::cpu_ref {
 
-/// A claim on one asset that ends when the spot is at a level or beyond.
+/// Increasing times, or if absent all the time.
+using Dates = std::optional<std::vector<double>>;
+
+/// A claim ends when the spot is at `level` or beyond. It is not hit today.
 struct KnockOut {
-    double expiry;
-    /// Of the final spot. It is smooth except at `strike`.
-    std::function<double(double)> payoff;
-    double strike;
     double level;
     bool up;
-    /// Absent if the level is watched all the time. It is not hit today.
-    std::optional<std::vector<double>> monitoring;
+    Dates monitoring;
     double paid_at_hit;
-    /// Added to the value, so that the error is judged against the whole trade.
-    double value_of_rest;
 };
 
-/// By QuantLib's Black–Scholes or Heston operator and its time stepping. All spacings are halved
-/// until Richardson's extrapolation settles.
-Reference finite_differences(const KnockOut& claim, const QuantLibMarket& market,
+/// When the holder may take the payoff before expiry.
+struct EarlyExercise {
+    Dates dates;
+};
+
+/// On one asset.
+struct Claim {
+    double expiry;
+    /// Of the spot. It is smooth except at `strike`.
+    std::function<double(double)> payoff;
+    double strike;
+    /// At most one of these two.
+    std::optional<KnockOut> knock_out = {};
+    std::optional<EarlyExercise> exercise = {};
+    /// Added to the value, so that the error is judged against the whole trade.
+    double value_of_rest = 0;
+};
+
+/// By QuantLib's Black–Scholes or Heston operator and its time stepping, under any model.
+Reference finite_differences(const Claim& claim, const QuantLibMarket& market,
                              const Effort& effort);
 
 }  // namespace ulam::cpu_ref

@@ -2,8 +2,7 @@
 
 #include <ql/experimental/asian/analytic_discr_geom_av_price_heston.hpp>
 #include <ql/pricingengines/vanilla/analytichestonengine.hpp>
-#include <ql/quotes/simplequote.hpp>
-#include <ql/termstructures/yield/flatforward.hpp>
+#include <ql/pricingengines/vanilla/batesengine.hpp>
 
 #include <algorithm>
 #include <array>
@@ -21,51 +20,74 @@ using Engine = ql::AnalyticHestonEngine;
 /// Values options of one expiry by one quadrature.
 class Pricer {
 public:
-    Pricer(const QuantLibMarket& market, double expiry, const Engine::Integration& integration)
+    Pricer(const QuantLibMarket& market, double expiry, shared_ptr<Engine> engine)
         : exercise_(market.objects().exercise_at(expiry)),
-          engine_(ql::ext::make_shared<Engine>(
-              ql::ext::make_shared<ql::HestonModel>(heston_process(market)), Engine::OptimalCV,
-              integration, 1e-14)) {}
+          engine_(std::move(engine)),
+          share_left_(market.share_left(expiry)),
+          deferral_(market.deferral(expiry)) {}
 
     double operator()(OptionType option, double strike) const {
-        ql::VanillaOption vanilla(vanilla_payoff(option, strike), exercise_);
+        ql::VanillaOption vanilla(vanilla_payoff(option, strike / share_left_), exercise_);
         vanilla.setPricingEngine(engine_);
-        return vanilla.NPV();
+        return deferral_ * share_left_ * vanilla.NPV();
     }
 
 private:
     shared_ptr<ql::Exercise> exercise_;
     shared_ptr<Engine> engine_;
+    double share_left_;
+    double deferral_;
 };
 
-/// The rough one first.
-std::array<Pricer, 2> pricers(Quadrature quadrature, double expiry, const QuantLibMarket& market) {
+/// These give a rough engine, and then a fine one.
+using Engines = std::array<shared_ptr<Engine>, 2>;
+
+Engines heston_engines(Quadrature quadrature, const shared_ptr<ql::HestonProcess>& process) {
+    const auto engine = [&](const Engine::Integration& integration) {
+        return ql::ext::make_shared<Engine>(ql::ext::make_shared<ql::HestonModel>(process),
+                                            Engine::OptimalCV, integration, 1e-14);
+    };
     if (quadrature == Quadrature::adaptive) {
         const auto lobatto = [](double tolerance) {
             return Engine::Integration::gaussLobatto(ql::Null<double>(), tolerance, 1'000'000);
         };
-        return {Pricer(market, expiry, lobatto(1e-10)), Pricer(market, expiry, lobatto(1e-12))};
+        return {engine(lobatto(1e-10)), engine(lobatto(1e-12))};
     }
     // Finding the nodes takes far longer than using them.
     static const Engine::Integration rough = Engine::Integration::gaussLaguerre(96);
     static const Engine::Integration fine = Engine::Integration::gaussLaguerre(160);
-    return {Pricer(market, expiry, rough), Pricer(market, expiry, fine)};
+    return {engine(rough), engine(fine)};
+}
+
+Engines bates_engines(Quadrature quadrature, const ql::HestonProcess& diffusion,
+                      const Jumps& jumps) {
+    const auto model = ql::ext::make_shared<ql::BatesModel>(ql::ext::make_shared<ql::BatesProcess>(
+        diffusion.riskFreeRate(), diffusion.dividendYield(), diffusion.s0(), diffusion.v0(),
+        diffusion.kappa(), diffusion.theta(), diffusion.sigma(), diffusion.rho(), jumps.intensity,
+        jumps.mean, std::max(jumps.vol, 1e-10)));
+    if (quadrature == Quadrature::adaptive) {
+        return {ql::ext::make_shared<ql::BatesEngine>(model, 1e-8, 1'000'000),
+                ql::ext::make_shared<ql::BatesEngine>(model, 1e-10, 1'000'000)};
+    }
+    return {ql::ext::make_shared<ql::BatesEngine>(model, 96),
+            ql::ext::make_shared<ql::BatesEngine>(model, 160)};
+}
+
+std::array<Pricer, 2> pricers(Quadrature quadrature, double expiry, const QuantLibMarket& market) {
+    const auto process = heston_process(*market.heston(), *market.objects().black_scholes[0]);
+    const Engines engines = market.has_jumps(expiry)
+                                ? bates_engines(quadrature, *process, market.jumps())
+                                : heston_engines(quadrature, process);
+    return {Pricer(market, expiry, engines[0]), Pricer(market, expiry, engines[1])};
+}
+
+std::string engine_name(double expiry, const QuantLibMarket& market) {
+    return market.has_jumps(expiry) ? "BatesEngine" : "AnalyticHestonEngine";
 }
 
 /// Gauss–Laguerre's nodes end at a few hundred, and the integrand of a narrow law goes on.
 bool too_narrow(Quadrature quadrature, double expiry, const QuantLibMarket& market) {
     return quadrature == Quadrature::fixed && market.variance(expiry) < 1e-3;
-}
-
-/// The market's Heston asset with a spot of 1 and no rates.
-shared_ptr<ql::HestonProcess> driftless_process(const QuantLibMarket& market) {
-    const shared_ptr<ql::HestonProcess> given = heston_process(market);
-    const ql::Handle<ql::YieldTermStructure> zero(
-        ql::ext::make_shared<ql::FlatForward>(DateLabels::today(), 0.0, market.objects().dates));
-    zero->enableExtrapolation();
-    return ql::ext::make_shared<ql::HestonProcess>(
-        zero, zero, ql::Handle<ql::Quote>(ql::ext::make_shared<ql::SimpleQuote>(1.0)), given->v0(),
-        given->kappa(), given->theta(), given->sigma(), given->rho());
 }
 
 /// The geometric Asian engine takes the principal logarithm of a number whose phase grows with the
@@ -87,7 +109,7 @@ Reference heston_option(OptionType option, double strike, double expiry, Quadrat
     const auto [rough, fine] = pricers(quadrature, expiry, market);
     const double value = std::max(fine(option, strike), 0.0);
     return {.value = value,
-            .method = "AnalyticHestonEngine",
+            .method = engine_name(expiry, market),
             .bias = 2 * std::abs(value - rough(option, strike)) + 1e-9 * (market.spot() + strike)};
 }
 
@@ -106,14 +128,14 @@ Reference heston_digital(OptionType option, DigitalPayment pays, double strike, 
     const double value = digital(fine, 1e-3);
     const double size = pays == DigitalPayment::cash ? 1 : market.spot();
     return {.value = value,
-            .method = "AnalyticHestonEngine, differenced in the strike",
+            .method = engine_name(expiry, market) + ", differenced in the strike",
             .bias = 2 * std::abs(value - digital(rough, 2e-3)) + 1e-8 * size};
 }
 
 Reference heston_geometric_asian(OptionType option, double strike,
                                  const std::vector<double>& fixings, double expiry,
                                  const QuantLibMarket& market) {
-    const Heston& model = market.heston();
+    const Heston& model = *market.heston();
     if (may_cross_branch_cut(model, fixings)) return no_reference("the fixings are too far apart");
 
     // The engine takes rates as flat. So it gets a driftless asset, whose average differs from
@@ -127,7 +149,7 @@ Reference heston_geometric_asian(OptionType option, double strike,
         variance += market.variance(time) * (2 * later-- - 1) / (count * count);
     }
     const double forward = std::exp(log_forward);
-    const shared_ptr<ql::HestonProcess> driftless = driftless_process(market);
+    const shared_ptr<ql::HestonProcess> driftless = driftless_process(model, market);
     const std::vector<ql::Date> dates = market.objects().dates.labels(fixings);
     ql::DiscreteAveragingAsianOption asian(ql::Average::Geometric, 1, 0, dates,
                                            vanilla_payoff(option, strike / forward),

@@ -5,12 +5,14 @@
 #include <ql/pricingengines/asian/mc_discr_geom_av_price_heston.hpp>
 #include <ql/pricingengines/barrier/mcbarrierengine.hpp>
 #include <ql/pricingengines/basket/mceuropeanbasketengine.hpp>
+#include <ql/pricingengines/vanilla/mcamericanengine.hpp>
 #include <ql/pricingengines/vanilla/mceuropeanengine.hpp>
 #include <ql/pricingengines/vanilla/mceuropeanhestonengine.hpp>
 
 #include <chrono>
 #include <string>
 
+#include "cpu_ref/exercise.hpp"
 #include "cpu_ref/quantlib_instruments.hpp"
 #include "cpu_ref/reference.hpp"
 
@@ -51,7 +53,7 @@ public:
 
         if (!market_.is_lognormal(expiry)) {
             if (!terms.strike) return std::nullopt;
-            const auto process = heston_process(market_);
+            const auto process = heston();
             if (arithmetic) {
                 return timed(
                     asian, "MCDiscreteArithmeticAPHestonEngine",
@@ -101,7 +103,30 @@ public:
                          .withBias(schedule != nullptr));
     }
 
+    Run operator()(const American& terms) const {
+        const double expiry = market_.years(terms.expiry);
+        if (!market_.is_lognormal(expiry)) return std::nullopt;
+        ql::VanillaOption option(vanilla_payoff(terms.option, terms.strike),
+                                 ql::ext::make_shared<ql::AmericanExercise>(
+                                     DateLabels::today(), objects_.dates.label(expiry)));
+        return timed(option, "MCAmericanEngine",
+                     ql::MakeMCAmericanEngine<Rng>(objects_.black_scholes[0]).withSteps(steps_));
+    }
+
+    Run operator()(const Bermudan& terms) const {
+        const double expiry = market_.years(terms.expiry);
+        const std::vector<double> times = exercise_times(terms.exercises, expiry, market_);
+        if (!market_.is_lognormal(expiry) || times.front() == 0) return std::nullopt;
+        ql::VanillaOption option(
+            vanilla_payoff(terms.option, terms.strike),
+            ql::ext::make_shared<ql::BermudanExercise>(objects_.dates.labels(times)));
+        // The engine exercises after every step. Asked for one, it takes one to each date.
+        return timed(option, "MCAmericanEngine" + steps_note(times.size()),
+                     ql::MakeMCAmericanEngine<Rng>(objects_.black_scholes[0]).withSteps(1));
+    }
+
     Run operator()(const Basket& terms) const {
+        if (terms.exercises) return std::nullopt;
         const ql::Array weights(terms.weights.begin(), terms.weights.end());
         return basket(ql::ext::make_shared<ql::AverageBasketPayoff>(
                           vanilla_payoff(terms.option, terms.strike), weights),
@@ -116,6 +141,7 @@ public:
 
     template <bool Best>
     Run operator()(const Rainbow<Best>& terms) const {
+        if (terms.exercises) return std::nullopt;
         return basket(extreme_payoff(Best, terms.option, terms.strike), terms.expiry);
     }
 
@@ -131,6 +157,10 @@ private:
         return MonteCarloRun{value, instrument.errorEstimate(), elapsed.count(), name};
     }
 
+    [[nodiscard]] shared_ptr<ql::HestonProcess> heston() const {
+        return heston_process(*market_.heston(), *objects_.black_scholes[0]);
+    }
+
     /// For an engine whose steps are the trade's dates.
     [[nodiscard]] std::string steps_note(std::size_t steps) const {
         return steps == steps_ ? "" : " (" + std::to_string(steps) + " steps)";
@@ -144,9 +174,8 @@ private:
                 vanilla, "MCEuropeanEngine" + note,
                 ql::MakeMCEuropeanEngine<Rng>(objects_.black_scholes[0]).withSteps(steps_));
         }
-        return timed(
-            vanilla, "MCEuropeanHestonEngine" + note,
-            ql::MakeMCEuropeanHestonEngine<Rng>(heston_process(market_)).withSteps(steps_));
+        return timed(vanilla, "MCEuropeanHestonEngine" + note,
+                     ql::MakeMCEuropeanHestonEngine<Rng>(heston()).withSteps(steps_));
     }
 
     [[nodiscard]] Run basket(const shared_ptr<ql::BasketPayoff>& payoff, const Time& time) const {
@@ -168,13 +197,27 @@ private:
     std::size_t steps_;
 };
 
+/// QuantLib's Monte Carlo engines take Black–Scholes or Heston on curves, and nothing more.
+template <class Product>
+bool is_plain(const Product& terms, const QuantLibMarket& market) {
+    if constexpr (requires { terms.expiry; }) {
+        const double expiry = market.years(terms.expiry);
+        return !market.has_drops(expiry) && !market.has_jumps(expiry) &&
+               market.has_known_forward(expiry) &&
+               (market.has_known_variance(expiry) || market.heston());
+    }
+    return false;
+}
+
 }  // namespace
 
 std::optional<MonteCarloRun> run_monte_carlo(const Terms& terms, const Market& market,
                                              std::uint64_t paths, std::size_t steps) {
-    if (paths < 2 || steps == 0) return std::nullopt;
+    if (paths < 2 || steps == 0 || market.timeline().has_payment_lag()) return std::nullopt;
     try {
         const QuantLibMarket quantlib_market(market);
+        const auto plain = [&](const auto& product) { return is_plain(product, quantlib_market); };
+        if (!std::visit(plain, terms)) return std::nullopt;
         return std::visit(Runner(quantlib_market, paths, steps), terms);
     } catch (const std::exception&) {
         // The engine refuses this trade: its barrier is touched, say.

@@ -1,162 +1,202 @@
 #include "cpu_ref/paths.hpp"
 
 #include <ql/math/distributions/normaldistribution.hpp>
-#include <ql/math/matrixutilities/pseudosqrt.hpp>
 #include <ql/math/randomnumbers/sobolrsg.hpp>
 #include <ql/methods/montecarlo/brownianbridge.hpp>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numbers>
+#include <memory>
+#include <numeric>
 #include <random>
+#include <set>
+#include <utility>
 
 #include "cpu_ref/methods.hpp"
-#include "cpu_ref/quantlib_objects.hpp"
 
 namespace ulam::cpu_ref {
 namespace {
+
+namespace ql = QuantLib;
 
 constexpr std::size_t replicates = 32;
 
 /// At a budget of 1, in units of one lognormal step of one asset.
 constexpr double most_work = 1e8;
 
-/// Normal increments of independent Brownian motions, scaled to variance 1.
-class Drivers {
+/// The times of a path's steps.
+struct Steps {
+    /// From 0. They include the market's grid.
+    std::vector<double> times;
+    /// Otherwise they come in equal pairs.
+    bool exact;
+
+    Steps(const std::vector<double>& observed, const QuantLibMarket& market)
+        : times(market.time_grid(observed, observed.back())),
+          exact(market.has_known_variance(observed.back())) {
+        if (exact) return;
+        double longest = times.back() / 16;
+        for (std::size_t asset = 0; asset < market.assets(); ++asset) {
+            if (const Heston* model = market.heston(asset)) {
+                longest = std::min(longest, 0.125 / std::max({model->kappa, 2 * model->xi, 1.0}));
+            }
+            if (market.local_vol(asset)) longest = std::min({longest, times.back() / 32, 1.0 / 32});
+        }
+        const std::vector<double> grid = std::exchange(times, {0});
+        for (std::size_t i = 1; i < grid.size(); ++i) {
+            const int steps = 2 * static_cast<int>(std::ceil((grid[i] - grid[i - 1]) / longest));
+            for (int k = 1; k <= steps; ++k) {
+                times.push_back(std::lerp(grid[i - 1], grid[i], static_cast<double>(k) / steps));
+            }
+        }
+    }
+
+    [[nodiscard]] double work(const QuantLibMarket& market) const {
+        const auto steps = static_cast<double>(times.size() - 1);
+        const auto assets = static_cast<double>(market.assets());
+        double total = 1;
+        for (std::size_t asset = 0; asset < market.assets(); ++asset) {
+            // A surface is simulated twice.
+            const double own = market.heston(asset) ? 12 : market.local_vol(asset) ? 20 : 1.5;
+            const double jumps = market.jumps(asset).intensity * times.back();
+            total += steps * (own + assets / 30) + (jumps > 0 ? 2 + 4 * jumps : 0);
+        }
+        return total;
+    }
+};
+
+/// Draws the `Luck` of each path. The dimensions that carry most are Sobol's: the number of each
+/// asset's jumps and their sum, and then the coarsest points of the Brownian bridges.
+class Dice {
 public:
-    /// `times` starts at 0.
-    Drivers(const std::vector<double>& times, std::size_t factors, std::uint64_t seed)
-        : bridge_(std::vector<double>(times.begin() + 1, times.end())),
-          // Later dimensions carry little variance, and are pseudo-random.
-          point_(std::min<std::size_t>(factors * bridge_.size(), 256)),
-          sobol_(point_.size(), 1, ql::SobolRsg::JoeKuoD7),
+    Dice(const std::vector<double>& times, const QuantLibMarket& market, std::uint64_t seed)
+        : horizon_(times.back()),
+          bridge_(std::vector<double>(times.begin() + 1, times.end())),
           random_(seed),
-          shifts_(replicates * point_.size()),
-          normals_(bridge_.size()),
-          increments_(factors, normals_) {
+          normals_(bridge_.size()) {
+        std::size_t factors = market.assets();
+        for (std::size_t asset = 0; asset < market.assets(); ++asset) {
+            if (market.heston(asset)) ++factors;
+            const Jumps& jumps = market.jumps(asset);
+            if (jumps.intensity == 0) continue;
+            JumpCounts counts(jumps.intensity * horizon_);
+            std::partial_sum(counts.chances.begin(), counts.chances.end(), counts.chances.begin());
+            jumpers_.push_back({asset, jumps, counts.fewest, std::move(counts.chances)});
+        }
+        luck_.normals.assign(factors, normals_);
+        luck_.jumps.resize(market.assets());
+        point_.resize(2 * jumpers_.size() + std::min<std::size_t>(factors * bridge_.size(), 256));
+        sobol_ = std::make_unique<ql::SobolRsg>(point_.size(), 1, ql::SobolRsg::JoeKuoD7);
+        shifts_.resize(replicates * point_.size());
         for (std::uint32_t& shift : shifts_) shift = random_word();
     }
 
     /// The first point is the origin, which QuantLib skips but a balanced net needs.
-    void next_point() { std::ranges::copy(sobol_.nextInt32Sequence(), point_.begin()); }
+    void next_point() { std::ranges::copy(sobol_->nextInt32Sequence(), point_.begin()); }
 
-    /// By factor, then by step.
-    const std::vector<std::vector<double>>& draw(std::size_t replicate) {
-        const std::uint32_t* shift = &shifts_[replicate * point_.size()];
-        for (std::size_t factor = 0; factor < increments_.size(); ++factor) {
+    const Luck& draw(std::size_t replicate) {
+        shift_ = &shifts_[replicate * point_.size()];
+        for (std::size_t i = 0; i < jumpers_.size(); ++i) draw_jumps(jumpers_[i], 2 * i);
+        const std::size_t factors = luck_.normals.size();
+        for (std::size_t factor = 0; factor < factors; ++factor) {
             for (std::size_t i = 0; i < normals_.size(); ++i) {
-                const std::size_t dimension = i * increments_.size() + factor;
-                const std::uint32_t word = dimension < point_.size()
-                                               ? point_[dimension] ^ shift[dimension]
-                                               : random_word();
-                normals_[i] = ql::InverseCumulativeNormal::standard_value((word + 0.5) * 0x1p-32);
+                normals_[i] = normal(2 * jumpers_.size() + i * factors + factor);
             }
-            bridge_.transform(normals_.begin(), normals_.end(), increments_[factor].begin());
+            bridge_.transform(normals_.begin(), normals_.end(), luck_.normals[factor].begin());
         }
-        return increments_;
+        return luck_;
     }
 
 private:
+    struct Jumper {
+        std::size_t asset;
+        Jumps jumps;
+        int fewest;
+        /// The chance of at most `fewest` jumps, of at most one more, and so on.
+        std::vector<double> at_most;
+    };
+
+    static constexpr std::size_t pseudo_random = SIZE_MAX;
+
     std::uint32_t random_word() { return static_cast<std::uint32_t>(random_() >> 32); }
 
+    double uniform(std::size_t dimension) {
+        const std::uint32_t word =
+            dimension < point_.size() ? point_[dimension] ^ shift_[dimension] : random_word();
+        return (word + 0.5) * 0x1p-32;
+    }
+
+    double normal(std::size_t dimension) {
+        return ql::InverseCumulativeNormal::standard_value(uniform(dimension));
+    }
+
+    void draw_jumps(const Jumper& jumper, std::size_t dimension) {
+        std::vector<Jump>& jumps = luck_.jumps[jumper.asset];
+        jumps.resize(jumper.fewest + (std::ranges::lower_bound(jumper.at_most, uniform(dimension)) -
+                                      jumper.at_most.begin()));
+        if (jumps.empty()) return;
+        double total = 0;
+        for (Jump& jump : jumps) {
+            jump = {horizon_ * uniform(pseudo_random), normal(pseudo_random),
+                    normal(pseudo_random)};
+            total += jump.size;
+        }
+        // The mean of independent normals is independent of the rest, so it can be replaced.
+        const auto count = static_cast<double>(jumps.size());
+        const double shift = normal(dimension + 1) / std::sqrt(count) - total / count;
+        for (Jump& jump : jumps) {
+            jump.size = jumper.jumps.mean + jumper.jumps.vol * (jump.size + shift);
+        }
+        std::ranges::sort(jumps, {}, &Jump::time);
+    }
+
+    double horizon_;
     ql::BrownianBridge bridge_;
-    std::vector<std::uint32_t> point_;
-    ql::SobolRsg sobol_;
     std::mt19937_64 random_;
-    std::vector<std::uint32_t> shifts_;
     std::vector<double> normals_;
-    std::vector<std::vector<double>> increments_;
+    std::vector<Jumper> jumpers_;
+    std::vector<std::uint32_t> point_;
+    std::unique_ptr<ql::SobolRsg> sobol_;
+    std::vector<std::uint32_t> shifts_;
+    const std::uint32_t* shift_ = nullptr;
+    Luck luck_;
 };
 
-/// Turns the drivers into spots at the times of a grid, running through the assets first.
-struct Stepper {
-    using Walk = std::function<void(const std::vector<std::vector<double>>&, std::span<double>)>;
-
-    std::string name;
-    /// Of the drivers. They include the grid's.
-    std::vector<double> times;
-    std::size_t factors;
-    double work_per_path;
-    /// Today's spots are already in place.
-    Walk walk;
-    /// With steps twice as long. Empty if steps are exact.
-    Walk coarse_walk = {};
-};
-
-Stepper lognormal_stepper(const std::vector<double>& grid, const QuantLibMarket& market) {
-    const std::size_t assets = market.assets();
-    const std::size_t steps = grid.size() - 1;
-    // The process's step is a factor exp(drift + deviation·z) at any spot, so it is asked once.
-    std::vector<double> drifts;
-    std::vector<double> deviations;
-    for (std::size_t step = 0; step < steps; ++step) {
-        for (const auto& process : market.objects().black_scholes) {
-            const double length = grid[step + 1] - grid[step];
-            drifts.push_back(std::log(process->evolve(grid[step], 1, length, 0)));
-            deviations.push_back(process->stdDeviation(grid[step], 1, length));
+/// Walks a path, and reads it at a payoff's times.
+class Observer {
+public:
+    Observer(const std::vector<double>& observed, const Steps& steps, std::size_t stride,
+             bool continuous, const QuantLibMarket& market)
+        : walk_(market, steps.times, stride, continuous),
+          assets_(market.assets()),
+          spots_(observed.size() * assets_),
+          variances_(spots_.size()) {
+        for (const double time : observed) {
+            rows_.push_back(std::ranges::lower_bound(steps.times, time - one_instant) -
+                            steps.times.begin());
         }
     }
-    // The spectral root takes a singular matrix, and puts the largest factors first.
-    const ql::Matrix root =
-        ql::pseudoSqrt(market.objects().correlation, ql::SalvagingAlgorithm::Spectral);
 
-    const auto size = static_cast<double>(assets);
-    return {.name = "GeneralizedBlackScholesProcess",
-            .times = grid,
-            .factors = assets,
-            .work_per_path = 1 + static_cast<double>(steps) * size * (1 + size / 30),
-            .walk = [=](const auto& drivers, std::span<double> spots) {
-                for (std::size_t step = 0, i = 0; step < steps; ++step) {
-                    for (std::size_t asset = 0; asset < assets; ++asset, ++i) {
-                        double z = 0;
-                        for (std::size_t k = 0; k < assets; ++k) {
-                            z += root[asset][k] * drivers[k][step];
-                        }
-                        spots[i + assets] = spots[i] * std::exp(drifts[i] + deviations[i] * z);
-                    }
-                }
-            }};
-}
-
-Stepper heston_stepper(const std::vector<double>& grid, const QuantLibMarket& market) {
-    const Heston& model = market.heston();
-    const double longest =
-        std::min(grid.back() / 16, 0.125 / std::max({model.kappa, 2 * model.xi, 1.0}));
-    std::vector<double> times{0};
-    std::vector<std::size_t> ends;
-    for (std::size_t i = 1; i < grid.size(); ++i) {
-        const double length = grid[i] - grid[i - 1];
-        const int steps = 2 * static_cast<int>(std::ceil(length / longest));
-        for (int k = 1; k <= steps; ++k) times.push_back(grid[i - 1] + length * k / steps);
-        ends.push_back(times.size() - 1);
-    }
-    const shared_ptr<ql::HestonProcess> process = heston_process(market);
-    const auto walk = [&](std::size_t stride) {
-        return [=](const auto& drivers, std::span<double> spots) {
-            ql::Array state = process->initialValues();
-            ql::Array normals(2);
-            for (std::size_t i = 0, step = 0; i < ends.size(); ++i) {
-                for (; step < ends[i]; step += stride) {
-                    for (std::size_t k = 0; k < 2; ++k) {
-                        const double z = drivers[k][step];
-                        normals[k] =
-                            stride == 1 ? z : (z + drivers[k][step + 1]) / std::numbers::sqrt2;
-                    }
-                    const double length = times[step + stride] - times[step];
-                    state = process->evolve(times[step], state, length, normals);
-                }
-                spots[i + 1] = state[0];
+    Path operator()(const Luck& luck) {
+        walk_(luck);
+        std::size_t i = 0;
+        for (const std::size_t row : rows_) {
+            for (std::size_t asset = 0; asset < assets_; ++asset, ++i) {
+                spots_[i] = walk_.spot(row, asset);
+                variances_[i] = walk_.variance(row, asset);
             }
-        };
-    };
-    return {.name = "HestonProcess",
-            .times = times,
-            .factors = 2,
-            .work_per_path = 10 * static_cast<double>(times.size()),
-            .walk = walk(1),
-            .coarse_walk = walk(2)};
-}
+        }
+        return {spots_, variances_, walk_.bridges()};
+    }
+
+private:
+    Walk walk_;
+    std::size_t assets_;
+    std::vector<std::size_t> rows_;
+    std::vector<double> spots_;
+    std::vector<double> variances_;
+};
 
 /// What one path pays, and its control.
 struct Sample {
@@ -169,48 +209,28 @@ struct Sample {
     }
 };
 
-/// Reads a payoff off the spots of a grid.
-class Observer {
-public:
-    Observer(const PathPayoff& payoff, const std::vector<double>& grid,
-             const QuantLibMarket& market)
-        : payoff_(payoff), spots_(grid.size() * market.assets()) {
-        for (std::size_t asset = 0; asset < market.assets(); ++asset) {
-            spots_[asset] = market.spot(asset);
-        }
-        for (const double time : payoff.times) {
-            const std::size_t row = std::ranges::lower_bound(grid, time - 1e-12) - grid.begin();
-            for (std::size_t asset = 0; asset < market.assets(); ++asset) {
-                sources_.push_back(row * market.assets() + asset);
-            }
-        }
-        observed_.resize(sources_.size());
-    }
-
-    Sample operator()(const Stepper::Walk& walk, const std::vector<std::vector<double>>& drivers) {
-        walk(drivers, spots_);
-        for (std::size_t i = 0; i < sources_.size(); ++i) observed_[i] = spots_[sources_[i]];
-        const auto& control = payoff_.control;
-        return {payoff_.value(observed_), control ? control->value(observed_) - control->mean : 0};
-    }
-
-private:
-    const PathPayoff& payoff_;
-    std::vector<double> spots_;
-    std::vector<std::size_t> sources_;
-    std::vector<double> observed_;
-};
+Sample sample(const PathPayoff& payoff, const Path& path) {
+    const auto* of_spots = std::get_if<PathValue>(&payoff.value);
+    const auto& control = payoff.control;
+    return {of_spots ? (*of_spots)(path.spots) : std::get<WholePathValue>(payoff.value)(path),
+            control ? control->value(path.spots) - control->mean : 0};
+}
 
 class Estimate {
 public:
-    void add(std::size_t replicate, const Sample& fine, const Sample& coarse) {
+    /// Where the steps' error is of first order, it is extrapolated away, and still counted.
+    explicit Estimate(bool extrapolates) : extrapolates_(extrapolates) {}
+
+    void add(std::size_t replicate, Sample fine, const Sample& coarse) {
         if (paths_ == 0) first_value_ = fine.value;
         if (fine.value != first_value_) ++unlike_first_;
         if (fine.value == 0) ++worthless_;
         ++paths_;
+        const Sample change{fine.value - coarse.value, fine.control - coarse.control};
+        step_effect_ += change;
+        if (extrapolates_) fine += change;
         sums_[replicate] += fine;
         total_ += fine;
-        step_effect_ += {fine.value - coarse.value, fine.control - coarse.control};
         cross_ += fine.value * fine.control;
         control_square_ += fine.control * fine.control;
     }
@@ -244,6 +264,7 @@ private:
         return sum.value - control_weight() * sum.control;
     }
 
+    bool extrapolates_;
     std::array<Sample, replicates> sums_;
     Sample total_;
     Sample step_effect_;
@@ -256,49 +277,74 @@ private:
 };
 
 Reference on_forwards(const PathPayoff& payoff, const QuantLibMarket& market) {
-    std::vector<double> forwards;
-    for (const double time : payoff.times) {
-        for (std::size_t asset = 0; asset < market.assets(); ++asset) {
-            forwards.push_back(market.forward(time, asset));
-        }
-    }
-    return {.value = payoff.value(forwards),
+    const Steps steps(payoff.times, market);
+    Observer observe(payoff.times, steps, 1, payoff.continuous, market);
+    const Luck none{
+        .normals = std::vector(2 * market.assets(), std::vector<double>(steps.times.size())),
+        .jumps = std::vector<std::vector<Jump>>(market.assets())};
+    return {.value = sample(payoff, observe(none)).value,
             .method = "payoff on QuantLib's forwards",
             .bias = 1e-12 * payoff.size};
 }
 
+std::string describe_paths(const QuantLibMarket& market, double horizon) {
+    std::set<std::string> processes;
+    for (std::size_t asset = 0; asset < market.assets(); ++asset) {
+        processes.insert(market.heston(asset)      ? "HestonProcess"
+                         : market.local_vol(asset) ? "local volatility"
+                                                   : "GeneralizedBlackScholesProcess");
+    }
+    std::string names;
+    for (const std::string& name : processes) names += (names.empty() ? "" : " and ") + name;
+    return "payoff on Sobol paths of " + names + (market.has_jumps(horizon) ? " with jumps" : "");
+}
+
 }  // namespace
+
+double work_per_path(const std::vector<double>& times, const QuantLibMarket& market) {
+    return Steps(times, market).work(market);
+}
+
+void for_each_path(const std::vector<double>& times, std::size_t count,
+                   const QuantLibMarket& market, std::uint64_t seed,
+                   const std::function<void(const Path&)>& visit) {
+    const Steps steps(times, market);
+    Dice dice(steps.times, market, seed);
+    Observer observe(times, steps, 1, false, market);
+    for (std::size_t path = 0; path < count; ++path, dice.next_point())
+        visit(observe(dice.draw(0)));
+}
 
 Reference simulate(const PathPayoff& payoff, const QuantLibMarket& market, const Effort& effort) {
     const double horizon = payoff.times.back();
-    double deviation = 0;
+    if (market.is_certain(horizon)) return on_forwards(payoff, market);
     for (std::size_t asset = 0; asset < market.assets(); ++asset) {
-        deviation = std::max(deviation, std::sqrt(market.variance(horizon, asset)));
-    }
-    if (deviation == 0) return on_forwards(payoff, market);
-    if (deviation > 2.5 && !payoff.bounded) {
-        return no_reference("the tails are too heavy for a Monte Carlo error to hold");
+        if (std::sqrt(market.risk(horizon, asset)) > 2.5 && !payoff.bounded) {
+            return no_reference("the tails are too heavy for a Monte Carlo error to hold");
+        }
     }
 
-    const std::vector<double> grid = market.time_grid(payoff.times, horizon);
-    const Stepper stepper = market.is_lognormal(horizon) ? lognormal_stepper(grid, market)
-                                                         : heston_stepper(grid, market);
-    const double work_per_point = replicates * stepper.work_per_path;
+    const Steps steps(payoff.times, market);
+    const double work_per_point = replicates * (steps.work(market) + payoff.extra_work);
     constexpr double fewest_points = 64;
     if (fewest_points * work_per_point > 2 * most_work * std::max(effort.budget, 1.0)) {
         return no_reference("too many steps to simulate");
     }
-    Drivers drivers(stepper.times, stepper.factors, effort.seed);
-    Observer observe(payoff, grid, market);
-    Estimate estimate;
+    Dice dice(steps.times, market, effort.seed);
+    Observer observe(payoff.times, steps, 1, payoff.continuous, market);
+    std::optional<Observer> observe_coarsely;
+    if (!steps.exact) observe_coarsely.emplace(payoff.times, steps, 2, payoff.continuous, market);
+    // QE by itself does better than first order.
+    Estimate estimate(payoff.continuous || market.assets() > 1 || !market.heston() ||
+                      market.quanto_drag() != 0);
     std::size_t points = 0;
     for (double goal = fewest_points;; goal *= 2) {
-        for (; static_cast<double>(points) < goal; ++points, drivers.next_point()) {
+        for (; static_cast<double>(points) < goal; ++points, dice.next_point()) {
             for (std::size_t replicate = 0; replicate < replicates; ++replicate) {
-                const auto& normals = drivers.draw(replicate);
-                const Sample fine = observe(stepper.walk, normals);
+                const Luck& luck = dice.draw(replicate);
+                const Sample fine = sample(payoff, observe(luck));
                 estimate.add(replicate, fine,
-                             stepper.coarse_walk ? observe(stepper.coarse_walk, normals) : fine);
+                             observe_coarsely ? sample(payoff, (*observe_coarsely)(luck)) : fine);
             }
         }
         const double value = estimate.value();
@@ -309,7 +355,7 @@ Reference simulate(const PathPayoff& payoff, const QuantLibMarket& market, const
             estimate.std_error() + bias <= error_goal(value, payoff.size, effort) ||
             2 * goal * work_per_point > most_work * effort.budget) {
             return {.value = value,
-                    .method = "payoff on Sobol paths of " + stepper.name,
+                    .method = describe_paths(market, horizon),
                     .std_error = estimate.std_error(),
                     .bias = bias};
         }

@@ -1,13 +1,16 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <span>
+#include <variant>
 #include <vector>
 
 #include "cpu_ref/quantlib_market.hpp"
 #include "cpu_ref/reference.hpp"
+#include "cpu_ref/walk.hpp"
 
 /// The last resort: a plain payoff over paths of QuantLib's processes.
 namespace ulam::cpu_ref {
@@ -17,6 +20,17 @@ using Spots = std::span<const double>;
 
 /// All that a path pays, discounted to today.
 using PathValue = std::function<double(Spots)>;
+
+/// For payoffs that need more than the spots.
+struct Path {
+    Spots spots;
+    /// Beside the spots: Heston's, and 0 under other models.
+    Spots variances;
+    /// From today to the last time, if the payoff is `continuous`.
+    std::span<const Bridge> bridges;
+};
+
+using WholePathValue = std::function<double(const Path&)>;
 
 /// A payoff on the same spots whose value is known.
 struct Control {
@@ -28,16 +42,29 @@ struct Control {
 struct PathPayoff {
     /// In order, and at least one. They may repeat, and may be today.
     std::vector<double> times;
-    PathValue value;
+    std::variant<PathValue, WholePathValue> value;
     /// The scale of what it pays, such as the spot.
     double size;
     /// An unbounded payoff is refused where its error bar would lie.
     bool bounded;
+    /// It watches its one asset all the time.
+    bool continuous = false;
     std::optional<Control> control = {};
+    /// Of valuing a path, in the units of `work_per_path`.
+    double extra_work = 0;
 };
 
-/// Sobol points in 32 randomly shifted replicates, whose spread is the standard error. Under
-/// Heston, each path is also taken in steps of twice the length, and the difference is the bias.
+/// Sobol points in 32 randomly shifted replicates, whose spread is the standard error. Where steps
+/// are not exact, each path is also taken in steps of twice the length, and the difference is the
+/// bias.
 Reference simulate(const PathPayoff& payoff, const QuantLibMarket& market, const Effort& effort);
+
+/// Such paths, observed at `times`, for a caller to learn from.
+void for_each_path(const std::vector<double>& times, std::size_t count,
+                   const QuantLibMarket& market, std::uint64_t seed,
+                   const std::function<void(const Path&)>& visit);
+
+/// In lognormal steps of one asset.
+double work_per_path(const std::vector<double>& times, const QuantLibMarket& market);
 
 }  // namespace ulam::cpu_ref

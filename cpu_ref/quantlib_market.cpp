@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <mutex>
 #include <stdexcept>
 
@@ -39,10 +40,123 @@ private:
     Heston model_;
 };
 
+class FormulaCurve : public ql::YieldTermStructure {
+public:
+    FormulaCurve(std::function<double(double)> discount, const DateLabels& dates)
+        : YieldTermStructure(DateLabels::today(), ql::NullCalendar(), dates),
+          discount_(std::move(discount)) {}
+
+    [[nodiscard]] ql::Date maxDate() const override { return ql::Date::maxDate(); }
+
+protected:
+    [[nodiscard]] double discountImpl(double time) const override { return discount_(time); }
+
+private:
+    std::function<double(double)> discount_;
+};
+
+/// A market's local volatility, by spot.
+class LocalVolBySpot : public ql::LocalVolTermStructure {
+public:
+    explicit LocalVolBySpot(const QuantLibMarket& market)
+        : LocalVolTermStructure(DateLabels::today(), ql::NullCalendar(), ql::Following,
+                                market.objects().dates),
+          market_(market) {}
+
+    [[nodiscard]] ql::Date maxDate() const override { return ql::Date::maxDate(); }
+    [[nodiscard]] double minStrike() const override { return 0; }
+    [[nodiscard]] double maxStrike() const override { return QL_MAX_REAL; }
+
+protected:
+    double localVolImpl(double time, double spot) const override {
+        if (time != time_) forward_ = market_.forward(time);
+        time_ = time;
+        return (*market_.local_vol())(time, std::log(spot / forward_));
+    }
+
+private:
+    const QuantLibMarket& market_;
+    /// A grid asks at one time for all its spots.
+    mutable double time_ = -1;
+    mutable double forward_ = 0;
+};
+
+/// The model, or its part without jumps, if that is a `Diffusion`.
+template <class Diffusion>
+const Diffusion* diffusion_of(const Model& model) {
+    if (const auto* jumping = std::get_if<WithJumps<Diffusion>>(&model)) return jumping;
+    return std::get_if<Diffusion>(&model);
+}
+
+Jumps jumps_of(const Model& model) {
+    return std::visit(
+        [](const auto& any) -> Jumps {
+            if constexpr (requires { any.jump_intensity; }) {
+                const Jumps jumps{any.jump_intensity, any.jump_mean, any.jump_vol};
+                if (jumps.risk() > 0) return jumps;
+            }
+            return {};
+        },
+        model);
+}
+
+/// Dividends of one date are taken in the order in which they are listed.
+std::vector<Drop> drops_of(const Underlying& underlying, const QuantLibMarket& market) {
+    std::vector<Drop> listed;
+    for (const Dividend& dividend : underlying.dividends) {
+        const Drop drop{market.years(dividend.time), 1 - dividend.fraction.value_or(0),
+                        dividend.amount.value_or(0)};
+        if (drop.time > same_time && drop.happens()) listed.push_back(drop);
+    }
+    std::ranges::stable_sort(listed, {}, &Drop::time);
+    std::vector<Drop> drops;
+    for (const Drop& drop : listed) {
+        if (drops.empty() || drop.time > drops.back().time + same_time)
+            drops.push_back({drop.time});
+        drops.back().kept *= drop.kept;
+        drops.back().cash = drops.back().cash * drop.kept + drop.cash;
+    }
+    return drops;
+}
+
+std::vector<double> pillar_times(const TermStructure& quotes, const QuantLibMarket& market) {
+    const auto* pillars = std::get_if<std::vector<Pillar>>(&quotes);
+    // One pillar is a constant.
+    if (!pillars || pillars->size() < 2) return {};
+    std::vector<double> times;
+    times.reserve(pillars->size());
+    for (const Pillar& pillar : *pillars) times.push_back(market.years(pillar.time));
+    return times;
+}
+
+/// ∫σ dt, for a volatility that is constant between `pillars`.
+double vol_integral(const ql::BlackVolTermStructure& vol, const std::vector<double>& pillars,
+                    double time) {
+    double total = 0;
+    double start = 0;
+    for (std::size_t i = 0; start < time; ++i) {
+        const double end = i < pillars.size() ? std::min(pillars[i], time) : time;
+        const double variance = vol.blackVariance(end, 1) - vol.blackVariance(start, 1);
+        total += std::sqrt(std::max(variance, 0.0) * (end - start));
+        start = end;
+    }
+    return total;
+}
+
+ql::Handle<ql::Quote> quote(double value) {
+    return ql::Handle<ql::Quote>(ql::ext::make_shared<ql::SimpleQuote>(value));
+}
+
 template <class Curve>
 ql::Handle<Curve> extrapolated(const shared_ptr<Curve>& curve) {
     curve->enableExtrapolation();
     return ql::Handle<Curve>(curve);
+}
+
+ql::Handle<ql::YieldTermStructure> formula_curve(std::function<double(double)> discount,
+                                                 const QuantLibMarket& market) {
+    return extrapolated<ql::YieldTermStructure>(
+        ql::ext::make_shared<FormulaCurve>(std::move(discount), market.objects().dates));
 }
 
 shared_ptr<ql::YieldTermStructure> yield_curve(const TermStructure& rates,
@@ -63,11 +177,14 @@ shared_ptr<ql::YieldTermStructure> yield_curve(const TermStructure& rates,
 
 shared_ptr<ql::BlackVolTermStructure> vol_curve(const Model& model, const QuantLibMarket& market) {
     const DateLabels& labels = market.objects().dates;
-    if (const auto* heston = std::get_if<Heston>(&model)) {
+    if (const auto* heston = diffusion_of<Heston>(model)) {
         return ql::ext::make_shared<MeanHestonVariance>(*heston, labels);
     }
-    const auto* black_scholes = std::get_if<BlackScholes>(&model);
+    // A surface's process is only a carrier of its curves.
+    if (std::holds_alternative<LocalVol>(model)) return vol_curve(BlackScholes{0.0}, market);
+    const auto* black_scholes = diffusion_of<BlackScholes>(model);
     if (!black_scholes) throw std::domain_error("the model has no QuantLib counterpart");
+    if (black_scholes->surface) throw std::domain_error("the surface was not read for this trade");
     if (const auto* flat = std::get_if<double>(&black_scholes->vol)) {
         return ql::ext::make_shared<ql::BlackConstantVol>(DateLabels::today(), ql::NullCalendar(),
                                                           *flat, labels);
@@ -130,31 +247,64 @@ struct QuantLibMarket::Turn {
     ~Turn() { ql::Settings::instance().evaluationDate() = callers_date; }
 };
 
-QuantLibMarket::QuantLibMarket(const Market& market)
+QuantLibMarket::QuantLibMarket(const Market& market, Unquoted unquoted)
     : market_(market),
+      timeline_(market.timeline()),
       turn_(std::make_unique<Turn>()),
       objects_(std::make_unique<QuantLibObjects>()) {
     if (!market.rate) throw std::invalid_argument("the market has no rate");
     objects_->rate = extrapolated(yield_curve(*market.rate, *this));
-    for (const Underlying& underlying : market.underlyings) {
-        objects_->black_scholes.push_back(ql::ext::make_shared<ql::GeneralizedBlackScholesProcess>(
-            ql::Handle<ql::Quote>(ql::ext::make_shared<ql::SimpleQuote>(underlying.spot)),
-            underlying.future ? objects_->rate
-                              : extrapolated(yield_curve(underlying.dividend_yield, *this)),
-            objects_->rate, extrapolated(vol_curve(underlying.model, *this))));
-    }
+    for (const Underlying& underlying : market.underlyings) add_asset(underlying, unquoted);
     objects_->correlation = ql::Matrix(assets(), assets());
     for (std::size_t i = 0; i < assets(); ++i) {
         for (std::size_t j = 0; j < assets(); ++j) objects_->correlation[i][j] = correlation(i, j);
     }
 }
 
+void QuantLibMarket::add_asset(const Underlying& underlying, Unquoted unquoted) {
+    const std::size_t asset = assets();
+    Features& features = assets_.emplace_back(
+        Features{.drops = drops_of(underlying, *this), .jumps = jumps_of(underlying.model)});
+    const auto& rate = objects_->rate;
+    const auto vol = extrapolated(vol_curve(underlying.model, *this));
+    auto yield =
+        underlying.future ? rate : extrapolated(yield_curve(underlying.dividend_yield, *this));
+
+    if (const auto& quanto = underlying.quanto) {
+        const auto* known = diffusion_of<BlackScholes>(underlying.model);
+        const double drag = quanto->correlation * quanto->fx_vol;
+        if (!known) features.quanto_drag = drag;
+        const auto earned =
+            underlying.future ? rate : extrapolated(yield_curve(quanto->foreign_rate, *this));
+        const auto pillars = known ? pillar_times(known->vol, *this) : std::vector<double>();
+        // The yield that gives the quanto's drift beside the trade's own rate.
+        yield = formula_curve(
+            [=](double time) {
+                const double lost = known ? drag * vol_integral(**vol, pillars, time) : 0;
+                return yield->discount(time) * rate->discount(time) / earned->discount(time) *
+                       std::exp(-lost);
+            },
+            *this);
+    }
+    objects_->black_scholes.push_back(ql::ext::make_shared<ql::GeneralizedBlackScholesProcess>(
+        quote(underlying.spot), yield, rate, vol));
+
+    const auto* heston = diffusion_of<Heston>(underlying.model);
+    if (heston && heston->xi > 0 && variance(1, asset) > 0) features.heston = heston;
+    if (const auto* local = std::get_if<LocalVol>(&underlying.model)) {
+        std::vector<double> times;
+        times.reserve(local->surface.times.size());
+        for (const Time& time : local->surface.times) times.push_back(years(time));
+        features.local_vol = std::make_unique<LocalVolatility>(
+            local->surface, std::move(times), [&](double time) { return forward(time, asset); },
+            unquoted);
+    }
+}
+
 QuantLibMarket::~QuantLibMarket() = default;
 
 double QuantLibMarket::years(const Time& time) const {
-    if (const auto* fraction = std::get_if<double>(&time)) return *fraction;
-    if (!market_.date) throw std::invalid_argument("the market has no valuation date");
-    return static_cast<double>((std::get<Date>(time) - *market_.date).count()) / 365;
+    return timeline_.signed_years(time, "time");
 }
 
 std::vector<double> QuantLibMarket::years(const Schedule& schedule, double expiry) const {
@@ -166,59 +316,155 @@ std::vector<double> QuantLibMarket::years(const Schedule& schedule, double expir
         return times;
     }
     for (const Time& time : std::get<std::vector<Time>>(schedule)) {
-        times.push_back(std::min(years(time), expiry));
+        if (years(time) >= 0) times.push_back(std::min(years(time), expiry));
     }
     return times;
 }
 
+double QuantLibMarket::present_value(const std::vector<Payment>& owed) const {
+    double total = 0;
+    for (const Payment& payment : owed)
+        total += payment.amount * objects_->rate->discount(payment.due);
+    return total;
+}
+
+double QuantLibMarket::discount(double time) const {
+    return objects_->rate->discount(timeline_.paid(time));
+}
+
+double QuantLibMarket::deferral(double time) const {
+    return discount(time) / objects_->rate->discount(time);
+}
+
+double QuantLibMarket::mean_discount(double time) const {
+    return objects_->rate->discount(time + timeline_.mean_payment_lag());
+}
+
+double QuantLibMarket::mean_deferral(double time) const {
+    return mean_discount(time) / objects_->rate->discount(time);
+}
+
 double QuantLibMarket::spot(std::size_t asset) const { return market_.underlyings.at(asset).spot; }
+
+std::vector<double> QuantLibMarket::spots() const {
+    std::vector<double> all(assets());
+    for (std::size_t asset = 0; asset < all.size(); ++asset) all[asset] = spot(asset);
+    return all;
+}
 
 double QuantLibMarket::correlation(std::size_t first, std::size_t second) const {
     return first == second ? 1 : market_.correlation.at(first).at(second);
 }
 
-double QuantLibMarket::discount(double time) const { return objects_->rate->discount(time); }
+double QuantLibMarket::growth(double time, std::size_t asset) const {
+    const auto& yield = objects_->black_scholes.at(asset)->dividendYield();
+    return yield->discount(time) / objects_->rate->discount(time);
+}
 
 double QuantLibMarket::forward(double time, std::size_t asset) const {
-    const auto& yield = objects_->black_scholes.at(asset)->dividendYield();
-    return spot(asset) * (yield->discount(time) / discount(time));
+    return spot(asset) * growth(time, asset) * share_left(time, asset);
+}
+
+double QuantLibMarket::share_left(double time, std::size_t asset) const {
+    double share = 1;
+    for (const Drop& drop : drops(asset)) {
+        if (drop.time > time + one_instant) break;
+        const double whole = spot(asset) * growth(drop.time, asset);
+        share = drop(share * whole) / whole;
+    }
+    return share;
+}
+
+const std::vector<Drop>& QuantLibMarket::drops(std::size_t asset) const {
+    return assets_.at(asset).drops;
+}
+
+Drop QuantLibMarket::drop_at(double time, std::size_t asset) const {
+    const auto next = std::ranges::lower_bound(drops(asset), time - one_instant, {}, &Drop::time);
+    return next != drops(asset).end() && next->time <= time + one_instant ? *next : Drop{time};
+}
+
+double QuantLibMarket::quanto_drag(std::size_t asset) const {
+    return assets_.at(asset).quanto_drag;
 }
 
 double QuantLibMarket::variance(double time, std::size_t asset) const {
+    if (const auto* surface = local_vol(asset)) return surface->forward_variance(time);
     return objects_->black_scholes.at(asset)->blackVolatility()->blackVariance(time, spot(asset));
 }
 
-bool QuantLibMarket::is_lognormal(double expiry) const {
+double QuantLibMarket::risk(double time, std::size_t asset) const {
+    return variance(time, asset) + time * jumps(asset).risk();
+}
+
+const Jumps& QuantLibMarket::jumps(std::size_t asset) const { return assets_.at(asset).jumps; }
+
+const Heston* QuantLibMarket::heston(std::size_t asset) const { return assets_.at(asset).heston; }
+
+const LocalVolatility* QuantLibMarket::local_vol(std::size_t asset) const {
+    return assets_.at(asset).local_vol.get();
+}
+
+bool QuantLibMarket::is_certain(double expiry) const {
     for (std::size_t asset = 0; asset < assets(); ++asset) {
-        const auto* model = std::get_if<Heston>(&market_.underlyings[asset].model);
-        if (model && model->xi > 0 && variance(expiry, asset) > 0) return false;
+        if (risk(expiry, asset) > 0) return false;
     }
     return true;
 }
 
-const Heston& QuantLibMarket::heston() const {
-    if (assets() > 1) {
-        throw std::domain_error("QuantLib has no process for several assets under Heston");
-    }
-    return std::get<Heston>(market_.underlyings.at(0).model);
+bool QuantLibMarket::has_drops(double expiry) const {
+    return std::ranges::any_of(assets_, [&](const Features& asset) {
+        return !asset.drops.empty() && asset.drops.front().time <= expiry + one_instant;
+    });
+}
+
+bool QuantLibMarket::has_jumps(double expiry) const {
+    return std::ranges::any_of(
+        assets_, [&](const Features& asset) { return asset.jumps.intensity * expiry > 0; });
+}
+
+bool QuantLibMarket::has_known_variance(double expiry) const {
+    return expiry == 0 || std::ranges::none_of(assets_, [](const Features& asset) {
+               return asset.heston || asset.local_vol;
+           });
+}
+
+bool QuantLibMarket::has_known_forward(double expiry) const {
+    const auto can_empty = [&](const Drop& drop) {
+        return drop.time <= expiry + one_instant && (drop.cash > 0 || drop.kept == 0);
+    };
+    return is_certain(expiry) || std::ranges::none_of(assets_, [&](const Features& asset) {
+               return asset.quanto_drag != 0 || std::ranges::any_of(asset.drops, can_empty);
+           });
+}
+
+bool QuantLibMarket::is_lognormal(double expiry) const {
+    return has_known_variance(expiry) && !has_jumps(expiry) && has_known_forward(expiry);
+}
+
+bool QuantLibMarket::is_flat(double expiry) const {
+    return is_lognormal(expiry) && !has_drops(expiry) &&
+           time_grid({}, expiry + timeline_.mean_payment_lag()).size() <= 2;
 }
 
 std::vector<double> QuantLibMarket::time_grid(std::vector<double> times, double expiry) const {
-    const auto add_pillars = [&](const TermStructure& quotes) {
-        const auto* pillars = std::get_if<std::vector<Pillar>>(&quotes);
-        if (!pillars || pillars->size() < 2) return;
-        for (const Pillar& pillar : *pillars) {
-            if (years(pillar.time) < expiry) times.push_back(years(pillar.time));
+    const auto add = [&](const std::vector<double>& more) {
+        for (const double time : more) {
+            if (time < expiry) times.push_back(time);
         }
     };
-    if (market_.rate) add_pillars(*market_.rate);
-    for (const Underlying& underlying : market_.underlyings) {
-        add_pillars(underlying.dividend_yield);
-        if (const auto* model = std::get_if<BlackScholes>(&underlying.model)) {
-            add_pillars(model->vol);
+    if (market_.rate) add(pillar_times(*market_.rate, *this));
+    for (std::size_t asset = 0; asset < assets(); ++asset) {
+        const Underlying& underlying = market_.underlyings[asset];
+        add(pillar_times(underlying.dividend_yield, *this));
+        if (underlying.quanto) add(pillar_times(underlying.quanto->foreign_rate, *this));
+        for (const Drop& drop : drops(asset)) add({drop.time});
+        if (const auto* surface = local_vol(asset)) add(surface->times());
+        if (const auto* model = diffusion_of<BlackScholes>(underlying.model)) {
+            add(pillar_times(model->vol, *this));
         }
         // Here the volatility changes all the time, and fastest at first.
-        const auto* model = std::get_if<Heston>(&underlying.model);
+        const auto* model = diffusion_of<Heston>(underlying.model);
         if (model && model->xi == 0 && model->v0 != model->theta) {
             constexpr double pieces = 128;
             for (int i = 1; i < pieces; ++i) times.push_back(expiry * std::pow(i / pieces, 2));
@@ -227,14 +473,36 @@ std::vector<double> QuantLibMarket::time_grid(std::vector<double> times, double 
     times.insert(times.end(), {0, expiry});
     std::ranges::sort(times);
     times.erase(std::unique(times.begin(), times.end(),
-                            [](double kept, double next) { return next - kept < 1e-12; }),
+                            [](double kept, double next) { return next - kept < one_instant; }),
                 times.end());
     return times;
 }
 
-shared_ptr<ql::HestonProcess> heston_process(const QuantLibMarket& market) {
-    const Heston& model = market.heston();
-    const ql::GeneralizedBlackScholesProcess& curves = *market.objects().black_scholes[0];
+shared_ptr<ql::GeneralizedBlackScholesProcess> diffusion_process(const QuantLibMarket& market) {
+    const auto& plain = market.objects().black_scholes[0];
+    if (market.local_vol()) {
+        return ql::ext::make_shared<ql::GeneralizedBlackScholesProcess>(
+            plain->stateVariable(), plain->dividendYield(), plain->riskFreeRate(),
+            plain->blackVolatility(),
+            extrapolated<ql::LocalVolTermStructure>(ql::ext::make_shared<LocalVolBySpot>(market)));
+    }
+    const double compensation = market.jumps().compensation();
+    const auto yield = [compensation, given = plain->dividendYield()](double time) {
+        return given->discount(time) * std::exp(-compensation * time);
+    };
+    return ql::ext::make_shared<ql::GeneralizedBlackScholesProcess>(
+        plain->stateVariable(), formula_curve(yield, market), plain->riskFreeRate(),
+        plain->blackVolatility());
+}
+
+shared_ptr<ql::HestonProcess> driftless_process(const Heston& model, const QuantLibMarket& market) {
+    const auto zero = formula_curve([](double /*time*/) { return 1.0; }, market);
+    return heston_process(
+        model, {quote(1), zero, zero, market.objects().black_scholes[0]->blackVolatility()});
+}
+
+shared_ptr<ql::HestonProcess> heston_process(const Heston& model,
+                                             const ql::GeneralizedBlackScholesProcess& curves) {
     // QuantLib needs these to be positive.
     return ql::ext::make_shared<ql::HestonProcess>(
         curves.riskFreeRate(), curves.dividendYield(), curves.stateVariable(),

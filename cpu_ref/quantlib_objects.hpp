@@ -32,7 +32,7 @@ private:
 struct QuantLibObjects {
     DateLabels dates;
     ql::Handle<ql::YieldTermStructure> rate;
-    /// One for each asset. A Heston asset has its mean variance here.
+    /// One for each asset, with its `growth` and its `variance`, and nothing else.
     std::vector<shared_ptr<ql::GeneralizedBlackScholesProcess>> black_scholes;
     ql::Matrix correlation;
 
@@ -41,7 +41,14 @@ struct QuantLibObjects {
     }
 };
 
-/// Of the only asset, stepped by QE with martingale correction.
-shared_ptr<ql::HestonProcess> heston_process(const QuantLibMarket& market);
+/// The only asset between its jumps and dividends: the drift is less the jumps' compensation.
+shared_ptr<ql::GeneralizedBlackScholesProcess> diffusion_process(const QuantLibMarket& market);
+
+/// With the spot, rate and yield of `curves`, stepped by QE with martingale correction.
+shared_ptr<ql::HestonProcess> heston_process(const Heston& model,
+                                             const ql::GeneralizedBlackScholesProcess& curves);
+
+/// The same with a spot of 1 and no rates.
+shared_ptr<ql::HestonProcess> driftless_process(const Heston& model, const QuantLibMarket& market);
 
 }  // namespace ulam::cpu_ref

@@ -1,17 +1,42 @@
 #include "cpu_ref/reference.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "cpu_ref/methods.hpp"
 #include "cpu_ref/products/products.hpp"
 
 namespace ulam::cpu_ref {
+namespace {
 
-Reference reference(const Terms& terms, const Market& market, const Effort& effort) {
+Reference reference_on(const Terms& terms, const Market& market, Unquoted unquoted,
+                       const Effort& effort) {
     return attempt([&] {
-        const QuantLibMarket quantlib_market(market);
+        const QuantLibMarket quantlib_market(market, unquoted);
         return std::visit(
             [&](const auto& product) { return reference_for(product, quantlib_market, effort); },
             terms);
     });
+}
+
+bool has_local_vol(const Underlying& underlying) {
+    return std::holds_alternative<LocalVol>(underlying.model);
+}
+
+}  // namespace
+
+Reference reference(const Terms& terms, const Market& market, const Effort& effort) {
+    Reference result = reference_on(terms, market, Unquoted::held, effort);
+    if (!result.value || std::ranges::none_of(market.underlyings, has_local_vol)) return result;
+
+    const Reference changed = reference_on(terms, market, Unquoted::changed, effort);
+    const double doubt = changed.value ? std::abs(*changed.value - *result.value) : HUGE_VAL;
+    if (doubt > std::max({effort.target_error, 0.02 * std::abs(*result.value),
+                          3 * result.std_error + result.bias})) {
+        return no_reference("the value depends on how the surface goes on beyond its quotes");
+    }
+    result.bias += doubt;
+    return result;
 }
 
 }  // namespace ulam::cpu_ref

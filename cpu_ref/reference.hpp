@@ -8,7 +8,7 @@
 #include "models/trade.hpp"
 
 /// QuantLib's opinion of a trade. QuantLib has one global evaluation date, so calls take turns.
-/// Every `market` here is the trade's own, from `MarketIndex::market_of`.
+/// Every `terms` and `market` here is a trade's own, from `MarketIndex::resolve`.
 namespace ulam::cpu_ref {
 
 /// Empty in a build without QuantLib.
@@ -20,7 +20,7 @@ struct Reference {
     std::string method;
     /// Of a Monte Carlo reference.
     double std_error = 0;
-    /// A bound on the rest of its error: grids, quadrature, time steps.
+    /// A bound on the rest of its error: grids, quadrature, time steps, exercise rules.
     double bias = 0;
 };
 

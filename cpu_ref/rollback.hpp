@@ -2,37 +2,57 @@
 
 #include <ql/shared_ptr.hpp>
 
+#include <array>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
 
+#include "cpu_ref/jumps.hpp"
+
 // C++17: QuantLib's operators include uBLAS, which in Boost 1.74 does not compile as C++20.
 
 namespace QuantLib {
-class StochasticProcess;
-}
+class GeneralizedBlackScholesProcess;
+class HestonProcess;
+}  // namespace QuantLib
 
 namespace ulam::cpu_ref {
 
 /// The end of the log spots at which a claim has a fixed value.
 struct AbsorbingEdge {
     bool upper;
-    double value;
+    /// By time.
+    std::function<double(double)> value;
 };
 
-/// Steps values back in time by QuantLib's operator for a Black–Scholes or Heston process.
+using LognormalProcess = QuantLib::ext::shared_ptr<QuantLib::GeneralizedBlackScholesProcess>;
+
+/// How one asset moves between its dividends.
+struct Motion {
+    LognormalProcess diffusion;
+    /// In place of that process's volatility, if not null.
+    QuantLib::ext::shared_ptr<QuantLib::HestonProcess> heston;
+    bool local_vol;
+    /// Their compensation is already in the drift.
+    Jumps jumps;
+    double quanto_drag;
+};
+
+/// Steps values back in time by QuantLib's operators.
 class Rollback {
 public:
-    /// Black–Scholes does not read `variances`.
-    Rollback(const QuantLib::ext::shared_ptr<QuantLib::StochasticProcess>& process,
-             const std::vector<double>& log_spots, const std::vector<double>& variances,
-             std::optional<AbsorbingEdge> edge);
+    /// Only Heston reads `variances`.
+    Rollback(const Motion& motion, const std::vector<double>& log_spots,
+             const std::vector<double>& variances, const std::optional<AbsorbingEdge>& edge);
+    Rollback(const std::array<LognormalProcess, 2>& processes, double correlation,
+             const std::array<std::vector<double>, 2>& log_spots);
     ~Rollback();
     Rollback(const Rollback&) = delete;
     Rollback& operator=(const Rollback&) = delete;
 
-    /// `values` runs through the log spots first.
+    /// `values` runs through the (first) log spots first.
     void operator()(std::vector<double>& values, double from, double to, std::size_t steps);
 
 private:

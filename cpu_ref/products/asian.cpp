@@ -61,7 +61,10 @@ Reference geometric_formula(const Asian& terms, const std::vector<double>& fixin
     const bool plain = strike > 0 && terms.past_fixings.empty() && market.variance(expiry) > 0 &&
                        fixings.back() > 0;
     if (!market.is_lognormal(expiry)) {
-        if (!plain) return no_reference("no formula for this average under Heston");
+        if (!plain || !market.heston() || market.has_jumps(expiry) ||
+            !market.has_known_forward(expiry)) {
+            return no_reference("no formula for this average in this market");
+        }
         return heston_geometric_asian(terms.option, strike, fixings, expiry, market);
     }
     if (plain && market.is_flat(expiry)) {
@@ -73,7 +76,7 @@ Reference geometric_formula(const Asian& terms, const std::vector<double>& fixin
 /// The geometric Asian nearest to `terms` on the fixings to come, if it has a formula.
 std::optional<Control> geometric_control(Asian terms, const std::vector<double>& fixings,
                                          double expiry, const QuantLibMarket& market) {
-    if (fixings.empty()) return std::nullopt;
+    if (fixings.empty() || market.is_certain(expiry)) return std::nullopt;
     if (terms.strike) {
         double shortfall = 0;
         for (const double past : terms.past_fixings) shortfall += *terms.strike - past;
@@ -97,7 +100,7 @@ Reference reference_for(const Asian& terms, const QuantLibMarket& market, const 
     if (fixings.empty() && terms.past_fixings.empty()) return no_reference("nothing to average");
 
     std::vector<Method> methods;
-    if (terms.average == Average::geometric) {
+    if (terms.average == Average::geometric && !market.is_certain(expiry)) {
         methods.emplace_back([&] { return geometric_formula(terms, fixings, expiry, market); });
     }
     methods.emplace_back([&] {

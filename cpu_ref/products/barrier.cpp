@@ -8,9 +8,6 @@
 namespace ulam::cpu_ref {
 namespace {
 
-/// Absent if continuous.
-using Dates = std::optional<std::vector<double>>;
-
 bool is_hit(const Barrier& terms, double spot) {
     return is_up(terms.barrier_type) ? spot >= terms.barrier : spot <= terms.barrier;
 }
@@ -30,13 +27,14 @@ Reference on_grid(const Barrier& terms, const Dates& dates, const QuantLibMarket
         const double option = intrinsic(terms.option, spot, terms.strike);
         return in ? terms.rebate - option : option;
     };
+    const KnockOut knock_out{.level = terms.barrier,
+                             .up = is_up(terms.barrier_type),
+                             .monitoring = dates,
+                             .paid_at_hit = in ? 0 : terms.rebate};
     Reference result = finite_differences({.expiry = market.years(terms.expiry),
                                            .payoff = payoff,
                                            .strike = terms.strike,
-                                           .level = terms.barrier,
-                                           .up = is_up(terms.barrier_type),
-                                           .monitoring = dates,
-                                           .paid_at_hit = in ? 0 : terms.rebate,
+                                           .knock_out = knock_out,
                                            .value_of_rest = *rest.value},
                                           market, effort);
     result.std_error += rest.std_error;
@@ -51,14 +49,8 @@ double settle(const Barrier& terms, double hit, double rebates, double spot, dou
     return (1 - hit) * option + rebates;
 }
 
-Reference on_paths(const Barrier& terms, std::vector<double> times, PathValue value,
-                   const QuantLibMarket& market, const Effort& effort) {
-    return simulate(
-        {.times = std::move(times),
-         .value = std::move(value),
-         .size = market.spot(),
-         .bounded = terms.option == OptionType::put || terms.barrier_type == BarrierType::up_out},
-        market, effort);
+bool is_bounded(const Barrier& terms) {
+    return terms.option == OptionType::put || terms.barrier_type == BarrierType::up_out;
 }
 
 Reference on_dated_paths(const Barrier& terms, std::vector<double> times,
@@ -74,7 +66,7 @@ Reference on_dated_paths(const Barrier& terms, std::vector<double> times,
         }
         return settle(terms, 0, 0, spots.back(), discounts.back());
     };
-    return on_paths(terms, times, value, market, effort);
+    return simulate({times, value, market.spot(), is_bounded(terms)}, market, effort);
 }
 
 /// The Brownian bridge gives the chance of a hit in a step, exactly where the curves are flat.
@@ -82,39 +74,40 @@ Reference on_bridged_paths(const Barrier& terms, const QuantLibMarket& market,
                            const Effort& effort) {
     const double expiry = market.years(terms.expiry);
     const bool timed = !knocks_in(terms.barrier_type) && terms.rebate > 0;
+    const std::size_t steps = !timed ? 1 : market.has_known_variance(expiry) ? 512 : 64;
     const std::vector<double> times =
-        market.time_grid(market.years(EvenlySpaced{timed ? 512U : 1U}, expiry), expiry);
-    std::vector<double> discounts{1};
-    std::vector<double> variances{0};
+        market.time_grid(market.years(EvenlySpaced{steps}, expiry), expiry);
     double widest_discounting = 0;
     for (std::size_t i = 1; i < times.size(); ++i) {
-        discounts.push_back(market.discount(times[i]));
-        variances.push_back(market.variance(times[i]) - market.variance(times[i - 1]));
         widest_discounting =
-            std::max(widest_discounting, std::abs(discounts[i] - discounts[i - 1]));
+            std::max(widest_discounting,
+                     std::abs(market.mean_discount(times[i]) - market.mean_discount(times[i - 1])));
     }
-    const auto value = [&](Spots spots) {
+    const double discount = market.discount(expiry);
+    const double log_level = std::log(terms.barrier);
+    const double side = is_up(terms.barrier_type) ? -1 : 1;
+    const auto value = [&](const Path& path) {
         double alive = 1;
         double rebates = 0;
-        double before = std::abs(std::log(spots[0] / terms.barrier));
-        for (std::size_t i = 1; i < spots.size() && alive > 0; ++i) {
-            const double after = std::abs(std::log(spots[i] / terms.barrier));
-            double hit = is_hit(terms, spots[i]) ? alive : 0;
-            if (hit == 0 && 2 * before * after < 50 * variances[i]) {
-                hit = alive * std::exp(-2 * before * after / variances[i]);
-            }
-            if (hit > 0) {
+        for (const Bridge& bridge : path.bridges) {
+            const double before = side * (bridge.from - log_level);
+            const double after = side * (bridge.to - log_level);
+            if (after > 0 && 2 * before * after >= 50 * bridge.variance) continue;
+            const double hit =
+                after > 0 ? alive * std::exp(-2 * before * after / bridge.variance) : alive;
+            if (timed) {
                 // Where a straight line would cross: exact with no volatility.
-                const double share = before / (before + after);
-                rebates += hit * terms.rebate * discounts[i - 1] *
-                           std::pow(discounts[i] / discounts[i - 1], share);
-                alive -= hit;
+                const double share = before / (before + std::abs(after));
+                rebates += hit * terms.rebate *
+                           market.mean_discount(std::lerp(bridge.start, bridge.end, share));
             }
-            before = after;
+            alive -= hit;
+            if (after <= 0) break;
         }
-        return settle(terms, 1 - alive, rebates, spots.back(), discounts.back());
+        return settle(terms, 1 - alive, rebates, path.spots.back(), discount);
     };
-    Reference result = on_paths(terms, times, value, market, effort);
+    Reference result =
+        simulate({times, value, market.spot(), is_bounded(terms), true}, market, effort);
     if (timed && market.variance(expiry) > 0) result.bias += terms.rebate * widest_discounting / 2;
     return result;
 }
@@ -130,13 +123,13 @@ Reference reference_for(const Barrier& terms, const QuantLibMarket& market, cons
     const bool watched_today = !dates || (!dates->empty() && dates->front() == 0);
     if (terms.breached || (watched_today && is_hit(terms, market.spot()))) {
         if (knocks_in(terms.barrier_type)) return european(terms, market, effort);
-        return {.value = terms.breached ? 0 : terms.rebate, .method = "knocked out"};
+        const double discount = dates ? market.discount(0) : market.mean_discount(0);
+        return {.value = terms.breached ? 0 : terms.rebate * discount, .method = "knocked out"};
     }
 
-    const bool lognormal = market.is_lognormal(expiry);
     std::vector<Method> methods;
     if (market.variance(expiry) > 0) {
-        if (!dates && lognormal && market.is_flat(expiry)) {
+        if (!dates && market.is_flat(expiry)) {
             methods.emplace_back([&] { return analytic_barrier(terms, market); });
         }
         methods.emplace_back([&] { return on_grid(terms, dates, market, effort); });
@@ -144,7 +137,7 @@ Reference reference_for(const Barrier& terms, const QuantLibMarket& market, cons
     if (dates) {
         methods.emplace_back(
             [&, &times = *dates] { return on_dated_paths(terms, times, market, effort); });
-    } else if (lognormal) {
+    } else {
         methods.emplace_back([&] { return on_bridged_paths(terms, market, effort); });
     }
     return best_reference(methods, market.spot(), effort);

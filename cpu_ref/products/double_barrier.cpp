@@ -33,32 +33,26 @@ double stays_inside(double from, double to, double width, double variance) {
 Reference on_paths(const DoubleBarrier& terms, const QuantLibMarket& market, const Effort& effort) {
     const double expiry = market.years(terms.expiry);
     const auto* schedule = std::get_if<Schedule>(&terms.monitoring);
-    if (!schedule && !market.is_lognormal(expiry)) {
-        return no_reference("QuantLib's paths do not show what Heston does between steps");
-    }
-    std::vector<double> times =
-        schedule ? market.years(*schedule, expiry) : market.time_grid({}, expiry);
-    std::vector<double> variances;
-    for (std::size_t i = 0; i < times.size(); ++i) {
-        variances.push_back(std::max(
-            market.variance(times[i]) - market.variance(times[i == 0 ? 0 : i - 1]), 1e-300));
-    }
+    std::vector<double> times = schedule ? market.years(*schedule, expiry) : std::vector<double>();
     times.push_back(expiry);
-    const double width = std::log(terms.upper / terms.lower);
+    const double log_lower = std::log(terms.lower);
+    const double width = std::log(terms.upper) - log_lower;
     const double discount = market.discount(expiry);
-    const auto value = [&](Spots spots) {
+    const auto value = [&](const Path& path) {
         double alive = 1;
-        for (std::size_t i = 0; i + 1 < spots.size() && alive > 0; ++i) {
-            if (spots[i] <= terms.lower || spots[i] >= terms.upper) alive = 0;
-            if (schedule || i == 0) continue;
-            alive *= stays_inside(std::log(spots[i - 1] / terms.lower),
-                                  std::log(spots[i] / terms.lower), width, variances[i]);
+        for (const double spot : path.spots.first(path.spots.size() - 1)) {
+            if (spot <= terms.lower || spot >= terms.upper) alive = 0;
+        }
+        for (const Bridge& bridge : path.bridges) {
+            if (alive == 0) break;
+            alive *= stays_inside(bridge.from - log_lower, bridge.to - log_lower, width,
+                                  std::max(bridge.variance, 1e-300));
         }
         return (terms.knock == KnockType::in ? 1 - alive : alive) * discount *
-               intrinsic(terms.option, spots.back(), terms.strike);
+               intrinsic(terms.option, path.spots.back(), terms.strike);
     };
     const bool bounded = terms.option == OptionType::put || terms.knock == KnockType::out;
-    return simulate({times, value, market.spot(), bounded}, market, effort);
+    return simulate({times, value, market.spot(), bounded, !schedule}, market, effort);
 }
 
 }  // namespace
@@ -75,7 +69,7 @@ Reference reference_for(const DoubleBarrier& terms, const QuantLibMarket& market
     }
     std::vector<Method> methods;
     if (continuous && is_inside(terms.strike) && market.variance(expiry) > 0 &&
-        market.is_lognormal(expiry) && market.is_flat(expiry)) {
+        market.is_flat(expiry)) {
         methods.emplace_back([&] { return analytic_double_barrier(terms, market); });
     }
     methods.emplace_back([&] { return on_paths(terms, market, effort); });

@@ -27,6 +27,9 @@ Reference reference_for(const Autocallable& terms, const QuantLibMarket& market,
                         const Effort& effort);
 Reference reference_for(const VarianceSwap& terms, const QuantLibMarket& market,
                         const Effort& effort);
+Reference reference_for(const American& terms, const QuantLibMarket& market, const Effort& effort);
+Reference reference_for(const Bermudan& terms, const QuantLibMarket& market, const Effort& effort);
+Reference reference_for(const Settled& terms, const QuantLibMarket& market, const Effort& effort);
 
 template <class Product>
 Reference reference_for(const Product& /*terms*/, const QuantLibMarket& /*market*/,

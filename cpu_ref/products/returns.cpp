@@ -1,6 +1,7 @@
 // Products on the returns between dates.
 
 #include <cmath>
+#include <utility>
 
 #include "cpu_ref/closed_forms.hpp"
 #include "cpu_ref/paths.hpp"
@@ -9,17 +10,28 @@
 namespace ulam::cpu_ref {
 namespace {
 
-/// `payoff` sees today's spot and then those of the schedule, and is paid at expiry.
-Reference on_returns(const Schedule& schedule, const Time& expiry, const PathValue& payoff,
-                     bool bounded, const QuantLibMarket& market, const Effort& effort) {
-    std::vector<double> times = market.years(schedule, market.years(expiry));
-    times.insert(times.begin(), 0);
-    const double discount = market.discount(market.years(expiry));
-    const auto value = [&](Spots spots) { return discount * payoff(spots); };
-    return best_reference({[&] {
-                              return simulate({times, value, 1, bounded}, market, effort);
-                          }},
-                          1, effort);
+/// Pays `payoff` of the sum of `term` over the periods, past and to come. `term` is of the ratio
+/// of a period's last level to its first.
+template <class Term, class Paid>
+Reference on_periods(const std::vector<double>& past_fixings, const Schedule& schedule,
+                     double expiry, const Term& term, const Paid& payoff, bool bounded,
+                     const QuantLibMarket& market, const Effort& effort) {
+    double past = 0;
+    for (std::size_t i = 1; i < past_fixings.size(); ++i) {
+        past += term(past_fixings[i] / past_fixings[i - 1]);
+    }
+    std::vector<double> times = market.years(schedule, expiry);
+    times.insert(times.begin(), past_fixings.empty() ? std::max(market.start(), 0.0) : 0);
+    const double discount = market.discount(expiry);
+    const auto value = [&](Spots spots) {
+        double total = past;
+        double previous = past_fixings.empty() ? spots[0] : past_fixings.back();
+        for (const double spot : spots.subspan(1))
+            total += term(spot / std::exchange(previous, spot));
+        return discount * payoff(total);
+    };
+    const Method on_paths = [&] { return simulate({times, value, 1, bounded}, market, effort); };
+    return best_reference({on_paths}, 1, effort);
 }
 
 double held(double value, std::optional<double> floor, std::optional<double> cap) {
@@ -49,28 +61,22 @@ Reference reference_for(const ForwardStart& terms, const QuantLibMarket& market,
 }
 
 Reference reference_for(const Cliquet& terms, const QuantLibMarket& market, const Effort& effort) {
-    const auto payoff = [&](Spots spots) {
-        double total = 0;
-        for (std::size_t i = 1; i < spots.size(); ++i) {
-            total += held(spots[i] / spots[i - 1] - 1, terms.local_floor, terms.local_cap);
-        }
-        return held(total, terms.global_floor, terms.global_cap);
-    };
-    return on_returns(terms.resets, terms.expiry, payoff, terms.local_cap || terms.global_cap,
-                      market, effort);
+    return on_periods(
+        terms.past_fixings, terms.resets, market.years(terms.expiry),
+        [&](double ratio) { return held(ratio - 1, terms.local_floor, terms.local_cap); },
+        [&](double total) { return held(total, terms.global_floor, terms.global_cap); },
+        terms.local_cap || terms.global_cap, market, effort);
 }
 
 Reference reference_for(const VarianceSwap& terms, const QuantLibMarket& market,
                         const Effort& effort) {
     const double expiry = market.years(terms.expiry);
-    const auto payoff = [&](Spots spots) {
-        double squares = 0;
-        for (std::size_t i = 1; i < spots.size(); ++i)
-            squares += std::pow(std::log(spots[i] / spots[i - 1]), 2);
-        return squares / expiry - terms.strike;
-    };
+    const double life = expiry - market.start();
     // Squared logarithms have light tails at any volatility.
-    return on_returns(terms.fixings, terms.expiry, payoff, true, market, effort);
+    return on_periods(
+        terms.past_fixings, terms.fixings, expiry,
+        [](double ratio) { return std::pow(std::log(ratio), 2); },
+        [&](double squares) { return squares / life - terms.strike; }, true, market, effort);
 }
 
 }  // namespace ulam::cpu_ref

@@ -2,6 +2,7 @@ if(TARGET ulam_quantlib)
   ulam_test(cpu_ref
     SOURCES agreement.cpp conventions.cpp monte_carlo_run.cpp published.cpp quantlib_state.cpp
     LIBRARIES ulam_cpu_ref ulam_quantlib)
+  ulam_test(cpu_ref_models SOURCES models.cpp LIBRARIES ulam_cpu_ref)
 else()
   ulam_test(cpu_ref SOURCES without_quantlib.cpp LIBRARIES ulam_cpu_ref)
 endif()

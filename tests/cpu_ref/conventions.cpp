@@ -105,11 +105,65 @@ BOOST_AUTO_TEST_CASE(heston_without_vol_of_vol_is_black_scholes) {
                 reference(terms, usual_market(BlackScholes{std::sqrt(variance)}), {}));
 }
 
+BOOST_AUTO_TEST_CASE(a_payment_lag_discounts_every_payment) {
+    Market flat = usual_market(BlackScholes{0.2});
+    Market pillared = flat;
+    pillared.rate = curve({{0.3, 0.05}, {0.6, 0.05}});
+    const BarrierType out = BarrierType::down_out;
+    const std::vector<Terms> trades{
+        Forward{"A", 90, 1.0},
+        European{"A", put, 100, 1.0},
+        American{"A", put, 100, 1.0},
+        Bermudan{"A", put, 100, 1.0, EvenlySpaced{4}},
+        Asian{"A", call, 100, 1.0, Average::geometric, EvenlySpaced{4}},
+        Barrier{"A", call, 100, 1.0, 90, out, Continuous{}, 8},
+        Barrier{"A", call, 100, 1.0, 90, out, EvenlySpaced{4}, 8},
+        Barrier{"A", call, 100, 1.0, 110, out, Continuous{}, 8},
+        DoubleBarrier{"A", call, 100, 1.0, 80, 140, KnockType::out, Continuous{}},
+        Lookback{"A", call, 100, 1.0, Continuous{}}};
+    const auto check = [](const Terms& terms, const Market& prompt) {
+        Market late = prompt;
+        // A quarter of a year.
+        late.dates.payment_lag = 63;
+        const Reference expected = reference(terms, prompt, {.target_error = 2e-3});
+        check_value(reference(terms, late, {.target_error = 2e-3}),
+                    value_of(expected) * std::exp(-0.0125), allowance(expected));
+    };
+    for (const Terms& terms : trades) {
+        check(terms, flat);
+        check(terms, pillared);
+    }
+    check(European{"A", put, 100, 1.0}, usual_market(skewed));
+    check(BestOf{{"A", "B"}, call, 100, 1.0},
+          market_with(0.05, std::vector(2, flat.underlyings[0])));
+}
+
+BOOST_AUTO_TEST_CASE(trades_in_mid_life) {
+    // With no volatility, the spot grows by 3% a year.
+    Market market = usual_market(BlackScholes{0.0});
+    market.dates.start = -0.5;
+    const double discount = std::exp(-0.05);
+    check_value(reference(Settled{{"A"}, {{7, 1.0}}}, market, {}), 7 * discount);
+    check_value(
+        reference(Cliquet{"A", 1.0, EvenlySpaced{1}, {}, 0.1, {}, {}, {80, 98}}, market, {}),
+        discount * (0.1 + 100 * std::exp(0.03) / 98 - 1));
+    const double squares = std::pow(std::log(98.0 / 80), 2) + std::pow(0.03 - std::log(0.98), 2);
+    check_value(reference(VarianceSwap{"A", 0.01, 1.0, EvenlySpaced{1}, {80, 98}}, market, {}),
+                discount * (squares / 1.5 - 0.01));
+
+    // Struck in half a year, it has grown by 1.5% at expiry: enough for the coupon, and no call.
+    market.dates.start = 0.5;
+    Autocallable note{{"A"}, 100, 1.0, at_times({1.0}), {1.02}, 0.05, 1.01, false, 1.02};
+    note.put_strike = 2;
+    note.owed = {{3, 0.0}};
+    check_value(reference(note, market, {}), 3 + discount * (5 + 50 * std::exp(0.015)));
+}
+
 BOOST_AUTO_TEST_CASE(no_reference_says_why) {
-    const Market pair = market_with(0.05, std::vector(2, stock(100, 0.0, skewed)), 0.5);
-    const Reference heston = reference(Spread{{"A", "B"}, call, 0, 1.0}, pair, {});
-    BOOST_TEST(!heston.value.has_value());
-    BOOST_TEST(used(heston, "several assets under Heston"));
+    const Market narrow = usual_market(LocalVol{{{1.0}, {95, 105}, {{0.2, 0.2}}}});
+    const Reference beyond = reference(European{"A", call, 120, 1.0}, narrow, {});
+    BOOST_TEST(!beyond.value.has_value());
+    BOOST_TEST(used(beyond, "beyond its quotes"));
 
     const Reference wild =
         reference(Asian{"A", call, 100, 9.0, Average::arithmetic, EvenlySpaced{4}},

@@ -51,16 +51,18 @@ inline bool used(const Reference& result, const std::string& engine) {
     return result.method.find(engine) != std::string::npos;
 }
 
-/// The stated error covers the true one, and is small enough to expose a 0.5% mistake.
-inline void check_value(const Reference& result, double expected, double uncertainty = 0) {
+/// The stated error covers the true one, and is small enough to expose a mistake of five
+/// times `precision`.
+inline void check_value(const Reference& result, double expected, double uncertainty = 0,
+                        double precision = 1e-3) {
     BOOST_TEST_CONTEXT(result.method << " gave " << value_of(result) << " for " << expected) {
         BOOST_TEST(std::abs(value_of(result) - expected) <= allowance(result) + uncertainty);
-        BOOST_TEST(result.std_error + result.bias <= 1e-3 * std::abs(expected) + 1e-5);
+        BOOST_TEST(result.std_error + result.bias <= precision * std::abs(expected) + 1e-5);
     }
 }
 
-inline void check_agree(const Reference& result, const Reference& other) {
-    check_value(result, value_of(other), allowance(other));
+inline void check_agree(const Reference& result, const Reference& other, double precision = 1e-3) {
+    check_value(result, value_of(other), allowance(other), precision);
 }
 
 }  // namespace ulam::cpu_ref::test

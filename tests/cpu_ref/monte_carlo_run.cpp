@@ -61,6 +61,34 @@ BOOST_AUTO_TEST_CASE(heston_engines) {
     check_run(asian, market, "MCDiscreteArithmeticAPHestonEngine");
 }
 
+BOOST_AUTO_TEST_CASE(early_exercise_engine) {
+    const Market market = market_with(0.1, {stock(100, 0.0, BlackScholes{0.2})});
+    check_run(American{"A", put, 110, 1.0}, market, "MCAmericanEngine",
+              Bermudan{"A", put, 110, 1.0, EvenlySpaced{steps}});
+    check_run(Bermudan{"A", put, 110, 1.0, at_times({0.7, 0.8})}, market,
+              "MCAmericanEngine (3 steps)");
+}
+
+BOOST_AUTO_TEST_CASE(absent_where_the_engine_would_ignore_a_feature) {
+    const auto runs = [](const Market& market) {
+        return run_monte_carlo(European{"A", call, 100, 1.0}, market, 100, steps).has_value();
+    };
+    Market market = usual_market(skewed);
+    BOOST_TEST(runs(market));
+    market.underlyings[0].dividends = {{.time = 1.0, .fraction = 0.02}};
+    BOOST_TEST(!runs(market));
+    market.underlyings[0].dividends.clear();
+    market.underlyings[0].quanto = Quanto{0.05, 0.1, 0.3};
+    BOOST_TEST(!runs(market));
+    BOOST_TEST(!runs(usual_market(Merton{{0.2}, 1, -0.1, 0.1})));
+    BOOST_TEST(!runs(usual_market(LocalVol{{{1.0}, {50, 200}, {{0.3, 0.2}}}})));
+
+    const Market pair = market_with(0.05, std::vector(2, stock(100, 0.0, BlackScholes{0.2})));
+    BOOST_TEST(
+        !run_monte_carlo(BestOf{{"A", "B"}, call, 100, 1.0, EvenlySpaced{4}}, pair, 100, steps)
+             .has_value());
+}
+
 BOOST_AUTO_TEST_CASE(absent_without_an_engine) {
     const auto runs = [](const Terms& terms) {
         return run_monte_carlo(terms, usual_market(BlackScholes{0.2}), 100, steps).has_value();
