@@ -32,6 +32,13 @@ Reading reading_of(const Product& terms, const Timeline& timeline) {
 std::vector<std::string> read_surfaces(const Terms& terms, Market& market) {
     std::vector<std::string> warnings;
     for (Underlying& underlying : market.underlyings) {
+        const auto is_cash = [](const Dividend& dividend) { return dividend.amount > 0; };
+        if (std::holds_alternative<LocalVol>(underlying.model) &&
+            std::any_of(underlying.dividends.begin(), underlying.dividends.end(), is_cash)) {
+            warnings.push_back(underlying.name +
+                               " has cash dividends, so local volatility reprices "
+                               "its surface only roughly: a `fraction` is exact");
+        }
         auto* model = std::get_if<BlackScholes>(&underlying.model);
         if (!model || !model->surface) continue;
         const Reading reading = std::visit(

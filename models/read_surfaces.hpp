@@ -10,7 +10,7 @@ namespace ulam {
 
 /// In a trade's own market, gives each Black–Scholes underlying that has a surface the one
 /// volatility of the trade's strike and expiry. Without a strike of its own it takes the forward.
-/// Returns a warning if one volatility is too little for the payoff. Throws `FieldError`.
+/// Returns warnings where a surface is not fully honoured. Throws `FieldError`.
 std::vector<std::string> read_surfaces(const Terms& terms, Market& market);
 
 }  // namespace ulam

@@ -12,11 +12,6 @@ using Pillars = std::vector<Pillar>;
 constexpr auto call = OptionType::call;
 constexpr auto put = OptionType::put;
 
-Market single(double rate, double yield, const Model& model, double spot = 100) {
-    return {.rate = rate,
-            .underlyings = {{.name = "A", .spot = spot, .dividend_yield = yield, .model = model}}};
-}
-
 /// `rounding` is that of the published figure.
 void check_price(const Terms& terms, const Market& market, double right, double rounding = 0) {
     for (const Settings& settings :

@@ -47,6 +47,28 @@ BOOST_AUTO_TEST_CASE(agrees_with_the_cpu) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(the_dual_bound_agrees_with_the_cpu) {
+    Engine engine = gpu_engine();
+    check_dual_bound_agrees_with_cpu(engine);
+}
+
+BOOST_AUTO_TEST_CASE(rules_do_not_depend_on_those_trained_beside_them) {
+    // More than one wave holds, with dates and paths that differ.
+    const Market market = single(0.06, 0, BlackScholes{0.2});
+    std::vector<Trade> trades;
+    trades.reserve(80);
+    for (std::size_t i = 0; i < 80; ++i) {
+        trades.push_back(
+            trade_of(Bermudan{"A", OptionType::put, 105, 1.0, EvenlySpaced{2 + 3 * i}}));
+    }
+    Engine engine = gpu_engine();
+    const Valuation together = engine.price(trades, market, {.paths = 8192}).valuation;
+    for (const std::size_t i : {0, 17, 79}) {
+        const Valuation alone = engine.price({&trades[i], 1}, market, {.paths = 8192}).valuation;
+        BOOST_TEST(price_of(together.trades[i]).value == price_of(alone.trades[0]).value);
+    }
+}
+
 BOOST_AUTO_TEST_CASE(compiled_programs_mean_what_was_recorded) {
     check_random_programs(*make_gpu_device(0, 1, {}), 8);
 }

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <boost/test/unit_test.hpp>
+#include <cstring>
 #include <map>
 
 #include "engine/random/sobol.hpp"
@@ -18,19 +19,28 @@ namespace {
 
 using namespace gpu;
 
-constexpr const char* launcher = R"(
+constexpr const char* simulator = R"(
 using namespace ulam::gpu;
 extern "C" __attribute__((visibility("default")))
 void launch(const Launch& arguments, unsigned blocks, const char* data, const unsigned* sobol,
-            Partial* partials) {
+            Partial* partials, char* workspace) {
     for (blockIdx.x = 0; blockIdx.x < blocks; ++blockIdx.x) {
         for (threadIdx.x = 0; threadIdx.x < warps_per_block; ++threadIdx.x) {
-            simulate(arguments, data, sobol, partials);
+            simulate(arguments, data, sobol, partials, workspace);
         }
     }
 }
 )";
-using Launcher = void(const Launch&, unsigned, const char*, const unsigned*, Partial*);
+using Simulator = void(const Launch&, unsigned, const char*, const unsigned*, Partial*, char*);
+
+constexpr const char* fitter = R"(
+using namespace ulam::gpu;
+extern "C" __attribute__((visibility("default")))
+void launch(const FitLaunch& arguments, unsigned blocks, const char* data, char* workspace) {
+    for (blockIdx.x = 0; blockIdx.x < blocks; ++blockIdx.x) regress(arguments, data, workspace);
+}
+)";
+using Fitter = void(const FitLaunch&, unsigned, const char*, char*);
 
 class HostDevice final : public Device {
 public:
@@ -45,10 +55,7 @@ public:
         for_each_wave(jobs, seed, [&](const Wave& wave) {
             // Poisoned, so that a sum that is never written shows.
             std::vector<Partial> partials(wave.partials, {1e300, 1e30F, 1e30F});
-            for (const Wave::KernelLaunch& launch : wave.launches) {
-                launcher_of (*launch.kernel)(launch.arguments, launch.blocks, wave.data.data(),
-                                             sobol_tables().data(), partials.data());
-            }
+            simulate(wave, partials.data(), nullptr);
             const auto* trades =
                 reinterpret_cast<const TradeRecord*>(&wave.data[wave.trade_records]);
             for (const TradeRecord& trade : std::span(trades, wave.trades)) {
@@ -64,13 +71,34 @@ public:
         return tallies;
     }
 
+    std::vector<Rule> train(std::span<const Training> trainings, std::uint64_t seed) override {
+        return train_in_waves(trainings, seed, [&](const TrainingWave& training, float* rules) {
+            // As floats and doubles these bytes are NaN, so that what is never written shows.
+            std::vector<char> workspace(training.workspace_bytes, '\xFF');
+            std::memcpy(workspace.data(), rules, training.rule_bytes);
+            simulate(training.wave, nullptr, workspace.data());
+            for (const TrainingWave::Fit& fit : training.fits) {
+                reinterpret_cast<Fitter*>(load(regression_source(fit.regressors) + fitter))(
+                    fit.arguments, fit.blocks, training.wave.data.data(), workspace.data());
+            }
+            std::memcpy(rules, workspace.data(), training.rule_bytes);
+        });
+    }
+
 private:
-    Launcher* launcher_of(const Kernel& kernel) {
-        const std::string source = generate_source(kernel);
-        Launcher*& function = launchers_[source];
+    void simulate(const Wave& wave, Partial* partials, char* workspace) {
+        for (const Wave::KernelLaunch& launch : wave.launches) {
+            reinterpret_cast<Simulator*>(load(generate_source(*launch.kernel) + simulator))(
+                launch.arguments, launch.blocks, wave.data.data(), sobol_tables().data(), partials,
+                workspace);
+        }
+    }
+
+    void* load(const std::string& source) {
+        void*& function = launchers_[source];
         if (function) return function;
         const std::string file =
-            scratch_.write(fmt::format("kernel{}.cpp", launchers_.size()), source + launcher);
+            scratch_.write(fmt::format("kernel{}.cpp", launchers_.size()), source);
         const std::string command = fmt::format(
             "'{0}' -std=c++20 -O1 -ffp-contract=off -fno-strict-aliasing -fvisibility=hidden "
             "-shared -fPIC "
@@ -79,11 +107,11 @@ private:
         BOOST_TEST_REQUIRE(std::system(command.c_str()) == 0);
         void* library = dlopen((file + ".so").c_str(), RTLD_NOW);
         BOOST_TEST_REQUIRE(library != nullptr);
-        return function = reinterpret_cast<Launcher*>(dlsym(library, "launch"));
+        return function = dlsym(library, "launch");
     }
 
     Scratch scratch_;
-    std::map<std::string, Launcher*> launchers_;
+    std::map<std::string, void*> launchers_;
 };
 
 }  // namespace
@@ -97,6 +125,11 @@ BOOST_AUTO_TEST_CASE(generated_source_agrees_with_the_cpu) {
                                    .seed = 0xFEDCBA9876543210,
                                    .rng = Rng::philox,
                                    .precision = Precision::full});
+}
+
+BOOST_AUTO_TEST_CASE(generated_source_forks_as_the_cpu_does) {
+    Engine engine(std::make_unique<HostDevice>());
+    check_dual_bound_agrees_with_cpu(engine);
 }
 
 BOOST_AUTO_TEST_CASE(generated_source_means_what_was_recorded) {

@@ -40,15 +40,26 @@ BOOST_AUTO_TEST_CASE(kernels_compile_cleanly_and_narrow_ones_do_not_spill) {
         const Settings settings = {.rng = i % 2 == 0 ? Rng::sobol : Rng::philox,
                                    .precision = i % 5 == 0 ? Precision::full : Precision::mixed};
         const Trade& trade = book.trades[i];
-        const auto kernel =
-            planner.plan(trade.terms, index.market_of(trade), settings).simulation.kernel;
-        const std::string log = compiler.compile(gpu::generate_source(*kernel)).log;
+        const Plan plan = planner.plan(index.resolve(trade), settings);
+        const auto& kernel = plan.simulation.kernel;
+        std::string log = compiler.compile(gpu::generate_source(*kernel)).log;
+        if (plan.exercise) {
+            log += compiler.compile(gpu::generate_source(*plan.exercise->simulation.kernel)).log;
+        }
         BOOST_TEST_CONTEXT(trade.id << ": " << log) {
             BOOST_TEST(log.find("warning") == std::string::npos);
             if (kernel->factors <= 6 && kernel->precision == Precision::mixed) {
-                BOOST_TEST(log.find(" 0 bytes spill stores") != std::string::npos);
+                BOOST_TEST(log.find(" 0 bytes spill stores") ==
+                           log.find(" bytes spill stores") - 2);
             }
         }
+    }
+}
+
+BOOST_AUTO_TEST_CASE(the_regression_compiles_for_every_number_of_regressors) {
+    for (int regressors = 1; regressors <= basis::most_regressors; ++regressors) {
+        const std::string log = gpu::Compiler(90).compile(gpu::regression_source(regressors)).log;
+        BOOST_TEST(log.find("warning") == std::string::npos, log);
     }
 }
 

@@ -1,6 +1,31 @@
 #include "tests/support/books.hpp"
 
+#include <cmath>
+
 namespace ulam::test {
+
+Surface skewed_surface(double vol, double rho, double spot) {
+    Surface surface;
+    for (int step = -14; step <= 10; ++step)
+        surface.strikes.push_back(spot * std::exp(0.08 * step));
+    for (const double years : {0.1, 0.25, 0.5, 1.0, 2.0}) {
+        const double theta = vol * vol * years;
+        const double phi = 0.9 / std::sqrt(theta * (1 + theta));
+        std::vector<double>& row = surface.vols.emplace_back();
+        surface.times.emplace_back(years);
+        for (const double strike : surface.strikes) {
+            const double x = phi * std::log(strike / spot);
+            const double shape = 1 + rho * x + std::sqrt((x + rho) * (x + rho) + 1 - rho * rho);
+            row.push_back(vol * std::sqrt(shape / 2));
+        }
+    }
+    return surface;
+}
+
+Market single(double rate, double yield, const Model& model, double spot) {
+    return {.rate = rate,
+            .underlyings = {{.name = "A", .spot = spot, .dividend_yield = yield, .model = model}}};
+}
 
 Market varied_market() {
     using Pillars = std::vector<Pillar>;
@@ -24,6 +49,22 @@ Market varied_market() {
         market.underlyings.push_back(
             {.name = "W" + std::to_string(i), .spot = 90.0 + i, .model = model});
     }
+    const std::vector<Dividend> dividends = {{0.2, 2.0}, {0.5, std::nullopt, 0.03}, {3.0, 2.0}};
+    const Heston heston = {0.05, 2, 0.04, 0.5, -0.6};
+    market.underlyings.insert(
+        market.underlyings.end(),
+        {{.name = "M", .spot = 100, .model = Merton{{0.2}, 1.5, -0.1, 0.15}},
+         {.name = "N", .spot = 105, .model = Bates{heston, 0.5, -0.15, 0.1}},
+         {.name = "L",
+          .spot = 100,
+          .dividend_yield = 0.01,
+          .model = LocalVol{skewed_surface(0.22)}},
+         {.name = "K", .spot = 95, .model = LocalVol{skewed_surface(0.3)}},
+         {.name = "P", .spot = 100, .model = BlackScholes{0.3}, .dividends = dividends},
+         {.name = "Q",
+          .spot = 100,
+          .model = BlackScholes{0.25},
+          .quanto = Quanto{0.05, 0.12, 0.4}}});
     const std::size_t count = market.underlyings.size();
     market.correlation.assign(count, std::vector<double>(count, 1));
     const auto loading = [](std::size_t i) { return 0.8 - 0.25 * static_cast<double>(i % 5); };
@@ -113,6 +154,14 @@ Book varied_book() {
                      false,
                      0.8,
                      Continuous{}},
+        European{"M", put, 90, 1.0},
+        Barrier{"M", call, 100, 0.25, 85, BarrierType::down_out, Continuous{}},
+        Asian{"L", call, 100, 0.6, Average::arithmetic, every(6)},
+        European{"P", put, 100, 0.5},
+        Basket{{"Q", "N", "L", "K", "P"}, call, 100, 0.3, std::vector<double>(5, 0.2)},
+        American{"P", call, 95, 0.3},
+        Bermudan{"H", put, 105, 1.0, every(4)},
+        BestOf{{"A", "B", "C"}, call, 110, 1.0, every(3)},
         Basket{wide, call, 100, 0.25, std::vector<double>(20, 0.05)}};
     Book book{{}, varied_market()};
     for (const Terms& terms : all) {

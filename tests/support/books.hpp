@@ -12,8 +12,15 @@ struct Book {
     Market market;
 };
 
+/// Free of arbitrage, to two years: an SSVI surface, from Gatheral and Jacquier (2014).
+Surface skewed_surface(double vol, double rho = -0.6, double spot = 100);
+
+/// With one underlying, A.
+Market single(double rate, double yield, const Model& model, double spot = 100);
+
 /// Underlyings A to D follow Black–Scholes, B on curves. H and J follow Heston, H with the Feller
 /// condition failing. W0 to W19 make baskets too wide to unroll, and the odd ones follow Heston.
+/// M and N jump, L and K have local volatility, P pays dividends and Q is a quanto.
 Market varied_market();
 
 /// Every product and model, and every kind of grid that the compiler treats differently.

@@ -17,7 +17,7 @@ void check_agrees_with_cpu(Engine& engine, const Settings& settings) {
         const Price price = price_of(found.trades[i]);
         const Price right = price_of(expected.trades[i]);
         // In float, one rounding can send a path to the other side of a barrier, or down the other
-        // arm of Heston's scheme.
+        // arm of Heston's scheme. In either precision it can change an exercise rule a little.
         const Terms& terms = book.trades[i].terms;
         const bool can_flip = right.step_bias > 0 || std::holds_alternative<Barrier>(terms) ||
                               std::holds_alternative<Digital>(terms) ||
@@ -25,8 +25,9 @@ void check_agrees_with_cpu(Engine& engine, const Settings& settings) {
                               std::holds_alternative<DoubleBarrier>(terms) ||
                               std::holds_alternative<Autocallable>(terms);
         const double rounding = settings.precision == Precision::full ? 1e-9 : 1e-4;
-        const double flips =
-            settings.precision == Precision::mixed && can_flip ? right.std_error / 4 : 0;
+        const bool flipped =
+            (settings.precision == Precision::mixed && can_flip) || right.exercise_bias > 0;
+        const double flips = flipped ? right.std_error / 4 : 0;
         BOOST_TEST_CONTEXT(book.trades[i].id << ", " << word_of(settings.rng) << ", "
                                              << word_of(settings.precision)) {
             BOOST_TEST(price.paths == right.paths);
@@ -34,6 +35,17 @@ void check_agrees_with_cpu(Engine& engine, const Settings& settings) {
             BOOST_TEST(std::abs(price.std_error - right.std_error) <= rounding + flips);
         }
     }
+}
+
+void check_dual_bound_agrees_with_cpu(Engine& engine) {
+    // The fork falls inside one of Philox's groups of four steps.
+    const Trade trade = trade_of(Bermudan{"A", OptionType::put, 110, 1.0, EvenlySpaced{3}});
+    const Market market = single(0.08, 0, BlackScholes{0.25});
+    const Settings settings = {.paths = 8192, .upper_bound = true};
+    const Price price = price_of(engine.price({&trade, 1}, market, settings).valuation.trades[0]);
+    const Price right = price_on_cpu(trade.terms, market, settings);
+    const double gap = right.bound.value().value - right.value;
+    BOOST_TEST(std::abs(price.bound.value().value - price.value - gap) < gap / 10);
 }
 
 void check_ignores_the_rest_of_the_book(Engine& engine, const Settings& settings) {

@@ -8,6 +8,8 @@ namespace ulam::test {
 /// On the varied book and the same random words, it differs from the CPU by rounding alone.
 void check_agrees_with_cpu(Engine& engine, const Settings& settings);
 
+void check_dual_bound_agrees_with_cpu(Engine& engine);
+
 /// A price is the same to the bit alone, in a book, and among trades that share its paths.
 void check_ignores_the_rest_of_the_book(Engine& engine, const Settings& settings);
 

@@ -189,7 +189,7 @@ private:
 
 void check_random_programs(Device& device, int programs) {
     constexpr unsigned paths = 21;
-    const Market market{.underlyings = {{.name = "unused", .spot = 1}}};
+    const Market market{.underlyings = {{.name = "unused", .spot = 1, .model = BlackScholes{0.0}}}};
     Planner planner;
     for (int seed = 0; seed < programs; ++seed) {
         const Recording recording = Generator(seed).run();

@@ -12,6 +12,8 @@
 namespace ulam::bench {
 namespace {
 
+constexpr const char* shared_name = "one underlying";
+
 /// The sweeps time every side. The other tables leave out what would only repeat them.
 struct Item {
     std::vector<Row>* table;
@@ -42,9 +44,13 @@ std::vector<Item> list_items(const Request& request, Results& results) {
     }
     if (request.book) return items;
 
-    for (const Workload workload : {Workload::asian, Workload::heston_barrier}) {
+    for (const auto& [name, workload] : words(Workload{})) {
+        // Training takes a fixed time, which more paths would hide.
+        const std::uint64_t paths = workload == Workload::bermudan
+                                        ? std::min<std::uint64_t>(request.max_paths, 1 << 20)
+                                        : request.max_paths;
         for (const Rng rng : {Rng::philox, Rng::sobol}) {
-            Case job(make_batch(workload, 1), settings, request.max_paths);
+            Case job(make_batch(workload, 1), settings, paths);
             job.settings.rng = rng;
             job.batch.name += fmt::format(", {}", word_of(rng));
             items.push_back({&results.throughput, std::move(job), rng == Rng::philox, false});
@@ -53,7 +59,7 @@ std::vector<Item> list_items(const Request& request, Results& results) {
     for (const bool distinct : {true, false}) {
         Case job(make_batch(request.workload, std::min<std::size_t>(most, 1000), distinct),
                  settings, *settings.paths);
-        job.batch.name = distinct ? "distinct underlyings" : "one underlying";
+        job.batch.name = distinct ? "distinct underlyings" : shared_name;
         items.push_back({&results.sharing, std::move(job), false, false});
     }
     return items;
@@ -112,7 +118,8 @@ Results run(const Request& request, const OnProgress& on_progress) {
             "Trades: {}; {} precision, {}. Every side runs the same paths and steps.",
             request.book
                 ? "the first of " + request.book->name + ", which share paths where they can"
-                : items.front().job.batch.name + ", 252 steps, each on its own underlying",
+                : fmt::format("{}, {} steps, each on its own underlyings",
+                              items.front().job.batch.name, items.front().job.steps.front()),
             word_of(request.settings.precision), word_of(request.settings.rng)),
         "Ulam's times are whole calls, from trades in memory to prices in memory, with the device "
         "synchronised; short ones are medians. ~ marks a time scaled from a sample.",
@@ -130,8 +137,7 @@ Results run(const Request& request, const OnProgress& on_progress) {
         if (items[i].quantlib) row.quantlib = time_quantlib(job, limit, engine);
         quantlib_engines.insert(engine);
         // A sample would share fewer paths than the whole.
-        const bool whole =
-            job.batch.market.underlyings.size() == 1 && items[i].table == &results.sharing;
+        const bool whole = job.batch.name == shared_name;
         row.one_core = time_engine(one_core, job, whole ? std::nullopt : std::optional(limit));
         row.all_cores = time_engine(all_cores, job, whole ? std::nullopt : std::optional(limit));
         row.gpu_cold = cold[i];

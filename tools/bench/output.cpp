@@ -108,8 +108,7 @@ void write_sweep(const std::vector<Row>& rows, bool in_trades, io::Sink& sink) {
 }
 
 void write_throughput(const std::vector<Row>& rows, io::Sink& sink) {
-    sink.write(fmt::format("Billions of path-steps a second, one trade of {} paths\n",
-                           io::with_commas(static_cast<double>(rows.front().paths))));
+    sink.write("Billions of path-steps a second, on one trade\n");
     const auto cells_of = [&](std::size_t index) -> std::vector<std::string> {
         const Row& row = rows[index];
         const auto rate = [&](const Time& time) {
@@ -117,11 +116,16 @@ void write_throughput(const std::vector<Row>& rows, io::Sink& sink) {
                               three_digits(row.path_steps / time->seconds / 1e9)
                         : "-";
         };
-        return {row.name,           rate(row.quantlib),
-                rate(row.one_core), rate(row.all_cores),
-                rate(row.gpu_warm), ratio_text(row.quantlib, row.one_core)};
+        return {row.name,
+                io::with_commas(static_cast<double>(row.paths)),
+                rate(row.quantlib),
+                rate(row.one_core),
+                rate(row.all_cores),
+                rate(row.gpu_warm),
+                ratio_text(row.quantlib, row.one_core)};
     };
     io::write_table({{"workload", io::Align::left},
+                     {"paths"},
                      {"QuantLib"},
                      {"CPU 1 core"},
                      {"CPU all"},

@@ -1,25 +1,57 @@
 #include "tools/bench/workloads.hpp"
 
 namespace ulam::bench {
+namespace {
+
+Underlying underlying_of(Workload workload, std::string name) {
+    return {.name = std::move(name),
+            .spot = workload == Workload::bermudan ? 36.0 : 100.0,
+            .model = workload == Workload::heston_barrier
+                         ? Model(Heston{0.04, 1.5, 0.04, 0.5, -0.7})
+                         : Model(BlackScholes{0.2})};
+}
+
+/// `shift` tells trades apart.
+Terms terms_of(Workload workload, const std::vector<std::string>& names, double shift) {
+    const Schedule daily = EvenlySpaced{252};
+    const std::string& name = names.front();
+    switch (workload) {
+        case Workload::asian:
+            return Asian{name, OptionType::call, 100 + shift, 1.0, Average::arithmetic, daily};
+        case Workload::heston_barrier:
+            return Barrier{name, OptionType::call,    100 + shift, 1.0,
+                           130,  BarrierType::up_out, daily};
+        case Workload::bermudan:
+            return Bermudan{name, OptionType::put, 40 + shift, 1.0, EvenlySpaced{50}};
+        default:
+            return Autocallable{.underlyings = names,
+                                .notional = 100,
+                                .expiry = 1.0,
+                                .observations = EvenlySpaced{1},
+                                .autocall_level = {1},
+                                .knock_in_level = 0.7,
+                                .monitoring = daily,
+                                .first_call = 2,
+                                .put_strike = 1 + shift / 100};
+    }
+}
+
+}  // namespace
 
 Batch make_batch(Workload workload, std::size_t trades, bool distinct_underlyings) {
-    const bool is_asian = workload == Workload::asian;
-    const Model model =
-        is_asian ? Model(BlackScholes{0.2}) : Model(Heston{0.04, 1.5, 0.04, 0.5, -0.7});
-    const Schedule daily = EvenlySpaced{252};
-    Batch batch{is_asian ? "asian" : "heston-barrier", {}, {.rate = 0.05}};
+    Batch batch{
+        std::string(word_of(workload)), {}, {.rate = workload == Workload::bermudan ? 0.06 : 0.05}};
+    std::vector<Underlying>& underlyings = batch.market.underlyings;
+    std::vector<std::string> names(workload == Workload::worst_of ? 5 : 1);
     for (std::size_t i = 0; i < trades; ++i) {
-        if (i == 0 || distinct_underlyings) {
-            batch.market.underlyings.push_back(
-                {.name = "S" + std::to_string(i), .spot = 100, .model = model});
+        for (std::string& name : names) {
+            if (i > 0 && !distinct_underlyings) break;
+            name = "S" + std::to_string(underlyings.size());
+            underlyings.push_back(underlying_of(workload, name));
         }
-        const std::string& name = batch.market.underlyings.back().name;
-        const double strike = 100 + 0.01 * static_cast<double>(i % 1000);
-        const Terms terms =
-            is_asian ? Terms(Asian{name, OptionType::call, strike, 1.0, Average::arithmetic, daily})
-                     : Terms(Barrier{name, OptionType::call, strike, 1.0, 130, BarrierType::up_out,
-                                     daily});
-        batch.trades.push_back({std::to_string(i), terms});
+        const double shift = 0.01 * static_cast<double>(i % 1000);
+        batch.trades.push_back({std::to_string(i), terms_of(workload, names, shift)});
+        if (names.size() > 1) batch.trades.back().quotes.correlation = 0.5;
     }
     return batch;
 }

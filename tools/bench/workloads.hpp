@@ -8,13 +8,25 @@
 
 namespace ulam::bench {
 
-/// Spot 100, rate 5%, one year, 252 steps.
+/// Spot 100, rate 5%, one year, 252 steps, unless said.
 enum class Workload : std::uint8_t {
     /// An arithmetic Asian call, at a volatility of 20%.
     asian,
     /// An up-and-out call at 130, watched daily, with v0 = θ = 0.04, κ = 1.5, ξ = 0.5, ρ = −0.7.
     heston_barrier,
+    /// A note that is short a put on the worst of five assets, knocked in by a daily close below
+    /// 70. Volatilities are 20%, and correlations 0.5.
+    worst_of,
+    /// A put with 50 dates, spot 36, strike 40, rate 6% and volatility 20%.
+    bermudan,
 };
+
+constexpr Words<Workload, 4> words(Workload /*tag*/) {
+    return {{{"asian", Workload::asian},
+             {"heston-barrier", Workload::heston_barrier},
+             {"worst-of", Workload::worst_of},
+             {"bermudan", Workload::bermudan}}};
+}
 
 struct Batch {
     std::string name;
@@ -22,7 +34,7 @@ struct Batch {
     Market market;
 };
 
-/// Strikes start at 100. On distinct underlyings, no two trades share a path.
+/// Strikes rise from trade to trade. On distinct underlyings, no two trades share a path.
 Batch make_batch(Workload workload, std::size_t trades, bool distinct_underlyings = true);
 
 }  // namespace ulam::bench

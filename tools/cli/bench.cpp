@@ -7,6 +7,18 @@
 #include "tools/cli/console.hpp"
 
 namespace ulam::cli {
+namespace {
+
+bench::Workload workload_named(const std::string& text) {
+    std::string choices;
+    for (const auto& [word, workload] : words(bench::Workload{})) {
+        if (word == text) return workload;
+        choices.append(choices.empty() ? "" : ", ").append(word);
+    }
+    throw InputError(fmt::format("--workload: '{}' is not one of {}", text, choices));
+}
+
+}  // namespace
 
 ExitStatus run_bench(const Options& options) {
     bench::Request request{
@@ -19,12 +31,7 @@ ExitStatus run_bench(const Options& options) {
     // QuantLib's side is pseudo-random, so that is like with like.
     if (!options.rng) request.settings.rng = Rng::philox;
     if (!options.paths) request.settings.paths = 16384;
-    if (options.workload == "heston-barrier") {
-        request.workload = bench::Workload::heston_barrier;
-    } else if (options.workload != "asian") {
-        throw InputError(
-            fmt::format("--workload: '{}' is not one of asian, heston-barrier", options.workload));
-    }
+    request.workload = workload_named(options.workload);
     const io::Format format = options.output_format();
     io::Sink sink(options.output_path());
 
