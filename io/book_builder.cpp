@@ -51,6 +51,7 @@ void BookBuilder::carry(Column& column) {
     const auto [entry, is_new] = extra_positions_.emplace(column.name, extra_positions_.size());
     if (is_new) book_.extra_columns.push_back(column.name);
     column.extra_position = entry->second;
+    uses_.resize(extra_positions_.size());
     if (extra_positions_.size() > most_extra_columns) {
         throw InputError(located(book_.file, std::max<std::size_t>(last_line_, 1),
                                  fmt::format("more than {} unknown columns", most_extra_columns)));
@@ -61,9 +62,12 @@ std::vector<std::string> BookBuilder::extras_of(std::span<Column> columns,
                                                 std::span<const Node> cells) {
     std::vector<std::string> extras;
     for (std::size_t i = 0; i < columns.size(); ++i) {
-        if (columns[i].role != Column::Role::extra || cells[i].is_blank()) continue;
+        if (claimed_[i] && columns[i].extra_position)
+            uses_[*columns[i].extra_position].parameter = true;
+        if (claimed_[i] || columns[i].role != Column::Role::extra || cells[i].is_blank()) continue;
         carry(columns[i]);
         const std::size_t position = *columns[i].extra_position;
+        uses_[position].extra = true;
         if (position >= extras.size()) extras.resize(position + 1);
         extras[position] = to_text(cells[i]);
     }
@@ -73,7 +77,7 @@ std::vector<std::string> BookBuilder::extras_of(std::span<Column> columns,
 void BookBuilder::add(std::size_t line, std::span<Column> columns, std::span<const Node> cells,
                       Notation notation) {
     count_row(line);
-    Row row{line, extras_of(columns, cells)};
+    claimed_.assign(columns.size(), false);
     record_.reset(line);
     for (std::size_t i = 0; i < columns.size(); ++i) {
         if (columns[i].role == Column::Role::field) record_.add(columns[i].field, cells[i]);
@@ -82,19 +86,26 @@ void BookBuilder::add(std::size_t line, std::span<Column> columns, std::span<con
     try {
         // An unknown type explains its strange fields, and a misspelt field explains a missing one.
         if (record_.find("type")) read_type(record_, trade);
+        if (auto* script = std::get_if<Script>(&trade.terms))
+            scripts_.read(record_, columns, cells, notation, *script, claimed_);
         for (std::size_t i = 0; i < columns.size(); ++i) {
+            if (claimed_[i] && columns[i].role != Column::Role::duplicate) continue;
             if (!columns[i].cause.empty() && columns[i].refuses(cells[i])) {
                 throw NodeError(cells[i], columns[i].name, columns[i].cause);
             }
         }
         require(record_.find("type") != nullptr, "type", "is missing");
         read_fields(record_, notation, trade);
+        for (std::size_t i = 0; i < columns.size(); ++i) {
+            if (columns[i].is_style) check_style(cells[i], columns[i].name, trade);
+        }
         if (trade.id.empty()) trade.id = id_or_place({}, line);
-        book_.rows.push_back(std::move(row));
+        book_.rows.push_back({line, extras_of(columns, cells)});
     } catch (const FieldError& error) {
         book_.trades.pop_back();
         const Node* id = record_.find("id");
-        book_.refused.push_back({id_or_place(id ? id->text : "", line), std::move(row),
+        book_.refused.push_back({id_or_place(id ? id->text : "", line),
+                                 {line, extras_of(columns, cells)},
                                  located(book_.file, record_.line_of(error), error.what())});
     }
 }
@@ -119,10 +130,25 @@ std::string BookBuilder::id_or_place(std::string_view id, std::size_t line) cons
     return fmt::format("line {} #{}", line, rows_on_last_line_);
 }
 
+/// A header cannot tell a script's parameter from an unknown column, but the rows do.
+void BookBuilder::drop_parameter_columns() {
+    const auto is_dropped = [](const Uses& uses) { return uses.parameter && !uses.extra; };
+    if (std::none_of(uses_.begin(), uses_.end(), is_dropped)) return;
+    const auto drop_from = [&](std::vector<std::string>& cells) {
+        for (std::size_t i = cells.size(); i-- > 0;) {
+            if (is_dropped(uses_[i])) cells.erase(cells.begin() + static_cast<std::ptrdiff_t>(i));
+        }
+    };
+    drop_from(book_.extra_columns);
+    for (Row& row : book_.rows) drop_from(row.extras);
+    for (Refusal& refusal : book_.refused) drop_from(refusal.row.extras);
+}
+
 Book BookBuilder::finish() && {
     if (book_.trades.empty() && book_.refused.empty()) {
         throw InputError(located(book_.file, 1, "the book has no trades"));
     }
+    drop_parameter_columns();
     if (!book_.extra_columns.empty()) {
         std::vector<std::string> names;
         names.reserve(book_.extra_columns.size());

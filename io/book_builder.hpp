@@ -10,13 +10,14 @@
 #include "io/columns.hpp"
 #include "io/parse.hpp"
 #include "io/record.hpp"
+#include "io/script_reader.hpp"
 
 namespace ulam::io {
 
 /// Makes each row of a book, whatever its format, a trade or a refusal.
 class BookBuilder {
 public:
-    explicit BookBuilder(std::string file) { book_.file = std::move(file); }
+    explicit BookBuilder(std::string file) : scripts_(file) { book_.file = std::move(file); }
 
     void reserve(std::size_t trades);
 
@@ -39,8 +40,19 @@ private:
     std::string id_or_place(std::string_view id, std::size_t line) const;
     void count_row(std::size_t line);
     std::vector<std::string> extras_of(std::span<Column> columns, std::span<const Node> cells);
+    void drop_parameter_columns();
+
+    /// What rows have used an extra column for.
+    struct Uses {
+        bool parameter = false;
+        bool extra = false;
+    };
 
     Book book_;
+    ScriptReader scripts_;
+    /// For each column, whether it is a parameter of the row at hand.
+    std::vector<bool> claimed_;
+    std::vector<Uses> uses_;
     Record record_;
     std::unordered_map<std::string, std::size_t> extra_positions_;
     std::size_t last_line_ = 0;

@@ -42,11 +42,17 @@ const std::vector<OtherNames> other_names{
     {"dividend_yield",
      {"div_yield", "dividend_rate", "foreign_rate"},
      {"dividend", "div", "yield", "q"}},
-    {"correlation", {"corr"}}};
+    {"correlation", {"corr"}},
+    {"exercises", {"exercise_dates", "exercise_schedule"}},
+    {"start", {"start_date", "strike_date"}},
+    {"payment_lag", {"settlement_lag", "pay_lag"}},
+    {"roll", {"business_day_convention"}}};
 
 /// Ordinary names that are one slip away from a field.
-const Names ordinary{"case", "slot", "val", "weight", "carrier", "rated", "current", "quality"};
+const Names ordinary{"case",    "slot",    "val",   "weight", "carrier", "rated",
+                     "current", "quality", "state", "stat",   "role"};
 
+/// Not read from a trade, though it would change the price.
 struct Unsupported {
     Names names;
     std::string_view cause;
@@ -56,16 +62,13 @@ struct Unsupported {
 
 constexpr std::string_view side_cause =
     "a side is not read: make the quantity negative for a short position, and remove this";
-constexpr std::string_view exercise_cause = "early exercise is not supported";
+constexpr std::string_view underlying_cause =
+    "cannot be given for a trade: it belongs to an underlying of the market";
 constexpr std::string_view model_cause =
     "cannot be given for a trade: a model and its parameters belong to an underlying of the market";
 
 /// A name that becomes a field of some product is read as that field, whatever this says.
 const std::vector<Unsupported> unsupported{
-    {{"exercises", "exercise_dates"}, exercise_cause},
-    {{"exercise", "exercise_style", "exercise_type", "style", "option_style"},
-     exercise_cause,
-     {"american", "bermudan", "a", "b"}},
     {{"multiplier", "contract_multiplier", "contract_size", "lot_size"},
      "a multiplier is not applied: include it in the quantity, and remove this"},
     {{"side", "buy_sell", "buy/sell", "b/s", "long_short", "long/short"}, side_cause},
@@ -73,12 +76,13 @@ const std::vector<Unsupported> unsupported{
      side_cause,
      {"buy", "sell", "bought", "sold", "long", "short", "b", "s", "l"}},
     {{"model"}, model_cause},
-    {{"future"},
-     "cannot be given for a trade: it belongs to an underlying of the market",
-     {"true", "yes", "y", "1"}},
-    {{"dividends"}, "discrete dividends are not supported: give a dividend_yield"},
-    {{"quanto", "fx_vol", "surface", "jump_intensity", "jump_mean", "jump_vol"},
-     "is not supported, and would change the price"}};
+    {{"future"}, underlying_cause, {"true", "yes", "y", "1"}},
+    {{"dividends", "quanto", "fx_vol", "surface", "jump_intensity", "jump_mean", "jump_vol"},
+     underlying_cause},
+    {{"day_count", "holidays"}, "cannot be given for a trade: it belongs to the market"}};
+
+/// Carried through, if they agree with the type.
+const Names styles{"exercise", "exercise_style", "exercise_type", "style", "option_style"};
 
 /// Model parameters that are also the names of Greeks.
 const Names greeks{"theta", "rho"};
@@ -146,14 +150,14 @@ void mark_if_unsafe(Column& column, const Names& lacking, bool has_model_fields)
     for (const Unsupported& entry : unsupported) {
         if (is_among(column.name, entry.names)) return refuse(entry.cause, entry.words);
     }
+    column.is_style = is_among(column.name, styles);
+    if (column.is_style) return;
     if (has_model_fields && is_model_field(column.name)) return refuse(model_cause);
     for (const std::string_view field : lacking) {
         if (!is_near_miss(column.name, field)) continue;
         return refuse(fmt::format("is not a field: did you mean '{}'?", field));
     }
-    if (is_near(column.name, "multiplier") || is_near(column.name, "exercises")) {
-        refuse("is not supported, and would change the price");
-    }
+    if (is_near(column.name, "multiplier")) refuse("is not applied, and would change the price");
 }
 
 }  // namespace
@@ -192,6 +196,17 @@ std::vector<Column> classify_columns(std::span<const std::string_view> names) {
         if (column.role == Role::extra) mark_if_unsafe(column, lacking, has_model_fields);
     }
     return columns;
+}
+
+bool is_field_of_every_script(std::string_view name) {
+    static const Names all = [] {
+        Names names{"id", "type", "quantity", "currency", "underlying"};
+        add_field_names<Script>(names);
+        add_field_names<OwnQuotes>(names);
+        add_field_names<Conventions>(names);
+        return names;
+    }();
+    return is_among(name, all);
 }
 
 bool is_trade_field(std::string_view name) {

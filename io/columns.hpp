@@ -32,6 +32,8 @@ struct Column {
     std::string cause = {};
     /// Words for which an extra column is refused after all.
     std::span<const std::string_view> refused_words = {};
+    /// An extra column that says how the trade is exercised, which must agree with its type.
+    bool is_style = false;
     /// Among the book's extra columns, once it has joined them.
     std::optional<std::size_t> extra_position = {};
 
@@ -43,5 +45,8 @@ std::vector<Column> classify_columns(std::span<const std::string_view> names);
 
 /// Whether it is a field of some trade, or a synonym of one.
 bool is_trade_field(std::string_view name);
+
+/// Whether a script trade has this field whatever its parameters are.
+bool is_field_of_every_script(std::string_view name);
 
 }  // namespace ulam::io

@@ -1,5 +1,7 @@
 #include "io/trade_reader.hpp"
 
+#include <fmt/core.h>
+
 #include "io/bind.hpp"
 #include "io/text.hpp"
 
@@ -24,7 +26,36 @@ void read_terms(Record& record, Notation notation, Product& terms) {
     }
 }
 
+/// Empty for a script, which says for itself.
+std::string_view style_of(const Terms& terms) {
+    return std::visit(
+        []<class Product>(const Product& product) -> std::string_view {
+            if constexpr (std::is_same_v<Product, Script>) {
+                return {};
+            } else if constexpr (requires { product.exercises.has_value(); }) {
+                return product.exercises ? Bermudan::name : European::name;
+            } else {
+                const bool is_early =
+                    product.name == American::name || product.name == Bermudan::name;
+                return is_early ? product.name : European::name;
+            }
+        },
+        terms);
+}
+
 }  // namespace
+
+void check_style(const Node& cell, std::string_view name, const Trade& trade) {
+    const std::string_view own = style_of(trade.terms);
+    for (const std::string_view style : {European::name, American::name, Bermudan::name}) {
+        const bool says = same_word(cell.text, style) || same_word(cell.text, style.substr(0, 1));
+        if (!says || own.empty() || style == own) continue;
+        throw NodeError(cell, name,
+                        fmt::format("is {}, but this trade's exercise is {}: the `type` and "
+                                    "`exercises` decide that",
+                                    in_quotes(cell.text), own));
+    }
+}
 
 void read_type(Record& record, Trade& trade) {
     const Node* type = record.take("type");

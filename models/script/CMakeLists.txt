@@ -1,1 +1,19 @@
-target_sources(ulam_models PRIVATE script.cpp)
+target_sources(ulam_models PRIVATE
+  bridges.cpp
+  contract.cpp
+  dating.cpp
+  draw_up.cpp
+  emit.cpp
+  expression_parser.cpp
+  flags.cpp
+  formulas.cpp
+  parser.cpp
+  past.cpp
+  rewriter.cpp
+  script.cpp
+  signs.cpp
+  size.cpp
+  source.cpp
+  tokens.cpp
+  translator.cpp
+  watches.cpp)

@@ -171,14 +171,24 @@ BOOST_AUTO_TEST_CASE(ordinary_extras_are_carried_with_one_warning) {
 BOOST_AUTO_TEST_CASE(columns_that_would_misprice_refuse_the_rows_that_fill_them) {
     for (const std::string column :
          {"divident_yield", "quantiy", "vol (%)", "notional", "exercises", "multiplier", "side",
-          "model", "v0", "dividends", "barrier"}) {
+          "model", "v0", "dividends", "barrier", "exercizes", "day_count", "surface"}) {
         check_starts(refusal(put_with(column, "5")), "book:2: " + column + ": ");
         BOOST_TEST(read(put_with(column, "")).trades.size() == 1U, column);
     }
     BOOST_TEST(refusal("type,underlying,strik\nforward,A,1") ==
                "book:2: strik: is not a field: did you mean 'strike'?");
     check_starts(refusal(put_with("theta,kappa", "1,")), "book:2: theta: ");
-    check_starts(refusal(put_with("style", "American")), "book:2: style: early exercise");
+    check_starts(refusal(put_with("style", "American")), "book:2: style: is 'American', but");
+    const std::string styled = "type,underlying,option,strike,expiry,style,exercise_dates\n";
+    BOOST_TEST(read(styled + "american,A,put,1,1,A,\nbermudan,A,put,1,1,Bermudan,4\n"
+                             "best_of,A|B,put,1,1,b,4\nbest_of,A|B,put,1,1,European,")
+                   .trades.size() == 4U);
+    check_starts(refusal(styled + "american,A,put,1,1,European,"), "book:2: style: is 'European'");
+    check_starts(refusal(styled + "best_of,A|B,put,1,1,American,4"), "book:2: style: ");
+    BOOST_TEST(refusal(put_with("quanto", "1")) ==
+               "book:2: quanto: cannot be given for a trade: it belongs to an underlying of the "
+               "market");
+    BOOST_TEST(read(put_with("state,role", "live,hedge")).extra_columns.size() == 2U);
     BOOST_TEST(read(put_with("style,barrier,breached", "European,0,FALSE")).trades.size() == 1U);
 }
 

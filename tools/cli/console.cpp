@@ -11,8 +11,15 @@
 namespace ulam::cli {
 
 void say(std::string_view level, std::string_view message) {
-    std::fputs(fmt::format("ulam: {}: {}\n", io::printable(level), io::printable(message)).c_str(),
-               stderr);
+    // The only line breaks kept are those of a script's excerpt, which its margin sets apart.
+    constexpr std::string_view margin = "\n    | ";
+    std::string text;
+    for (std::size_t at = 0; (at = message.find(margin)) != std::string_view::npos;) {
+        text.append(io::printable(message.substr(0, at))).append(margin);
+        message.remove_prefix(at + margin.size());
+    }
+    text += io::printable(message);
+    std::fputs(fmt::format("ulam: {}: {}\n", io::printable(level), text).c_str(), stderr);
 }
 
 ProgressBar::ProgressBar(std::string label)

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/products/script.hpp"
+#include "models/script/formulas.hpp"
+#include "models/script/sheet.hpp"
+
+namespace ulam::script {
+
+/// A number that a path carries from event to event.
+struct Variable {
+    /// An extreme that has seen nothing yet starts at an infinite literal.
+    Id initial = Formulas::zero;
+    bool is_flag = false;
+    /// It means nothing before this time.
+    double ready = -1e9;
+};
+
+/// An operation that is not defined for every number.
+struct Hazard {
+    enum class Need : std::uint8_t { nonzero, positive, non_negative };
+
+    Need need;
+    Id operand;
+    /// The operation is reached.
+    Id guard;
+    Place place;
+
+    [[nodiscard]] std::string_view cause() const;
+    Id is_undefined(Formulas& formulas) const;
+    /// It is reached and undefined, on any underlying.
+    Id happens(Formulas& formulas) const;
+};
+
+struct Statistic {
+    std::string name;
+    Id chance;
+    bool ends;
+};
+
+/// What happens at some times. All its formulas read the variables as the event finds them.
+struct Event {
+    struct Offer {
+        Side side;
+        Id amount;
+        Id allowed;
+        /// Nothing else is ever paid, so exercise is unwise unless it pays.
+        bool needs_gain = false;
+    };
+
+    /// Those in the past are negative.
+    std::vector<double> times;
+    std::map<int, Id> updates = {};
+    Id payment = Formulas::zero;
+    std::vector<Statistic> statistics = {};
+    std::vector<Hazard> hazards = {};
+    std::optional<Offer> offer = {};
+};
+
+/// A variable that follows the spot continuously. Its past is an event on daily closes.
+struct Bridge {
+    enum class Kind : std::uint8_t { trigger, highest, lowest };
+
+    Kind kind;
+    int variable;
+    Place place;
+    /// A trigger has one of these levels, or both.
+    Id lower = none;
+    Id upper = none;
+    Id paying = Formulas::zero;
+};
+
+/// One trade's script, with its parameters filled in and its statements turned into formulas.
+struct Contract {
+    const Source& source;
+    const Timeline& timeline;
+    const std::vector<std::string>& underlyings;
+    std::vector<double> spots_today;
+    double expiry = 0;
+
+    Formulas formulas = {};
+    std::vector<Variable> variables = {};
+    std::vector<Event> events = {};
+    std::vector<Bridge> bridges = {};
+    /// The flag that `stop` clears.
+    std::optional<int> running = {};
+    std::vector<Id> regressors = {};
+    std::optional<double> size = {};
+    std::vector<double> weights = {};
+
+    /// Returns the formula that reads it.
+    Id add_variable(Variable variable);
+    /// Visits each formula that an event or a regression works out.
+    void for_each_root(const std::function<void(Id&)>& visit);
+    /// Everywhere, these leaves give way to these formulas.
+    void replace(std::map<Id, Id> leaves);
+};
+
+/// Throws `FieldError`.
+Contract draw_up(const Script& terms, Payoff& payoff);
+
+}  // namespace ulam::script

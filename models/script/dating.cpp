@@ -1,0 +1,104 @@
+#include "models/script/dating.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+
+namespace ulam::script {
+
+using Kind = Dates::Kind;
+
+std::optional<std::size_t> find_time(const std::vector<double>& times, double time) {
+    const auto found = std::lower_bound(times.begin(), times.end(), time - same_time);
+    if (found == times.end() || *found > time + same_time) return std::nullopt;
+    return found - times.begin();
+}
+
+const Times& Dating::of(Index dates) {
+    if (const auto found = known_.find(dates); found != known_.end()) return found->second;
+    const Dates& written = terms_.sheet->dates[dates];
+    if (++depth_ > 2 * most::nesting) terms_.sheet->source.fail(written.place, "nests too deep");
+    Times times = work_out(written);
+    --depth_;
+    return known_[dates] = std::move(times);
+}
+
+const std::vector<double>& Dating::listed(Index dates) {
+    const Times& result = of(dates);
+    if (result.continuous) {
+        terms_.sheet->source.fail(terms_.sheet->dates[dates].place,
+                                  "this needs dates: only a trigger, highest, lowest and a right "
+                                  "to exercise can be continuous");
+    }
+    return result.times;
+}
+
+double Dating::single(Index dates) {
+    const std::vector<double>& times = listed(dates);
+    if (times.size() != 1) {
+        terms_.sheet->source.fail(terms_.sheet->dates[dates].place,
+                                  fmt::format("expected one date, not {}", times.size()));
+    }
+    return times.front();
+}
+
+Times Dating::resolved(const Monitoring& monitoring, std::string_view field) const {
+    if (const auto* schedule = std::get_if<Schedule>(&monitoring))
+        return {false, timeline_.whole(*schedule, expiry_, field)};
+    return {true, {timeline_.start(), expiry_}};
+}
+
+Times Dating::work_out(const Dates& dates) {
+    switch (dates.kind) {
+        case Kind::start: return {false, {timeline_.start()}};
+        case Kind::expiry: return {false, {expiry_}};
+        case Kind::parameter: return of_parameter(dates);
+        case Kind::literal: try { return resolved(dates.literal, "dates");
+            } catch (const FieldError& error) {
+                terms_.sheet->source.fail(dates.place, error.cause());
+            }
+        default: return joined(dates);
+    }
+}
+
+Times Dating::of_parameter(const Dates& dates) {
+    const Parameter& parameter = terms_.sheet->parameters[dates.a];
+    if (const auto& given = terms_.arguments[dates.a].dates) {
+        Times result = resolved(*given, parameter.name);
+        require(!result.times.empty(), parameter.name, "has no dates");
+        return result;
+    }
+    if (parameter.fallback != absent) return of(parameter.fallback);
+    terms_.sheet->source.fail(
+        dates.place, fmt::format("'{0}' is not given: test given({0}) first", parameter.name));
+}
+
+Times Dating::joined(const Dates& dates) {
+    const auto earlier = [](double a, double b) { return a < b - same_time; };
+    if (dates.kind == Kind::both || dates.kind == Kind::except) {
+        const std::vector<double>& a = listed(dates.a);
+        const std::vector<double>& b = listed(dates.b);
+        Times result;
+        const auto out = std::back_inserter(result.times);
+        if (dates.kind == Kind::both) {
+            std::set_union(a.begin(), a.end(), b.begin(), b.end(), out, earlier);
+        } else {
+            std::set_difference(a.begin(), a.end(), b.begin(), b.end(), out, earlier);
+        }
+        return result;
+    }
+    Times result = of(dates.a);
+    const double limit = single(dates.b);
+    const bool from = dates.kind == Kind::from;
+    if (result.continuous) {
+        for (double& end : result.times) end = from ? std::max(end, limit) : std::min(end, limit);
+    } else {
+        std::erase_if(result.times, [&](double time) {
+            return from ? earlier(time, limit) : earlier(limit, time);
+        });
+    }
+    return result;
+}
+
+}  // namespace ulam::script

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "models/products/script.hpp"
+#include "models/script/sheet.hpp"
+
+namespace ulam::script {
+
+/// In years from today, the past included.
+struct Times {
+    /// If so, `times` are the two ends.
+    bool continuous = false;
+    std::vector<double> times = {};
+};
+
+/// Works out the dates that a script names, for one trade.
+class Dating {
+public:
+    Dating(const Script& terms, const Timeline& timeline, double expiry)
+        : terms_(terms), timeline_(timeline), expiry_(expiry) {}
+
+    /// These throw `FieldError`.
+    const Times& of(Index dates);
+    /// Refuses `continuous`.
+    const std::vector<double>& listed(Index dates);
+    double single(Index dates);
+
+private:
+    Times work_out(const Dates& dates);
+    Times of_parameter(const Dates& dates);
+    Times joined(const Dates& dates);
+    [[nodiscard]] Times resolved(const Monitoring& monitoring, std::string_view field) const;
+
+    const Script& terms_;
+    const Timeline& timeline_;
+    double expiry_;
+    std::map<Index, Times> known_;
+    int depth_ = 0;
+};
+
+/// The position of `time` among `times`, which are in order.
+std::optional<std::size_t> find_time(const std::vector<double>& times, double time);
+
+}  // namespace ulam::script

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "models/script/sheet.hpp"
+#include "models/script/tokens.hpp"
+
+namespace ulam::script {
+
+/// Reads tokens, expressions and dates into a sheet, resolving names and checking types.
+class ExpressionParser {
+public:
+    /// What a name stands for: one of the two.
+    struct Meaning {
+        Index expression = absent;
+        Index dates = absent;
+    };
+
+    /// One level of nesting, and the life of the names declared in it.
+    class Scope {
+    public:
+        explicit Scope(ExpressionParser& parser);
+        Scope(const Scope&) = delete;
+        Scope& operator=(const Scope&) = delete;
+        ~Scope();
+
+    private:
+        ExpressionParser& parser_;
+        std::size_t names_;
+    };
+
+    explicit ExpressionParser(Sheet& sheet);
+
+    [[nodiscard]] const Token& peek(std::size_t ahead = 0) const;
+    const Token& next();
+    bool accept(std::string_view text);
+    void expect(std::string_view text);
+    /// A word that is not one of the language's own.
+    const Token& name();
+    [[noreturn]] void fail(Place place, std::string_view cause) const;
+    /// At the next token, which may be a slip for one of `words`.
+    [[noreturn]] void expected(std::string_view what,
+                               std::span<const std::string_view> words = {}) const;
+
+    void declare(const Token& name, Meaning meaning);
+    /// `others` are suggested too, if it is unknown.
+    [[nodiscard]] Meaning meaning_of(const Token& name,
+                                     std::span<const std::string_view> others = {}) const;
+
+    Index expression();
+    Index expression(Type type);
+    /// One that is known at the start.
+    Index fixed_expression(std::optional<Type> type);
+    Index dates();
+    Index add(Expression expression);
+    Index add(Dates dates);
+    Index arithmetic(Expression::Kind kind, Place place, Index a, Index b);
+    /// `subject`, and then `on` some dates.
+    Index watched(Expression::Kind kind, Place place, Index subject);
+
+private:
+    Index typed(Index expression, Type type) const;
+    Index logic(Expression::Kind kind, Place place, Index a, Index b);
+    Index conjunction();
+    Index negation();
+    Index comparison();
+    Index is_choice(Index subject, Place place);
+    Index sum();
+    Index product();
+    Index signed_factor();
+    Index factor();
+    Index primary();
+    Index call(const Token& function);
+    Index arguments(Expression::Kind kind, Place place);
+    Index given(Place place);
+    Index single_dates();
+    std::optional<Time> time_literal();
+
+    Sheet& sheet_;
+    std::vector<Token> tokens_;
+    std::size_t position_ = 0;
+    std::vector<std::pair<std::string_view, Meaning>> names_;
+    int nesting_ = 0;
+};
+
+}  // namespace ulam::script

@@ -1,0 +1,132 @@
+#include "models/script/past.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/script/dating.hpp"
+
+namespace ulam::script {
+
+double Calculator::operator()(Id id, int lane) {
+    if (id == none) return 0;
+    const Formula formula = contract_.formulas[id];
+    if (formula.known) return formula.number;
+    if (results_.size() < contract_.formulas.size()) results_.resize(contract_.formulas.size());
+    if (!formula.laned) lane = 0;
+    if (results_[id].lane != lane) {
+        const double number = work_out(formula, lane);
+        results_[id] = {lane, number};
+    }
+    return results_[id].number;
+}
+
+double Calculator::work_out(const Formula& formula, int lane) {
+    Calculator& value = *this;
+    const int asset = formula.index == each_asset ? lane : formula.index;
+    switch (formula.op) {
+        case Op::by_underlying: return contract_.formulas.list(formula.index).numbers[lane];
+        case Op::by_date: {
+            const Formulas::List& list = contract_.formulas.list(formula.index);
+            return list.numbers[find_time(list.times, time_).value()];
+        }
+        case Op::spot: return contract_.timeline.close(contract_.underlyings[asset], time_);
+        case Op::spot_today: return contract_.spots_today[asset];
+        case Op::time: return time_;
+        case Op::variable: return variables_[formula.index];
+        case Op::select: return value(value(formula.a, lane) != 0 ? formula.b : formula.c, lane);
+        case Op::sum_over:
+        case Op::min_over:
+        case Op::max_over: {
+            double result = value(formula.a, 0);
+            for (int other = 1; other < std::ssize(contract_.underlyings); ++other)
+                result = apply(formula.op, result, value(formula.a, other));
+            return result;
+        }
+        default: {
+            const double a = value(formula.a, lane);
+            return apply(formula.op, a, value(formula.b, lane));
+        }
+    }
+}
+
+namespace {
+
+struct Occasion {
+    double time;
+    std::size_t event;
+};
+
+/// In order, and taken out of the events.
+std::vector<Occasion> take_past(std::vector<Event>& events) {
+    std::vector<Occasion> past;
+    for (std::size_t i = 0; i < events.size(); ++i) {
+        std::vector<double>& times = events[i].times;
+        const auto today = std::lower_bound(times.begin(), times.end(), -same_time);
+        for (auto time = times.begin(); time != today && !events[i].offer; ++time)
+            past.push_back({*time, i});
+        times.erase(times.begin(), today);
+    }
+    std::sort(past.begin(), past.end(),
+              [](const Occasion& a, const Occasion& b) { return a.time < b.time; });
+    for (std::size_t i = 1; i < past.size(); ++i) {
+        if (past[i].time <= past[i - 1].time + same_time) past[i].time = past[i - 1].time;
+    }
+    std::sort(past.begin(), past.end(), [](const Occasion& a, const Occasion& b) {
+        return a.time != b.time ? a.time < b.time : a.event < b.event;
+    });
+    return past;
+}
+
+}  // namespace
+
+std::vector<Debt> replay_past(Contract& contract) {
+    const std::vector<Occasion> past = take_past(contract.events);
+    Formulas& formulas = contract.formulas;
+    std::vector<Debt> debts;
+    if (!past.empty()) {
+        std::vector<double> values;
+        values.reserve(contract.variables.size());
+        Calculator at_start(contract);
+        for (const Variable& variable : contract.variables)
+            values.push_back(at_start(variable.initial));
+        const auto has_stopped = [&] { return contract.running && values[*contract.running] == 0; };
+
+        for (auto occasion = past.begin(); occasion != past.end() && !has_stopped(); ++occasion) {
+            const Event& event = contract.events[occasion->event];
+            Calculator value(contract, occasion->time, values);
+            for (const Hazard& hazard : event.hazards) {
+                if (value(hazard.happens(formulas)) == 0) continue;
+                contract.source.fail(hazard.place,
+                                     fmt::format("{}, on {}", hazard.cause(),
+                                                 contract.timeline.describe(occasion->time)));
+            }
+            const double due = contract.timeline.paid(occasion->time);
+            if (const double amount = due >= -same_time ? value(event.payment) : 0; amount != 0) {
+                if (debts.empty() || debts.back().due < due - same_time) debts.push_back({0, due});
+                debts.back().amount += amount;
+            }
+            std::vector<double> after = values;
+            for (const auto& [variable, update] : event.updates) after[variable] = value(update);
+            values = std::move(after);
+        }
+        if (has_stopped()) {
+            contract.events.clear();
+            contract.bridges.clear();
+        }
+        for (std::size_t i = 0; i < values.size(); ++i) {
+            Variable& variable = contract.variables[i];
+            require(!std::isnan(values[i]), "script", "a state overflowed before today");
+            if (std::isinf(values[i]) && values[i] == formulas[variable.initial].number) continue;
+            require(std::isfinite(values[i]), "script", "a state overflowed before today");
+            variable.initial =
+                variable.is_flag ? formulas.literal(values[i]) : formulas.parameter(values[i]);
+        }
+    }
+    if (contract.expiry < -same_time) contract.bridges.clear();
+    std::erase_if(contract.events, [](const Event& event) { return event.times.empty(); });
+    return debts;
+}
+
+}  // namespace ulam::script

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "models/script/contract.hpp"
+
+namespace ulam::script {
+
+/// From the weakest claim to the strongest.
+enum class Sign : std::uint8_t { any, non_negative, positive };
+
+/// What can be proved of each formula's sign, on every path and date.
+class Signs {
+public:
+    explicit Signs(const Contract& contract);
+
+    Sign operator()(Id id);
+
+private:
+    Sign work_out(const Formula& formula);
+
+    const Formulas& formulas_;
+    std::vector<Sign> variables_;
+    std::vector<std::optional<Sign>> known_;
+};
+
+}  // namespace ulam::script

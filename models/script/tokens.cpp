@@ -1,0 +1,100 @@
+#include "models/script/tokens.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+namespace ulam::script {
+namespace {
+
+using Kind = Token::Kind;
+
+/// The longer come first.
+constexpr std::array<std::string_view, 21> symbols = {
+    "<=", ">=", "==", "!=", "+=", "-=", "*=", "<", ">", "=", "+",
+    "-",  "*",  "/",  "^",  "(",  ")",  "[",  "]", ",", ":"};
+
+bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+bool is_in_word(char letter) {
+    return is_digit(letter) || letter == '_' || (letter >= 'a' && letter <= 'z') ||
+           (letter >= 'A' && letter <= 'Z');
+}
+
+bool starts_with_date(std::string_view text) {
+    constexpr std::string_view shape = "0000-00-00";
+    return text.size() >= shape.size() &&
+           std::equal(shape.begin(), shape.end(), text.begin(), [](char wanted, char found) {
+               return wanted == '0' ? is_digit(found) : found == wanted;
+           });
+}
+
+Token read_date(const Source& source, Place place, std::string_view rest) {
+    const auto part = [&](std::size_t first, std::size_t length) {
+        int number = 0;
+        std::from_chars(rest.data() + first, rest.data() + first + length, number);
+        return number;
+    };
+    const std::chrono::year_month_day date =
+        std::chrono::year(part(0, 4)) / part(5, 2) / part(8, 2);
+    if (!date.ok()) source.fail(place, "there is no such date");
+    return {.kind = Kind::date, .text = rest.substr(0, 10), .date = date};
+}
+
+Token read_number(const Source& source, Place place, std::string_view rest) {
+    double number = 0;
+    const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), number);
+    std::size_t length = end - rest.data();
+    if (error != std::errc()) source.fail(place, "is not a finite number");
+    if (rest.substr(length).starts_with('%')) {
+        number /= 100;
+        ++length;
+    }
+    if (length < rest.size() && (is_in_word(rest[length]) || rest[length] == '.'))
+        source.fail(place, "is not a number: write 1000, 0.25, 1e6 or 25%");
+    return {.kind = Kind::number, .text = rest.substr(0, length), .number = number};
+}
+
+Token read_token(const Source& source, Place place) {
+    const std::string_view rest = std::string_view(source.text).substr(place);
+    if (starts_with_date(rest)) return read_date(source, place, rest);
+    if (is_digit(rest[0]) || rest[0] == '.') return read_number(source, place, rest);
+    if (is_in_word(rest[0])) {
+        const auto length = std::find_if_not(rest.begin(), rest.end(), is_in_word) - rest.begin();
+        return {Kind::word, rest.substr(0, length)};
+    }
+    for (const std::string_view symbol : symbols) {
+        if (rest.starts_with(symbol)) return {Kind::symbol, symbol};
+    }
+    source.fail(place, "this character is not part of the language");
+}
+
+}  // namespace
+
+std::vector<Token> tokens_of(const Source& source) {
+    constexpr std::string_view no_break_space = "\xC2\xA0";
+    const std::string_view text = source.text;
+    std::vector<Token> tokens;
+    bool starts_line = true;
+    Place after_last = 0;
+    for (Place place = 0; place < text.size();) {
+        if (text[place] == '#') {
+            place = text.find('\n', place);
+        } else if (text.substr(place).starts_with(no_break_space)) {
+            place += no_break_space.size();
+        } else if (std::string_view(" \t\r\n;").find(text[place]) != std::string_view::npos) {
+            starts_line = starts_line || text[place] == '\n' || text[place] == ';';
+            ++place;
+        } else {
+            Token& token = tokens.emplace_back(read_token(source, place));
+            token.place = place;
+            token.starts_line = starts_line;
+            starts_line = false;
+            after_last = place += token.text.size();
+        }
+    }
+    tokens.push_back({.place = after_last});
+    return tokens;
+}
+
+}  // namespace ulam::script

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "models/script/source.hpp"
+#include "models/time.hpp"
+
+namespace ulam::script {
+
+struct Token {
+    enum class Kind : std::uint8_t { word, number, date, symbol, end };
+
+    Kind kind = Kind::end;
+    std::string_view text = {};
+    Place place = 0;
+    bool starts_line = false;
+    /// A percentage is already divided by 100.
+    double number = 0;
+    Date date = {};
+};
+
+/// The last is an `end`. They refer to the source's text. Throws `FieldError`.
+std::vector<Token> tokens_of(const Source& source);
+
+}  // namespace ulam::script
