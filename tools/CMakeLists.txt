@@ -9,8 +9,11 @@ add_executable(ulam
   cli/book_job.cpp
   cli/console.cpp
   cli/devices.cpp
+  cli/explain.cpp
   cli/main.cpp
   cli/options.cpp
   cli/price.cpp
+  cli/solve.cpp
+  cli/trade_by_trade.cpp
   cli/validate.cpp)
 target_link_libraries(ulam PRIVATE ulam_api ulam_output CLI11::CLI11)

@@ -203,6 +203,59 @@ BOOST_AUTO_TEST_CASE(bench_sweeps_both_ways_and_marks_what_it_scaled) {
     BOOST_TEST(has(table.out, "GPU: not timed; no usable GPU"));
 }
 
+BOOST_AUTO_TEST_CASE(a_scripts_error_shows_its_line_and_a_caret) {
+    const std::string book = write("bad.csv",
+                                   "type,underlying,expiry,script\n"
+                                   "script,ACME,1,on expiry pay spto end # \x1b[2J\n");
+    const Result result = ulam("price --market data/market.json " + book);
+    BOOST_TEST(result.status == 1);
+    BOOST_TEST(
+        has(result.err,
+            "did you mean 'spot'?\n    | on expiry pay spto end #  [2J\n    |               ^\n"));
+}
+
+BOOST_AUTO_TEST_CASE(explain_shows_one_trade_and_its_kernel) {
+    const std::string call = "explain" + exotics + " --paths 1024 --trade ";
+    const auto json = ulam(call + "knock-in --kernel --format json").json();
+    BOOST_TEST_REQUIRE(json["trades"].Size() == 1U);
+    const auto& trade = json["trades"][0];
+    BOOST_TEST(trade["grid"].Size() == 25U);
+    BOOST_TEST(
+        trade["cash_flows"][0]["present_value"]["mean"].GetDouble() == trade["price"].GetDouble(),
+        boost::test_tools::tolerance(1e-5));
+    BOOST_TEST(trade["probabilities"]["barrier_hit"]["mean"].GetDouble() > 0.1);
+    BOOST_TEST(has(trade["kernel"].GetString(), "simulate"));
+    BOOST_TEST(has(ulam(call + "knock-in").out, "barrier_hit"));
+    BOOST_TEST(has(ulam(call + "call --format csv").out, "\ncall,2027-06-18,"));
+
+    const std::string config = " --config " + write("flags.toml", "[explain]\nkernel = true\n");
+    BOOST_TEST(has(ulam(call + "call" + config).out, "simulate"));
+    write("flags.toml", "kernel = false\nupper_bound = false\n");
+    BOOST_TEST(!has(ulam(call + "call" + config).out, "simulate"));
+    write("flags.toml", "kernel = 3\n");
+    BOOST_TEST(ulam(call + "call" + config).status == 2);
+
+    const Result unknown = ulam(call + "knock-on");
+    BOOST_TEST(unknown.status == 2);
+    BOOST_TEST(has(unknown.err, "did you mean 'knock-in'?"));
+}
+
+BOOST_AUTO_TEST_CASE(solve_answers_for_each_trade_or_refuses_it) {
+    const std::string book = write("two.csv",
+                                   "id,type,underlying,strike,expiry,spot,vol,rate\n"
+                                   "f,forward,X,1,0,100,0.2,0\ns,stock,X,,,100,,\n");
+    const Result result = ulam("price " + book + " --solve strike --target=-7 --format json");
+    const auto json = result.json();
+    BOOST_TEST(result.status == 1);
+    BOOST_TEST(json["trades"][0]["solution"].GetDouble() == 107,
+               boost::test_tools::tolerance(1e-9));
+    BOOST_TEST(has(json["refused"][0]["message"].GetString(), "no numeric term 'strike'"));
+    BOOST_TEST(
+        has(ulam("price " + book + " --solve strike --target 7 --trade f").out, "93.000000"));
+    BOOST_TEST(ulam("price " + book + " --solve strike").status == 2);
+    BOOST_TEST(ulam("price " + book + " --solve strike --target par").status == 2);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace ulam::test

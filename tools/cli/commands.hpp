@@ -5,6 +5,8 @@
 namespace ulam::cli {
 
 ExitStatus run_price(const Options& options);
+ExitStatus run_solve(const Options& options);
+ExitStatus run_explain(const Options& options);
 ExitStatus run_validate(const Options& options);
 ExitStatus run_bench(const Options& options);
 ExitStatus run_devices(const Options& options);

@@ -95,7 +95,14 @@ void apply_config(const std::string& file, const CLI::App& app, CLI::App& comman
             values[command.get_option(name)] = item.inputs.front();
         }
     }
-    for (const auto& [option, value] : values) option->add_result(value)->run_callback();
+    for (const auto& [option, value] : values) {
+        const bool is_flag = option->get_expected_max() == 0;
+        if (is_flag && value != "true" && value != "false") {
+            throw InputError(
+                fmt::format("{}: {}: must be true or false", file, option->get_single_name()));
+        }
+        option->add_result(value)->run_callback();
+    }
 }
 
 int run(int argc, char** argv) {
@@ -116,9 +123,20 @@ int run(int argc, char** argv) {
         actions[command] = action;
         return *command;
     };
-    add_pricing_options(add_command("price", "Value each trade and the book, with standard errors",
-                                    "price data/exotics.csv --market data/market.json", run_price),
-                        options, false);
+    CLI::App& price = add_command("price", "Value each trade and the book, with standard errors",
+                                  "price data/exotics.csv --market data/market.json", run_price);
+    add_pricing_options(price, options, false);
+    add(price, "--solve", "TERM", options.solve,
+        "Find the value of this term, such as coupon or vol, that gives the --target");
+    add(price, "--target", "X|X%", options.target, "The price of one unit, or a share of notional");
+    add(price, "--trade", "ID", options.trade, "Solve this trade alone");
+    CLI::App& explain = add_command(
+        "explain", "Show each trade's events, method, expected cash flows and probabilities",
+        "explain data/scripts/book.json --market data/market.json --trade accumulator",
+        run_explain);
+    add_pricing_options(explain, options, false);
+    add(explain, "--trade", "ID", options.trade, "Explain this trade alone");
+    explain.add_flag("--kernel", options.kernel, "Add the generated CUDA source");
     add_pricing_options(
         add_command("validate", "Put each trade beside QuantLib's value, with a verdict",
                     "validate data/vanillas.csv", run_validate),

@@ -1,0 +1,128 @@
+#include "api/explain.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "engine/grid.hpp"
+
+namespace ulam {
+namespace {
+
+/// Each row costs three pricings.
+constexpr std::size_t most_dates = 40;
+constexpr std::size_t buckets = 24;
+
+const Price& price_of(const Outcome& outcome) {
+    if (const auto* error = std::get_if<FieldError>(&outcome)) throw FieldError(*error);
+    return std::get<Price>(outcome);
+}
+
+/// Empty rows for the times at which the trade can pay or end.
+std::vector<CashFlow> windows_of(const Recording& recording, const Grid& grid) {
+    EventSet telling = 0;
+    for (std::size_t i = 0; i < recording.events.size(); ++i) {
+        const EventTimes& event = recording.events[i];
+        if (event.job == EventTimes::Job::pays || !event.notes.empty()) telling |= 1U << i;
+    }
+    std::vector<double> times;
+    for (std::size_t i = 0; i < grid.times.size(); ++i) {
+        if ((grid.events[i] & telling) != 0) times.push_back(grid.times[i]);
+    }
+    const std::size_t count = times.size();
+    if (count <= most_dates) {
+        std::vector<CashFlow> rows(count);
+        for (std::size_t i = 0; i < count; ++i) rows[i] = {times[i], times[i]};
+        return rows;
+    }
+    // The last date has a row of its own, since most trades pay most then.
+    std::vector<CashFlow> rows(buckets + 1, {times.back(), times.back()});
+    for (std::size_t i = 0; i < buckets; ++i)
+        rows[i] = {times[i * (count - 1) / buckets], times[(i + 1) * (count - 1) / buckets - 1]};
+    return rows;
+}
+
+/// Copies of a trade that each ask for one statistic, priced together.
+class Survey {
+public:
+    explicit Survey(const Trade& trade) : trade_(trade) {}
+
+    /// `weight` is its share in the total.
+    void ask(Probe probe, Estimate& answer, double weight = 0) {
+        Trade& copy = copies_.emplace_back(trade_);
+        copy.probe = std::move(probe);
+        copy.quantity = weight;
+        answers_.push_back(&answer);
+    }
+
+    /// Returns the total, whose error has the covariances in it.
+    Estimate run(const Market& market, const Settings& settings, Engine& engine) {
+        const Valuation valuation = engine.price(copies_, market, settings).valuation;
+        double fx = 1;
+        for (std::size_t i = 0; i < answers_.size(); ++i) {
+            const Price& price = price_of(valuation.trades[i]);
+            *answers_[i] = {price.value + 0.0, price.std_error};
+            fx = price.fx;
+        }
+        return {valuation.total / fx, valuation.total_error / fx};
+    }
+
+private:
+    const Trade& trade_;
+    std::vector<Trade> copies_;
+    std::vector<Estimate*> answers_;
+};
+
+}  // namespace
+
+Explanation explain(const Trade& trade, const Market& market, const Settings& settings,
+                    Engine& engine) {
+    const Position position = MarketIndex(market).resolve(trade);
+    Planner planner;
+    const Recording recording = planner.record(position, settings);
+    const Grid grid = make_grid(recording, settings.steps_per_year);
+    Explanation result{price_of(engine.price({&trade, 1}, market, settings).valuation.trades[0]),
+                       position.market.timeline()};
+    result.grid = grid.times;
+    result.kernel = planner.plan(position, settings).simulation.kernel;
+    result.regressors = recording.regressors;
+    result.cash_flows = windows_of(recording, grid);
+
+    std::set<std::string> names;
+    for (const EventTimes& event : recording.events) {
+        if (event.job == EventTimes::Job::internal) continue;
+        if (event.kind == EventTimes::Kind::listed && event.times.empty()) continue;
+        result.events.push_back(event);
+        names.insert(event.notes.begin(), event.notes.end());
+    }
+
+    Survey survey(trade);
+    double before = Probe().from;
+    for (CashFlow& row : result.cash_flows) {
+        survey.ask({std::string(Probe::payments), before, row.last}, row.amount);
+        survey.ask({std::string(Probe::present_value), before, row.last}, row.present_value);
+        if (!names.empty()) survey.ask({std::string(Probe::ended), before, row.last}, row.ends);
+        before = row.last;
+    }
+    result.probabilities.reserve(names.size());
+    for (const std::string& name : names)
+        survey.ask({name}, result.probabilities.emplace_back(name, Estimate()).second);
+    const double horizon = grid.times.back();
+    Estimate ended;
+    Estimate end_time;
+    if (!names.empty()) {
+        survey.ask({std::string(Probe::ended)}, ended, -horizon);
+        survey.ask({std::string(Probe::end_time)}, end_time, 1);
+    }
+
+    Settings same_paths = settings;
+    same_paths.paths = std::max<std::uint64_t>(result.price.paths, 1);
+    same_paths.upper_bound = false;
+    const Estimate shortfall = survey.run(market, same_paths, engine);
+    result.life = {horizon + shortfall.mean, ended.mean == 0 ? 0 : shortfall.std_error};
+    std::erase_if(result.cash_flows, [](const CashFlow& row) {
+        return row.amount.mean == 0 && row.present_value.mean == 0 && row.ends.mean == 0;
+    });
+    return result;
+}
+
+}  // namespace ulam

@@ -1,0 +1,108 @@
+// Each built-in product beside its script.
+
+#include <algorithm>
+#include <bit>
+#include <set>
+
+#include "io/bind.hpp"
+#include "tests/script/desk.hpp"
+
+namespace ulam::test {
+namespace {
+
+io::Book pairs() {
+    io::Book book =
+        io::read_book({"data/scripts/builtin/pairs.csv", "data/scripts/builtin/market.json"});
+    BOOST_TEST_REQUIRE(book.refused.size() + book.warnings.size() == 0U);
+    return book;
+}
+
+/// In instructions, where a transcendental function or a division counts for several.
+double cost(const Block& block) {
+    double total = 0;
+    for (const Statement& statement : block.code) {
+        const ir::Op op = statement.instruction.op;
+        const bool dear = op == ir::Op::exp2 || op == ir::Op::log2 || op == ir::Op::sqrt ||
+                          op == ir::Op::divide || op == ir::Op::normal_cdf;
+        if (!ir::is_leaf(op)) total += statement.instruction.width * (dear ? 4 : 1);
+    }
+    return total;
+}
+
+/// Of a whole path, without its random numbers.
+double cost(const Simulation& simulation) {
+    const Kernel& kernel = *simulation.kernel;
+    double total = cost(kernel.start) + cost(kernel.finish) + cost(kernel.settle);
+    for (const Run& run : simulation.runs) {
+        if (run.steps > 0) total += run.steps * cost(kernel.loops[run.loop]);
+        for (EventSet rest = run.events; rest != 0; rest &= rest - 1)
+            total += cost(kernel.events[std::countr_zero(rest)]);
+    }
+    return total;
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(twins)
+
+BOOST_AUTO_TEST_CASE(every_product_has_a_script_with_its_price) {
+    const io::Book book = pairs();
+    const Valuation valuation =
+        Engine({DeviceChoice::Kind::cpu})
+            .price(book.trades, book.market, {.paths = 2048, .precision = Precision::full})
+            .valuation;
+    std::set<std::string_view> types = {Script::name};
+    for (std::size_t i = 0; i < book.trades.size(); i += 2) {
+        BOOST_TEST_INFO_SCOPE(book.trades[i].id);
+        BOOST_TEST(book.trades[i + 1].id == book.trades[i].id + "-script");
+        types.insert(type_name(book.trades[i].terms));
+        const auto& own = std::get<Price>(valuation.trades[i]);
+        const auto& scripted = std::get<Price>(valuation.trades[i + 1]);
+        BOOST_TEST(own.value != 0);
+        BOOST_TEST(scripted.value == own.value, boost::test_tools::tolerance(1e-7));
+        BOOST_TEST(scripted.std_error == own.std_error, boost::test_tools::tolerance(0.25));
+    }
+    BOOST_TEST(types.size() == io::Alternatives<Terms>::names.size());
+}
+
+BOOST_AUTO_TEST_CASE(a_scripts_path_is_hardly_dearer) {
+    const io::Book book = pairs();
+    const MarketIndex index(book.market);
+    Planner planner;
+    for (std::size_t i = 0; i < book.trades.size(); i += 2) {
+        BOOST_TEST_INFO_SCOPE(book.trades[i].id);
+        const Simulation own = planner.plan(index.resolve(book.trades[i]), {}).simulation;
+        const Simulation scripted = planner.plan(index.resolve(book.trades[i + 1]), {}).simulation;
+        BOOST_TEST_MESSAGE(book.trades[i].id << ": " << cost(own) << " and " << cost(scripted));
+        BOOST_TEST(scripted.steps == own.steps);
+        BOOST_TEST(scripted.kernel->factors == own.kernel->factors);
+        // A normal takes at least this many, and the aim is 10% of the time.
+        const double normals = 20.0 * own.steps * own.kernel->factors;
+        BOOST_TEST(cost(scripted) + normals <= 1.08 * (cost(own) + normals));
+    }
+}
+
+BOOST_FIXTURE_TEST_CASE(a_flag_costs_what_a_barrier_does_and_rows_share_a_kernel, Desk) {
+    const std::string text =
+        "parameter level, strike; state hit = false\n"
+        "on 252 dates: if spot <= level then hit = true end end\n"
+        "on expiry: if hit then pay max(strike - spot, 0) end end";
+    const std::string barrier =
+        R"("type": "barrier", "underlying": "A", "option": "put", "strike": 100, "expiry": 1,
+           "barrier": 85, "barrier_type": "down_in", "monitoring": 252)";
+    Planner planner;
+    const auto simulation = [&](const std::string& members) {
+        const io::Book book = read(members);
+        return planner.plan(MarketIndex(book.market).resolve(book.trades.at(0)), {}).simulation;
+    };
+    const std::string first = scripted(text, R"("level": 85, "strike": 100)");
+    const Simulation flagged = simulation(first);
+    BOOST_TEST((flagged == simulation(scripted(text, R"("level": 1, "strike": 1)"))));
+    BOOST_TEST(planner.kernels() == 1U);
+    BOOST_TEST(cost(flagged.kernel->loops.at(0)) == cost(simulation(barrier).kernel->loops.at(0)));
+    check_same(price(first), price(barrier));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace ulam::test

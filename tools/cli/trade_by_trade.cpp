@@ -1,0 +1,76 @@
+#include "tools/cli/trade_by_trade.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "io/spelling.hpp"
+#include "io/text.hpp"
+#include "tools/cli/console.hpp"
+
+namespace ulam::cli {
+
+TradeByTrade::TradeByTrade(const Options& options) : job(options), refusals(job.book.refused) {
+    const auto is_other = [&](const std::string& id) {
+        return options.trade && id != *options.trade;
+    };
+    const std::vector<Trade>& trades = job.book.trades;
+    for (std::size_t i = 0; i < trades.size(); ++i) {
+        if (!is_other(trades[i].id)) chosen_.push_back(i);
+    }
+    std::erase_if(refusals, [&](const io::Refusal& refusal) { return is_other(refusal.id); });
+    if (!chosen_.empty() || !refusals.empty()) return;
+    const std::string wanted = options.trade.value_or("");
+    const auto near = std::find_if(trades.begin(), trades.end(), [&](const Trade& trade) {
+        return io::is_near(wanted, trade.id);
+    });
+    throw InputError(fmt::format(
+        "--trade: {} has no trade {}{}", job.book.file, io::in_quotes(wanted),
+        near == trades.end() ? "" : fmt::format(": did you mean {}?", io::in_quotes(near->id))));
+}
+
+void TradeByTrade::for_each(const std::string& label,
+                            const std::function<void(const Trade&)>& work) {
+    ProgressBar bar(label);
+    for (std::size_t i = 0; i < chosen_.size(); ++i) {
+        try {
+            work(job.book.trades[chosen_[i]]);
+        } catch (const FieldError& error) {
+            refusals.push_back(job.book.refusal(chosen_[i], error));
+        }
+        bar.show(static_cast<double>(i + 1) / static_cast<double>(chosen_.size()));
+    }
+    std::stable_sort(refusals.begin(), refusals.end(),
+                     [](const auto& a, const auto& b) { return a.row.line < b.row.line; });
+}
+
+void TradeByTrade::write_json(const std::vector<io::JsonObject>& trades) {
+    io::JsonObject run;
+    run.add("version", ULAM_VERSION)
+        .add("precision", word_of(job.settings.precision))
+        .add("rng", word_of(job.settings.rng))
+        .add("seed", job.settings.seed);
+    job.sink.write("{\"run\": " + run.text() + ",\n \"trades\": [");
+    for (const io::JsonObject& trade : trades)
+        job.sink.write((&trade == trades.data() ? "\n  " : ",\n  ") + trade.text());
+    job.sink.write("],\n \"refused\": [");
+    for (const io::Refusal& refusal : refusals) {
+        job.sink.write(&refusal == refusals.data() ? "\n  " : ",\n  ");
+        job.sink.write(
+            io::JsonObject().add("id", refusal.id).add("message", refusal.message).text());
+    }
+    job.sink.write("]}\n");
+}
+
+ExitStatus TradeByTrade::finish() {
+    job.sink.commit();
+    for (const io::Refusal& refusal : refusals) say("refused " + refusal.id, refusal.message);
+    return refusals.empty() ? done : some_trades_failed;
+}
+
+void say_warnings(const std::string& id, const Price& price) {
+    for (const std::string& warning : price.warnings)
+        say("warning", fmt::format("{}: {}", id, warning));
+}
+
+}  // namespace ulam::cli
