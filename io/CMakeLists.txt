@@ -1,4 +1,5 @@
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
+find_package(Eigen3 3.3 REQUIRED NO_MODULE)
 
 add_library(ulam_io STATIC
   book.cpp
@@ -7,9 +8,11 @@ add_library(ulam_io STATIC
   convert.cpp
   csv.cpp
   csv_book.cpp
+  fixings_reader.cpp
   json.cpp
   json_book.cpp
   market_reader.cpp
+  nearest_correlation.cpp
   parse_date.cpp
   parse_number.cpp
   record.cpp
@@ -18,6 +21,6 @@ add_library(ulam_io STATIC
   text.cpp
   trade_reader.cpp)
 target_include_directories(ulam_io SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
-target_link_libraries(ulam_io PUBLIC ulam_models)
+target_link_libraries(ulam_io PUBLIC ulam_models PRIVATE Eigen3::Eigen)
 
 add_subdirectory(output)

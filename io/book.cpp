@@ -8,6 +8,7 @@
 
 #include "io/book_builder.hpp"
 #include "io/csv_book.hpp"
+#include "io/fixings_reader.hpp"
 #include "io/json.hpp"
 #include "io/json_book.hpp"
 #include "io/market_reader.hpp"
@@ -92,31 +93,32 @@ void refuse_for_bad_correlation(Book& book, const std::string& message) {
     }
 }
 
-void refuse_other_currencies(Book& book) {
+/// Where the market names none, the book reports in the first that it meets.
+std::string first_currency(const Book& book) {
     std::unordered_map<std::string_view, std::string_view> currencies;
     for (const Underlying& underlying : book.market.underlyings) {
-        if (!underlying.currency.empty()) currencies.emplace(underlying.name, underlying.currency);
+        if (!underlying.currency.empty() && !underlying.quanto) {
+            currencies.emplace(underlying.name, underlying.currency);
+        }
     }
-    std::string& own = book.market.currency;
-    refuse_where(book, [&](const Trade& trade) -> std::optional<FieldError> {
-        std::string_view first = own.empty() ? trade.currency : own;
-        std::string_view other = trade.currency == first ? std::string_view() : trade.currency;
-        if (!currencies.empty()) {
-            for (const std::string& name : underlying_names(trade.terms)) {
-                const auto found = currencies.find(name);
-                if (found == currencies.end()) continue;
-                if (first.empty()) first = found->second;
-                if (found->second != first) other = found->second;
-            }
+    for (const Trade& trade : book.trades) {
+        if (!trade.currency.empty()) return trade.currency;
+        if (currencies.empty()) continue;
+        for (const std::string& name : underlying_names(trade.terms)) {
+            const auto found = currencies.find(name);
+            if (found != currencies.end()) return std::string(found->second);
         }
-        if (!other.empty()) {
-            return FieldError("currency", fmt::format("{} cannot be converted to {}: a book has "
-                                                      "one currency",
-                                                      in_quotes(other), in_quotes(first)));
-        }
-        if (own.empty()) own = first;
-        return std::nullopt;
-    });
+    }
+    return {};
+}
+
+void add_fixings(Book& book, const std::string& path) {
+    std::set<std::string> names;
+    for (const Trade& trade : book.trades) {
+        for (std::string& name : underlying_names(trade.terms)) names.insert(std::move(name));
+    }
+    book.market.dates.fixings =
+        std::make_shared<const Fixings>(read_fixings(read_text(path), names, book.warnings));
 }
 
 /// Also returns the market inside the book, if any.
@@ -139,23 +141,25 @@ Refusal Book::refusal(std::size_t index, const FieldError& error) const {
 }
 
 Book read_book(const BookSource& source) {
-    if (source.book == "-" && source.market == "-") {
-        throw InputError("the book and the market cannot both be standard input");
+    if ((source.book == "-") + (source.market == "-") + (source.fixings == "-") > 1) {
+        throw InputError("only one of the book, the market and the fixings can be standard input");
     }
     auto [book, own_market] = read_trades(source.book);
-    MarketReading reading{.market = {.date = source.date}};
+    MarketReading reading{.market = {.date = source.date, .dates = {.now = source.time_of_day}}};
     if (source.market) {
         const TextFile file = read_text(*source.market);
-        reading = read_market(parse_json(file), file.name, source.date);
+        reading = read_market(parse_json(file), file.name, source);
     } else if (own_market) {
-        reading = read_market(*own_market, book.file, source.date);
+        reading = read_market(*own_market, book.file, source);
     }
     book.market = std::move(reading.market);
+    book.warnings.insert(book.warnings.end(), reading.warnings.begin(), reading.warnings.end());
 
     refuse_for_bad_underlyings(book, reading.bad_underlyings);
     refuse_respelt_underlyings(book);
     if (reading.bad_correlation) refuse_for_bad_correlation(book, *reading.bad_correlation);
-    refuse_other_currencies(book);
+    if (book.market.currency.empty()) book.market.currency = first_currency(book);
+    if (source.fixings) add_fixings(book, *source.fixings);
     std::stable_sort(book.refused.begin(), book.refused.end(),
                      [](const Refusal& a, const Refusal& b) { return a.row.line < b.row.line; });
     return std::move(book);

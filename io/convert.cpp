@@ -16,8 +16,9 @@ using Status = Number::Status;
 using Names = std::initializer_list<std::string_view>;
 
 /// A strike of 95% means a share of the spot, never 0.95.
-const Names amounts{"strike",       "barrier", "spot",  "quantity", "cash",    "rebate",
-                    "past_fixings", "lower",   "upper", "extreme",  "initial", "notional"};
+const Names amounts{"strike",       "barrier", "spot",    "quantity", "cash",    "rebate",
+                    "past_fixings", "lower",   "upper",   "extreme",  "initial", "notional",
+                    "close",        "amount",  "strikes", "fx"};
 // Spreadsheets save Booleans in their own language.
 const Names true_words{"true", "yes", "y", "t", "wahr", "vrai", "verdadero", "vero", "waar"};
 const Names false_words{"false", "no", "n", "f", "falsch", "faux", "falso", "onwaar"};

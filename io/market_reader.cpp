@@ -2,10 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <unordered_map>
 
 #include "io/bind.hpp"
+#include "io/nearest_correlation.hpp"
 #include "io/text.hpp"
+#include "models/correlation.hpp"
+#include "models/forward_curve.hpp"
+#include "models/limits.hpp"
 
 namespace ulam::io {
 namespace {
@@ -19,6 +24,29 @@ const std::vector<std::string_view>& underlying_fields() {
         return names;
     }();
     return all;
+}
+
+/// Like `check`, but a fault inside a dividend, a quanto or a surface gets its own line.
+void check_in_place(const Underlying& underlying, const Timeline& timeline, const Record& record) {
+    const Node* dividends = record.find("dividends");
+    for (std::size_t i = 0;
+         dividends && dividends->kind == Node::Kind::list && i < dividends->items.size(); ++i) {
+        try {
+            check_carry({.name = {}, .dividends = {underlying.dividends[i]}}, timeline);
+        } catch (const FieldError& error) {
+            throw NodeError(dividends->items[i], error.field(), error.cause());
+        }
+    }
+    try {
+        check(underlying, timeline);
+    } catch (const FieldError& error) {
+        for (const std::string_view outer : {"quanto", "surface"}) {
+            const Node* object = record.find(outer);
+            const Node* inner = object ? member(*object, error.field()) : nullptr;
+            if (inner) throw NodeError(*inner, outer, error.what());
+        }
+        throw;
+    }
 }
 
 /// Leaves in `record` what is needed to place an error.
@@ -39,7 +67,7 @@ Underlying read_underlying(const Node& object, const Timeline& timeline, Record&
             record.require_all_taken("model", model.name);
         },
         underlying.model);
-    check(underlying, timeline);
+    check_in_place(underlying, timeline, record);
     return underlying;
 }
 
@@ -47,7 +75,7 @@ Underlying read_underlying(const Node& object, const Timeline& timeline, Record&
 std::vector<std::size_t> read_underlyings(const Node& list, std::string_view file,
                                           MarketReading& reading) {
     if (list.kind != Node::Kind::list) throw NodeError(list, "underlyings", "must be a list");
-    const Timeline timeline(reading.market.date);
+    const Timeline timeline = reading.market.timeline();
     std::unordered_map<std::string_view, std::size_t> lines_by_name(list.items.size());
     std::vector<std::size_t> good;
     reading.market.underlyings.reserve(list.items.size());
@@ -73,24 +101,113 @@ std::vector<std::size_t> read_underlyings(const Node& list, std::string_view fil
     return good;
 }
 
-/// Of the `good` ones among `count` underlyings.
-Matrix read_correlation(const Node& node, std::size_t count, std::span<const std::size_t> good) {
+void read_dates(Record& record, const BookSource& source, Market& market) {
+    if (const Node* date = record.take("date")) {
+        if (const auto when = parse_date_time(date->text)) {
+            market.date = when->date;
+            market.dates.now = when->time;
+        } else {
+            convert(*date, {"date"}, market.date);
+        }
+    }
+    if (source.date) {
+        market.date = source.date;
+        market.dates.now = source.time_of_day;
+    }
+    bind_field(record, {}, defaulted("close", &DateRules::close), market.dates);
+    bind_field(record, {}, defaulted("calendar", &DateRules::calendar), market.dates);
+    if (const Node* list = record.take("holidays")) {
+        std::vector<Date> holidays;
+        convert(*list, {"holidays"}, holidays);
+        market.holidays = Calendar(std::move(holidays));
+    }
+    bind_field(record, {}, defaulted("day_count", &Market::day_count), market);
+}
+
+void read_currencies(const Node& list, Market& market) {
+    if (list.kind != Node::Kind::list) throw NodeError(list, "currencies", "must be a list");
+    require(list.items.empty() || !market.currency.empty(), "currencies",
+            "needs `currency`, the one to report in");
+    for (const Node& item : list.items) {
+        Currency currency;
+        convert(item, {"currencies"}, currency);
+        convert(*member(item, "name"), {"currency"}, currency.name);
+        try {
+            check(currency, market.timeline());
+            require(currency.name != market.currency, "name",
+                    "is the reporting currency, whose rate is the market's `rate`");
+            for (const Currency& earlier : market.currencies)
+                require(currency.name != earlier.name, "name", "is listed twice");
+        } catch (const FieldError& error) {
+            const Node* inner = member(item, error.field());
+            throw NodeError(inner ? *inner : item, "currencies",
+                            fmt::format("{}: {}", in_quotes(currency.name), error.what()));
+        }
+        market.currencies.push_back(std::move(currency));
+    }
+}
+
+/// Returns what was done.
+std::string repair(Matrix& matrix) {
+    if (matrix.size() > limits::repaired_rows) {
+        throw FieldError("correlation", fmt::format("is not positive semi-definite, and has {} "
+                                                    "rows; the limit for a repair is {}",
+                                                    matrix.size(), limits::repaired_rows));
+    }
+    Matrix nearest = nearest_correlation(matrix);
+    const auto move_of = [&](std::size_t i, std::size_t j) {
+        return std::abs(nearest[i][j] - matrix[i][j]);
+    };
+    double squares = 0;
+    std::size_t row = 0;
+    std::size_t column = 0;
+    for (std::size_t i = 0; i < matrix.size(); ++i) {
+        for (std::size_t j = i + 1; j < matrix.size(); ++j) {
+            squares += 2 * move_of(i, j) * move_of(i, j);
+            if (move_of(i, j) > move_of(row, column)) std::tie(row, column) = std::pair(i, j);
+        }
+    }
+    const std::string distance = fmt::format(
+        "at a Frobenius distance of {:.3g}; row {}, column {} moves most, from {:g} to {:g}",
+        std::sqrt(squares), row + 1, column + 1, matrix[row][column], nearest[row][column]);
+    if (move_of(row, column) > limits::correlation_repair) {
+        throw FieldError(
+            "correlation",
+            fmt::format("is too far from positive semi-definite to repair: the nearest "
+                        "valid matrix is {}, and the limit for a move is {}",
+                        distance, limits::correlation_repair));
+    }
+    matrix = std::move(nearest);
+    return "correlation: is not positive semi-definite, and is replaced by the nearest valid "
+           "matrix, " +
+           distance;
+}
+
+/// Keeps the rows of the `good` underlyings.
+void read_correlation(const Node& node, std::string_view file, bool may_repair,
+                      std::span<const std::size_t> good, MarketReading& reading) {
     if (node.kind != Node::Kind::list) {
         throw NodeError(node, "correlation", "must be a matrix, with a row for each underlying");
     }
     Matrix whole;
     convert(node, {"correlation"}, whole);
-    check_correlation(whole, count);
+    check_correlation_entries(whole, good.size() + reading.bad_underlyings.size());
+    if (!is_semi_definite(whole)) {
+        require(may_repair, "correlation",
+                "is not positive semi-definite, so no assets can have these correlations: if it is "
+                "only slightly off, --repair-correlation uses the nearest matrix that is");
+        reading.warnings.push_back(located(file, node.line, repair(whole)));
+    }
     Matrix kept(good.size());
     for (std::size_t i = 0; i < good.size(); ++i) {
         for (const std::size_t column : good) kept[i].push_back(whole[good[i]][column]);
     }
-    return kept;
+    reading.market.correlation = std::move(kept);
 }
 
 }  // namespace
 
-MarketReading read_market(const Node& object, std::string_view file, std::optional<Date> date) {
+MarketReading read_market(const Node& object, std::string_view file, const BookSource& source) {
     MarketReading reading;
     Market& market = reading.market;
     Record record;
@@ -99,11 +216,11 @@ MarketReading read_market(const Node& object, std::string_view file, std::option
     try {
         require(object.kind == Node::Kind::object, "market", "must be an object");
         record = Record(object, market_fields);
-        bind_field(record, {}, defaulted("date", &Market::date), market);
+        read_dates(record, source, market);
         bind_field(record, {}, defaulted("rate", &Market::rate), market);
         bind_field(record, {}, defaulted("currency", &Market::currency), market);
-        if (date) market.date = date;
-        if (market.rate) rate_curve(*market.rate, Timeline(market.date), "rate");
+        if (market.rate) rate_curve(*market.rate, market.timeline(), "rate");
+        if (const Node* list = record.take("currencies")) read_currencies(*list, market);
         if (const Node* list = record.take("underlyings")) {
             good = read_underlyings(*list, file, reading);
         }
@@ -114,8 +231,7 @@ MarketReading read_market(const Node& object, std::string_view file, std::option
     const Node* matrix = record.take("correlation");
     if (!matrix || (matrix->kind == Node::Kind::list && matrix->items.empty())) return reading;
     try {
-        market.correlation =
-            read_correlation(*matrix, good.size() + reading.bad_underlyings.size(), good);
+        read_correlation(*matrix, file, source.repair_correlation, good, reading);
     } catch (const FieldError& error) {
         reading.bad_correlation = located(file, record.line_of(error), error.what());
     }

@@ -6,13 +6,15 @@
 #include <string_view>
 #include <vector>
 
+#include "io/book.hpp"
 #include "io/node.hpp"
 #include "models/market.hpp"
 
 namespace ulam::io {
 
-inline constexpr std::array<std::string_view, 5> market_fields{"date", "rate", "underlyings",
-                                                               "correlation", "currency"};
+inline constexpr std::array<std::string_view, 10> market_fields{
+    "date",       "rate",      "underlyings", "correlation", "currency",
+    "currencies", "day_count", "calendar",    "holidays",    "close"};
 
 struct BadUnderlying {
     /// Empty if it has none.
@@ -27,10 +29,11 @@ struct MarketReading {
     std::vector<BadUnderlying> bad_underlyings = {};
     /// "FILE:LINE: correlation: cause".
     std::optional<std::string> bad_correlation = {};
+    std::vector<std::string> warnings = {};
 };
 
-/// `date` takes the place of the market's own. Throws `InputError` for a fault that every trade
-/// would share.
-MarketReading read_market(const Node& object, std::string_view file, std::optional<Date> date);
+/// Applies the date and the repair that `source` asks for. Throws `InputError` for a fault that
+/// every trade would share.
+MarketReading read_market(const Node& object, std::string_view file, const BookSource& source);
 
 }  // namespace ulam::io

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "models/correlation.hpp"
 #include "models/forward_curve.hpp"
 #include "models/ir/cholesky.hpp"
 #include "models/limits.hpp"
@@ -36,18 +37,16 @@ void check(const Currency& currency, const Timeline& timeline) {
     require_between(currency.fx, limits::smallest_spot, limits::largest_spot, "fx");
 }
 
-void check_correlation(const Matrix& correlation, std::size_t underlyings) {
+void check_correlation_entries(const Matrix& correlation, std::size_t underlyings) {
     const auto refuse = [](const std::string& cause) { throw FieldError("correlation", cause); };
     if (correlation.size() != underlyings) {
         refuse(fmt::format("has {} rows for {} underlyings", correlation.size(), underlyings));
     }
-    std::vector<double> by_rows;
     for (std::size_t i = 0; i < underlyings; ++i) {
         if (correlation[i].size() != underlyings) {
             refuse(fmt::format("row {} has {} entries for {} underlyings", i + 1,
                                correlation[i].size(), underlyings));
         }
-        by_rows.insert(by_rows.end(), correlation[i].begin(), correlation[i].end());
     }
     constexpr double rounding = 1e-9;
     for (std::size_t i = 0; i < underlyings; ++i) {
@@ -64,10 +63,20 @@ void check_correlation(const Matrix& correlation, std::size_t underlyings) {
             }
         }
     }
+}
+
+bool is_semi_definite(const Matrix& correlation) {
+    std::vector<double> by_rows;
+    for (const std::vector<double>& row : correlation)
+        by_rows.insert(by_rows.end(), row.begin(), row.end());
     std::vector<double> lower(by_rows.size());
-    if (!ir::cholesky(by_rows, lower)) {
-        refuse("is not positive semi-definite, so no assets can have these correlations");
-    }
+    return ir::cholesky(by_rows, lower);
+}
+
+void check_correlation(const Matrix& correlation, std::size_t underlyings) {
+    check_correlation_entries(correlation, underlyings);
+    require(is_semi_definite(correlation), "correlation",
+            "is not positive semi-definite, so no assets can have these correlations");
 }
 
 }  // namespace ulam

@@ -2,9 +2,37 @@
 
 #include <fmt/core.h>
 
+#include "models/dates/today.hpp"
 #include "models/read_surfaces.hpp"
 
 namespace ulam {
+namespace {
+
+/// The trade's own, or else that of its underlyings, or else the reporting one.
+const std::string& currency_of(const Trade& trade, const std::vector<Underlying>& underlyings,
+                               const std::string& reporting) {
+    if (!trade.currency.empty()) return trade.currency;
+    const bool is_held = std::holds_alternative<Stock>(trade.terms);
+    for (const Underlying& underlying : underlyings) {
+        if (!underlying.currency.empty() && (is_held || !underlying.quanto))
+            return underlying.currency;
+    }
+    return reporting;
+}
+
+/// An underlying that names no currency is in the trade's, unless it is a quanto.
+void pay_in(const std::string& currency, Underlying& underlying) {
+    if (underlying.currency.empty()) return;
+    if (underlying.currency == currency) {
+        underlying.quanto.reset();
+    } else if (!underlying.quanto) {
+        throw FieldError("currency", fmt::format("the trade pays in '{}', but '{}' is in '{}' and "
+                                                 "has no `quanto` in the market",
+                                                 currency, underlying.name, underlying.currency));
+    }
+}
+
+}  // namespace
 
 MarketIndex::MarketIndex(const Market& market) : market_(market) {
     positions_.reserve(market.underlyings.size());
@@ -76,38 +104,81 @@ Matrix MarketIndex::correlation_of(const Trade& trade,
     return result;
 }
 
+const Currency* MarketIndex::foreign(std::string_view currency) const {
+    if (market_.currency.empty() || currency == market_.currency) return nullptr;
+    for (const Currency& other : market_.currencies) {
+        if (other.name == currency) return &other;
+    }
+    throw FieldError("currency", fmt::format("'{}' cannot be converted to '{}': add it, with its "
+                                             "rate and fx, to the market's `currencies`",
+                                             currency, market_.currency));
+}
+
+DateRules MarketIndex::date_rules_of(const Trade& trade,
+                                     const std::vector<Underlying>& underlyings) const {
+    const Conventions& own = trade.conventions;
+    DateRules rules = market_.dates;
+    rules.calendar = market_.holidays.joined(own.calendar.value_or(Calendar()));
+    for (const Underlying& underlying : underlyings) {
+        if (own.calendar) break;
+        rules.calendar =
+            rules.calendar.joined(underlying.calendar.value_or(market_.dates.calendar));
+    }
+    rules.expiry = expiry_of(trade.terms);
+    // What has no expiry is held already.
+    if (!rules.expiry) return rules;
+    rules.roll = own.roll;
+    rules.start = own.start;
+    rules.payment_lag = static_cast<int>(own.payment_lag);
+    return rules;
+}
+
 Market MarketIndex::market_of(const Trade& trade) const {
     check(trade);
-    const Timeline timeline(market_.date);
-    Market result{.date = market_.date, .rate = market_.rate, .currency = market_.currency};
-    if (trade.quotes.rate) result.rate = *trade.quotes.rate;
-    // A share is worth its spot at any rate.
-    if (!result.rate && std::holds_alternative<Stock>(trade.terms)) result.rate = 0.0;
+    const Timeline timeline = market_.timeline();
+    Market result{.date = market_.date, .day_count = market_.day_count};
     const std::vector<std::string> names = underlying_names(trade.terms);
     for (std::size_t i = 0; i < names.size(); ++i) {
         result.underlyings.push_back(underlying_of(trade, names[i], i));
         check(result.underlyings.back(), timeline);
     }
+    result.currency = currency_of(trade, result.underlyings, market_.currency);
+    const Currency* currency = foreign(result.currency);
+    if (currency) check(*currency, timeline);
+    for (Underlying& underlying : result.underlyings) pay_in(result.currency, underlying);
+    // A holding is not converted one for one.
+    require(!std::holds_alternative<Stock>(trade.terms) || !result.underlyings[0].quanto ||
+                result.underlyings[0].currency.empty(),
+            "currency", "of a stock must be that of its underlying");
+
+    if (trade.quotes.rate) {
+        result.rate = *trade.quotes.rate;
+    } else {
+        result.rate = currency ? currency->rate : market_.rate;
+    }
+    // A share is worth its spot at any rate.
+    if (!result.rate && std::holds_alternative<Stock>(trade.terms)) result.rate = 0.0;
     require(result.rate.has_value(), "rate", "is missing from both the trade and the market");
     rate_curve(*result.rate, timeline, "rate");
     result.correlation = correlation_of(trade, names);
-
-    if (result.currency.empty()) result.currency = trade.currency;
-    const auto require_currency = [&](const std::string& currency) {
-        if (result.currency.empty()) result.currency = currency;
-        if (currency.empty() || currency == result.currency) return;
-        throw FieldError("currency", fmt::format("{} cannot be converted to {}: a book has one "
-                                                 "currency",
-                                                 currency, result.currency));
-    };
-    require_currency(trade.currency);
-    for (const Underlying& underlying : result.underlyings) require_currency(underlying.currency);
+    result.dates = date_rules_of(trade, result.underlyings);
+    make_plain(result, currency && currency->day_count ? *currency->day_count : market_.day_count);
     return result;
 }
 
 Position MarketIndex::resolve(const Trade& trade) const {
     Position position{trade.terms, market_of(trade)};
-    position.warnings = read_surfaces(position.terms, position.market);
+    if (const Currency* currency = foreign(position.market.currency)) position.fx = currency->fx;
+    for (const Underlying& own : position.market.underlyings) {
+        if (own.currency.empty() || own.currency != market_.currency || own.quanto) continue;
+        const auto listed = positions_.find(own.name);
+        if (!market_.underlyings[listed->second].quanto) continue;
+        position.warnings.push_back(fmt::format(
+            "the `quanto` of {} is not applied, since the trade pays in its currency", own.name));
+    }
+    bring_to_today(position);
+    for (std::string& warning : read_surfaces(position.terms, position.market))
+        position.warnings.push_back(std::move(warning));
     return position;
 }
 

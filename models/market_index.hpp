@@ -26,14 +26,11 @@ public:
     explicit MarketIndex(const Market& market);
 
     /// A checked market with a rate, the trade's underlyings in the trade's order, and their
-    /// correlations, after the trade's own quotes are applied. Checks the trade too.
-    /// Throws `FieldError`.
+    /// correlations, after the trade's own quotes are applied. Its rate is of the trade's currency,
+    /// its times are years and its rates Actual/365. Checks the trade too. Throws `FieldError`.
     [[nodiscard]] Market market_of(const Trade& trade) const;
     /// What the engine and the reference price. Throws `FieldError`.
     [[nodiscard]] Position resolve(const Trade& trade) const;
-    /// What the trade pays in: empty if nothing says. Throws `FieldError` if the market cannot
-    /// convert it, or if an underlying is in another and is no quanto.
-    [[nodiscard]] std::string_view currency_of(const Trade& trade) const;
 
 private:
     /// Null for the reporting currency.

@@ -41,6 +41,10 @@ Report::Report(const Book& priced_book, const Settings& used_settings, const Val
         add_refusals_before(book.rows[i].line);
         lines.push_back({book.trades[i].id, book.rows[i], &book.trades[i], price,
                          checks ? &checks->trades[i] : nullptr});
+        shown.currency |= !price->currency.empty() && price->currency != book.market.currency;
+        shown.exercise_bias |= price->exercise_bias > 0;
+        shown.upper_bound |= lines.back().bound(true) != nullptr;
+        shown.lower_bound |= lines.back().bound(false) != nullptr;
     }
     add_refusals_before(SIZE_MAX);
 }
@@ -102,6 +106,33 @@ std::vector<std::string> Report::summary() const {
             fmt::format("For {} of the passes, allowed is above 0.5% of the reference", coarse));
     }
     return result;
+}
+
+std::vector<std::string> optional_titles(const Report& report) {
+    const Report::Shown& shown = report.shown;
+    std::vector<std::string> titles;
+    if (shown.currency) titles = {"currency", "fx"};
+    if (shown.exercise_bias) titles.emplace_back("exercise_bias");
+    if (shown.upper_bound) titles.insert(titles.end(), {"upper_bound", "upper_bound_std_error"});
+    if (shown.lower_bound) titles.insert(titles.end(), {"lower_bound", "lower_bound_std_error"});
+    return titles;
+}
+
+std::vector<std::string> optional_cells(const Report& report, const Report::Line& line,
+                                        const std::function<std::string(double)>& text) {
+    const Report::Shown& shown = report.shown;
+    const Price& price = *line.price;
+    std::vector<std::string> cells;
+    if (shown.currency) cells = {price.currency, fmt::format("{}", price.fx)};
+    if (shown.exercise_bias)
+        cells.push_back(price.exercise_bias > 0 ? text(price.exercise_bias) : "");
+    for (const bool upper : {true, false}) {
+        if (!(upper ? shown.upper_bound : shown.lower_bound)) continue;
+        const DualBound* bound = line.bound(upper);
+        cells.push_back(bound ? text(bound->value) : "");
+        cells.push_back(bound ? text(bound->std_error) : "");
+    }
+    return cells;
 }
 
 int decimals_for(double error) {

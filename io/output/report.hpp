@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -28,8 +29,23 @@ struct Report {
         const cpu_ref::Check* check = nullptr;
         const Refusal* refusal = nullptr;
 
-        /// Adding zero keeps a short, worthless trade from showing as −0.
-        [[nodiscard]] double value() const { return trade->quantity * price->value + 0.0; }
+        /// In the reporting currency. Adding zero keeps a short, worthless trade from showing as
+        /// −0.
+        [[nodiscard]] double value() const {
+            return trade->quantity * price->fx * price->value + 0.0;
+        }
+        /// Null unless it has a bound on that side.
+        [[nodiscard]] const DualBound* bound(bool upper) const {
+            return price->bound && price->bound->is_upper == upper ? &*price->bound : nullptr;
+        }
+    };
+
+    /// Columns that are written only if some trade has them.
+    struct Shown {
+        bool currency = false;
+        bool exercise_bias = false;
+        bool upper_bound = false;
+        bool lower_bound = false;
     };
 
     /// `validation` is null for `price`.
@@ -54,7 +70,13 @@ struct Report {
     const cpu_ref::Checks* checks;
     std::vector<Refusal> refusals;
     std::vector<Line> lines;
+    Shown shown;
 };
+
+/// The titles of the `shown` columns, and the cells of a priced line. `text` writes an amount.
+std::vector<std::string> optional_titles(const Report& report);
+std::vector<std::string> optional_cells(const Report& report, const Report::Line& line,
+                                        const std::function<std::string(double)>& text);
 
 /// As many decimals as an error of this size leaves meaningful.
 int decimals_for(double error);

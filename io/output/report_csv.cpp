@@ -11,12 +11,21 @@ namespace {
 std::vector<std::string> columns_of(const Report& report) {
     std::vector<std::string> names = {"id",    "type",      "price", "std_error", "quantity",
                                       "value", "step_bias", "paths", "steps",     "method"};
+    for (std::string& title : optional_titles(report)) names.push_back(std::move(title));
     if (report.checks) {
         names.insert(names.end(), {"reference", "reference_std_error", "reference_bias", "allowed",
                                    "reference_method", "verdict"});
     }
     names.insert(names.end(), {"warnings", "refusal"});
     return names;
+}
+
+std::string shown_cells(const Report& report, const Report::Line& line) {
+    std::string text;
+    const auto in_full = [](double number) { return fmt::format("{}", number); };
+    for (const std::string& cell : optional_cells(report, line, in_full))
+        text += csv_cell(cell) + ',';
+    return text;
 }
 
 std::string check_cells(const cpu_ref::Check& check) {
@@ -47,10 +56,11 @@ void write_csv(const Report& report, Sink& sink) {
             text.append(own_columns - 1, ',').append(csv_cell(line.refusal->message));
         } else {
             const Price& price = *line.price;
-            fmt::format_to(std::back_inserter(text), ",{},{},{},{},{},{},{},{},{},{}{},",
+            fmt::format_to(std::back_inserter(text), ",{},{},{},{},{},{},{},{},{},{}{}{},",
                            type_name(line.trade->terms), price.value, price.std_error,
                            line.trade->quantity, line.value(), price.step_bias, price.paths,
-                           price.steps, price.method(), line.check ? check_cells(*line.check) : "",
+                           price.steps, price.method(), shown_cells(report, line),
+                           line.check ? check_cells(*line.check) : "",
                            csv_cell(fmt::format("{}", fmt::join(price.warnings, " | "))));
         }
         for (std::size_t i = 0; i < extras.size(); ++i) {

@@ -39,6 +39,12 @@ JsonObject entry_of(const Report& report, const Report::Line& line) {
             .add("value", line.value())
             .add("method", price.method());
         if (price.step_bias > 0) entry.add("step_bias", price.step_bias);
+        if (price.exercise_bias > 0) entry.add("exercise_bias", price.exercise_bias);
+        if (price.bound) {
+            const std::string side = price.bound->is_upper ? "upper_bound" : "lower_bound";
+            entry.add(side, price.bound->value).add(side + "_std_error", price.bound->std_error);
+        }
+        if (report.shown.currency) entry.add("currency", price.currency).add("fx", price.fx);
         if (!price.warnings.empty()) entry.add("warnings", price.warnings);
     }
     if (line.check) {

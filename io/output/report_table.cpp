@@ -10,7 +10,7 @@
 namespace ulam::io {
 namespace {
 
-std::vector<std::string> cells_of(const Report::Line& line) {
+std::vector<std::string> cells_of(const Report& report, const Report::Line& line) {
     if (line.refusal) return {line.id, "refused"};
     const Price& price = *line.price;
     const bool tiny_and_exact = price.std_error == 0 && std::abs(price.value) < 1;
@@ -19,6 +19,9 @@ std::vector<std::string> cells_of(const Report::Line& line) {
     std::vector<std::string> cells = {line.id, std::string(type_name(line.trade->terms)),
                                       with_commas(price.value, decimals),
                                       with_commas(price.std_error, decimals)};
+    const std::vector<std::string> shown =
+        optional_cells(report, line, [&](double amount) { return with_commas(amount, decimals); });
+    cells.insert(cells.end(), shown.begin(), shown.end());
     if (!line.check) {
         cells.insert(cells.end(),
                      {fmt::format("{}", line.trade->quantity), with_commas(line.value(), 2),
@@ -34,7 +37,7 @@ std::vector<std::string> cells_of(const Report::Line& line) {
             cells.push_back(with_commas(number, decimals));
         }
     }
-    cells.resize(7);
+    cells.resize(7 + shown.size());
     cells.insert(cells.end(), {std::string(word_of(line.check->verdict)), reference.method});
     return cells;
 }
@@ -44,6 +47,7 @@ std::vector<std::string> cells_of(const Report::Line& line) {
 void write_table(const Report& report, Sink& sink) {
     std::vector<Heading> headings = {
         {"id", Align::left}, {"type", Align::left}, {"price"}, {"std_error"}};
+    for (std::string& title : optional_titles(report)) headings.push_back({std::move(title)});
     if (report.checks) {
         headings.insert(headings.end(), {{"reference"},
                                          {"difference"},
@@ -64,7 +68,7 @@ void write_table(const Report& report, Sink& sink) {
 
     const auto row = [&](std::size_t index) {
         const Report::Line& line = report.lines[index];
-        std::vector<std::string> cells = cells_of(line);
+        std::vector<std::string> cells = cells_of(report, line);
         cells.resize(own_columns);
         cells.insert(cells.end(), line.row.extras.begin(), line.row.extras.end());
         return cells;

@@ -98,13 +98,20 @@ unsigned Options::thread_limit() const {
 }
 
 io::BookSource Options::source() const {
-    io::BookSource result{book, market};
-    if (date) {
-        result.date = io::parse_date(*date);
-        if (!result.date)
-            throw InputError(fmt::format("--date: '{}' is not a date: write YYYY-MM-DD", *date));
+    io::BookSource result{.book = book,
+                          .market = market,
+                          .fixings = fixings,
+                          .repair_correlation = repair_correlation};
+    if (!date) return result;
+    if (const auto when = io::parse_date_time(*date)) {
+        result.date = when->date;
+        result.time_of_day = when->time;
+        return result;
     }
-    return result;
+    result.date = io::parse_date(*date);
+    if (result.date) return result;
+    throw InputError(
+        fmt::format("--date: '{}' is not a date: write YYYY-MM-DD or YYYY-MM-DDTHH:MM", *date));
 }
 
 io::Format Options::output_format() const {
@@ -114,7 +121,8 @@ io::Format Options::output_format() const {
 }
 
 const std::string& Options::output_path() const {
-    for (const std::string& input : {book, market.value_or(""), config.value_or("")}) {
+    for (const std::string& input :
+         {book, market.value_or(""), config.value_or(""), fixings.value_or("")}) {
         std::error_code absent;
         if (std::filesystem::equivalent(input, output, absent)) {
             throw InputError(fmt::format("-o: {} is an input, and would be overwritten", output));

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "models/market.hpp"
+
+/// The two halves of `check_correlation`.
+namespace ulam {
+
+/// Its size, range, diagonal and symmetry. Throws `FieldError`.
+void check_correlation_entries(const Matrix& correlation, std::size_t underlyings);
+
+bool is_semi_definite(const Matrix& correlation);
+
+}  // namespace ulam

@@ -1,0 +1,91 @@
+#include "models/dates/history.hpp"
+
+#include <algorithm>
+
+#include "models/dates/fixings.hpp"
+#include "models/market.hpp"
+
+namespace ulam {
+
+History::History(const Timeline& timeline, const std::vector<Underlying>& underlyings, double now,
+                 std::vector<std::string>& warnings)
+    : timeline_(timeline), underlyings_(underlyings), now_(now), warnings_(warnings) {}
+
+double History::spot() const { return underlyings_.front().spot; }
+
+std::size_t History::underlyings() const { return underlyings_.size(); }
+
+void History::require_after_start(const Schedule& schedule, std::string_view field) const {
+    const auto* times = std::get_if<std::vector<Time>>(&schedule);
+    if (!has_start() || !times || times->empty()) return;
+    const double first = years_of(times->front());
+    if (first < start() - same_time)
+        throw FieldError(field, describe(first) + " is before `start`");
+}
+
+std::vector<double> History::take_past(Schedule& schedule) {
+    std::vector<double> past;
+    auto* times = std::get_if<std::vector<Time>>(&schedule);
+    if (!times) return past;
+    auto next = times->begin();
+    while (next != times->end() && years_of(*next) < 0) past.push_back(years_of(*next++));
+    times->erase(times->begin(), next);
+    return past;
+}
+
+std::vector<double> History::take_past(Monitoring& monitoring) const {
+    if (auto* schedule = std::get_if<Schedule>(&monitoring)) return take_past(*schedule);
+    require(
+        start() <= 0, "start",
+        "is in the future, so `monitoring` cannot be continuous: give a schedule such as daily");
+    if (start() == 0) return {};
+    if (!timeline_.today()) return {start()};
+    std::vector<double> past;
+    for (const Date date : timeline_.rules().calendar.business_days(
+             timeline_.date_at(timeline_.start()).date, timeline_.date_at(now_).date)) {
+        const double time = timeline_.years_to(date) - now_;
+        if (time >= start() - same_time && time < -same_time) past.push_back(time);
+    }
+    return past;
+}
+
+bool History::has_closes() const {
+    const Fixings* fixings = timeline_.rules().fixings.get();
+    return fixings && std::any_of(underlyings_.begin(), underlyings_.end(),
+                                  [&](const Underlying& one) { return fixings->has(one.name); });
+}
+
+double History::close(double time, std::size_t underlying) const {
+    return timeline_.close(underlyings_[underlying].name, time + now_);
+}
+
+std::optional<double> History::find_close(double time, std::size_t underlying) const {
+    return timeline_.find_close(underlyings_[underlying].name, time + now_);
+}
+
+std::string History::describe(double time) const { return timeline_.describe(time + now_); }
+
+void History::owe(double amount, double time) {
+    const double due = timeline_.paid(time + now_);
+    if (due >= 0 && amount != 0) owed_.push_back({amount, due});
+}
+
+void History::settle(const std::string& why) {
+    settled_ = true;
+    warn(owed_.empty() ? why + ", so it is worth 0"
+                       : why + ", so it is worth only what it pays by " +
+                             timeline_.describe(owed_.back().due));
+}
+
+bool has_no_dates(const Schedule& schedule) {
+    if (const auto* even = std::get_if<EvenlySpaced>(&schedule)) return even->count == 0;
+    const auto* times = std::get_if<std::vector<Time>>(&schedule);
+    return times && times->empty();
+}
+
+bool has_no_dates(const Monitoring& monitoring) {
+    const auto* schedule = std::get_if<Schedule>(&monitoring);
+    return schedule && has_no_dates(*schedule);
+}
+
+}  // namespace ulam

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/products/settled.hpp"
+
+namespace ulam {
+
+struct Underlying;
+
+/// The past of one trade.
+///
+/// A product whose past matters has a function `age(Product&, History&)`, which works that past
+/// into its terms. It returns nothing, or optionally the product that the trade has become. By
+/// then each of its times is a number of years, negative in the past, and each schedule with a
+/// past is a list. Without an `age`, a past date is refused. Time 0 is not past: it sees the spot.
+class History {
+public:
+    /// Times count from `now`, which is 0, or the expiry of a trade that has yet to pay for it.
+    /// The arguments must outlive it.
+    History(const Timeline& timeline, const std::vector<Underlying>& underlyings, double now,
+            std::vector<std::string>& warnings);
+
+    [[nodiscard]] double start() const { return timeline_.start() - now_; }
+    [[nodiscard]] bool has_start() const { return timeline_.rules().start.has_value(); }
+    [[nodiscard]] double spot() const;
+    [[nodiscard]] std::size_t underlyings() const;
+
+    /// Refuses a list with a time before a `start` that the trade gives.
+    void require_after_start(const Schedule& schedule, std::string_view field) const;
+    /// Removes the past times, and returns them.
+    static std::vector<double> take_past(Schedule& schedule);
+    /// If it is continuous, the past times are the closes since the start.
+    std::vector<double> take_past(Monitoring& monitoring) const;
+
+    /// Whether the fixings hold anything for the trade's underlyings.
+    [[nodiscard]] bool has_closes() const;
+    /// Throws `FieldError` if it is missing.
+    [[nodiscard]] double close(double time, std::size_t underlying = 0) const;
+    [[nodiscard]] std::optional<double> find_close(double time, std::size_t underlying = 0) const;
+    [[nodiscard]] std::string describe(double time) const;
+
+    /// A payment that is fixed at `time`. It is kept unless it has been made.
+    void owe(double amount, double time);
+    [[nodiscard]] const std::vector<Payment>& owed() const { return owed_; }
+    /// Nothing is left of the trade but what it owes. `why` starts a warning.
+    void settle(const std::string& why);
+    [[nodiscard]] bool is_settled() const { return settled_; }
+
+    void warn(std::string warning) { warnings_.push_back(std::move(warning)); }
+    /// Says that the price depends on when the trade started.
+    void depend_on_start() { depends_on_start_ = true; }
+    [[nodiscard]] bool depends_on_start() const { return depends_on_start_; }
+
+private:
+    const Timeline& timeline_;
+    const std::vector<Underlying>& underlyings_;
+    double now_;
+    std::vector<std::string>& warnings_;
+    std::vector<Payment> owed_;
+    bool settled_ = false;
+    bool depends_on_start_ = false;
+};
+
+/// Of a time in the terms that `age` is given.
+inline double years_of(const Time& time) { return std::get<double>(time); }
+
+bool has_no_dates(const Schedule& schedule);
+bool has_no_dates(const Monitoring& monitoring);
+
+}  // namespace ulam

@@ -1,0 +1,203 @@
+// The past of products that watch a level: barriers, touches and autocallables.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "models/dates/history.hpp"
+#include "models/products/autocallable.hpp"
+#include "models/products/barrier.hpp"
+#include "models/products/double_barrier.hpp"
+#include "models/products/touch.hpp"
+
+namespace ulam {
+namespace {
+
+struct Watch {
+    /// The closes show a hit then.
+    std::optional<double> hit_at = {};
+    /// Whether it is hit, if nothing that is still to come can change that.
+    std::optional<bool> outcome = {};
+};
+
+/// Removes the past from `monitoring`. `flag` is the field by which the trade says that it was hit.
+Watch watch(Monitoring& monitoring, std::string_view flag, bool flagged, History& history,
+            const std::function<bool(double time)>& hits) {
+    const bool continuous = std::holds_alternative<Continuous>(monitoring);
+    const std::vector<double> past = history.take_past(monitoring);
+    if (past.empty()) return {};
+    if (flagged) {
+        const auto is_clear = [&](double time) {
+            for (std::size_t i = 0; i < history.underlyings(); ++i) {
+                if (!history.find_close(time, i)) return false;
+            }
+            return !hits(time);
+        };
+        // A continuous barrier may have been hit between closes.
+        if (!continuous && std::all_of(past.begin(), past.end(), is_clear)) {
+            throw FieldError(
+                flag, fmt::format("is true, but no close of the monitoring dates from "
+                                  "{} to {} is beyond the level",
+                                  history.describe(past.front()), history.describe(past.back())));
+        }
+        return {.outcome = true};
+    }
+    if (const auto hit = std::find_if(past.begin(), past.end(), hits); hit != past.end()) {
+        return {*hit, true};
+    }
+    if (continuous) {
+        history.warn(
+            fmt::format("its level is judged not hit by the daily closes since {}: if it "
+                        "was hit between closes, set `{}`",
+                        history.describe(history.start()), flag));
+    }
+    return has_no_dates(monitoring) ? Watch{.outcome = false} : Watch{};
+}
+
+template <class Product>
+Watch watch_barrier(Product& terms, History& history) {
+    return watch(terms.monitoring, "breached", terms.breached, history, [&](double time) {
+        const double close = history.close(time);
+        return is_up(terms.barrier_type) ? close >= terms.barrier : close <= terms.barrier;
+    });
+}
+
+std::string story_of(const Watch& past, const History& history) {
+    if (past.hit_at) return "its barrier was hit at the close of " + history.describe(*past.hit_at);
+    return *past.outcome ? "its barrier was hit"
+                         : "its barrier was never hit, and is no longer monitored";
+}
+
+template <class Product>
+std::optional<European> option_left(const Product& terms, bool in, double rebate, const Watch& past,
+                                    History& history) {
+    if (!past.outcome) return std::nullopt;
+    if (*past.outcome == in) {
+        history.warn(story_of(past, history) + ", so it is a european");
+        return European{terms.underlying, terms.option, terms.strike, terms.expiry};
+    }
+    if (in) history.owe(rebate, years_of(terms.expiry));
+    if (!in && past.hit_at) history.owe(rebate, *past.hit_at);
+    history.settle(story_of(past, history));
+    return std::nullopt;
+}
+
+/// So that a close of exactly 70% is at a level of 70%, however the division rounds.
+bool reaches(double worst, double level) { return worst >= level * (1 - 1e-13); }
+
+double worst_close(const Autocallable& terms, const History& history, double time) {
+    if (terms.initial.empty()) {
+        throw FieldError("initial", fmt::format("is missing, and {} has passed: give the levels, "
+                                                "or the `start` on which they were fixed",
+                                                history.describe(time)));
+    }
+    double worst = HUGE_VAL;
+    for (std::size_t i = 0; i < terms.initial.size(); ++i)
+        worst = std::min(worst, history.close(time, i) / terms.initial[i]);
+    return worst;
+}
+
+void replay_observations(Autocallable& terms, History& history) {
+    require(!has_no_dates(terms.observations), "observations", "has no dates");
+    const std::vector<double> past = History::take_past(terms.observations);
+    if (past.empty()) return;
+    std::vector<double>& levels = terms.autocall_level;
+    const std::size_t to_come = std::get<std::vector<Time>>(terms.observations).size();
+    if (levels.size() != 1 && levels.size() != past.size() + to_come) {
+        throw FieldError("autocall_level",
+                         fmt::format("must be one level, or one for each of the {} observations, "
+                                     "past ones included",
+                                     past.size() + to_come));
+    }
+    double missed = 0;
+    for (std::size_t i = 0; i < past.size(); ++i) {
+        const double worst = worst_close(terms, history, past[i]);
+        const bool earned = reaches(worst, terms.coupon_level);
+        const double coupons = terms.memory ? missed + 1 : 1;
+        if (earned) history.owe(coupons * terms.coupon * terms.notional, past[i]);
+        missed = earned ? 0 : missed + 1;
+        if (static_cast<double>(i + 1) >= terms.first_call &&
+            reaches(worst, levels[i % levels.size()])) {
+            history.owe(terms.notional, past[i]);
+            return history.settle("it was called on " + history.describe(past[i]));
+        }
+    }
+    if (terms.memory && terms.missed_coupons > 0) {
+        if (terms.missed_coupons != missed) {
+            throw FieldError("missed_coupons",
+                             fmt::format("is {}, but the closes of the observations from {} to {} "
+                                         "make it {}: list every observation, and leave this out",
+                                         terms.missed_coupons, history.describe(past.front()),
+                                         history.describe(past.back()), missed));
+        }
+        if (missed == static_cast<double>(past.size())) {
+            history.warn(
+                "`missed_coupons` is taken to be those of the observations that have "
+                "passed, not of earlier ones");
+        }
+    }
+    terms.missed_coupons = missed;
+    terms.first_call = std::max(terms.first_call - static_cast<double>(past.size()), 1.0);
+    if (levels.size() > 1) levels.erase(levels.begin(), levels.begin() + std::ssize(past));
+}
+
+void replay_knock_in(Autocallable& terms, History& history) {
+    if (!terms.monitoring) return;
+    const Watch past =
+        watch(*terms.monitoring, "knocked_in", terms.knocked_in, history, [&](double time) {
+            return !reaches(worst_close(terms, history, time), terms.knock_in_level);
+        });
+    if (past.hit_at)
+        history.warn("it knocked in at the close of " + history.describe(*past.hit_at));
+    if (!past.outcome) return;
+    terms.monitoring.reset();
+    terms.knocked_in = *past.outcome;
+    if (!terms.knocked_in) terms.knock_in_level = 0;
+}
+
+}  // namespace
+
+std::optional<European> age(Barrier& terms, History& history) {
+    const Watch past = watch_barrier(terms, history);
+    return option_left(terms, knocks_in(terms.barrier_type), terms.rebate, past, history);
+}
+
+std::optional<European> age(DoubleBarrier& terms, History& history) {
+    const Watch past =
+        watch(terms.monitoring, "breached", terms.breached, history, [&](double time) {
+            const double close = history.close(time);
+            return close <= terms.lower || close >= terms.upper;
+        });
+    return option_left(terms, terms.knock == KnockType::in, 0, past, history);
+}
+
+void age(Touch& terms, History& history) {
+    const Watch past = watch_barrier(terms, history);
+    if (!past.outcome) return;
+    if (terms.paid == Paid::at_hit) {
+        if (past.hit_at) history.owe(terms.cash, *past.hit_at);
+    } else if (*past.outcome == knocks_in(terms.barrier_type)) {
+        history.owe(terms.cash, years_of(terms.expiry));
+    }
+    history.settle(story_of(past, history));
+}
+
+void age(Autocallable& terms, History& history) {
+    history.require_after_start(terms.observations, "observations");
+    if (const auto* schedule =
+            terms.monitoring ? std::get_if<Schedule>(&*terms.monitoring) : nullptr) {
+        history.require_after_start(*schedule, "monitoring");
+    }
+    if (terms.initial.empty()) {
+        history.depend_on_start();
+        for (std::size_t i = 0; history.start() < 0 && i < history.underlyings(); ++i)
+            terms.initial.push_back(history.close(history.start(), i));
+    }
+    replay_observations(terms, history);
+    if (history.is_settled()) return;
+    replay_knock_in(terms, history);
+    terms.owed.insert(terms.owed.end(), history.owed().begin(), history.owed().end());
+}
+
+}  // namespace ulam

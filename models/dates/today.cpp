@@ -1,0 +1,137 @@
+#include "models/dates/today.hpp"
+
+#include <fmt/core.h>
+
+#include <type_traits>
+
+#include "models/dates/history.hpp"
+
+namespace ulam {
+namespace {
+
+/// Rewrites the times of a product as years from `now`.
+struct Restater {
+    const Timeline& timeline;
+    History& history;
+    double expiry;
+    double now;
+
+    void operator()(Time& time, std::string_view field) const {
+        time = timeline.signed_years(time, field) - now;
+    }
+
+    void operator()(Schedule& schedule, std::string_view field) const {
+        // A chance to exercise that has gone by leaves no trace.
+        const bool forgets = field == "exercises";
+        if (forgets && now < 0) {
+            schedule = std::vector<Time>();
+            return;
+        }
+        if (has_no_dates(schedule)) return;
+        if (!forgets && !std::holds_alternative<std::vector<Time>>(schedule))
+            history.depend_on_start();
+        if (std::holds_alternative<EvenlySpaced>(schedule) && !history.has_start() && now == 0)
+            return;
+
+        const std::vector<double> years = timeline.whole(schedule, expiry, field);
+        if (!forgets) warn_of_stub(schedule, years, field);
+        std::vector<Time> times;
+        times.reserve(years.size());
+        for (const double time : years) times.emplace_back(time - now);
+        schedule = std::move(times);
+        if (forgets) History::take_past(schedule);
+    }
+
+    void operator()(Monitoring& monitoring, std::string_view field) const {
+        if (auto* schedule = std::get_if<Schedule>(&monitoring)) return (*this)(*schedule, field);
+        history.depend_on_start();
+    }
+
+    template <class Member>
+    void operator()(std::optional<Member>& member, std::string_view field) const {
+        if (member) (*this)(*member, field);
+    }
+
+    template <class Member>
+    void operator()(Member& /*member*/, std::string_view /*field*/) const {}
+
+    /// A new trade whose expiry was moved to a business day would get one date too many.
+    void warn_of_stub(const Schedule& schedule, const std::vector<double>& years,
+                      std::string_view field) const {
+        const auto* period = std::get_if<Periodic>(&schedule);
+        if (!period || period->unit != Periodic::Unit::month || history.has_start()) return;
+        if (years.size() < 2 || years.front() >= 7.0 / 365) return;
+        history.warn(
+            fmt::format("`{}` counts back from the expiry, so its first date is {}: give "
+                        "`start` to count from there",
+                        field, timeline.describe(years.front())));
+    }
+};
+
+void age(const American& /*terms*/, const History& history) {
+    require(history.start() <= 0, "start", "is in the future, which an american does not support");
+}
+
+/// Returns the product that it has become, if another.
+template <class Product>
+std::optional<Terms> aged(Product& terms, const Restater& restate) {
+    std::apply([&](const auto&... field) { (restate(terms.*field.member, field.name), ...); },
+               Product::fields);
+    if constexpr (requires { *age(terms, restate.history); }) {
+        if (auto other = age(terms, restate.history)) return Terms(std::move(*other));
+    } else if constexpr (requires { age(terms, restate.history); }) {
+        age(terms, restate.history);
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Time> expiry_of(const Terms& terms) {
+    return std::visit(
+        [](const auto& product) -> std::optional<Time> {
+            if constexpr (requires { product.expiry; }) return product.expiry;
+            return std::nullopt;
+        },
+        terms);
+}
+
+void bring_to_today(Position& position) {
+    Market& market = position.market;
+    if (!market.dates.expiry) return;
+    const Timeline timeline = market.timeline();
+    const double expiry = timeline.signed_years(*market.dates.expiry, "expiry");
+    require(!market.dates.start || timeline.start() <= expiry, "start", "is after the expiry");
+    // A script replays its own past.
+    if (std::holds_alternative<Script>(position.terms)) return;
+
+    const double now = std::min(expiry, 0.0);
+    const double due = timeline.paid(expiry);
+    History history(timeline, market.underlyings, now, position.warnings);
+    if (due < 0) {
+        history.settle((timeline.today() ? "it expired on " : "it expired at time ") +
+                       timeline.describe(expiry));
+    } else {
+        const Restater restate{timeline, history, expiry, now};
+        auto other = std::visit([&](auto& terms) { return aged(terms, restate); }, position.terms);
+        if (other) position.terms = std::move(*other);
+    }
+    if (history.is_settled()) {
+        position.terms = Settled{underlying_names(position.terms), history.owed()};
+        return;
+    }
+    if (history.depends_on_start() && !history.has_start() && history.has_closes()) {
+        history.warn("it has no `start`, so it is taken to start today");
+    }
+    if (now == 0) return;
+
+    // Valued as it stood at expiry, so that no product needs a second copy of its payoff.
+    for (std::size_t i = 0; i < market.underlyings.size(); ++i)
+        market.underlyings[i].spot = history.close(0, i);
+    market.dates.start = history.has_start() ? history.start() : 0.0;
+    market.dates.due = due;
+    history.warn(fmt::format("it expired on {}, so it is worth only what it pays on {}",
+                             timeline.describe(expiry), timeline.describe(due)));
+}
+
+}  // namespace ulam
