@@ -20,6 +20,8 @@ add_library(ulam_io STATIC
   table.cpp
   text.cpp
   trade_reader.cpp)
+# Unoptimised, Eigen is a hundred times slower.
+set_source_files_properties(nearest_correlation.cpp PROPERTIES COMPILE_OPTIONS -O2)
 target_include_directories(ulam_io SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 target_link_libraries(ulam_io PUBLIC ulam_models PRIVATE Eigen3::Eigen)
 

@@ -8,8 +8,8 @@ namespace {
 using Eigen::MatrixXd;
 
 constexpr double least_eigenvalue = 1e-8;
-constexpr double converged = 1e-9;
-constexpr int most_rounds = 1000;
+constexpr double converged = 1e-6;
+constexpr int most_rounds = 500;
 
 MatrixXd nearest_definite(const MatrixXd& matrix) {
     const Eigen::SelfAdjointEigenSolver<MatrixXd> solver(matrix);

@@ -23,6 +23,8 @@ using TimeOfDay = std::chrono::seconds;
 struct DateTime {
     Date date;
     TimeOfDay time;
+
+    bool operator==(const DateTime&) const = default;
 };
 
 /// Years from the valuation, a date, which means its close, or a date and a time of day.

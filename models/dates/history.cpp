@@ -77,6 +77,12 @@ void History::settle(const std::string& why) {
                              timeline_.describe(owed_.back().due));
 }
 
+void History::depend_on_start() {
+    require(now_ == 0 || has_start(), "start",
+            "is missing, and what the trade pays for its expiry depends on it");
+    depends_on_start_ = true;
+}
+
 bool has_no_dates(const Schedule& schedule) {
     if (const auto* even = std::get_if<EvenlySpaced>(&schedule)) return even->count == 0;
     const auto* times = std::get_if<std::vector<Time>>(&schedule);

@@ -23,7 +23,7 @@ public:
     History(const Timeline& timeline, const std::vector<Underlying>& underlyings, double now,
             std::vector<std::string>& warnings);
 
-    [[nodiscard]] double start() const { return timeline_.start() - now_; }
+    [[nodiscard]] double start() const { return has_start() ? timeline_.start() - now_ : 0; }
     [[nodiscard]] bool has_start() const { return timeline_.rules().start.has_value(); }
     [[nodiscard]] double spot() const;
     [[nodiscard]] std::size_t underlyings() const;
@@ -50,8 +50,8 @@ public:
     [[nodiscard]] bool is_settled() const { return settled_; }
 
     void warn(std::string warning) { warnings_.push_back(std::move(warning)); }
-    /// Says that the price depends on when the trade started.
-    void depend_on_start() { depends_on_start_ = true; }
+    /// Says that the price depends on when the trade started, which one that has expired must say.
+    void depend_on_start();
     [[nodiscard]] bool depends_on_start() const { return depends_on_start_; }
 
 private:

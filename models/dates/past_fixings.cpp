@@ -93,6 +93,7 @@ void age(Lookback& terms, History& history) {
     require(history.start() <= 0, "start", "is in the future, which a lookback does not support");
     std::vector<double> past = history.take_past(terms.monitoring);
     if (history.start() < 0 && !terms.extreme) past.insert(past.begin(), history.start());
+    if (past.empty() && !terms.extreme) history.depend_on_start();
     if (past.empty() || (terms.extreme && !history.has_closes())) return;
 
     const double side = (terms.option == OptionType::call) == terms.strike.has_value() ? 1 : -1;

@@ -44,7 +44,7 @@ struct Restater {
 
     void operator()(Monitoring& monitoring, std::string_view field) const {
         if (auto* schedule = std::get_if<Schedule>(&monitoring)) return (*this)(*schedule, field);
-        history.depend_on_start();
+        if (now == 0) history.depend_on_start();
     }
 
     template <class Member>
@@ -128,7 +128,7 @@ void bring_to_today(Position& position) {
     // Valued as it stood at expiry, so that no product needs a second copy of its payoff.
     for (std::size_t i = 0; i < market.underlyings.size(); ++i)
         market.underlyings[i].spot = history.close(0, i);
-    market.dates.start = history.has_start() ? history.start() : 0.0;
+    market.dates.start = history.start();
     market.dates.due = due;
     history.warn(fmt::format("it expired on {}, so it is worth only what it pays on {}",
                              timeline.describe(expiry), timeline.describe(due)));

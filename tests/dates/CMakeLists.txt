@@ -1,0 +1,5 @@
+ulam_test(dates SOURCES conventions.cpp correlation.cpp fixings_files.cpp mid_life.cpp
+  LIBRARIES ulam_api ulam_io)
+if(TARGET ulam_quantlib)
+  ulam_test(dates_quantlib SOURCES quantlib.cpp LIBRARIES ulam_models ulam_quantlib)
+endif()

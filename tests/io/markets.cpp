@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "models/market_index.hpp"
 #include "tests/io/files.hpp"
 
@@ -100,14 +102,90 @@ BOOST_AUTO_TEST_CASE(a_name_in_another_case_is_not_taken_for_a_new_underlying) {
                "book:2: underlying: 'b' is not in the market: did you mean 'B'?");
 }
 
-BOOST_AUTO_TEST_CASE(a_book_has_one_currency) {
+BOOST_AUTO_TEST_CASE(a_book_reports_in_the_first_currency_unless_the_market_names_one) {
     const auto* book = "type,underlying,ccy\nstock,A,\nstock,A,usd\nstock,A,EUR";
-    check_starts(refusal(book), "book:4: currency: 'EUR' cannot be converted to 'USD'");
     BOOST_TEST(read(book).market.currency == "USD");
-    check_starts(refusal(book, R"({"currency": "EUR"})"), "book:3: currency: 'USD'");
-    check_starts(refusal(stock, R"({"currency": "EUR", "underlyings":
-                     [{"name": "A", "spot": 1, "vol": 0, "currency": "GBP"}]})"),
-                 "book:2: currency: 'GBP'");
+    const Market market = read(book, R"({"currency": "eur", "currencies":
+        [{"name": "usd", "rate": "4%", "fx": 0.9, "day_count": "ACT/360"}]})")
+                              .market;
+    BOOST_TEST(market.currency == "EUR");
+    BOOST_TEST(market.currencies.at(0).name == "USD");
+    BOOST_TEST(market.currencies[0].fx == 0.9);
+    BOOST_TEST((market.currencies[0].day_count == DayCount::act_360));
+}
+
+BOOST_AUTO_TEST_CASE(bad_currencies_and_conventions_stop_the_book) {
+    const std::vector<std::pair<std::string, std::string>> faults{
+        {R"("currencies": [{"name": "EUR", "rate": 0}])", "currencies: fx: is missing"},
+        {R"("currencies": [{"name": "EUR", "rate": 0, "fx": 0}])",
+         "currencies: 'EUR': fx: must be pos"},
+        {R"("currencies": [{"name": "USD", "rate": 0, "fx": 1}])",
+         "currencies: 'USD': name: is the rep"},
+        {R"("currencies": [{"name": "E", "rate": 0, "fx": 1}, {"name": "e", "rate": 0, "fx": 2}])",
+         "currencies: 'E': name: is listed twice"},
+        {R"("day_count": "bus/252")", "day_count: 'bus/252' is unknown"},
+        {R"("calendar": "NYSE+Tokyo")", "calendar: 'Tokyo' is unknown"},
+        {R"("holidays": ["2027-02-30"])", "holidays: '2027-02-30' is not a date"},
+        {R"("close": "25:00")", "close: '25:00' is not a time of day"},
+        {R"("date": "2027-03-19T09:30Z")", "date: '2027-03-19T09:30Z' has no plain time of day"}};
+    for (const auto& [field, message] : faults) {
+        check_starts(failure(stock, "{\"currency\": \"USD\",\n" + field + "}"),
+                     "market:2: " + message);
+    }
+    check_starts(failure(stock, R"({"currencies": [{"name": "EUR", "rate": 0, "fx": 1}]})"),
+                 "market:1: currencies: needs `currency`");
+}
+
+BOOST_AUTO_TEST_CASE(dividends_quantos_surfaces_and_jumps) {
+    const Book book = read(stock, R"({"date": "2027-01-04", "underlyings": [
+        {"name": "A", "spot": 9, "vol": 0.2, "model": "merton", "jump_intensity": 0.5,
+         "jump_mean": -0.1, "jump_vol": "15%",
+         "dividends": [{"time": "2027-03-01", "amount": 0.4}, {"time": 1.5, "fraction": "2%"}]},
+        {"name": "B", "spot": 9, "model": "bates", "v0": 0.04, "kappa": 2, "theta": 0.09, "xi": 0.5,
+         "rho": -0.7, "jump_intensity": 1, "jump_mean": 0, "jump_vol": 0.1,
+         "quanto": {"foreign_rate": [{"time": 1, "rate": 0.02}], "fx_vol": 0.1, "correlation": -0.3}},
+        {"name": "C", "spot": 9, "model": "local_vol", "surface":
+         {"times": ["2027-07-01", 1], "strikes": [8, 9, 10], "vols": [[0.3, 0.25, 0.2], [0.3, 0.26, 0.22]]}},
+        {"name": "D", "spot": 9, "surface": {"times": [1], "strikes": [8, 10], "vols": [[0.3, 0.2]]}}]})");
+    BOOST_TEST_REQUIRE(book.warnings.empty());
+    const std::vector<Underlying>& all = book.market.underlyings;
+    BOOST_TEST(std::get<Merton>(all.at(0).model).jump_vol == 0.15);
+    BOOST_TEST(std::get<double>(std::get<Merton>(all[0].model).vol) == 0.2);
+    BOOST_TEST((std::get<Date>(all[0].dividends.at(0).time) == day(2027, 3, 1)));
+    BOOST_TEST(all[0].dividends.at(1).fraction.value() == 0.02);
+    BOOST_TEST(std::get<Bates>(all.at(1).model).xi == 0.5);
+    BOOST_TEST(all[1].quanto.value().correlation == -0.3);
+    BOOST_TEST(std::get<LocalVol>(all.at(2).model).surface.vols.at(1).at(2) == 0.22);
+    BOOST_TEST(std::get<BlackScholes>(all.at(3).model).surface.value().strikes.at(1) == 10);
+}
+
+BOOST_AUTO_TEST_CASE(a_fault_deep_in_an_underlying_has_its_own_line) {
+    const std::string dividends = R"("vol": 0.2, "dividends": [{"time": 1, "amount": 1},)";
+    const std::string quanto = R"("vol": 0.2, "quanto": {"foreign_rate": 0, "fx_vol": 0.1,)";
+    const std::string surface =
+        R"("model": "local_vol", "surface": {"times": [1], "strikes": [1, 2],)";
+    const std::string merton = R"("model": "merton", "vol": 0.2, "jump_mean": 0, "jump_vol": 0.1,)";
+    const std::vector<std::array<std::string, 3>> faults{
+        {dividends, R"({"time": 2, "amount": -1}])", "4: amount: must not be negative"},
+        {dividends, R"({"time": 2, "amount": "2%"}])",
+         "4: dividends: amount: '2%' is a percentage"},
+        {dividends, R"({"time": 2, "fraction": 2}])", "4: fraction: must be between 0 and 1"},
+        {dividends, R"({"time": 2}])", "4: dividends: each needs either"},
+        {dividends, R"({"time": "2027-01-04", "amount": 1}])", "4: dividends: is a date, so"},
+        {dividends, R"({"time": 2, "amuont": 1}])", "4: amuont: is unknown"},
+        {quanto, R"("correlation": 2})", "4: quanto: correlation: must be between -1 and 1"},
+        {quanto, "}", "3: quanto: correlation: is missing"},
+        {surface, R"("vols": [[0.2, "x"]]})", "4: surface: vols: 'x' is not a finite number"},
+        {surface, R"("vols": [[0.2]]})", "3: surface: "},
+        {surface, R"("vols": [[0.2, 0.2]]}, "vol": 0.2)",
+         "4: vol: is '0.2', but the model local_vol"},
+        {merton, R"("jump_intensity": -1)", "4: jump_intensity: must be between"},
+        {R"("vol": 0.2,)", R"("jump_intensity": 1)", "4: jump_intensity: is '1', but the model"}};
+    for (const auto& [third_line, fourth_line, message] : faults) {
+        const std::string fields = fmt::format("\"spot\": 2, {}\n{}", third_line, fourth_line);
+        check_starts(refusal(stock_and_spread, market_with(fields, "[[1,0,0],[0,1,0],[0,0,1]]")),
+                     "book:2: underlying: 'B' is wrong in the market: market:" + message);
+    }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

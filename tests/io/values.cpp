@@ -65,6 +65,19 @@ BOOST_AUTO_TEST_CASE(what_is_no_certain_date) {
     BOOST_TEST((parse_date("04/04/2027") == day(2027, 4, 4)));
 }
 
+BOOST_AUTO_TEST_CASE(times_of_day) {
+    for (const auto* text : {"2027-03-19T13:30", "2027-03-19 13:30:00.000", "3/19/2027 1:30 PM",
+                             "19 Mar 2027 13:30:00"}) {
+        BOOST_TEST(to_string(parse_date_time(text).value()) == "2027-03-19T13:30", text);
+    }
+    BOOST_TEST(parse_time_of_day("12:05:09 am").value().count() == 309);
+    for (const auto* text : {"2027-03-19", "2027-03-19T00:00", "2027-03-19T24:00", "2027-03-19T9:5",
+                             "2027-03-19T09:30Z", "2027-03-19T09:30-05:00", "2027-03-19 13:30 PM",
+                             "2027-03-19T09:30:", "03/04/2027 09:30", "09:30"}) {
+        BOOST_TEST(!parse_date_time(text).has_value(), text);
+    }
+}
+
 BOOST_AUTO_TEST_CASE(text_is_always_utf8) {
     BOOST_TEST(valid_utf8("é \xE9 \x80") == "é é €");
     BOOST_TEST(valid_utf8("\xC0\xAF") == "À¯");

@@ -1,6 +1,7 @@
 #include <boost/test/unit_test.hpp>
 
 #include "io/output/escape.hpp"
+#include "io/output/report.hpp"
 #include "io/output/sink.hpp"
 #include "io/output/text_table.hpp"
 #include "models/errors.hpp"
@@ -21,6 +22,55 @@ BOOST_AUTO_TEST_CASE(thousands_are_grouped) {
     BOOST_TEST(io::with_commas(-1234567.891, 2) == "-1,234,567.89");
     BOOST_TEST(io::with_commas(-123) == "-123");
     BOOST_TEST(io::with_commas(999.9) == "1,000");
+}
+
+BOOST_FIXTURE_TEST_CASE(some_columns_appear_only_when_a_trade_has_them, Scratch) {
+    const io::Book book{.file = "book",
+                        .market = {.currency = "USD"},
+                        .trades = {{"a", Stock{"A"}, 10}, {"b", Stock{"A"}, 10}},
+                        .rows = {{2}, {3}},
+                        .refused = {{"c", {4}, "bad"}},
+                        .extra_columns = {},
+                        .warnings = {}};
+    const Settings settings;
+    const RunInfo run;
+    Valuation valuation{
+        {Price{.value = 2, .currency = "USD"}, Price{.value = 3, .currency = "USD"}}};
+    const auto written = [&](void (*writer)(const io::Report&, io::Sink&)) {
+        io::Sink sink(path("out"));
+        writer(io::Report(book, settings, valuation, run, nullptr), sink);
+        sink.commit();
+        return contents_of(path("out"));
+    };
+    const auto check_has = [](const std::string& text, const char* part) {
+        BOOST_TEST(text.find(part) != std::string::npos, part << " is not in " << text);
+    };
+    for (const std::string& text :
+         {written(io::write_csv), written(io::write_json), written(io::write_table)}) {
+        for (const char* title : {"fx", "exercise_bias", "bound"})
+            BOOST_TEST(text.find(title) == std::string::npos, title);
+    }
+
+    valuation.trades = {
+        Price{.value = 2,
+              .exercise_bias = 0.125,
+              .bound = DualBound{true, 2.5, 0.25},
+              .currency = "USD"},
+        Price{.value = 3, .bound = DualBound{false, 2.75, 0.5}, .currency = "=EUR", .fx = 1.5}};
+    BOOST_TEST(written(io::write_csv) ==
+               "id,type,price,std_error,quantity,value,step_bias,paths,steps,method,currency,fx,"
+               "exercise_bias,upper_bound,upper_bound_std_error,lower_bound,lower_bound_std_error,"
+               "warnings,refusal\n"
+               "a,stock,2,0,10,20,0,0,0,deterministic,USD,1,0.125,2.5,0.25,,,,\n"
+               "b,stock,3,0,10,45,0,0,0,deterministic,'=EUR,1.5,,,,2.75,0.5,,\n"
+               "c,,,,,,,,,,,,,,,,,,bad\n");
+    const std::string json = written(io::write_json);
+    check_has(json, R"("exercise_bias": 0.125, "upper_bound": 2.5, "upper_bound_std_error": 0.25)");
+    check_has(
+        json,
+        R"("lower_bound": 2.75, "lower_bound_std_error": 0.5, "currency": "=EUR", "fx": 1.5)");
+    const std::string table = written(io::write_table);
+    for (const char* part : {"upper_bound_std_error", "2.7500", "45.00"}) check_has(table, part);
 }
 
 BOOST_FIXTURE_TEST_CASE(a_file_appears_whole_or_not_at_all, Scratch) {

@@ -104,7 +104,7 @@ BOOST_AUTO_TEST_CASE(a_bad_trade_is_refused_by_field_and_cause) {
     check_refused(call("A", 1.0, {.vol = {20}}), market, "vol", "write 0.2");
     check_refused(call("A", 1.0, {.spot = {NAN}}), market, "spot", "finite");
     check_refused(call("H", 1.0, {.vol = {0.2}}), market, "vol", "model");
-    check_refused(call("A", -0.1), market, "expiry", "past");
+    check_refused(call("A", -201.0), market, "expiry", "200 years");
     check_refused(call("A", Date(2030y / 1 / 1)), market, "expiry", "valuation `date`");
     check_refused(call("A", 150.0, {.rate = 0.9}), market, "price", "overflow");
     check_refused(call("A", 1.0), {.underlyings = market.underlyings}, "rate", "missing");
