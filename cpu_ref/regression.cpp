@@ -219,11 +219,12 @@ Reference exercise_by_regression(const Exercisable& terms, const QuantLibMarket&
                                  .extra_work = reading},
                                 market, effort);
     if (!result.value || dates == 1) return result;
-    // What the better rule gained, it may still lack. Both can miss the same things, and so the
-    // shares, which cover what they lose on the published max-calls and beside grids.
+    // A fit's loss to noise falls as 1/paths, which leaves the better rule a third of its gain
+    // still to make; half is counted. Both rules can miss the same things, and so the shares, which
+    // cover what they lose on the published max-calls and beside grids.
     const double premium = gain_on_waiting / count;
-    result.bias +=
-        std::abs(gain_on_rough / count) + std::max(0.03 * premium, -premium) + 1e-3 * *result.value;
+    result.bias += std::abs(gain_on_rough / count) / 2 + std::max(0.03 * premium, -premium) +
+                   1e-3 * *result.value;
     result.method = "Longstaff–Schwartz " + result.method;
     return result;
 }

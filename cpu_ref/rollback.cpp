@@ -46,7 +46,7 @@ public:
 };
 
 /// Adds λ·(E[V(S·J)] − V(S)) to any operator, as an explicit term. QuantLib's `FdmBatesOp` does
-/// so for Heston alone, by a quadrature whose error does not fall with the mesh. Here V is linear
+/// so for Heston alone, by a quadrature of fixed order. Here V is linear
 /// in the spot between nodes, so it is a sum of puts, and the mean is exact.
 class WithJumpTerm : public ql::FdmLinearOpComposite {
 public:
