@@ -43,15 +43,21 @@ double Dating::single(Index dates) {
     return times.front();
 }
 
-Times Dating::resolved(const Monitoring& monitoring, std::string_view field) const {
-    if (const auto* schedule = std::get_if<Schedule>(&monitoring))
-        return {false, timeline_.whole(*schedule, expiry_, field)};
-    return {true, {timeline_.start(), expiry_}};
+double Dating::start() {
+    depends_on_start_ = true;
+    return timeline_.start();
+}
+
+Times Dating::resolved(const Monitoring& monitoring, std::string_view field) {
+    const auto* schedule = std::get_if<Schedule>(&monitoring);
+    if (!schedule) return {true, {start(), expiry_}};
+    if (!std::holds_alternative<std::vector<Time>>(*schedule)) depends_on_start_ = true;
+    return {false, timeline_.whole(*schedule, expiry_, field)};
 }
 
 Times Dating::work_out(const Dates& dates) {
     switch (dates.kind) {
-        case Kind::start: return {false, {timeline_.start()}};
+        case Kind::start: return {false, {start()}};
         case Kind::expiry: return {false, {expiry_}};
         case Kind::parameter: return of_parameter(dates);
         case Kind::literal: try { return resolved(dates.literal, "dates");

@@ -26,18 +26,22 @@ public:
     /// Refuses `continuous`.
     const std::vector<double>& listed(Index dates);
     double single(Index dates);
+    double start();
+    /// Whether anything asked for so far would change with the start.
+    [[nodiscard]] bool depends_on_start() const { return depends_on_start_; }
 
 private:
     Times work_out(const Dates& dates);
     Times of_parameter(const Dates& dates);
     Times joined(const Dates& dates);
-    [[nodiscard]] Times resolved(const Monitoring& monitoring, std::string_view field) const;
+    Times resolved(const Monitoring& monitoring, std::string_view field);
 
     const Script& terms_;
     const Timeline& timeline_;
     double expiry_;
     std::map<Index, Times> known_;
     int depth_ = 0;
+    bool depends_on_start_ = false;
 };
 
 /// The position of `time` among `times`, which are in order.

@@ -36,6 +36,7 @@ public:
             throw FieldError("script", fmt::format("has {} events; the limit is {}",
                                                    contract_.events.size(), most::events));
         }
+        require_start();
         if (contract_.running) silence_after_stop();
         if (translator_.triggers().size() == 1) note_hit(translator_.triggers().front());
 
@@ -53,6 +54,15 @@ public:
 
 private:
     [[nodiscard]] int assets() const { return static_cast<int>(contract_.underlyings.size()); }
+
+    /// A trade with a past cannot have started today.
+    void require_start() const {
+        if (!dating_.depends_on_start() || contract_.timeline.rules().start) return;
+        for (const Event& event : contract_.events) {
+            require(event.offer || event.times.empty() || event.times.front() >= -same_time,
+                    "start", "is missing: the script depends on it, and has dates in the past");
+        }
+    }
 
     void clauses(const Block& block) {
         for (const Statement& statement : block) clause(statement);

@@ -201,6 +201,15 @@ Index ExpressionParser::fixed_expression(std::optional<Type> type) {
     return result;
 }
 
+Index ExpressionParser::size() {
+    static_assert(observables.front().second == Kind::spot);
+    const Index today = add(Expression{.kind = Kind::spot_today, .by_asset = true});
+    const Index spot = std::exchange(names_.front().second.expression, today);
+    const Index result = fixed_expression(Type::number);
+    names_.front().second.expression = spot;
+    return result;
+}
+
 Index ExpressionParser::expression() {
     const Scope scope(*this);
     Index result = conjunction();

@@ -54,6 +54,8 @@ public:
     Index expression(Type type);
     /// One that is known at the start.
     Index fixed_expression(std::optional<Type> type);
+    /// A fixed one, in which `spot` is today's.
+    Index size();
     Index dates();
     Index add(Expression expression);
     Index add(Dates dates);

@@ -164,7 +164,7 @@ private:
             } while (in_.accept(","));
         } else if (in_.accept("size")) {
             const Kind kind = in_.accept("by") ? Kind::weights : Kind::size;
-            block.push_back({kind, place, in_.fixed_expression(Type::number)});
+            block.push_back({kind, place, in_.size()});
         } else if (in_.accept("require")) {
             block.push_back({Kind::requirement, place, in_.fixed_expression(Type::truth)});
         } else if (in_.accept("if")) {

@@ -85,6 +85,11 @@ void record(const Script& terms, Payoff& payoff) {
     if (!names_regressors) regress_on_variables(contract);
     const std::map<int, Value> watched = record_bridges(contract, payoff);
     turn_flags_into_extremes(contract);
+    // As when a trigger was hit in the past. Its dates would still cost a step each.
+    std::erase_if(contract.events, [](const Event& event) {
+        return event.updates.empty() && event.payment == script::Formulas::zero && !event.offer &&
+               event.statistics.empty() && event.hazards.empty();
+    });
     emit(contract, watched, !names_regressors, payoff);
 }
 

@@ -36,7 +36,7 @@ struct Dates {
 struct Expression {
     // clang-format off
     enum class Kind : std::uint8_t {
-        literal, spot, start_spot, time, index, position, underlyings,
+        literal, spot, start_spot, spot_today, time, index, position, underlyings,
         parameter, given, state, local,  // of item `index`
         count, years,                    // of dates `index`
         add, subtract, multiply, divide, power, min, max, abs, sqrt, exp, log,

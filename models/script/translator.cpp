@@ -96,9 +96,11 @@ Id Translator::leaf(const Expression& expression, const Context& context) {
     switch (expression.kind) {
         case Kind::spot: return formulas_.leaf(Op::spot, asset_of(context, place, "spot"));
         case Kind::start_spot: return start_spot(asset_of(context, place, "start_spot"), place);
+        case Kind::spot_today:
+            return formulas_.leaf(Op::spot_today, asset_of(context, place, "spot"));
         case Kind::time:
             return formulas_.make(Op::subtract, formulas_.leaf(Op::time),
-                                  formulas_.parameter(contract_.timeline.start()));
+                                  formulas_.parameter(dating_.start()));
         case Kind::index:
             return formulas_.listed({one_to(context.event->times.size()), context.event->times});
         case Kind::position: {
@@ -119,14 +121,13 @@ Id Translator::leaf(const Expression& expression, const Context& context) {
             return formulas_.parameter(
                 static_cast<double>(dating_.listed(expression.index).size()));
         case Kind::years:
-            return formulas_.parameter(dating_.single(expression.index) -
-                                       contract_.timeline.start());
+            return formulas_.parameter(dating_.single(expression.index) - dating_.start());
         default: return formulas_.literal(expression.number);
     }
 }
 
 Id Translator::start_spot(int asset, Place place) {
-    const double start = contract_.timeline.start();
+    const double start = dating_.start();
     if (start > same_time) fail(place, "the start is still to come: use fixing(spot on start)");
     if (start >= -same_time) return formulas_.leaf(Op::spot_today, asset);
     if (const auto found = start_spots_.find(asset); found != start_spots_.end())

@@ -210,6 +210,9 @@ BOOST_AUTO_TEST_CASE(the_past_is_replayed_from_the_closes) {
     check_near(price(scripted(paying("max(3 * " + average + " - 276, 0)"), dated)),
                call_on_a(100, 1), 0.01);
 
+    check_has(refusal(scripted("on 2026-11-02, 2028-01-04 pay spot / start_spot end")),
+              "start: is missing");
+
     // 56 is exactly 70% of 80.
     const auto flagged = [&](const std::string& order) {
         return price(scripted("state hit = false; on 2026-11-02, 2026-12-01 if spot / start_spot " +

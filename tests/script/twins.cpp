@@ -65,6 +65,33 @@ BOOST_AUTO_TEST_CASE(every_product_has_a_script_with_its_price) {
     BOOST_TEST(types.size() == io::Alternatives<Terms>::names.size());
 }
 
+BOOST_FIXTURE_TEST_CASE(so_it_has_in_mid_life, Desk) {
+    source.market = "data/mid_life/market.json";
+    source.fixings = "data/mid_life/fixings.csv";
+    settings = {.paths = 1024, .precision = Precision::full};
+    const std::string put = R"("underlying": "ACME", "option": "put", "strike": 105, )";
+    const std::string touch = R"("underlying": "BOLT", "barrier_type": "down_in", "cash": 5,
+        "monitoring": "continuous", "paid": "at_expiry", "barrier": )";
+    const std::vector<std::pair<std::string, std::string>> trades = {
+        {"asian", put + R"("average": "geometric", "fixings": "weekly", "payment_lag": 2)"},
+        {"barrier", put + R"("barrier": 98, "barrier_type": "down_in", "monitoring": "daily")"},
+        {"touch", touch + "97"},
+        {"touch", touch + "80"},
+        {"lookback", put + R"("monitoring": "continuous")"},
+        {"bermudan", put + R"("exercises": "monthly")"},
+        {"cliquet", R"("underlying": "ACME", "resets": "monthly", "local_cap": 0.03)"},
+        {"variance_swap", R"("underlying": "ACME", "fixings": "daily", "strike": 0.02)"},
+        {"autocallable", R"("underlyings": "ACME|BOLT", "notional": 100, "observations": "monthly",
+            "autocall_level": 1.1, "coupon": 0.01, "coupon_level": 0.97, "memory": true,
+            "knock_in_level": 0.8, "monitoring": "daily", "payment_lag": 3)"}};
+    for (const auto& [type, own] : trades) {
+        BOOST_TEST_INFO_SCOPE(own);
+        const std::string terms = own + R"(, "start": "2026-10-01", "expiry": "2027-07-01")";
+        check_same(price(scripted("data/scripts/builtin/" + type + ".payoff", terms)),
+                   price(R"("type": ")" + type + R"(", )" + terms));
+    }
+}
+
 BOOST_AUTO_TEST_CASE(a_scripts_path_is_hardly_dearer) {
     const io::Book book = pairs();
     const MarketIndex index(book.market);

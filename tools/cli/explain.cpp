@@ -88,9 +88,12 @@ void write_events(const Explanation& explanation, io::Sink& sink) {
     rows.reserve(explanation.events.size());
     for (const EventTimes& event : explanation.events) {
         const std::vector<double>& times = event.times;
+        // A dividend is taken a moment before its date.
+        const double early = event.job == EventTimes::Job::drops_dividends ? moment : 0;
         rows.push_back({std::string(job_of(event)),
                         times.empty() ? "" : std::to_string(times.size()),
-                        times.empty() ? "continuously" : when(explanation, times[0], times.back()),
+                        times.empty() ? "continuously"
+                                      : when(explanation, times[0] + early, times.back() + early),
                         fmt::format("{}", fmt::join(event.notes, ", "))});
     }
     write_rows({{"event", Align::left}, {"dates"}, {"when", Align::left}, {"reports", Align::left}},

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "io/spelling.hpp"
 #include "io/text.hpp"
+#include "models/script/source.hpp"
 #include "tools/cli/console.hpp"
 
 namespace ulam::cli {
@@ -21,12 +21,11 @@ TradeByTrade::TradeByTrade(const Options& options) : job(options), refusals(job.
     std::erase_if(refusals, [&](const io::Refusal& refusal) { return is_other(refusal.id); });
     if (!chosen_.empty() || !refusals.empty()) return;
     const std::string wanted = options.trade.value_or("");
-    const auto near = std::find_if(trades.begin(), trades.end(), [&](const Trade& trade) {
-        return io::is_near(wanted, trade.id);
-    });
-    throw InputError(fmt::format(
-        "--trade: {} has no trade {}{}", job.book.file, io::in_quotes(wanted),
-        near == trades.end() ? "" : fmt::format(": did you mean {}?", io::in_quotes(near->id))));
+    std::vector<std::string_view> ids;
+    ids.reserve(trades.size());
+    for (const Trade& trade : trades) ids.emplace_back(trade.id);
+    throw InputError(fmt::format("--trade: {} has no trade {}{}", job.book.file,
+                                 io::in_quotes(wanted), script::did_you_mean(wanted, ids)));
 }
 
 void TradeByTrade::for_each(const std::string& label,
