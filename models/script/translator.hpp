@@ -25,7 +25,7 @@ public:
 
     Translator(const Script& terms, Contract& contract, Dating& dating);
 
-    Id translate(Index expression, const Context& context);
+    Id translate(Index index, const Context& context);
     /// Of an expression that is known at the start.
     double number(Index expression, std::optional<int> asset = {});
 
