@@ -1,5 +1,7 @@
 // Each built-in product beside its script.
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 #include <set>
@@ -87,8 +89,8 @@ BOOST_FIXTURE_TEST_CASE(so_it_has_in_mid_life, Desk) {
     for (const auto& [type, own] : trades) {
         BOOST_TEST_INFO_SCOPE(own);
         const std::string terms = own + R"(, "start": "2026-10-01", "expiry": "2027-07-01")";
-        check_same(price(scripted("data/scripts/builtin/" + type + ".payoff", terms)),
-                   price(R"("type": ")" + type + R"(", )" + terms));
+        check_same(price(scripted(fmt::format("data/scripts/builtin/{}.payoff", type), terms)),
+                   price(fmt::format(R"("type": "{}", {})", type, terms)));
     }
 }
 
