@@ -1,17 +1,27 @@
 find_package(hwy CONFIG REQUIRED)
 
 add_library(ulam_engine STATIC
+  compile/backward.cpp
   compile/compile.cpp
   compile/graph.cpp
+  compile/reverse.cpp
   compile/schedule.cpp
   cpu/bytecode.cpp
   cpu/cpu_device.cpp
   cpu/interpreter.cpp
   cpu/regress.cpp
   cpu/simd.cpp
+  device.cpp
   estimator.cpp
+  evaluator.cpp
   exercise/dual.cpp
   exercise/training.cpp
+  greeks/book_greeks.cpp
+  greeks/directions.cpp
+  greeks/inputs.cpp
+  greeks/prepare_adjoint.cpp
+  greeks/smoothing.cpp
+  greeks/study.cpp
   grid.cpp
   parallel.cpp
   plan.cpp
@@ -21,6 +31,7 @@ add_library(ulam_engine STATIC
   random/quantile.cpp
   random/sobol.cpp
   runs.cpp
+  sensitivity.cpp
   settings.cpp)
 target_link_libraries(ulam_engine PUBLIC ulam_models PRIVATE hwy::hwy Boost::headers)
 # Unoptimised, the inner loops would make a debug build a hundred times slower.

@@ -73,6 +73,23 @@ struct Training {
 /// The numbers of a `basis::Layout`, for each decision.
 using Rule = std::vector<float>;
 
+/// What an adjoint kernel gives for one job, summed over each replicate's paths.
+struct AdjointSums {
+    /// By replicate: the value, the shared sums, then each stretch's.
+    std::vector<double> parameters;
+    /// For each table: by replicate, then band, then column.
+    std::vector<std::vector<std::int64_t>> tables;
+
+    /// All zero.
+    explicit AdjointSums(const Simulation& simulation);
+    /// Parameters of each replicate.
+    static std::size_t width(const Simulation& simulation);
+    static std::size_t bytes(const Simulation& simulation);
+};
+
+/// The numbers that one path of an adjoint kernel puts on its tape.
+std::size_t tape_length(const Simulation& simulation);
+
 /// Sums of one trade's path values.
 struct Tally {
     std::array<double, replicates> sums{};
@@ -103,6 +120,10 @@ public:
 
     /// Simulates each training and fits its rule, as engine/exercise/regression.hpp says.
     virtual std::vector<Rule> train(std::span<const Training> trainings, std::uint64_t seed) = 0;
+
+    /// For jobs of adjoint kernels, which have no `trades`. Memory does not grow with the paths.
+    virtual std::vector<AdjointSums> differentiate(std::span<const Job> jobs,
+                                                   std::uint64_t seed) = 0;
 };
 
 }  // namespace ulam

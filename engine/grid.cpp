@@ -119,4 +119,34 @@ Grid make_grid(const Recording& recording, std::optional<double> steps_per_year)
     return grid;
 }
 
+std::vector<bool> free_dates(const Recording& recording, Grid& grid) {
+    // The dates of a right that holds from today stand for any time, so they may close up.
+    EventSet dated = 0;
+    for (std::size_t i = 0; i < recording.events.size(); ++i) {
+        const EventTimes& event = recording.events[i];
+        const bool any_time = event.job == EventTimes::Job::decides && event.times.front() == 0;
+        if (event.kind == EventTimes::Kind::listed && !any_time) dated |= 1U << i;
+    }
+    int first = 1;
+    while (first < grid.steps() && (grid.events[first] & dated) == 0) ++first;
+    if (const StretchTimes whole = grid.stretches.front(); first < whole.steps) {
+        grid.stretches.front() = {0, grid.times[first], first};
+        grid.stretches.insert(grid.stretches.begin() + 1,
+                              {grid.times[first], whole.end, whole.steps - first});
+    }
+
+    std::vector<double> kinks;
+    for (const ir::Curve& curve : recording.inputs.curves) curve.append_kinks(kinks);
+    std::sort(kinks.begin(), kinks.end());
+    std::vector<bool> moves;
+    int step = 0;
+    for (const StretchTimes& stretch : grid.stretches) {
+        step += stretch.steps;
+        const auto kink = std::lower_bound(kinks.begin(), kinks.end(), stretch.end - same_time);
+        const bool at_kink = kink != kinks.end() && *kink <= stretch.end + same_time;
+        moves.push_back(step > 0 && (!at_kink || (grid.events[step] & dated) != 0));
+    }
+    return moves;
+}
+
 }  // namespace ulam

@@ -23,4 +23,8 @@ struct Grid {
 /// Steps go from event to event, and are shortened only for a scheme that is not exact.
 Grid make_grid(const Recording& recording, std::optional<double> steps_per_year);
 
+/// Cuts the first stretch at the trade's first date, so that all its dates can draw nearer by
+/// moving the ends of stretches. Returns, for each stretch, whether its end is to move.
+std::vector<bool> free_dates(const Recording& recording, Grid& grid);
+
 }  // namespace ulam

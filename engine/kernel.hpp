@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "engine/layout.hpp"
@@ -25,6 +26,9 @@ struct EventPlacement {
     bool operator==(const EventPlacement&) const = default;
 };
 
+/// What a kernel works out besides the value.
+enum class Adjoint : std::uint8_t { none, without_correlations, full };
+
 /// All that a kernel depends on. No number of a trade or a market is in it.
 struct Shape {
     ir::Program program;
@@ -34,6 +38,9 @@ struct Shape {
     Precision precision = Precision::mixed;
     /// Numbers that the exercise rule has for each step.
     int rule_lanes = 0;
+    Adjoint adjoint = Adjoint::none;
+    /// The term that an adjoint kernel multiplies table adjoints by, before it rounds them.
+    int table_unit = 0;
 
     bool operator==(const Shape&) const = default;
 };
@@ -51,6 +58,23 @@ struct Block {
     std::vector<Statement> code;
     /// Take effect after all the code. Their values are never leaves.
     ir::Section stores;
+    /// In an adjoint kernel: lanes of state that a forward block first pushes on the path's tape,
+    /// or that a reverse block first pops.
+    std::vector<int> taped = {};
+};
+
+/// The second half of an adjoint kernel. `finish` seeds it. Then the path goes back through its
+/// runs, on the same draws, and each block undoes its forward twin and passes the adjoints back.
+/// Adjoints are states, and so are the sums that gather those of the parameters.
+struct Reverse {
+    std::vector<Block> loops;
+    std::vector<Block> events;
+    Block start;
+    /// The lanes of `Prepare::stretch_sums`, which a device takes and zeroes on leaving a stretch.
+    /// It zeroes these and all later lanes before `finish`.
+    int first_stretch_sum = 0;
+    /// The path's value, then the lanes of `Prepare::shared_sums`.
+    int first_shared_sum = 0;
 };
 
 /// A compiled shape, the same for every device. A path runs `start`, then for each `Run` a loop
@@ -76,6 +100,9 @@ struct Kernel {
     Block finish;
     /// Its parameters are the trade's own. Its one store, to state 0, is the path's value.
     Block settle;
+
+    /// An adjoint kernel has this in place of `settle`, and no own parameters.
+    std::optional<Reverse> reverse;
 
     Prepare prepare;
     /// The value can jump as a path moves.

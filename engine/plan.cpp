@@ -117,7 +117,20 @@ Plan Planner::plan(const Terms& terms, const Market& market, const Settings& set
 
 Recording Planner::record(const Position& position, const Settings& settings,
                           const std::optional<Probe>& probe, Pass pass) {
-    Payoff payoff(position.market, {pass, settings.steps_per_year, probe, &tables_});
+    return record(position, {pass, settings.steps_per_year, probe});
+}
+
+Recording Planner::record_with_control(const Position& position, const Settings& settings) {
+    return record(position, {.exercises_per_year = settings.steps_per_year, .controlled = true});
+}
+
+Recording Planner::record_with_labels(const Position& position, const Settings& settings) {
+    return record(position, {.exercises_per_year = settings.steps_per_year, .labelled = true});
+}
+
+Recording Planner::record(const Position& position, RecordingOptions options) {
+    options.tables = &tables_;
+    Payoff payoff(position.market, std::move(options));
     record_terms(position.terms, payoff);
     return std::move(payoff).finish();
 }
@@ -142,7 +155,7 @@ Plan Planner::plan(const Position& position, const Settings& settings,
 }
 
 Simulation Planner::lay_out(Recording& recording, const Grid& grid, Sampling sampling,
-                            Precision precision) {
+                            Precision precision, Adjoint adjoint) {
     const auto factors = static_cast<int>(recording.streams.size());
     if (factors > sobol_dimensions || grid.steps() == 0) {
         if (sampling == Sampling::bridge) sampling = Sampling::philox;
@@ -163,10 +176,12 @@ Simulation Planner::lay_out(Recording& recording, const Grid& grid, Sampling sam
         decisions == 0 || writes != 0
             ? 0
             : std::popcount(decisions) * basis::layout_of(recording.regressors).lanes();
+    const int table_unit =
+        adjoint == Adjoint::none ? 0 : static_cast<int>(recording.inputs.terms.size()) - 1;
     // With nothing to simulate there is no reason to round.
     if (grid.steps() == 0) precision = Precision::full;
     return {.kernel = kernel_of({std::move(recording.program), std::move(runs.placement), factors,
-                                 sampling, precision, rule_lanes}),
+                                 sampling, precision, rule_lanes, adjoint, table_unit}),
             .steps = grid.steps(),
             .streams = recording.streams,
             .runs = std::move(runs.runs),

@@ -29,6 +29,7 @@ struct Plan {
     bool has_step_bias = false;
     /// Reasons to doubt the price that are known before it is simulated.
     std::vector<std::string> warnings = {};
+    std::string_view variance_reduction = {};
     /// See `Payoff::on_failure`.
     std::string failure = {};
     std::string currency = {};
@@ -50,10 +51,17 @@ public:
     Recording record(const Position& position, const Settings& settings,
                      const std::optional<Probe>& probe = {}, Pass pass = Pass::pricing);
 
-    /// The kernel, runs and tables, without parameters. It takes the recording's program.
+    /// With any control variate that the product has.
+    Recording record_with_control(const Position& position, const Settings& settings);
+    /// For sensitivities.
+    Recording record_with_labels(const Position& position, const Settings& settings);
+    ir::TableCache& tables() { return tables_; }
+
+    /// The kernel, runs and tables, without parameters. It takes the recording's program. The
+    /// last term of an adjoint's is `Shape::table_unit`.
     /// `Sampling::bridge` becomes `sobol` where there are few steps.
     Simulation lay_out(Recording& recording, const Grid& grid, Sampling sampling,
-                       Precision precision);
+                       Precision precision, Adjoint adjoint = Adjoint::none);
 
     [[nodiscard]] std::size_t kernels() const;
 
@@ -63,6 +71,7 @@ private:
     };
 
     std::shared_ptr<const Kernel> kernel_of(Shape shape);
+    Recording record(const Position& position, RecordingOptions options);
     /// Returns the trade's own parameters.
     std::vector<double> prepare(Recording& recording, const Grid& grid, const Settings& settings,
                                 Simulation& simulation);

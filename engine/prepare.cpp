@@ -1,78 +1,8 @@
 #include "engine/prepare.hpp"
 
-#include <algorithm>
-#include <numeric>
-
-#include "models/ir/cholesky.hpp"
+#include "engine/evaluator.hpp"
 
 namespace ulam {
-namespace {
-
-using ir::Op;
-
-class Evaluator {
-public:
-    Evaluator(const std::vector<ir::Instruction>& code, const ir::Inputs& inputs)
-        : code_(code), inputs_(inputs), offsets_(code.size() + 1) {
-        for (std::size_t i = 0; i < code.size(); ++i) offsets_[i + 1] = offsets_[i] + code[i].width;
-        memory_.resize(offsets_.back());
-    }
-
-    void run(std::size_t first, std::size_t last, const StretchTimes& stretch) {
-        for (auto id = static_cast<ir::Id>(first); id < static_cast<ir::Id>(last); ++id) {
-            const ir::Instruction& instruction = code_[id];
-            const std::span<double> out = lanes(id);
-            if (instruction.op == Op::cholesky) {
-                ir::cholesky(lanes(instruction.operands[0]), out);
-                continue;
-            }
-            for (int lane = 0; lane < instruction.width; ++lane) {
-                out[lane] = value(instruction, lane, stretch);
-            }
-        }
-    }
-
-    void append(const Prepare::Table& table, std::vector<double>& out) {
-        for (const ir::Id id : table.values) {
-            for (const double lane : lanes(id)) out.push_back(lane);
-        }
-    }
-
-private:
-    std::span<double> lanes(ir::Id id) {
-        return {&memory_[offsets_[id]], static_cast<std::size_t>(code_[id].width)};
-    }
-
-    double value(const ir::Instruction& instruction, int lane, const StretchTimes& stretch) {
-        const auto operand = [&](int which) {
-            const ir::Id id = instruction.operands[which];
-            return id == ir::none ? 0 : memory_[offsets_[id] + (code_[id].width == 1 ? 0 : lane)];
-        };
-        const auto all = [&] { return lanes(instruction.operands[0]); };
-        const int index = instruction.index + lane;
-        switch (instruction.op) {
-            case Op::constant: return instruction.constant;
-            case Op::quote: return inputs_.quotes[index];
-            case Op::term: return inputs_.terms[index];
-            case Op::stretch_start: return stretch.start;
-            case Op::stretch_end: return stretch.end;
-            case Op::stretch_steps: return stretch.steps;
-            case Op::lookup: return inputs_.curves[index].at(operand(0));
-            case Op::slice: return all()[index];
-            case Op::sum_over: return std::accumulate(all().begin(), all().end(), 0.0);
-            case Op::min_over: return *std::min_element(all().begin(), all().end());
-            case Op::max_over: return *std::max_element(all().begin(), all().end());
-            default: return ir::evaluate(instruction.op, operand(0), operand(1), operand(2));
-        }
-    }
-
-    const std::vector<ir::Instruction>& code_;
-    const ir::Inputs& inputs_;
-    std::vector<int> offsets_;
-    std::vector<double> memory_;
-};
-
-}  // namespace
 
 Parameters Prepare::run(const ir::Inputs& inputs, std::span<const StretchTimes> stretches) const {
     Parameters result;
@@ -81,13 +11,22 @@ Parameters Prepare::run(const ir::Inputs& inputs, std::span<const StretchTimes> 
     result.own.reserve(own.lanes);
 
     Evaluator evaluator(code, inputs);
+    const auto append = [&](const Table& table, std::vector<double>& out) {
+        for (const ir::Id id : table.values) {
+            for (const double lane : evaluator.lanes(id)) out.push_back(lane);
+        }
+    };
     evaluator.run(0, first_per_stretch, {});
     for (const StretchTimes& stretch : stretches) {
         evaluator.run(first_per_stretch, code.size(), stretch);
-        evaluator.append(per_stretch, result.stretches);
+        append(per_stretch, result.stretches);
     }
-    evaluator.append(shared, result.shared);
-    evaluator.append(own, result.own);
+    append(shared, result.shared);
+    append(own, result.own);
+    for (ir::Id id = 0; id < std::ssize(code); ++id) {
+        if (code[id].role != ir::Role::payoff) continue;
+        for (const double truth : evaluator.lanes(id)) result.conditions.push_back(truth != 0);
+    }
     return result;
 }
 

@@ -22,6 +22,8 @@ struct Parameters {
     std::vector<double> stretches;
     /// Used only to settle the trade.
     std::vector<double> own;
+    /// The outcome of each of the contract's conditions that the market alone decides.
+    std::vector<bool> conditions;
 };
 
 /// The program that turns quotes, terms and times into parameters, on the host, in double.
@@ -39,6 +41,9 @@ struct Prepare {
     Table shared;
     Table per_stretch;
     Table own;
+    /// In an adjoint kernel, the results whose adjoints it sums.
+    Table shared_sums;
+    Table stretch_sums;
 
     [[nodiscard]] Parameters run(const ir::Inputs& inputs,
                                  std::span<const StretchTimes> stretches) const;

@@ -10,6 +10,7 @@
 
 #include "engine/estimator.hpp"
 #include "engine/exercise/dual.hpp"
+#include "engine/greeks/book_greeks.hpp"
 #include "engine/parallel.hpp"
 #include "models/market_index.hpp"
 
@@ -90,10 +91,12 @@ public:
             simulate(batch, first);
             collect(batch, first);
             if (settings_.upper_bound) add_bounds(batch, first);
+            if (settings_.greeks != Greeks::none) add_greeks(batch, first);
             first += batch.size();
         }
         result_.total_error =
             std::sqrt(std::pow(standard_error_of(totals_), 2) + floored_variance_);
+        greeks_.finish(result_);
         return std::move(result_);
     }
 
@@ -154,6 +157,16 @@ private:
         }
     }
 
+    void add_greeks(std::span<Entry> batch, std::size_t first) {
+        std::vector<BookGreeks::Item> items;
+        for (std::size_t i = 0; i < batch.size(); ++i) {
+            auto* price = std::get_if<Price>(&result_.trades[first + i]);
+            if (price && !trades_[first + i].probe)
+                items.push_back({trades_[first + i], batch[i].plan, *price});
+        }
+        greeks_.add(items);
+    }
+
     void simulate(std::span<Entry> batch, std::size_t first) {
         // How many rounds there will be is not known, so each takes a share of what is left.
         double done = 0;
@@ -202,6 +215,7 @@ private:
     MarketIndex index_;
     const Settings& settings_;
     const Workshop& workshop_;
+    BookGreeks greeks_{index_, settings_, workshop_};
     Valuation result_;
     ReplicateMeans totals_{};
     /// What the floors on trades' errors add to the spread of their replicates.

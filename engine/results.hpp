@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "engine/sensitivity.hpp"
 #include "models/errors.hpp"
 
 namespace ulam {
@@ -34,6 +35,9 @@ struct Price {
     /// The trade's, which all these amounts are in, and its price in the book's currency.
     std::string currency = {};
     double fx = 1;
+    std::optional<TradeGreeks> greeks = {};
+    /// "control_variate", "importance_sampling" or nothing.
+    std::string_view variance_reduction = {};
 
     [[nodiscard]] std::string_view method() const {
         return steps > 0 ? "monte_carlo" : "deterministic";
@@ -52,6 +56,9 @@ struct Valuation {
     double total_error = 0;
     /// Simulated, pilots included. A shared path counts once.
     double path_steps = 0;
+    std::vector<NetSensitivity> greeks = {};
+    /// No priced trade lacks any that it should have.
+    bool greeks_complete = true;
 };
 
 /// Where a book was priced, and how long that took.

@@ -22,6 +22,23 @@ constexpr Words<Precision, 2> words(Precision /*tag*/) {
     return {{{"mixed", Precision::mixed}, {"double", Precision::full}}};
 }
 
+enum class Greeks : std::uint8_t {
+    none,
+    usual,  ///< delta, gamma and vega by underlying, rho and theta
+    first,  ///< every first-order sensitivity
+    all,    ///< those, and gamma, cross-gamma, vanna and volga
+};
+
+constexpr Words<Greeks, 3> words(Greeks /*tag*/) {
+    return {{{"usual", Greeks::usual}, {"first", Greeks::first}, {"all", Greeks::all}}};
+}
+
+enum class GreeksMethod : std::uint8_t { adjoint, bump };
+
+constexpr Words<GreeksMethod, 2> words(GreeksMethod /*tag*/) {
+    return {{{"adjoint", GreeksMethod::adjoint}, {"bump", GreeksMethod::bump}}};
+}
+
 /// The standard error to reach, for one unit of a trade.
 struct Tolerance {
     double value = 1e-3;
@@ -44,6 +61,10 @@ struct Settings {
     Precision precision = Precision::mixed;
     /// Adds the dual bound to each trade that can be exercised early.
     bool upper_bound = false;
+    Greeks greeks = Greeks::none;
+    GreeksMethod greeks_method = GreeksMethod::adjoint;
+    /// Control variates and importance sampling, where they help. Philox is always plain.
+    bool reduce_variance = true;
 
     static constexpr std::uint64_t most_paths = std::uint64_t{1} << 36;
 };

@@ -1,5 +1,6 @@
 # Code generation needs no CUDA, so its tests run everywhere.
-add_library(ulam_gpu STATIC codegen.cpp kernel_cache.cpp wave.cpp wave_builder.cpp)
+add_library(ulam_gpu STATIC
+  adjoint_wave.cpp block_source.cpp codegen.cpp kernel_cache.cpp wave.cpp wave_builder.cpp)
 target_link_libraries(ulam_gpu PUBLIC ulam_engine)
 
 if(NOT CUDAToolkit_FOUND)
@@ -12,7 +13,10 @@ set(kernel_headers
   engine/layout.hpp
   engine/random/polynomials.hpp
   engine/random/streams.hpp
+  gpu/kernels/differentiate.cuh
+  gpu/kernels/fold.cuh
   gpu/kernels/hardware.cuh
+  gpu/kernels/job.cuh
   gpu/kernels/launch.hpp
   gpu/kernels/math.cuh
   gpu/kernels/memory.cuh

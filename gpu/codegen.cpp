@@ -2,195 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-#include <stdexcept>
+#include <algorithm>
+
+#include "gpu/block_source.hpp"
 
 namespace ulam::gpu {
 namespace {
 
-using ir::Id;
-using ir::Op;
-
 /// More factors than this, unrolled, run out of registers and take minutes to compile.
 constexpr int most_unrolled_factors = 12;
-
-std::string_view pattern_of(Op op) {
-    switch (op) {
-        case Op::add: return "{0} + {1}";
-        case Op::subtract: return "{0} - {1}";
-        case Op::multiply: return "{0} * {1}";
-        case Op::divide: return "op_divide({0}, {1})";
-        case Op::fma: return "op_fma({0}, {1}, {2})";
-        case Op::min:
-        case Op::min_over: return "op_min({0}, {1})";
-        case Op::max:
-        case Op::max_over: return "op_max({0}, {1})";
-        case Op::sum_over: return "{0} + {1}";
-        case Op::abs: return "op_abs({0})";
-        case Op::sqrt: return "op_sqrt({0})";
-        case Op::exp2: return "op_exp2({0})";
-        case Op::log2: return "op_log2({0})";
-        case Op::normal_cdf: return "op_normal_cdf({0})";
-        case Op::less: return "Real({0} < {1})";
-        case Op::less_equal: return "Real({0} <= {1})";
-        case Op::select:
-        case Op::branch: return "{0} != 0 ? {1} : {2}";
-        default: throw std::logic_error("a kernel holds an instruction of the prepare program");
-    }
-}
-
-std::string literal(double value) {
-    // The compiler warns of a number that a float rounds to zero or to infinity.
-    if (std::isfinite(value) && value != 0 && (std::abs(value) < 1e-37 || std::abs(value) > 1e38)) {
-        return fmt::format("beyond_float<Real>({:a})", value);
-    }
-    if (std::isfinite(value)) return fmt::format("Real({:a})", value);
-    return fmt::format("(Real({}) / Real(0))", std::isnan(value) ? 0 : value > 0 ? 1 : -1);
-}
-
-/// Writes a block as statements over `s` (states), `p` and `q` (parameters), `n` (the step),
-/// `z` (draws), `r` (the rule) and `t` (tables). A pass over the asset axis is a loop over lane
-/// `a`.
-class BlockWriter {
-public:
-    BlockWriter(const Block& block, int first_state)
-        : code_(block.code),
-          stores_(block.stores),
-          first_state_(first_state),
-          is_array_(code_.size()) {
-        for (const Statement& statement : code_) {
-            for (const Id operand : statement.instruction.operands) {
-                if (operand != ir::none && code_[operand].pass != statement.pass)
-                    mark_outliving(operand);
-            }
-        }
-        for (const ir::Assignment& store : stores_) mark_outliving(store.value);
-    }
-
-    std::string statements() {
-        for (Id first = 0, last = 0; first < std::ssize(code_); first = last) {
-            while (last < std::ssize(code_) && code_[last].pass == code_[first].pass) ++last;
-            if (!ir::is_leaf(code_[first].instruction.op)) write_pass(first, last);
-        }
-        return text_;
-    }
-
-    std::string with_stores() {
-        statements();
-        for (const ir::Assignment& store : stores_) {
-            const int width = code_[store.value].instruction.width;
-            if (width > 1) open_loop("a", 0, width);
-            line(fmt::format("s[{}{}] = {};", store.state, width > 1 ? " + a" : "",
-                             lane(store.value, "a")));
-            if (width > 1) close();
-        }
-        return text_;
-    }
-
-    [[nodiscard]] std::string lane(Id id, std::string_view which) const {
-        if (id == ir::none) return "";
-        const ir::Instruction& instruction = code_[id].instruction;
-        const auto entry = [&](std::string_view table, int first) {
-            return instruction.width == 1 ? fmt::format("{}[{}]", table, first)
-                                          : fmt::format("{}[{} + {}]", table, first, which);
-        };
-        switch (instruction.op) {
-            case Op::constant: return literal(instruction.constant);
-            case Op::step: return "n";
-            case Op::state: return entry("s", instruction.index - first_state_);
-            case Op::draw: return entry("z", instruction.index);
-            case Op::rule: return fmt::format("Real(r[{}])", instruction.index);
-            case Op::parameter: return entry("p", instruction.index);
-            case Op::stretch_parameter: return entry("q", instruction.index);
-            default:
-                return is_array_[id] ? fmt::format("v{}[{}]", id, which) : fmt::format("v{}", id);
-        }
-    }
-
-private:
-    void mark_outliving(Id id) { is_array_[id] = code_[id].instruction.width > 1; }
-
-    void line(std::string_view text) {
-        text_.append(4 * static_cast<std::size_t>(depth_), ' ').append(text).push_back('\n');
-    }
-
-    void open(std::string_view head) {
-        line(fmt::format("{} {{", head));
-        ++depth_;
-    }
-
-    void close() {
-        --depth_;
-        line("}");
-    }
-
-    template <class End>
-    void open_loop(std::string_view counter, int first, End end) {
-        line("#pragma unroll lane_unroll");
-        open(fmt::format("for (int {0} = {1}; {0} < {2}; ++{0})", counter, first, end));
-    }
-
-    void write_pass(Id first, Id last) {
-        const int width = code_[first].instruction.width;
-        for (Id id = first; id < last; ++id) {
-            if (is_array_[id]) line(fmt::format("Real v{}[{}];", id, width));
-        }
-        if (width > 1) open_loop("a", 0, width);
-        for (Id id = first; id < last; ++id) {
-            if (!is_array_[id]) line(fmt::format("Real v{} = 0;", id));
-        }
-        Id guard = ir::none;
-        for (Id id = first; id < last; ++id) {
-            if (code_[id].guard != guard) {
-                if (guard != ir::none) close();
-                guard = code_[id].guard;
-                if (guard != ir::none) open(fmt::format("if ({} != 0)", lane(guard, "a")));
-            }
-            write_statement(id);
-        }
-        if (guard != ir::none) close();
-        if (width > 1) close();
-    }
-
-    void write_statement(Id id) {
-        const ir::Instruction& instruction = code_[id].instruction;
-        const auto [a, b, c] = instruction.operands;
-        const std::string out = lane(id, "a");
-        const auto assign = [&](const std::string& value) { line(out + " = " + value + ";"); };
-        if (instruction.op == Op::slice) {
-            assign(lane(
-                a, fmt::format("{}{}", instruction.index, instruction.width > 1 ? " + a" : "")));
-        } else if (instruction.op == Op::correlate) {
-            const std::string row = fmt::format("a * {}", instruction.width);
-            assign(lane(a, row) + " * " + lane(b, "0"));
-            // Unrolling a loop whose length is not yet known takes the compiler many seconds.
-            open_loop("b", 1, fmt::format("(unrolled ? {} : a + 1)", instruction.width));
-            line(fmt::format("if (b <= a) {0} = op_fma({1}, {2}, {0});", out, lane(a, row + " + b"),
-                             lane(b, "b")));
-            close();
-        } else if (instruction.op == Op::table) {
-            assign(fmt::format("t.at({}{}, {}, {})", instruction.index,
-                               instruction.width > 1 ? " + a" : "", lane(a, "a"), lane(b, "a")));
-        } else if (!ir::is_lanewise(instruction.op)) {
-            assign(lane(a, "0"));
-            open_loop("b", 1, code_[a].instruction.width);
-            assign(fmt::format(fmt::runtime(pattern_of(instruction.op)), out, lane(a, "b")));
-            close();
-        } else {
-            assign(fmt::format(fmt::runtime(pattern_of(instruction.op)), lane(a, "a"), lane(b, "a"),
-                               lane(c, "a")));
-        }
-    }
-
-    const std::vector<Statement>& code_;
-    const ir::Section& stores_;
-    int first_state_;
-    std::vector<bool> is_array_;
-    std::string text_;
-    int depth_ = 1;
-};
-
-std::string body(const Block& block) { return BlockWriter(block, 0).with_stores(); }
 
 std::string_view name_of(Sampling sampling) {
     switch (sampling) {
@@ -201,22 +21,71 @@ std::string_view name_of(Sampling sampling) {
     }
 }
 
+std::string with_tape(const Block& block, bool reverse) {
+    std::string text;
+    for (const int lane : block.taped) {
+        text += reverse ? fmt::format("    s[{}] = m.pop();\n", lane)
+                        : fmt::format("    m.push(s[{}]);\n", lane);
+    }
+    return text + block_source(block);
+}
+
+std::string loops_source(const std::vector<Block>& loops, bool reverse) {
+    std::string text;
+    for (std::size_t i = 0; i < loops.size(); ++i) {
+        text += fmt::format("  if (loop == {}) {{\n{}  }}\n", i, with_tape(loops[i], reverse));
+    }
+    return text;
+}
+
+std::string events_source(const Kernel& kernel, const std::vector<Block>& events, bool reverse) {
+    std::string text;
+    for (std::size_t i = 0; i < events.size(); ++i) {
+        std::string body = with_tape(events[i], reverse);
+        if (body.empty()) continue;
+        if ((kernel.writes >> i & 1U) != 0)
+            body += fmt::format("    m.write<{}>(s);\n", kernel.outputs);
+        text.insert(reverse ? 0 : text.size(),
+                    fmt::format("  if (events & {}U) {{\n{}  }}\n", 1U << i, body));
+    }
+    return text;
+}
+
+std::string reverse_source(const Kernel& kernel) {
+    const Reverse& reverse = *kernel.reverse;
+    int tables = 0;
+    for (const Block& block : reverse.loops) {
+        for (const auto& [instruction, pass, guard] : block.code) {
+            if (instruction.op == ir::Op::table_add)
+                tables = std::max(tables, instruction.index + instruction.width);
+        }
+    }
+    return fmt::format(
+        R"(constexpr int first_stretch_sum = {};
+constexpr int first_shared_sum = {};
+constexpr int tables = {};
+
+ULAM_INLINE void undo_loop(int loop, Real* s, const Real* p, const Real* q, Real n, const Real* z,
+                           Memory<Real>& m) {{
+{}}}
+
+ULAM_INLINE void undo_events(unsigned events, Real* s, const Real* p, const Real* q, Real n,
+                             Memory<Real>& m) {{
+{}}}
+
+ULAM_INLINE void undo_start(Real* s, const Real* p) {{
+{}}}
+
+)",
+        reverse.first_stretch_sum, reverse.first_shared_sum, tables,
+        loops_source(reverse.loops, true), events_source(kernel, reverse.events, true),
+        block_source(reverse.start));
+}
+
 }  // namespace
 
 std::string generate_source(const Kernel& kernel) {
-    std::string loops;
-    for (std::size_t i = 0; i < kernel.loops.size(); ++i) {
-        loops += fmt::format("  if (loop == {}) {{\n{}  }}\n", i, body(kernel.loops[i]));
-    }
-    std::string events;
-    for (std::size_t i = 0; i < kernel.events.size(); ++i) {
-        if (kernel.events[i].stores.empty()) continue;
-        const bool writes = (kernel.writes >> i & 1U) != 0;
-        events += fmt::format("  if (events & {}U) {{\n{}{}  }}\n", 1U << i, body(kernel.events[i]),
-                              writes ? fmt::format("    out.write<{}>(s);\n", kernel.outputs) : "");
-    }
     const int first_carried = kernel.states - kernel.carried;
-    BlockWriter settle(kernel.settle, first_carried);
     const bool unrolled = kernel.factors <= most_unrolled_factors;
     return fmt::format(
         R"(#include "engine/layout.hpp"
@@ -236,28 +105,28 @@ constexpr int shared_lanes = {shared};
 constexpr int stretch_lanes = {stretch};
 constexpr int own_lanes = {own};
 constexpr int rule_lanes = {rule};
+constexpr bool is_adjoint = {is_adjoint};
 
 ULAM_INLINE void start(Real* s, const Real* p) {{
 {start}}}
 
 ULAM_INLINE void loop_body(int loop, Real* s, const Real* p, const Real* q, Real n, const Real* z,
-                           const float* r, Tables t) {{
+                           Memory<Real>& m) {{
 {loops}}}
 
 ULAM_INLINE void run_events(unsigned events, Real* s, const Real* p, const Real* q, Real n,
-                            const float* r, Writer& out) {{
+                            Memory<Real>& m) {{
 {events}}}
 
 ULAM_INLINE void finish(Real* s, const Real* p) {{
 {finish}}}
 
 ULAM_INLINE Real settle(const Real* s, const Real* p) {{
-{settle}    return {value};
-}}
+{settle}}}
 
-}}  // namespace ulam::gpu
+{reverse}}}  // namespace ulam::gpu
 
-#include "gpu/kernels/simulate.cuh"
+#include "gpu/kernels/{frame}.cuh"
 )",
         fmt::arg("real", kernel.precision == Precision::mixed ? "float" : "double"),
         fmt::arg("sampling", name_of(kernel.sampling)), fmt::arg("factors", kernel.factors),
@@ -266,9 +135,18 @@ ULAM_INLINE Real settle(const Real* s, const Real* p) {{
         fmt::arg("carried", kernel.carried), fmt::arg("shared", kernel.prepare.shared.lanes),
         fmt::arg("stretch", kernel.prepare.per_stretch.lanes),
         fmt::arg("own", kernel.prepare.own.lanes), fmt::arg("rule", kernel.rule_lanes),
-        fmt::arg("start", body(kernel.start)), fmt::arg("loops", loops), fmt::arg("events", events),
-        fmt::arg("finish", body(kernel.finish)), fmt::arg("settle", settle.statements()),
-        fmt::arg("value", settle.lane(kernel.settle.stores.front().value, "0")));
+        fmt::arg("start", block_source(kernel.start)),
+        fmt::arg("loops", loops_source(kernel.loops, false)),
+        fmt::arg("events", events_source(kernel, kernel.events, false)),
+        fmt::arg("finish", block_source(kernel.finish)),
+        fmt::arg("settle", settle_source(kernel.settle, first_carried)),
+        fmt::arg("is_adjoint", kernel.reverse.has_value()),
+        fmt::arg("reverse", kernel.reverse ? reverse_source(kernel) : ""),
+        fmt::arg("frame", entry_point(kernel)));
+}
+
+const char* entry_point(const Kernel& kernel) {
+    return kernel.reverse ? "differentiate" : "simulate";
 }
 
 std::string regression_source(int regressors) {

@@ -122,8 +122,14 @@ void Context::upload(Buffer& buffer, const void* from, std::size_t bytes) {
     ULAM_CALL(cuMemcpyHtoD, buffer.address, from, bytes);
 }
 
-void Context::download(void* to, const Buffer& buffer, std::size_t bytes) const {
-    ULAM_CALL(cuMemcpyDtoH, to, buffer.address, bytes);
+void Context::zero(Buffer& buffer, std::size_t bytes) {
+    reserve(buffer, bytes);
+    ULAM_CALL(cuMemsetD8, buffer.address, 0, bytes);
+}
+
+void Context::download(void* to, const Buffer& buffer, std::size_t bytes,
+                       std::size_t offset) const {
+    ULAM_CALL(cuMemcpyDtoH, to, buffer.address + offset, bytes);
 }
 
 void Context::launch(Function function, unsigned blocks, unsigned threads,

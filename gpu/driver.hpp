@@ -41,8 +41,10 @@ public:
     Function load(const std::string& image, const char* entry_point);
     void reserve(Buffer& buffer, std::size_t bytes);
     void upload(Buffer& buffer, const void* from, std::size_t bytes);
+    /// Reserves it too.
+    void zero(Buffer& buffer, std::size_t bytes);
     /// Waits for all work so far.
-    void download(void* to, const Buffer& buffer, std::size_t bytes) const;
+    void download(void* to, const Buffer& buffer, std::size_t bytes, std::size_t offset = 0) const;
     void launch(Function function, unsigned blocks, unsigned threads,
                 std::initializer_list<const void*> arguments) const;
 

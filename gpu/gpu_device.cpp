@@ -7,6 +7,7 @@
 
 #include "engine/parallel.hpp"
 #include "engine/random/sobol.hpp"
+#include "gpu/adjoint_wave.hpp"
 #include "gpu/codegen.hpp"
 #include "gpu/driver.hpp"
 #include "gpu/nvrtc.hpp"
@@ -20,6 +21,7 @@ using namespace gpu;
 
 constexpr unsigned block_threads = warps_per_block * 32;
 constexpr const char* tally_source = "#include \"gpu/kernels/tally.cuh\"\n";
+constexpr const char* fold_source = "#include \"gpu/kernels/fold.cuh\"\n";
 static_assert(sizeof(Tally) == (replicates + 2) * sizeof(double));
 
 Card usable_card(int ordinal) {
@@ -87,20 +89,49 @@ public:
         });
     }
 
+    std::vector<AdjointSums> differentiate(std::span<const Job> jobs, std::uint64_t seed) override {
+        context_.make_current();
+        for (const Job& job : jobs) request(job.simulation->kernel);
+        const Entry& fold = request(fold_source, "fold");
+        load_requested();
+        const auto run_adjoints = [&](const AdjointWave& adjoint) {
+            const Wave& wave = adjoint.wave;
+            context_.upload(data_, wave.data.data(), wave.data.size());
+            context_.zero(workspace_, adjoint.workspace_bytes);
+            context_.reserve(tapes_, adjoint.tape_bytes);
+            for (std::size_t i = 0; i < wave.launches.size(); ++i) {
+                context_.launch(
+                    by_kernel_.at(wave.launches[i].kernel)->function, adjoint.tapes[i].blocks,
+                    block_threads,
+                    {&wave.launches[i].arguments, &adjoint.tapes[i].arguments, &data_.address,
+                     &sobol_.address, &workspace_.address, &tapes_.address});
+            }
+            const DevicePointer records = data_.address + adjoint.fold_records;
+            context_.launch(fold.function, adjoint.jobs * fold_blocks, fold_threads,
+                            {&records, &workspace_.address});
+        };
+        // Adjoint kernels take so many registers that a multiprocessor seldom holds more blocks.
+        const unsigned resident_blocks = 6 * card_.multiprocessors;
+        return differentiate_in_waves(jobs, seed, resident_blocks, run_adjoints,
+                                      [&](void* to, std::size_t offset, std::size_t bytes) {
+                                          context_.download(to, workspace_, bytes, offset);
+                                      });
+    }
+
 private:
     struct Entry {
         const char* name;
         Function function = {};
     };
 
-    Entry& request(std::string source, const char* entry_point) {
-        return by_source_.emplace(std::move(source), Entry{entry_point}).first->second;
+    Entry& request(std::string source, const char* name) {
+        return by_source_.emplace(std::move(source), Entry{name}).first->second;
     }
 
     /// Shapes often come to the same source.
     void request(const std::shared_ptr<const Kernel>& kernel) {
         Entry*& entry = by_kernel_[kernel];
-        if (!entry) entry = &request(generate_source(*kernel), "simulate");
+        if (!entry) entry = &request(generate_source(*kernel), entry_point(*kernel));
         if (uses_sobol(kernel->sampling) && sobol_.bytes == 0) {
             context_.upload(sobol_, sobol_tables().data(), sobol_tables().size_bytes());
         }
@@ -160,6 +191,7 @@ private:
     Buffer partials_;
     Buffer tallies_;
     Buffer workspace_;
+    Buffer tapes_;
 };
 
 }  // namespace

@@ -20,7 +20,8 @@ constexpr double most_path_steps = 2e11;
 
 }  // namespace
 
-JobRecord cut(const Job& job) {
+JobRecord cut(const Job& job, unsigned chunk_limit) {
+    chunk_limit = std::min(chunk_limit, most_chunks);
     const Kernel& kernel = *job.simulation->kernel;
     const int work = std::max(job.simulation->steps, 1) * kernel.factors;
     const int per_thread =
@@ -28,7 +29,7 @@ JobRecord cut(const Job& job) {
     const unsigned tile = per_thread * warp_size;
     const unsigned tiles = (job.paths.count + tile - 1) / tile;
     const unsigned chunk_tiles = std::max<unsigned>(least_thread_steps / work / per_thread,
-                                                    (tiles + most_chunks - 1) / most_chunks);
+                                                    (tiles + chunk_limit - 1) / chunk_limit);
     JobRecord record{};
     record.purpose = job.paths.purpose;
     record.first_path = job.paths.first;

@@ -8,7 +8,7 @@ namespace ulam::gpu {
 
 /// How a job's paths are shared among warps. Chunks and tiles fix the order of additions, so they
 /// depend on the paths and steps alone.
-JobRecord cut(const Job& job);
+JobRecord cut(const Job& job, unsigned chunk_limit = UINT32_MAX);
 
 class WaveBuilder {
 public:

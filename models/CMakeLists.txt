@@ -16,6 +16,7 @@ add_library(ulam_models STATIC
   knock.cpp
   market.cpp
   market_index.cpp
+  normal_law.cpp
   payoff.cpp
   read_surfaces.cpp
   surface.cpp

@@ -48,7 +48,14 @@ Assets::Assets(Recorder& recorder, const Market& market, const Stretch& stretch,
                 correlation.push_back(market.correlation[row][column]);
             }
         }
-        normals = correlate(recorder.quotes(correlation), normals);
+        normals =
+            correlate(recorder.quotes(correlation,
+                                      [&](std::size_t lane) {
+                                          return ir::Label{"correlation",
+                                                           static_cast<int>(order[lane / count_]),
+                                                           static_cast<int>(order[lane % count_])};
+                                      }),
+                      normals);
     }
 
     recorder.program.step = recorder.section([&] {
@@ -108,7 +115,7 @@ void Assets::add_group(const Context& context, std::vector<std::size_t> position
         spots.push_back(underlyings.back()->spot);
         stepping_ = strictest(stepping_, ulam::stepping(*models.back()));
     }
-    const Carry carry(recorder, stretch, underlyings, curves, drop_times_);
+    const Carry carry(recorder, stretch, underlyings, curves, positions, drop_times_);
     const auto new_state = [&] { return recorder.state(0, static_cast<int>(models.size())); };
     // Read before it is assigned, a state is as a later event finds it.
     const auto kept = [&](const Value& value) {
@@ -121,7 +128,7 @@ void Assets::add_group(const Context& context, std::vector<std::size_t> position
     State shocks = new_state();
     const Value shocks_so_far = shocks;
     const Evolution evolution = evolve(Dynamics<Model>{
-        recorder, context.timeline, context.tables, models, stretch, normal,
+        recorder, context.timeline, context.tables, models, positions, stretch, normal,
         [&](std::string_view role) { return draw(context, positions, role); },
         [&](std::size_t lane, double years) { return curves[lane]->at(years); },
         [&] {
@@ -132,7 +139,7 @@ void Assets::add_group(const Context& context, std::vector<std::size_t> position
 
     Asset group;
     group.recorder_ = &recorder;
-    group.today_ = recorder.quotes(spots);
+    group.today_ = recorder.quotes(spots, labels_of("spot", positions));
     group.shocks_ = group.shocks_after_ = group.model_shocks_ = shocks_so_far;
     group.shocks_before_ = kept(shocks_so_far + evolution.jump_at_start);
     if (!evolution.jump_at_end.constant())
@@ -149,6 +156,13 @@ void Assets::add_group(const Context& context, std::vector<std::size_t> position
     group.variance_ = for_events(evolution.variance);
     group.skew_ = for_events(evolution.skew);
     if (evolution.hidden_state) hidden_states_.push_back(sum_over(kept(*evolution.hidden_state)));
+    if (evolution.log_likelihood) {
+        State total = recorder.state(0, 1);
+        const ir::Id others = recorder.program.log_likelihood;
+        recorder.program.log_likelihood =
+            recorder.id(others == ir::none ? Value(total) : total + recorder.value(others));
+        total += sum_over(*evolution.log_likelihood);
+    }
     // The quanto's drift is linear in volatility, so it cannot be averaged over pillars.
     stepping_.to_nodes = stepping_.to_nodes || carry.has_quanto();
 

@@ -36,11 +36,13 @@ std::vector<double> drop_times_of(std::span<const ForwardCurve> curves) {
 }
 
 Carry::Carry(Recorder& recorder, const Stretch& stretch, std::vector<const Underlying*> underlyings,
-             std::vector<const ForwardCurve*> curves, const std::vector<double>& drop_times)
+             std::vector<const ForwardCurve*> curves, std::span<const std::size_t> positions,
+             const std::vector<double>& drop_times)
     : recorder_(recorder),
       stretch_(stretch),
       underlyings_(std::move(underlyings)),
       curves_(std::move(curves)),
+      positions_(positions),
       drop_times_(drop_times) {
     std::vector<ir::Curve> rates;
     std::vector<ir::Curve> yields;
@@ -48,8 +50,14 @@ Carry::Carry(Recorder& recorder, const Stretch& stretch, std::vector<const Under
         rates.push_back(curve->rate);
         yields.push_back(curve->yield);
     }
-    rate_ = recorder.curves(std::move(rates));
-    yield_ = recorder.curves(std::move(yields));
+    rate_ = recorder.curves(std::move(rates), [&](std::size_t lane) {
+        if (underlyings_[lane]->future) return ir::Label{};
+        return labels_of(underlyings_[lane]->quanto ? "foreign_rate" : "rate", positions)(lane);
+    });
+    yield_ = recorder.curves(std::move(yields), [&](std::size_t lane) {
+        return underlyings_[lane]->future ? ir::Label{}
+                                          : labels_of("dividend_yield", positions)(lane);
+    });
 }
 
 bool Carry::has_drops() const {
@@ -69,7 +77,12 @@ Value Carry::quanto_drift(const Value& variance) const {
         correlations.push_back(underlying->quanto ? underlying->quanto->correlation : 0);
         fx_vols.push_back(underlying->quanto ? underlying->quanto->fx_vol : 0);
     }
-    return -recorder_.quotes(correlations) * recorder_.quotes(fx_vols) *
+    const auto quotes = [&](const std::vector<double>& numbers, std::string_view field) {
+        return recorder_.quotes(numbers, [&](std::size_t lane) {
+            return underlyings_[lane]->quanto ? labels_of(field, positions_)(lane) : ir::Label{};
+        });
+    };
+    return -quotes(correlations, "fx_correlation") * quotes(fx_vols, "fx_vol") *
            sqrt(stretch_.step_length()) * sqrt(variance);
 }
 
@@ -86,7 +99,13 @@ Value Carry::dated(const ByDate& number) const {
 Value Carry::drop(const Value& spot) const {
     const Value kept = dated([](const auto& curve, double at) { return drop_at(curve, at).kept; });
     const Value cash = dated([](const auto& curve, double at) { return drop_at(curve, at).cash; });
-    return log(max(kept - cash / (spot + 1e-30), emptied));
+    // A factor of 1, whose sensitivity is that to all the dividends growing in proportion.
+    const Value scale =
+        recorder_.quotes(std::vector<double>(curves_.size(), 1), [&](std::size_t lane) {
+            return curves_[lane]->drops.empty() ? ir::Label{}
+                                                : labels_of("dividends", positions_)(lane);
+        });
+    return log(max(1 - scale * (1 - kept) - scale * cash / (spot + 1e-30), emptied));
 }
 
 Value Carry::dropped_so_far() const {

@@ -17,7 +17,8 @@ class Carry {
 public:
     /// `drop_times` are those of all the trade's assets. All arguments must outlive it.
     Carry(Recorder& recorder, const Stretch& stretch, std::vector<const Underlying*> underlyings,
-          std::vector<const ForwardCurve*> curves, const std::vector<double>& drop_times);
+          std::vector<const ForwardCurve*> curves, std::span<const std::size_t> positions,
+          const std::vector<double>& drop_times);
 
     [[nodiscard]] bool has_drops() const;
     [[nodiscard]] bool has_quanto() const;
@@ -39,6 +40,7 @@ private:
     const Stretch& stretch_;
     std::vector<const Underlying*> underlyings_;
     std::vector<const ForwardCurve*> curves_;
+    std::span<const std::size_t> positions_;
     const std::vector<double>& drop_times_;
     std::function<Value(const Value&)> rate_;
     std::function<Value(const Value&)> yield_;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "models/limits.hpp"
@@ -24,8 +25,10 @@ double moneyness_of(int column) {
 }
 
 /// Local volatility jumps at each smile's time, so each span between two has its own rows, evenly
-/// spaced from its start to its end. One more row serves all later times.
-int rows_of(double span) { return std::clamp(static_cast<int>(span * 256) + 2, 5, 129); }
+/// spaced from its start to its end. One more band serves all later times.
+int rows_in(double span) {
+    return ir::band_rows * std::clamp(static_cast<int>(span * 32) + 1, 2, 16);
+}
 
 /// Dupire's local variance is ∂w/∂t over this, which is negative where the density is.
 /// From J. Gatheral, "The Volatility Surface" (2006), equation 1.10.
@@ -34,68 +37,202 @@ double density_factor(double k, const Point& w) {
     return lean * lean - w.slope * w.slope / 4 * (1 / w.value + 0.25) + w.bend / 2;
 }
 
-float local_vol(double growth, double factor) {
-    constexpr double least_factor = 0.01;
-    const double variance = growth / (factor > least_factor ? factor : least_factor);
-    return static_cast<float>(std::min(std::sqrt(std::max(variance, 0.0)), limits::vol));
+/// The times that one row stands for: `weight` of the way from the smile before, or from today.
+struct Row {
+    std::size_t smile;
+    double span;
+    double weight;
+    bool from_today;
+
+    [[nodiscard]] double growth(const Point& from, const Point& to) const {
+        return (to.value - from.value) / span;
+    }
+    [[nodiscard]] double factor(double k, const Point& from, const Point& to) const {
+        return density_factor(
+            k, {std::lerp(from.value, to.value, weight), std::lerp(from.slope, to.slope, weight),
+                std::lerp(from.bend, to.bend, weight)});
+    }
+};
+
+std::vector<Row> rows_of(const std::vector<double>& times) {
+    std::vector<Row> rows;
+    for (std::size_t smile = 0; smile < times.size(); ++smile) {
+        const double span = times[smile] - (smile == 0 ? 0 : times[smile - 1]);
+        const int count = rows_in(span);
+        for (int row = 0; row < count; ++row) {
+            rows.push_back({smile, span, std::max(row / (count - 1.0), 1e-9), smile == 0});
+        }
+    }
+    rows.insert(rows.end(), ir::band_rows, {times.size() - 1, times.back(), 1, true});
+    return rows;
 }
 
-ir::Table make_table(const Smiles& smiles) {
-    const std::vector<double>& times = smiles.times();
-    std::vector<std::vector<Point>> columns;
+/// By column, then time.
+using Columns = std::vector<std::vector<Point>>;
+
+Columns columns_of(const Smiles& smiles) {
+    Columns columns;
     columns.reserve(table_columns);
     for (int column = 0; column < table_columns; ++column) {
         columns.push_back(smiles.at(moneyness_of(column)));
     }
-    ir::Table table;
-    const auto add_row = [&](std::size_t smile, double span, double weight, bool from_today) {
+    return columns;
+}
+
+constexpr double least_factor = 0.01;
+
+double local_vol(double growth, double factor) {
+    const double variance = growth / (factor > least_factor ? factor : least_factor);
+    return std::min(std::sqrt(std::max(variance, 0.0)), limits::vol);
+}
+
+/// The derivatives of the local volatility in `from` and in `to`.
+std::array<Point, 2> partials(const Row& row, double k, const Point& from, const Point& to) {
+    const double growth = row.growth(from, to);
+    const double factor = row.factor(k, from, to);
+    const double vol = local_vol(growth, factor);
+    if (vol == 0 || vol == limits::vol) return {};
+    const double w = std::lerp(from.value, to.value, row.weight);
+    const double slope = std::lerp(from.slope, to.slope, row.weight);
+    const double lean = 1 - k * slope / (2 * w);
+    const double by_factor = factor > least_factor ? -vol / (2 * factor) : 0;
+    const Point by_point = {by_factor * (lean * k * slope + slope * slope / 4) / (w * w),
+                            by_factor * (-lean * k / w - slope / 2 * (1 / w + 0.25)),
+                            by_factor / 2};
+    const double by_end = vol / (2 * growth * row.span);
+    const auto end = [&](double weight, double direct) {
+        return Point{weight * by_point.value + direct, weight * by_point.slope,
+                     weight * by_point.bend};
+    };
+    return {end(1 - row.weight, -by_end), end(row.weight, by_end)};
+}
+
+ir::Table make_table(const QuotedSurface& surface) {
+    const Smiles smiles(surface);
+    smiles.refuse_calendar_arbitrage();
+    const Columns columns = columns_of(smiles);
+    ir::Table table{.values = {}, .source = std::make_shared<const ir::SurfaceQuotes>(surface)};
+    for (const Row& row : rows_of(surface.times)) {
         for (int column = 0; column < table_columns; ++column) {
             const double k = moneyness_of(column);
-            const Point from = from_today ? Point{} : columns[column][smile - 1];
-            const Point& to = columns[column][smile];
-            const double factor = density_factor(k, {std::lerp(from.value, to.value, weight),
-                                                     std::lerp(from.slope, to.slope, weight),
-                                                     std::lerp(from.bend, to.bend, weight)});
-            const double growth = (to.value - from.value) / span;
-            table.values.push_back(local_vol(growth, factor));
-            if ((factor > 0 && growth > -1e-9) || weight < 1 || !table.warnings.empty() ||
-                !smiles.matters(smile, k)) {
+            const Point from = row.from_today ? Point{} : columns[column][row.smile - 1];
+            const Point& to = columns[column][row.smile];
+            const double factor = row.factor(k, from, to);
+            const double growth = row.growth(from, to);
+            table.values.push_back(static_cast<float>(local_vol(growth, factor)));
+            if ((factor > 0 && growth > -1e-9) || row.weight < 1 || !table.warnings.empty() ||
+                !smiles.matters(row.smile, k)) {
                 continue;
             }
             table.warnings.push_back(fmt::format(
                 "the surface has a {} arbitrage near strike {:.4g} at time {:g}, which local "
                 "volatility cannot reprice",
-                factor > 0 ? "calendar" : "butterfly", smiles.strike(smile, k), times[smile]));
-        }
-    };
-    for (std::size_t smile = 0; smile < times.size(); ++smile) {
-        const double span = times[smile] - (smile == 0 ? 0 : times[smile - 1]);
-        const int rows = rows_of(span);
-        for (int row = 0; row < rows; ++row) {
-            add_row(smile, span, std::max(row / (rows - 1.0), 1e-9), smile == 0);
+                factor > 0 ? "calendar" : "butterfly", smiles.strike(row.smile, k),
+                surface.times[row.smile]));
         }
     }
-    add_row(times.size() - 1, times.back(), 1, true);
     return table;
+}
+
+/// The place of a point's first number among all those of the smiles.
+std::uint32_t number_of(std::size_t smile, int column) {
+    return 3 * (static_cast<std::uint32_t>(smile) * table_columns + column);
 }
 
 }  // namespace
 
-std::function<Value(const Value&)> dupire_volatility(std::span<const Smiles> lanes,
+const std::vector<std::vector<ir::SurfaceQuotes::Entry>>& ir::SurfaceQuotes::jacobian() const {
+    std::call_once(once_, [this] {
+        constexpr double bump = 1e-7;
+        const Columns base = columns_of(Smiles(surface));
+        for (std::size_t quote = 0; quote < surface.vols.size() + surface.times.size(); ++quote) {
+            QuotedSurface bumped = surface;
+            if (quote < surface.vols.size()) {
+                bumped.vols[quote] += bump;
+            } else {
+                bumped.forwards[quote - surface.vols.size()] *= std::exp(bump);
+            }
+            const Columns moved = columns_of(Smiles(bumped));
+            std::vector<Entry>& entries = jacobian_.emplace_back();
+            for (std::size_t smile = 0; smile < surface.times.size(); ++smile) {
+                for (int column = 0; column < table_columns; ++column) {
+                    std::uint32_t number = number_of(smile, column);
+                    for (const auto part : {&Point::value, &Point::slope, &Point::bend}) {
+                        const double slope =
+                            (moved[column][smile].*part - base[column][smile].*part) / bump;
+                        if (std::abs(slope) > 1e-7)
+                            entries.push_back({number, static_cast<float>(slope)});
+                        ++number;
+                    }
+                }
+            }
+        }
+    });
+    return jacobian_;
+}
+
+std::vector<double> ir::SurfaceQuotes::pull_back(std::span<const std::int64_t> adjoints,
+                                                 std::size_t copies) const {
+    const Columns columns = columns_of(Smiles(surface));
+    const std::vector<Row> rows = rows_of(surface.times);
+    const std::size_t cells = adjoints.size() / copies;
+    std::vector<double> by_number(number_of(surface.times.size(), 0) * copies);
+    std::vector<double> of_cell(copies);
+    const auto add = [&](std::size_t smile, int column, const Point& slopes) {
+        double* sums = &by_number[number_of(smile, column) * copies];
+        for (const double slope : {slopes.value, slopes.slope, slopes.bend}) {
+            for (std::size_t copy = 0; copy < copies; ++copy) *sums++ += slope * of_cell[copy];
+        }
+    };
+    for (std::size_t cell = 0; cell < cells; ++cell) {
+        bool reached = false;
+        for (std::size_t copy = 0; copy < copies; ++copy) {
+            of_cell[copy] = static_cast<double>(adjoints[copy * cells + cell]);
+            reached = reached || of_cell[copy] != 0;
+        }
+        if (!reached) continue;
+        const std::size_t first = cell / table_columns * band_rows;
+        const int column = static_cast<int>(cell % table_columns);
+        Row row = rows[first];
+        row.weight = (row.weight + rows[first + band_rows - 1].weight) / 2;
+        const Point from = row.from_today ? Point{} : columns[column][row.smile - 1];
+        const auto [by_from, by_to] =
+            partials(row, moneyness_of(column), from, columns[column][row.smile]);
+        if (!row.from_today) add(row.smile - 1, column, by_from);
+        add(row.smile, column, by_to);
+    }
+    std::vector<double> result(jacobian().size() * copies);
+    for (std::size_t quote = 0; quote < jacobian_.size(); ++quote) {
+        for (const Entry& entry : jacobian_[quote]) {
+            for (std::size_t copy = 0; copy < copies; ++copy) {
+                result[quote * copies + copy] +=
+                    entry.slope * by_number[entry.number * copies + copy];
+            }
+        }
+    }
+    return result;
+}
+
+ir::SharedTable dupire_table(const QuotedSurface& surface, ir::TableCache& cache) {
+    return cache.find(surface.key(), [&] { return make_table(surface); });
+}
+
+std::function<Value(const Value&)> dupire_volatility(std::span<const QuotedSurface> lanes,
                                                      Recorder& recorder, ir::TableCache& cache,
-                                                     const Stretch& stretch) {
+                                                     const Stretch& stretch,
+                                                     const Recorder::Labels& labels) {
     std::vector<ir::SharedTable> tables;
     // Within a span, the row of time t is intercept + pace·t.
     std::vector<ir::Curve> intercepts;
     std::vector<ir::Curve> paces;
-    for (const Smiles& smiles : lanes) {
-        tables.push_back(cache.find(smiles.key(), [&] { return make_table(smiles); }));
+    for (const QuotedSurface& surface : lanes) {
+        tables.push_back(dupire_table(surface, cache));
         auto& intercept = intercepts.emplace_back(ir::Curve{ir::Curve::Kind::dated, {}}).nodes;
         auto& pace = paces.emplace_back(ir::Curve{ir::Curve::Kind::dated, {}}).nodes;
         double start = 0;
         double first_row = 0;
-        for (const double end : smiles.times()) {
-            const int rows = rows_of(end - start);
+        for (const double end : surface.times) {
+            const int rows = rows_in(end - start);
             pace.push_back({end, (rows - 1) / (end - start)});
             intercept.push_back({end, first_row - pace.back().quote * start});
             first_row += rows;
@@ -110,7 +247,7 @@ std::function<Value(const Value&)> dupire_volatility(std::span<const Smiles> lan
     // The half makes it the nearest row.
     const Value row =
         pace * dt * stretch.step + (intercept + pace * (stretch.start - dt / 2) + 0.5);
-    return [row, table = recorder.tables(std::move(tables))](const Value& k) {
+    return [row = max(row, 0), table = recorder.tables(std::move(tables), labels)](const Value& k) {
         return table(row, middle * (k / (abs(k) + knee)) + middle);
     };
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 #include <span>
 
 #include "models/dynamics.hpp"
@@ -8,10 +9,38 @@
 
 namespace ulam {
 
-/// The local volatility of each lane's smiles, in the middle of the current step, as a function of
+/// The local volatility of each lane's surface, in the middle of the current step, as a function of
 /// log(spot / forward). It is read from a table that all trades on the surface share.
-std::function<Value(const Value&)> dupire_volatility(std::span<const Smiles> lanes,
+std::function<Value(const Value&)> dupire_volatility(std::span<const QuotedSurface> lanes,
                                                      Recorder& recorder, ir::TableCache& cache,
-                                                     const Stretch& stretch);
+                                                     const Stretch& stretch,
+                                                     const Recorder::Labels& labels);
+
+ir::SharedTable dupire_table(const QuotedSurface& surface, ir::TableCache& cache);
+
+class ir::SurfaceQuotes {
+public:
+    explicit SurfaceQuotes(QuotedSurface quoted) : surface(std::move(quoted)) {}
+
+    /// Carries a table's adjoints, by copy, band and column, back to each volatility and then the
+    /// logarithm of each forward. The result is by those, then copy.
+    [[nodiscard]] std::vector<double> pull_back(std::span<const std::int64_t> adjoints,
+                                                std::size_t copies) const;
+
+    QuotedSurface surface;
+
+private:
+    /// The derivative of one number of the smiles in one quote.
+    struct Entry {
+        std::uint32_t number;
+        float slope;
+    };
+
+    /// By quote. It takes a while, so it is made on first use and kept.
+    [[nodiscard]] const std::vector<std::vector<Entry>>& jacobian() const;
+
+    mutable std::once_flag once_;
+    mutable std::vector<std::vector<Entry>> jacobian_;
+};
 
 }  // namespace ulam

@@ -48,6 +48,8 @@ struct Evolution {
     Value jump_at_end = 0;
     /// What else an exercise decision should know, at the step's end: a stochastic volatility.
     std::optional<Value> hidden_state = {};
+    /// The step's part of `ir::Program::log_likelihood`.
+    std::optional<Value> log_likelihood = {};
 };
 
 /// The equal steps being taken, in years.
@@ -65,6 +67,11 @@ struct Stretch {
     }
 };
 
+/// For one field of the assets at these positions.
+inline auto labels_of(std::string_view field, std::span<const std::size_t> positions) {
+    return [=](std::size_t lane) { return ir::Label{field, static_cast<int>(positions[lane])}; };
+}
+
 /// What a model's `evolve` sees: all of a trade's assets that follow `Model`, one to a lane.
 template <class Model>
 struct Dynamics {
@@ -72,6 +79,8 @@ struct Dynamics {
     const Timeline& timeline;
     ir::TableCache& tables;
     std::vector<const Model*> models;
+    /// Of each lane, among the trade's underlyings.
+    std::span<const std::size_t> positions;
     Stretch stretch;
     /// The normals that drive the spots, correlated across assets.
     Value spot_normal;
@@ -82,11 +91,20 @@ struct Dynamics {
     /// log(spot / that forward) at the step's start, for a model that leaves `drift` alone.
     std::function<Value()> log_moneyness;
 
+    [[nodiscard]] auto labels(std::string_view field) const { return labels_of(field, positions); }
+
     [[nodiscard]] Value quote(double Model::*field) const {
         std::vector<double> lanes;
         lanes.reserve(models.size());
         for (const Model* model : models) lanes.push_back(model->*field);
-        return recorder.quotes(lanes);
+        std::string_view name;
+        const auto match = [&](const auto& entry) {
+            if constexpr (std::is_convertible_v<decltype(entry.member), double Model::*>) {
+                if (field == entry.member) name = entry.name;
+            }
+        };
+        std::apply([&](const auto&... entry) { (match(entry), ...); }, Model::fields);
+        return recorder.quotes(lanes, labels(name));
     }
 
     [[nodiscard]] std::function<Value(const Value&)> total_variance(
@@ -96,7 +114,7 @@ struct Dynamics {
         for (const Model* model : models) {
             lanes.push_back(variance_curve(model->*vols, timeline, "vol"));
         }
-        return recorder.curves(std::move(lanes));
+        return recorder.curves(std::move(lanes), labels("vol"));
     }
 
     [[nodiscard]] State state(const Value& initial) const {
@@ -106,9 +124,9 @@ struct Dynamics {
     /// The same assets, for the `evolve` of a model that this one extends.
     template <class Base>
     [[nodiscard]] Dynamics<Base> as() const {
-        return {recorder,     timeline,    tables, {models.begin(), models.end()},
-                stretch,      spot_normal, normal, forward,
-                log_moneyness};
+        return {recorder,  timeline,     tables,      {models.begin(), models.end()},
+                positions, stretch,      spot_normal, normal,
+                forward,   log_moneyness};
     }
 };
 

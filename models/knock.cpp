@@ -58,7 +58,7 @@ Value bridge_stays_inside(const Value& lower, const Value& upper, const Asset& a
     for (const double turns : {-2.0, 1.0}) {
         chance = chance - image(turns * width + before, turns * width + after, variance);
     }
-    return select(min(after, width - after) > 0, max(chance, 0), 0);
+    return select(scheme_less(0, min(after, width - after)), max(chance, 0), 0);
 }
 
 Value watch(const Corridor& corridor, const Asset& asset, Payoff& payoff) {

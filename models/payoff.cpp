@@ -18,9 +18,11 @@ Payoff::Payoff(const Market& market, RecordingOptions options)
     : market_(market),
       options_(std::move(options)),
       timeline_(market.timeline()),
+      recorder_(options_.labelled),
       stretch_{recorder_.leaf(Op::stretch_start), recorder_.leaf(Op::stretch_end),
                1 / max(recorder_.leaf(Op::stretch_steps), 1), recorder_.leaf(Op::step)},
-      integrated_rate_(recorder_.curves({rate_curve(market.rate.value(), timeline_, "rate")})),
+      integrated_rate_(recorder_.curves({rate_curve(market.rate.value(), timeline_, "rate")},
+                                        [](std::size_t) { return ir::Label{"rate"}; })),
       assets_(recorder_, market, stretch_, options_.tables ? *options_.tables : own_tables_),
       cash_(state(0)),
       stepping_(assets_.stepping()) {
@@ -32,13 +34,19 @@ Value Payoff::now() const { return stretch_.step_length() * stretch_.step + stre
 
 Value Payoff::term(double number) { return recorder_.terms({&number, 1}); }
 
-Value Payoff::dated_term(std::span<const double> times, std::span<const double> numbers) {
+Value Payoff::dated(std::span<const double> times, std::span<const double> numbers,
+                    const std::function<Value(const Value&, const Value&)>& of_time_and_number) {
     ir::Curve table{ir::Curve::Kind::dated, {}};
     for (std::size_t i = 0; i < times.size(); ++i) table.nodes.push_back({times[i], numbers[i]});
+    const auto number = recorder_.curves({std::move(table)});
+    const auto at = [&](const Value& time) { return of_time_and_number(time, number(time)); };
     // No stretch has a node inside, so its end finds the date. Today comes before its first step.
-    const auto at = recorder_.curves({std::move(table)});
     if (times.front() > same_time) return at(stretch_.end);
     return select(scheme_less(stretch_.step, 0.5), at(stretch_.start), at(stretch_.end));
+}
+
+Value Payoff::dated_term(std::span<const double> times, std::span<const double> numbers) {
+    return dated(times, numbers, [](const Value&, const Value& number) { return number; });
 }
 
 std::vector<double> Payoff::spots_today() const {
@@ -114,12 +122,12 @@ Value Payoff::discount(const EventTimes& event, const Value& step) {
         const Value lag = term(timeline_.mean_payment_lag());
         return between(stretch_.start + lag, stretch_.end + lag);
     }
-    const ir::Curve& rate = recorder_.inputs.curves.front();
-    std::vector<double> factors;
-    factors.reserve(event.times.size());
-    for (const double time : event.times)
-        factors.push_back(std::exp(-rate.at(timeline_.paid(time))));
-    return dated_term(event.times, factors);
+    std::vector<double> lags;
+    lags.reserve(event.times.size());
+    for (const double time : event.times) lags.push_back(timeline_.paid(time) - time);
+    return dated(event.times, lags, [&](const Value& time, const Value& lag) {
+        return exp(-integrated_rate_(time + lag));
+    });
 }
 
 Value Payoff::noted(std::string_view statistic, const Value& value) {
@@ -167,8 +175,15 @@ void Payoff::pay_within_step(const Value& amount, const Value& fraction) {
 }
 
 void Payoff::pay_owed(double amount, double due) {
+    const Value when = recorder_.quotes({&due, 1}, [](std::size_t) { return ir::Label{"due"}; });
     add_event({EventTimes::Kind::listed, {0}, Job::pays},
-              [&] { cash_ += worth(term(amount), exp(-integrated_rate_(term(due)))); });
+              [&] { cash_ += worth(term(amount), exp(-integrated_rate_(when))); });
+}
+
+std::optional<NormalLaw> Payoff::control_law(std::span<const double> times,
+                                             std::span<const double> weights) const {
+    if (!options_.controlled || options_.probe || times.empty()) return std::nullopt;
+    return law_of_log_returns(market_, times, weights);
 }
 
 void Payoff::set_size_by_weights(std::span<const double> weights) {
@@ -216,7 +231,9 @@ Recording Payoff::finish() && {
     stepping_.to_nodes = stepping_.to_nodes || continuous || assets_.size() > 1;
 
     Recording recording;
-    const Value result = offers_.empty() ? Value(cash_) : record_offers(recording);
+    Value result = offers_.empty() ? Value(cash_) : record_offers(recording);
+    if (control_) result = result - discount({.times = {end}}, stretch_.step) * term(0) * *control_;
+    recording.has_control = control_.has_value();
     // `max` drops a NaN, which would turn a broken path into a price of zero. This brings it back.
     const Value broken = assets_.sum([](const Asset& asset) { return asset.log_return() * 0; });
     recorder_.program.result = recorder_.id(result + broken);

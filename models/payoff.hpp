@@ -7,6 +7,7 @@
 #include "models/assets.hpp"
 #include "models/errors.hpp"
 #include "models/fields.hpp"
+#include "models/normal_law.hpp"
 #include "models/recording.hpp"
 #include "models/time.hpp"
 
@@ -17,6 +18,8 @@ enum class OptionType : std::uint8_t { call, put };
 constexpr Words<OptionType, 2> words(OptionType /*tag*/) {
     return {{{"call", OptionType::call}, {"put", OptionType::put}}};
 }
+
+constexpr double sign_of(OptionType option) { return option == OptionType::call ? 1 : -1; }
 
 /// A running total that stays accurate in float over many thousands of terms.
 class Sum {
@@ -66,7 +69,7 @@ public:
     /// In an event: its time.
     [[nodiscard]] Value now() const;
     /// +1 for a call, −1 for a put.
-    Value sign(OptionType option) { return term(option == OptionType::call ? 1 : -1); }
+    Value sign(OptionType option) { return term(sign_of(option)); }
     /// What the option pays when exercised on `level`.
     Value intrinsic(OptionType option, const Value& level, const Value& strike);
 
@@ -108,6 +111,14 @@ public:
     void regress_on(std::vector<Value> regressors) { regressors_ = std::move(regressors); }
     [[nodiscard]] std::vector<Value> spot_regressors() const;
 
+    /// The law of Σ weightᵢ·(asset i's mean log return at `times`), if it is normal and a control
+    /// variate is wanted.
+    [[nodiscard]] std::optional<NormalLaw> control_law(std::span<const double> times,
+                                                       std::span<const double> weights) const;
+    /// A formula of the last event that has a mean of zero and moves with the payment. The engine
+    /// takes off as much of it as helps.
+    void control(const Value& amount) { control_ = amount; }
+
     /// What to blame if a path's value is not a number, in place of an overflow.
     void on_failure(std::string cause) { failure_ = std::move(cause); }
 
@@ -125,6 +136,8 @@ private:
     };
 
     void add_event(EventTimes times, const std::function<void()>& event);
+    Value dated(std::span<const double> times, std::span<const double> numbers,
+                const std::function<Value(const Value&, const Value&)>& of_time_and_number);
     [[nodiscard]] double horizon() const;
     /// Of a payment fixed by an event, when so many steps of the stretch are taken.
     Value discount(const EventTimes& event, const Value& step);
@@ -156,6 +169,7 @@ private:
     std::vector<double> exposures_;
     std::vector<std::string> warnings_;
     std::string failure_;
+    std::optional<Value> control_;
 };
 
 }  // namespace ulam

@@ -44,14 +44,14 @@ std::vector<std::string> read_surfaces(const Terms& terms, Market& market) {
         const Reading reading = std::visit(
             [&](const auto& product) { return reading_of(product, market.timeline()); }, terms);
         const ForwardCurve forward(underlying, market);
-        const Smiles smiles(*model->surface, market.timeline(),
-                            [&](double years) { return forward.at(years); });
         const double years = std::max(reading.years, same_time);
         const double k = reading.strike ? std::log(*reading.strike / forward.at(years) + 1e-30) : 0;
-        const double variance = smiles.total_variance(k, years);
-        require(variance >= 0, "surface", "gives a negative variance at this trade's strike");
-        const double vol = std::sqrt(variance / years);
-        *model = {vol};
+        const auto read = std::make_shared<const SurfaceReading>(SurfaceReading{
+            {*model->surface, market.timeline(), [&](double time) { return forward.at(time); }},
+            k,
+            years});
+        const double vol = read->vol();
+        *model = {.vol = vol, .reading = read};
 
         const bool plain =
             std::holds_alternative<European>(terms) || std::holds_alternative<American>(terms) ||

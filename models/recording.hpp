@@ -37,6 +37,10 @@ struct RecordingOptions {
     std::optional<Probe> probe = {};
     /// If null, tables are made afresh.
     ir::TableCache* tables = nullptr;
+    /// For sensitivities.
+    bool labelled = false;
+    /// Lets the product use `Payoff::control`.
+    bool controlled = false;
 };
 
 /// A trade as the engine takes it.
@@ -54,6 +58,8 @@ struct Recording {
     /// Of each decision.
     int regressors = 0;
     std::vector<std::string> warnings = {};
+    /// Its last term is the weight of a control variate, at first 0.
+    bool has_control = false;
     /// See `Payoff::on_failure`.
     std::string failure = {};
 };

@@ -115,15 +115,41 @@ Point Smiles::Smile::point(double at, const Point& before) const {
     return {before.value + excess.value, before.slope + excess.slope, before.bend + excess.bend};
 }
 
-Smiles::Smiles(const Surface& surface, const Timeline& timeline,
-               const std::function<double(double)>& forward) {
+QuotedSurface::QuotedSurface(const Surface& surface, const Timeline& timeline,
+                             const std::function<double(double)>& forward)
+    : strikes(surface.strikes) {
     for (std::size_t row = 0; row < surface.times.size(); ++row) {
-        const double years = timeline.years(surface.times[row], "surface");
-        Smile smile{forward(years), {}, {}};
-        require(smile.forward > 0, "surface", "has times by which dividends leave no forward");
-        for (std::size_t column = 0; column < surface.strikes.size(); ++column) {
-            smile.k.push_back(std::log(surface.strikes[column] / smile.forward));
-            smile.w.push_back(years * std::pow(surface.vols[row][column], 2));
+        times.push_back(timeline.years(surface.times[row], "surface"));
+        forwards.push_back(forward(times.back()));
+        require(forwards.back() > 0, "surface", "has times by which dividends leave no forward");
+        vols.insert(vols.end(), surface.vols[row].begin(), surface.vols[row].end());
+    }
+}
+
+std::vector<double> QuotedSurface::key() const {
+    std::vector<double> numbers = {static_cast<double>(times.size())};
+    for (const auto* part : {&times, &forwards, &strikes, &vols}) {
+        numbers.insert(numbers.end(), part->begin(), part->end());
+    }
+    return numbers;
+}
+
+double SurfaceReading::vol() const {
+    const Smiles smiles(surface);
+    smiles.refuse_calendar_arbitrage();
+    const double variance = smiles.total_variance(log_moneyness, years);
+    require(variance >= 0, "surface", "gives a negative variance at this trade's strike");
+    return std::sqrt(variance / years);
+}
+
+Smiles::Smiles(const QuotedSurface& surface) {
+    auto vol = surface.vols.begin();
+    for (std::size_t row = 0; row < surface.times.size(); ++row) {
+        const double years = surface.times[row];
+        Smile smile{surface.forwards[row], {}, {}};
+        for (const double strike : surface.strikes) {
+            smile.k.push_back(std::log(strike / smile.forward));
+            smile.w.push_back(years * std::pow(*vol++, 2));
         }
         smile.fit_spline();
         const auto excess = [&](double k) {
@@ -134,7 +160,6 @@ Smiles::Smiles(const Surface& surface, const Timeline& timeline,
         times_.push_back(years);
         smiles_.push_back(std::move(smile));
     }
-    refuse_calendar_arbitrage();
 }
 
 void Smiles::refuse_calendar_arbitrage() const {
@@ -179,17 +204,6 @@ bool Smiles::matters(std::size_t smile, double k) const {
 
 double Smiles::strike(std::size_t smile, double k) const {
     return smiles_[smile].forward * std::exp(k);
-}
-
-std::vector<double> Smiles::key() const {
-    std::vector<double> numbers = {static_cast<double>(times_.size())};
-    numbers.insert(numbers.end(), times_.begin(), times_.end());
-    for (const Smile& smile : smiles_) {
-        numbers.push_back(smile.forward);
-        numbers.insert(numbers.end(), smile.k.begin(), smile.k.end());
-        numbers.insert(numbers.end(), smile.w.begin(), smile.w.end());
-    }
-    return numbers;
 }
 
 }  // namespace ulam

@@ -25,6 +25,31 @@ void check(const Surface& surface, const Timeline& timeline);
 /// Total variance near the strike `spot`, for choices that need only its size.
 double rough_variance(const Surface& surface, const Timeline& timeline, double spot, double years);
 
+/// A surface in years, with the forward for each of its times.
+struct QuotedSurface {
+    QuotedSurface(const Surface& surface, const Timeline& timeline,
+                  const std::function<double(double years)>& forward);
+
+    /// Equal for equal ones.
+    [[nodiscard]] std::vector<double> key() const;
+
+    std::vector<double> times;
+    std::vector<double> forwards;
+    std::vector<double> strikes;
+    /// By time, then strike.
+    std::vector<double> vols;
+};
+
+/// The one volatility that a trade takes from a surface.
+struct SurfaceReading {
+    QuotedSurface surface;
+    double log_moneyness;
+    double years;
+
+    /// Throws `FieldError`.
+    [[nodiscard]] double vol() const;
+};
+
 /// A surface as total variance w(k, t), where k = log(strike / forward).
 ///
 /// Each smile is a natural cubic spline in k. Beyond its strikes, its excess over the smile before
@@ -39,9 +64,10 @@ public:
         double bend = 0;
     };
 
-    /// Throws `FieldError` for a calendar arbitrage among the strikes that matter.
-    Smiles(const Surface& surface, const Timeline& timeline,
-           const std::function<double(double years)>& forward);
+    explicit Smiles(const QuotedSurface& surface);
+
+    /// Throws `FieldError` if there is one among the strikes that matter.
+    void refuse_calendar_arbitrage() const;
 
     [[nodiscard]] const std::vector<double>& times() const { return times_; }
     /// A point for each time.
@@ -50,8 +76,6 @@ public:
     /// k is within that smile's strikes, and within three deviations of the forward.
     [[nodiscard]] bool matters(std::size_t smile, double k) const;
     [[nodiscard]] double strike(std::size_t smile, double k) const;
-    /// Equal for equal smiles.
-    [[nodiscard]] std::vector<double> key() const;
 
 private:
     struct Smile {
@@ -67,8 +91,6 @@ private:
         [[nodiscard]] Point spline(double at) const;
         [[nodiscard]] Point point(double at, const Point& before) const;
     };
-
-    void refuse_calendar_arbitrage() const;
 
     std::vector<double> times_;
     std::vector<Smile> smiles_;

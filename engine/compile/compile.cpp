@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <map>
 
-#include "engine/compile/graph.hpp"
+#include "engine/compile/reverse.hpp"
 #include "engine/compile/schedule.hpp"
 #include "engine/kernel.hpp"
 
@@ -10,9 +10,6 @@ namespace {
 
 using ir::Id;
 using ir::Op;
-
-/// The value of each state after some sections have run, as a formula of the states before them.
-using States = std::vector<Id>;
 
 class Compiler {
 public:
@@ -40,13 +37,15 @@ public:
         const States last = after_events(entry_, shape_.placement.last, true);
         const Id result = import({program_.result}, last, true).front();
 
-        std::vector<States> all = loops;
-        all.insert(all.end(), events.begin(), events.end());
-        place_live_states(all, result);
-        kernel_.start = path_block(initial_, true);
-        for (const States& states : loops) kernel_.loops.push_back(path_block(states, false));
-        for (const States& states : events) kernel_.events.push_back(path_block(states, false));
-        split_settlement(result);
+        if (shape_.adjoint == Adjoint::none) {
+            add_forward_blocks(loops, events, {result});
+            split_settlement(result);
+        } else {
+            const Id likelihood = program_.log_likelihood == ir::none
+                                      ? ir::none
+                                      : import({program_.log_likelihood}, last, true).front();
+            add_both_halves({entry_, initial_, loops, events, result, likelihood});
+        }
         gather_prepare();
         return std::move(kernel_);
     }
@@ -97,9 +96,67 @@ private:
         }
     }
 
-    /// Gives lanes to the states that the result depends on. The others are never stored.
-    void place_live_states(const std::vector<States>& blocks, Id result) {
-        std::vector<Id> roots = {result};
+    void add_forward_blocks(const std::vector<States>& loops, const std::vector<States>& events,
+                            std::vector<Id> wanted) {
+        std::vector<States> all = loops;
+        all.insert(all.end(), events.begin(), events.end());
+        place_live_states(all, std::move(wanted));
+        kernel_.start = path_block(initial_, true);
+        for (const States& states : loops) kernel_.loops.push_back(path_block(states, false));
+        for (const States& states : events) kernel_.events.push_back(path_block(states, false));
+    }
+
+    void add_both_halves(const ForwardPass& forward) {
+        const Id table_unit = graph_.add({.op = Op::term, .index = shape_.table_unit});
+        ReversePass pass(graph_, forward, shape_.adjoint == Adjoint::full, table_unit);
+        add_forward_blocks(forward.loops, forward.events, pass.reads);
+
+        Reverse& reverse = kernel_.reverse.emplace();
+        const auto place = [&](Id leaf) {
+            lanes_[leaf] = kernel_.states;
+            kernel_.states += graph_[leaf].width;
+        };
+        const auto place_sums = [&](const ReversePass::Sums& sums, Prepare::Table& table) {
+            for (const auto& [id, leaf] : sums) {
+                place(leaf);
+                table.values.push_back(id);
+                table.lanes += graph_[id].width;
+            }
+        };
+        for (const auto& adjoint : pass.adjoints) place(adjoint.second);
+        reverse.first_stretch_sum = kernel_.states;
+        place_sums(pass.stretch_sums, kernel_.prepare.stretch_sums);
+        reverse.first_shared_sum = kernel_.states;
+        place(pass.value);
+        place_sums(pass.shared_sums, kernel_.prepare.shared_sums);
+
+        const auto block_of = [&](const ReversePass::Step& step, Part part) {
+            ir::Section stores;
+            for (const auto& [leaf, value] : step.stores)
+                stores.push_back({lanes_.at(leaf), value});
+            return block(std::move(stores), part, step.effects);
+        };
+        const auto twins_of = [&](const std::vector<ReversePass::Step>& steps,
+                                  std::vector<Block>& blocks) {
+            std::vector<Block> twins;
+            for (std::size_t i = 0; i < steps.size(); ++i) {
+                for (const Id leaf : steps[i].taped) {
+                    for (int lane = 0; lane < graph_[leaf].width; ++lane)
+                        blocks[i].taped.push_back(lanes_.at(leaf) + lane);
+                }
+                twins.push_back(block_of(steps[i], Part::path));
+                twins.back().taped.assign(blocks[i].taped.rbegin(), blocks[i].taped.rend());
+            }
+            return twins;
+        };
+        kernel_.finish = block_of(pass.finish, Part::finish);
+        reverse.loops = twins_of(pass.loops, kernel_.loops);
+        reverse.events = twins_of(pass.events, kernel_.events);
+        reverse.start = block_of(pass.start, Part::finish);
+    }
+
+    /// Gives lanes to the states that `roots` depend on. The others are never stored.
+    void place_live_states(const std::vector<States>& blocks, std::vector<Id> roots) {
         const auto place = [&](std::size_t state) {
             lanes_[entry_[state]] = kernel_.states;
             kernel_.states += graph_[entry_[state]].width;
@@ -164,11 +221,11 @@ private:
                 .index = lane};
     }
 
-    Block block(ir::Section stores, Part part) {
+    Block block(ir::Section stores, Part part, const std::vector<Id>& effects = {}) {
         const auto is_carried = [&](Id id) {
             return part == Part::settle && carried_.contains(id);
         };
-        std::vector<Id> roots;
+        std::vector<Id> roots = effects;
         for (const ir::Assignment& store : stores) roots.push_back(store.value);
         const std::vector<bool> needed = needed_by(
             graph_.code(), roots, [&](Id id) { return graph_.is_uniform(id) || is_carried(id); });
@@ -187,12 +244,13 @@ private:
             kernel_.jumps = kernel_.jumps || code[id].role == ir::Role::payoff ||
                             code[id].role == ir::Role::count;
         }
-        return schedule(std::move(code), std::move(stores));
+        return schedule(std::move(code), std::move(stores), effects);
     }
 
     void gather_prepare() {
         Prepare& prepare = kernel_.prepare;
-        const auto tables = {&prepare.shared, &prepare.per_stretch, &prepare.own};
+        const auto tables = {&prepare.shared, &prepare.per_stretch, &prepare.own,
+                             &prepare.shared_sums, &prepare.stretch_sums};
         std::vector<Id> roots;
         for (const auto* table : tables) {
             roots.insert(roots.end(), table->values.begin(), table->values.end());

@@ -21,6 +21,8 @@ Rate own_rate(Op op) {
         case Op::step:
         case Op::rule: return Rate::step;
         case Op::table:
+        case Op::table_slope:
+        case Op::table_add:
         case Op::state:
         case Op::draw: return Rate::path;
         default: return Rate::constant;
@@ -44,7 +46,7 @@ std::vector<bool> needed_by(std::span<const ir::Instruction> code, std::span<con
 
 Id Graph::simplified(const ir::Instruction& instruction) {
     if (!ir::is_lanewise(instruction.op) || instruction.op == Op::lookup ||
-        instruction.op == Op::table)
+        ir::uses_table(instruction.op))
         return ir::none;
     const auto is_constant = [&](Id id) { return id == ir::none || code_[id].op == Op::constant; };
     const auto value = [&](Id id) { return id == ir::none ? 0 : code_[id].constant; };

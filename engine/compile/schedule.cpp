@@ -71,7 +71,7 @@ std::vector<Id> find_guards(const Code& code, const std::vector<bool>& needed,
         const ir::Instruction& instruction = code[id];
         varies[id] =
             instruction.op == Op::state || instruction.op == Op::draw ||
-            instruction.op == Op::table ||
+            ir::uses_table(instruction.op) ||
             std::any_of(instruction.operands.begin(), instruction.operands.end(),
                         [&](Id operand) { return operand != ir::none && varies[operand]; });
         const Id condition = instruction.operands[0];
@@ -109,8 +109,8 @@ std::vector<Id> find_guards(const Code& code, const std::vector<bool>& needed,
 
 }  // namespace
 
-Block schedule(Code code, ir::Section stores) {
-    std::vector<Id> roots;
+Block schedule(Code code, ir::Section stores, std::vector<Id> effects) {
+    std::vector<Id> roots = std::move(effects);
     for (ir::Assignment& store : stores) {
         // A copy, so that a state that is overwritten can still be stored elsewhere.
         if (ir::is_leaf(code[store.value].op)) {

@@ -131,6 +131,12 @@ private:
         return result;
     }
 
+    /// A state's slot may be overwritten before a lane of it is stored elsewhere.
+    int kept_apart(Id id, int lane) {
+        const bool is_state = block_.code[id].instruction.op == Op::state;
+        return is_state ? emit(Action::copy, {lanes_[id][lane], -1, -1}) : lanes_[id][lane];
+    }
+
     int unroll(const Statement& statement, int lane) {
         const ir::Instruction& instruction = statement.instruction;
         const auto [a, b, c] = instruction.operands;
@@ -145,16 +151,22 @@ private:
             case Op::state: return slot_cell(index);
             case Op::draw: return slot_cell(bytecode_.draw_slot(index, step_));
             case Op::rule: return add_cell({false, bytecode_.first_rule_scalar + index});
-            case Op::slice: {
-                const int cell = lanes_[a][index];
-                // A state's slot may be overwritten before this value is stored.
-                const bool is_state = block_.code[a].instruction.op == Op::state;
-                return is_state ? emit(Action::copy, {cell, -1, -1}) : cell;
-            }
+            case Op::slice: return kept_apart(a, index);
             case Op::sum_over: return fold(Op::add, lanes_[a]);
             case Op::min_over: return fold(Op::min, lanes_[a]);
             case Op::max_over: return fold(Op::max, lanes_[a]);
             case Op::correlate: return correlate(lanes_[a], lanes_[b], lane);
+            case Op::embed: {
+                const int from = lane - instruction.index;
+                if (from < 0 || from >= std::ssize(lanes_[a])) return add_scalar(0);
+                return kept_apart(a, from);
+            }
+            case Op::add_outer: {
+                const auto size = static_cast<int>(lanes_[b].size());
+                if (lane % size > lane / size) return lanes_[a][lane];
+                return emit(Op::fma,
+                            {lanes_[b][lane / size], lanes_[c][lane % size], lanes_[a][lane]});
+            }
             default: break;
         }
         std::array<int, 3> in = {cell_of(a, lane), cell_of(b, lane), cell_of(c, lane)};
@@ -162,13 +174,14 @@ private:
             return emit(Action::scatter, {in[1], in[2], -1}, cells_[in[1]].list, add_cell({true}));
         }
         const int list = statement.guard == ir::none ? 0 : list_of(cell_of(statement.guard, lane));
-        if (instruction.op == Op::table && !cells_[in[1]].varying) {
-            in[1] = emit(Action::copy, {in[1], -1, -1});
+        for (int i = 1; i < 3 && ir::uses_table(instruction.op); ++i) {
+            if (in[i] >= 0 && !cells_[in[i]].varying) in[i] = emit(Action::copy, {in[i], -1, -1});
         }
+        if (ir::is_comparison(instruction.op)) in[2] = -1;
         for (int& cell : in) cell = packed(cell, list);
         const int result =
             emit(instruction.op == Op::branch ? Op::select : instruction.op, in, list);
-        if (instruction.op == Op::table) operations_.back().table = index;
+        if (ir::uses_table(instruction.op)) operations_.back().table = index;
         return result;
     }
 
@@ -184,7 +197,7 @@ private:
                 Cell& cell = cells_[value];
                 if (cell.varying && cell.place < 0 && cells_[state].last_use <= made_at[value]) {
                     cell.place = slot;
-                } else {
+                } else if (value != state) {
                     emit(Action::copy, {value, -1, -1}, 0, state);
                 }
                 ++slot;
@@ -224,7 +237,7 @@ private:
                 unused.pop_back();
             }
             unused.insert(unused.end(), freed.begin(), freed.end());
-            if (operation.what == static_cast<int>(Op::table)) code.in[2] = operation.table;
+            code.table = operation.table;
             code.out = offset(operation.out);
             code.routine = routine_of(operation.what, varying);
             if (ends_first_operand) extend_horner(result, code);
@@ -272,6 +285,12 @@ Bytecode lower(const Kernel& kernel) {
     for (const Block& block : kernel.events) result.events.push_back(path_code(block));
     result.finish = path_code(kernel.finish);
     result.settle = BlockLowering(kernel.settle, result, true).run();
+    if (!kernel.reverse) return result;
+    for (const Block& block : kernel.reverse->loops)
+        result.reverse_loops.push_back(path_code(block));
+    for (const Block& block : kernel.reverse->events)
+        result.reverse_events.push_back(path_code(block));
+    result.reverse_start = path_code(kernel.reverse->start);
     return result;
 }
 

@@ -40,8 +40,8 @@ struct Code {
     /// The list of paths that it covers. List 0 is the whole block.
     int list;
     int out;
-    /// For a table, the last is which one.
     std::array<int, 3> in;
+    int table = 0;
     /// Codes that its routine runs, itself included.
     int length = 1;
 };
@@ -57,6 +57,10 @@ struct Bytecode {
     std::vector<std::vector<Code>> events;
     std::vector<Code> finish;
     std::vector<Code> settle;
+    /// Of an adjoint kernel. They find their draws in the first of the four places.
+    std::vector<std::vector<Code>> reverse_loops;
+    std::vector<std::vector<Code>> reverse_events;
+    std::vector<Code> reverse_start;
 
     int slots = 0;
     int lists = 1;

@@ -163,6 +163,40 @@ public:
         return rules;
     }
 
+    std::vector<AdjointSums> differentiate(std::span<const Job> jobs, std::uint64_t seed) override {
+        std::vector<AdjointSums> results;
+        std::vector<const Bytecode*> bytecodes;
+        for (const Job& job : jobs) {
+            results.emplace_back(*job.simulation);
+            bytecodes.push_back(&bytecode_of(job.simulation->kernel));
+        }
+        const PhiloxKeys keys = philox_keys(seed);
+        std::vector<Worker> workers(threads_, Worker{{floats_, keys}, {doubles_, keys}, {}});
+        // A task is a whole replicate, so it alone adds to that replicate's sums.
+        parallel_for(jobs.size() * replicates, threads_, [&](std::size_t task, unsigned worker) {
+            [[maybe_unused]] const FlushToZero flush;
+            const Job& job = jobs[task / replicates];
+            AdjointSums& result = results[task / replicates];
+            const unsigned replicate = task % replicates;
+            std::vector<std::int64_t*> tables;
+            tables.reserve(result.tables.size());
+            for (auto& table : result.tables)
+                tables.push_back(&table[table.size() / replicates * replicate]);
+            std::vector<double> sums(result.parameters.size() / replicates);
+            const auto run_on = [&](auto& interpreter) {
+                interpreter.load(job, *bytecodes[task / replicates]);
+                interpreter.differentiate(replicate, job.paths, sums.data(), tables.data());
+            };
+            if (job.simulation->kernel->precision == Precision::mixed) {
+                run_on(workers[worker].floats);
+            } else {
+                run_on(workers[worker].doubles);
+            }
+            std::copy(sums.begin(), sums.end(), &result.parameters[replicate * sums.size()]);
+        });
+        return results;
+    }
+
 private:
     struct alignas(128) Worker {
         Interpreter<float> floats;

@@ -31,7 +31,7 @@ void Interpreter<Real>::load(const Job& job, const Bytecode& bytecode) {
     tables_.clear();
     for (const ir::SharedTable& table : simulation_->tables)
         tables_.push_back(table->values.data());
-    frame_ = {static_cast<Real*>(aligned), scalars_.data(), lists_.data(), tables_.data()};
+    frame_ = {static_cast<Real*>(aligned), scalars_.data(), lists_.data(), tables_.data(), nullptr};
     set_scalars(0, simulation_->shared.data(), kernel.prepare.shared.lanes);
 }
 
@@ -110,28 +110,109 @@ template <class Real>
 void Interpreter<Real>::simulate_block() {
     if (points_ > 0) place_skeleton();
     execute(bytecode_->start);
-    const int row = simulation_->kernel->prepare.per_stretch.lanes;
+    const Kernel& kernel = *simulation_->kernel;
     Real& step_in_stretch = scalars_[bytecode_->step_scalar];
     int step = 0;
     set_rule(step);
     for (const Run& run : simulation_->runs) {
-        set_scalars(bytecode_->first_stretch_scalar,
-                    simulation_->stretches.data() + run.stretch * row, row);
-        step_in_stretch = static_cast<Real>(run.steps_before);
+        enter(run);
         if (run.segment_steps > 0) begin_segment(run.segment_steps);
         for (int i = 0; i < run.steps; ++i, ++step) {
             draw(step);
             set_rule(step + 1);
             ++step_in_stretch;
+            for (int factor = 0; factor < factors_ && kernel.reverse; ++factor)
+                push(bytecode_->draw_slot(factor, step));
+            for (const int lane : kernel.loops[run.loop].taped) push(lane);
             execute(bytecode_->loops[run.loop][step % 4]);
         }
         for (unsigned events = run.events; events != 0; events &= events - 1) {
             const int event = std::countr_zero(events);
+            for (const int lane : kernel.events[event].taped) push(lane);
             execute(bytecode_->events[event]);
-            if ((simulation_->kernel->writes >> event & 1U) != 0) write_outputs();
+            if ((kernel.writes >> event & 1U) != 0) write_outputs();
         }
     }
+    if (kernel.reverse)
+        std::fill(slot(kernel.reverse->first_stretch_sum), slot(kernel.states), Real{0});
     execute(bytecode_->finish);
+}
+
+template <class Real>
+void Interpreter<Real>::enter(const Run& run) {
+    const int row = simulation_->kernel->prepare.per_stretch.lanes;
+    set_scalars(bytecode_->first_stretch_scalar, simulation_->stretches.data() + run.stretch * row,
+                row);
+    scalars_[bytecode_->step_scalar] = static_cast<Real>(run.steps_before);
+}
+
+template <class Real>
+void Interpreter<Real>::push(int index) {
+    tape_end_ = std::copy_n(slot(index), count_, tape_end_);
+}
+
+template <class Real>
+void Interpreter<Real>::pop(int index) {
+    tape_end_ -= count_;
+    std::copy_n(tape_end_, count_, slot(index));
+}
+
+template <class Real>
+void Interpreter<Real>::differentiate(unsigned replicate, PathRange paths, double* sums,
+                                      std::int64_t* const* table_adjoints) {
+    const std::size_t draws = static_cast<std::size_t>(simulation_->steps) * factors_;
+    tape_.resize(std::max(tape_.size(), (tape_length(*simulation_) + draws) * block_paths));
+    tape_end_ = tape_.data();
+    frame_.table_adjoints = table_adjoints;
+    begin_replicate(replicate, paths.purpose);
+    for (std::uint32_t done = 0; done < paths.count; done += block_paths) {
+        first_path_ = paths.first + done;
+        count_ = static_cast<int>(std::min<std::uint32_t>(block_paths, paths.count - done));
+        lists_[0].count = count_;
+        simulate_block();
+        reverse_block(sums);
+    }
+}
+
+template <class Real>
+void Interpreter<Real>::take_sums(int first, int count, double* sums) {
+    for (int lane = 0; lane < count; ++lane) {
+        BlockSums block;
+        simd_.accumulate(slot(first + lane), count_, block);
+        sums[lane] += block.sum;
+    }
+    std::fill(slot(first), slot(first + count), Real{0});
+}
+
+template <class Real>
+void Interpreter<Real>::reverse_block(double* sums) {
+    const Kernel& kernel = *simulation_->kernel;
+    const Reverse& reverse = *kernel.reverse;
+    const int shared = 1 + kernel.prepare.shared_sums.lanes;
+    const int row = kernel.prepare.stretch_sums.lanes;
+    Real& step_in_stretch = scalars_[bytecode_->step_scalar];
+    int step = simulation_->steps;
+    for (auto run = simulation_->runs.rbegin(); run != simulation_->runs.rend(); ++run) {
+        enter(*run);
+        step_in_stretch += static_cast<Real>(run->steps);
+        set_rule(step);
+        for (int event = std::bit_width(run->events); event-- > 0;) {
+            if ((run->events >> event & 1U) == 0) continue;
+            for (const int lane : reverse.events[event].taped) pop(lane);
+            execute(bytecode_->reverse_events[event]);
+        }
+        for (int i = 0; i < run->steps; ++i, --step_in_stretch) {
+            set_rule(step--);
+            for (const int lane : reverse.loops[run->loop].taped) pop(lane);
+            for (int factor = factors_; factor-- > 0;) pop(bytecode_->draw_slot(factor, 0));
+            execute(bytecode_->reverse_loops[run->loop]);
+        }
+        if (run + 1 == simulation_->runs.rend() || (run + 1)->stretch != run->stretch) {
+            take_sums(reverse.first_stretch_sum, row, sums + shared + run->stretch * row);
+        }
+    }
+    execute(bytecode_->reverse_start);
+    take_sums(reverse.first_shared_sum, shared, sums);
 }
 
 template <class Real>

@@ -22,7 +22,18 @@ public:
     /// Writes the outputs of one replicate's training paths among those of all.
     void write(unsigned replicate, const Training& training, float* outputs);
 
+    /// For an adjoint kernel: adds to one replicate's `AdjointSums::parameters`, and to a band and
+    /// column of each table.
+    void differentiate(unsigned replicate, PathRange paths, double* sums,
+                       std::int64_t* const* table_adjoints);
+
 private:
+    void enter(const Run& run);
+    void reverse_block(double* sums);
+    /// Adds these lanes of state to `sums`, and zeroes them.
+    void take_sums(int first, int count, double* sums);
+    void push(int index);
+    void pop(int index);
     void begin_replicate(unsigned replicate, Purpose purpose);
     void write_outputs();
     void draw_four(int step, int factor);
@@ -62,6 +73,9 @@ private:
     /// Where the block's next output goes, and how far it is to the one after.
     float* output_ = nullptr;
     std::size_t output_stride_ = 0;
+    /// Draws are taped too: reading them back costs less than making them again.
+    std::vector<Real> tape_;
+    Real* tape_end_ = nullptr;
     int segment_ = 0;
     int left_in_segment_ = 0;
 };

@@ -26,6 +26,8 @@ HWY_INLINE Vec<Real> compute(Vec<Real> a, Vec<Real> b, Vec<Real> c) {
     if constexpr (op == Op::multiply) return a * b;
     if constexpr (op == Op::divide) return quotient_of(a, b);
     if constexpr (op == Op::fma) return hn::MulAdd(a, b, c);
+    if constexpr (op == Op::chain)
+        return hn::IfThenElse(a == splat<Real>(0), c, hn::MulAdd(a, b, c));
     if constexpr (op == Op::min) return hn::Min(a, b);
     if constexpr (op == Op::max) return hn::Max(a, b);
     if constexpr (op == Op::abs) return hn::Abs(a);
@@ -99,11 +101,18 @@ void polynomial(const Code& first, const Frame<Real>& frame) {
          });
 }
 
+/// A NaN fails the comparison, and becomes the first column.
 template <class Real>
+HWY_INLINE Vec<Real> held_within_row(Vec<Real> position) {
+    return hn::IfThenElseZero(position > splat<Real>(0),
+                              hn::Min(position, splat<Real>(ir::table_columns - 2)));
+}
+
+template <class Real, bool Slope>
 void read_table(const Code& code, const Frame<Real>& frame) {
     const Tag<Real> tag;
     const auto row = static_cast<std::size_t>(frame.scalars[code.in[0]]);
-    const float* values = frame.tables[code.in[2]] + row * ir::table_columns;
+    const float* values = frame.tables[code.table] + row * ir::table_columns;
     const Operand<Real, true> positions(frame, code.in[1]);
     Real* out = frame.slots + code.out;
     const int count = (frame.lists[code.list].count + lanes<Real> - 1) / lanes<Real> * lanes<Real>;
@@ -111,10 +120,7 @@ void read_table(const Code& code, const Frame<Real>& frame) {
     const hn::RebindToSigned<Tag<Real>> whole;
     HWY_ALIGN hn::TFromD<decltype(whole)> columns[block_paths];
     for (int i = 0; i < count; i += lanes<Real>) {
-        // A NaN fails the comparison, and reads the first column.
-        const auto held =
-            hn::IfThenElseZero(positions[i] > splat<Real>(0),
-                               hn::Min(positions[i], splat<Real>(ir::table_columns - 2)));
+        const auto held = held_within_row<Real>(positions[i]);
         const auto floor = hn::Floor(held);
         hn::Store(hn::ConvertTo(whole, floor), whole, columns + i);
         hn::Store(held - floor, tag, out + i);
@@ -124,8 +130,28 @@ void read_table(const Code& code, const Frame<Real>& frame) {
     for (int i = 0; i < count; ++i)
         std::memcpy(pairs + 2 * i, values + columns[i], 2 * sizeof(float));
     for (int i = 0; i < count; ++i) {
-        out[i] = pairs[2 * i] + out[i] * (Real{pairs[2 * i + 1]} - pairs[2 * i]);
+        const Real slope = Real{pairs[2 * i + 1]} - pairs[2 * i];
+        out[i] = Slope ? slope : pairs[2 * i] + out[i] * slope;
     }
+}
+
+template <class Real>
+void add_to_table(const Code& code, const Frame<Real>& frame) {
+    const auto band = static_cast<std::size_t>(frame.scalars[code.in[0]]) / ir::band_rows;
+    std::int64_t* sums = frame.table_adjoints[code.table] + band * ir::table_columns;
+    const Operand<Real, true> positions(frame, code.in[1]);
+    const Operand<Real, true> amounts(frame, code.in[2]);
+    const int count = frame.lists[code.list].count;
+    HWY_ALIGN Real columns[block_paths];
+    HWY_ALIGN Real rounded[block_paths];
+    for (int i = 0; i < count; i += lanes<Real>) {
+        hn::Store(hn::Round(held_within_row<Real>(positions[i])), Tag<Real>(), columns + i);
+        // A NaN adds nothing here, and shows in the other sums.
+        const auto fits = hn::Abs(amounts[i]) < splat<Real>(0x1p50);
+        hn::Store(hn::IfThenElseZero(fits, hn::Round(amounts[i])), Tag<Real>(), rounded + i);
+    }
+    for (int i = 0; i < count; ++i)
+        sums[static_cast<int>(columns[i])] += static_cast<std::int64_t>(rounded[i]);
 }
 
 template <class Real, bool Varying>
@@ -260,9 +286,11 @@ Simd<Real> make_simd() {
     add_routines<Real, 1, Op::abs, Op::sqrt, Op::exp2, Op::log2, Op::normal_cdf>(simd);
     add_routines<Real, 2, Op::add, Op::subtract, Op::multiply, Op::divide, Op::min, Op::max,
                  Op::less, Op::less_equal>(simd);
-    add_routines<Real, 3, Op::fma, Op::select>(simd);
+    add_routines<Real, 3, Op::fma, Op::chain, Op::select>(simd);
     add_polynomials(simd, std::make_integer_sequence<int, longest_horner - 1>());
-    simd.routines[routine_of(Op::table, 2)] = read_table<Real>;
+    simd.routines[routine_of(Op::table, 2)] = read_table<Real, false>;
+    simd.routines[routine_of(Op::table_slope, 2)] = read_table<Real, true>;
+    simd.routines[routine_of(Op::table_add, 6)] = add_to_table<Real>;
     simd.routines[routine_of(Action::copy, 0)] = copy<Real, false>;
     simd.routines[routine_of(Action::copy, 1)] = copy<Real, true>;
     simd.routines[routine_of(Action::find, 1)] = find<Real>;

@@ -25,6 +25,7 @@ struct Frame {
     Real* scalars;
     PathList<Real>* lists;
     const float* const* tables;
+    std::int64_t* const* table_adjoints;
 };
 
 struct BlockSums {

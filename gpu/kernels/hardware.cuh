@@ -34,6 +34,9 @@ ULAM_INLINE float fast_reciprocal(float x) {
     return x;
 }
 
+/// Lane 0's value, in every lane.
+ULAM_INLINE unsigned warp_first(unsigned value) { return __shfl_sync(~0U, value, 0); }
+
 /// The same tree in every launch, and the result in every lane.
 template <class T>
 ULAM_INLINE T warp_sum(T value) {

@@ -39,8 +39,12 @@ struct JobRecord {
     unsigned rule;
     /// Partial sums are stored by trade, then chunk, then replicate.
     unsigned first_partial;
-    /// Of a training, in bytes within the workspace.
+    /// In bytes within the workspace: a training's outputs, or an adjoint's sums by chunk and
+    /// replicate.
     unsigned long long outputs;
+    /// Of an adjoint: `AdjointSums::width`, and a `TableSums` for each table.
+    unsigned width;
+    unsigned table_sums;
 };
 
 template <class Real>
@@ -78,6 +82,32 @@ struct TradeRecord {
 };
 
 constexpr unsigned tally_threads = 256;
+
+/// A table's adjoints, in bytes within the workspace.
+struct TableSums {
+    unsigned long long first;
+    unsigned long long each_replicate;
+};
+
+/// An adjoint kernel has only as many warps as can be resident, each with its own tape. They take
+/// one chunk of one replicate after another.
+struct AdjointLaunch {
+    /// In bytes within the workspace.
+    unsigned long long counter;
+    unsigned tape_length;
+    unsigned items;
+};
+
+/// Adds up the chunks of one job's adjoint sums.
+struct FoldRecord {
+    unsigned long long from;
+    unsigned long long to;
+    unsigned chunks;
+    unsigned numbers;
+};
+
+constexpr int fold_threads = 128;
+constexpr int fold_blocks = 8;
 
 /// One rule to fit. Its arrays are given by their offsets in bytes within the workspace.
 struct FitRecord {

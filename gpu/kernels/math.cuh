@@ -46,6 +46,11 @@ ULAM_INLINE double op_log2(double x) { return log2(x); }
 ULAM_INLINE double op_normal_cdf(double x) { return normcdf(x); }
 
 template <class Real>
+ULAM_INLINE Real op_chain(Real a, Real b, Real c) {
+    return a == 0 ? c : op_fma(a, b, c);
+}
+
+template <class Real>
 ULAM_INLINE Real uniform(unsigned word) {
     return op_fma(static_cast<Real>(word), Real(0x1p-32), Real(0x1p-33));
 }

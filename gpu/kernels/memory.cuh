@@ -7,30 +7,69 @@
 
 namespace ulam::gpu {
 
-/// A job's tables, by their offsets.
-struct Tables {
+template <class Real>
+struct Memory {
     const char* data;
-    const unsigned* offsets;
+    /// Of the job's tables, within `data`.
+    const unsigned* tables;
+    /// The current step's.
+    const float* rule;
 
-    template <class Real>
-    ULAM_INLINE Real at(int table, Real row, Real position) const {
-        const Real held = op_min(op_max(position, Real(0)), Real(ir::table_columns - 2));
-        const int column = static_cast<int>(held);
-        const float* pair = reinterpret_cast<const float*>(data + offsets[table]) +
-                            (static_cast<int>(row) * ir::table_columns + column);
-        return op_fma(held - static_cast<Real>(column), Real(pair[1]) - pair[0], Real(pair[0]));
+    /// Where a training path's next output goes, and how far it is to the one after.
+    float* output = nullptr;
+    unsigned output_stride = 0;
+
+    /// The lanes of a warp keep their tapes side by side.
+    Real* tape = nullptr;
+    /// For each table, the replicate's adjoints. A lane without a path of its own adds nothing.
+    unsigned long long* const* table_sums = nullptr;
+    bool counts = false;
+
+    ULAM_INLINE Real coefficient(int lane) const {
+        return static_cast<const float*>(__builtin_assume_aligned(rule, 16))[lane];
     }
-};
 
-/// Where a training path's next output goes.
-struct Writer {
-    float* next;
-    unsigned stride;
+    ULAM_INLINE Real table(int which, Real row, Real position) const {
+        const float* pair = neighbours(which, row, position);
+        const Real fraction = held(position) - static_cast<Real>(static_cast<int>(held(position)));
+        return op_fma(fraction, Real(pair[1]) - pair[0], Real(pair[0]));
+    }
 
-    template <int Count, class Real>
+    ULAM_INLINE Real table_slope(int which, Real row, Real position) const {
+        const float* pair = neighbours(which, row, position);
+        return Real(pair[1]) - pair[0];
+    }
+
+    /// Whole numbers add up to the same in any order.
+    ULAM_INLINE Real table_add(int which, Real row, Real position, Real amount) const {
+        if (counts && amount != 0 && op_abs(amount) < Real(0x1p50)) {
+            const int cell = static_cast<int>(row) / ir::band_rows * ir::table_columns +
+                             static_cast<int>(rint(held(position)));
+            atomicAdd(table_sums[which] + cell, static_cast<unsigned long long>(llrint(amount)));
+        }
+        return 0;
+    }
+
+    template <int Count>
     ULAM_INLINE void write(const Real* states) {
 #pragma unroll
-        for (int i = 0; i < Count; ++i, next += stride) *next = static_cast<float>(states[i]);
+        for (int i = 0; i < Count; ++i, output += output_stride)
+            *output = static_cast<float>(states[i]);
+    }
+
+    ULAM_INLINE void push(Real value) {
+        *tape = value;
+        tape += warp_size;
+    }
+    ULAM_INLINE Real pop() { return *(tape -= warp_size); }
+
+    static ULAM_INLINE Real held(Real position) {
+        return op_min(op_max(position, Real(0)), Real(ir::table_columns - 2));
+    }
+
+    ULAM_INLINE const float* neighbours(int which, Real row, Real position) const {
+        return reinterpret_cast<const float*>(data + tables[which]) +
+               (static_cast<int>(row) * ir::table_columns + static_cast<int>(held(position)));
     }
 };
 

@@ -36,8 +36,6 @@ struct Common {
     const unsigned* streams;
     const Real* shared;
     const Real* stretches;
-    Tables tables;
-    const float* rule;
     Fork fork;
     int run_count;
     int points;
@@ -72,10 +70,19 @@ ULAM_INLINE void place_skeleton(const Common& common, unsigned path, Skeleton& s
 class Path {
 public:
     /// The skeleton is indexed at run time, so it stays outside.
-    ULAM_INLINE Path(const Common& common, unsigned path, const Skeleton& skeleton, Writer writer)
-        : common_(common), path_(path), skeleton_(skeleton), writer_(writer), rule_(common.rule) {}
+    ULAM_INLINE Path(const Common& common, unsigned path, Skeleton& skeleton,
+                     const Memory<Real>& memory)
+        : common_(common), path_(path), skeleton_(skeleton), memory_(memory) {}
 
     ULAM_INLINE void simulate(Real* carried) {
+        take_runs();
+        finish(state_, shared_.values());
+#pragma unroll lane_unroll
+        for (int i = 0; i < carried_lanes; ++i) carried[i] = state_[first_carried + i];
+    }
+
+protected:
+    ULAM_INLINE void take_runs() {
         shared_.load(common_.shared);
 #pragma unroll lane_unroll
         for (int factor = 0; factor < factors; ++factor) streams_[factor] = common_.streams[factor];
@@ -89,20 +96,19 @@ public:
                 begin_segment(run.segment_steps);
             dispatch<0>(run);
             run_events(run.events, state_, shared_.values(), stretch_.values(), step_in_stretch_,
-                       rule(), writer_);
+                       memory_);
         }
-        finish(state_, shared_.values());
-#pragma unroll lane_unroll
-        for (int i = 0; i < carried_lanes; ++i) carried[i] = state_[first_carried + i];
     }
 
-private:
     ULAM_INLINE void begin_segment(int steps) {
         fill_ = common_.fills + steps;
         const Real scale = op_divide(Real(1), op_sqrt(static_cast<Real>(steps)));
 #pragma unroll lane_unroll
-        for (int factor = 0; factor < factors; ++factor)
+        for (int factor = 0; factor < factors; ++factor) {
+            // The way back starts each segment from where it ended.
+            if (is_adjoint && segment_ > 0) skeleton_[segment_ - 1][factor] = mean_[factor];
             mean_[factor] = scale * skeleton_[segment_][factor];
+        }
         ++segment_;
     }
 
@@ -180,13 +186,9 @@ private:
             normals = filled;
         }
         step_in_stretch_ += 1;
-        rule_ += rule_lanes;
+        memory_.rule += rule_lanes;
         loop_body(Loop, state_, shared_.values(), stretch_.values(), step_in_stretch_, normals,
-                  rule(), common_.tables);
-    }
-
-    ULAM_INLINE const float* rule() const {
-        return static_cast<const float*>(__builtin_assume_aligned(rule_, 16));
+                  memory_);
     }
 
     /// Beyond this, four copies of the step cost more to compile than they save.
@@ -194,9 +196,8 @@ private:
 
     const Common& common_;
     unsigned path_;
-    const Skeleton& skeleton_;
-    Writer writer_;
-    const float* rule_;
+    Skeleton& skeleton_;
+    Memory<Real> memory_;
     Table<shared_lanes> shared_;
     Table<stretch_lanes> stretch_;
     unsigned streams_[factors];

@@ -2,23 +2,9 @@
 
 // The fused kernel: random numbers, steps, payoffs and sums, for many trades of one shape.
 
-#include "gpu/kernels/path.cuh"
+#include "gpu/kernels/job.cuh"
 
 namespace ulam::gpu {
-
-template <class T>
-ULAM_INLINE const T* table_at(const char* data, unsigned offset) {
-    return reinterpret_cast<const T*>(data + offset);
-}
-
-ULAM_INLINE const JobRecord& job_of(const JobRecord* jobs, unsigned count, unsigned block) {
-    while (count > 1) {
-        const unsigned half = count / 2;
-        if (jobs[half].first_block <= block) jobs += half;
-        count -= half;
-    }
-    return *jobs;
-}
 
 ULAM_KERNEL(warps_per_block* warp_size)
 void simulate(const Launch launch, const char* __restrict__ data,
@@ -31,32 +17,8 @@ void simulate(const Launch launch, const char* __restrict__ data,
     const unsigned chunk = (blockIdx.x - job.first_block) / blocks_per_chunk;
     const unsigned replicate = blockIdx.x % blocks_per_chunk * warps_per_block + warp;
 
-    __shared__ Scramble
-        scrambles[warps_per_block][uses_sobol(sampling) ? most_points * factors : 1];
-    const Common common{launch.keys,
-                        sobol,
-                        scrambles[warp],
-                        table_at<FillRecord<Real>>(data, launch.fills),
-                        table_at<Run>(data, job.runs),
-                        table_at<SplitRecord<Real>>(data, job.splits),
-                        table_at<unsigned>(data, job.streams),
-                        table_at<Real>(data, job.shared),
-                        table_at<Real>(data, job.stretches),
-                        {data, table_at<unsigned>(data, job.tables)},
-                        table_at<float>(data, job.rule),
-                        job.fork,
-                        job.run_count,
-                        job.points,
-                        replicate_word(replicate, job.purpose)};
-    if constexpr (uses_sobol(sampling)) {
-        for (unsigned dimension = lane; dimension < job.points * unsigned{factors};
-             dimension += warp_size) {
-            scrambles[warp][dimension] =
-                scramble_of(dimension / factors, common.streams[dimension % factors],
-                            common.replicate, launch.keys);
-        }
-        __syncwarp();
-    }
+    __shared__ Scrambles scrambles[warps_per_block];
+    const Common common = begin_replicate(launch, job, replicate, data, sobol, scrambles[warp]);
 
     const unsigned first = chunk * job.chunk_paths;
     const unsigned end = min(first + job.chunk_paths, job.paths);
@@ -70,10 +32,11 @@ void simulate(const Launch launch, const char* __restrict__ data,
             Skeleton skeleton;
             if constexpr (uses_sobol(sampling)) place_skeleton(common, path, skeleton);
             // A training has whole warps of paths, so every lane has its place.
-            const Writer writer = {
-                reinterpret_cast<float*>(workspace + job.outputs) + (replicate * job.paths + path),
-                replicates * job.paths};
-            Path(common, path, skeleton, writer).simulate(carried[i]);
+            Memory<Real> memory = memory_of(job, data);
+            memory.output =
+                reinterpret_cast<float*>(workspace + job.outputs) + (replicate * job.paths + path);
+            memory.output_stride = replicates * job.paths;
+            Path(common, path, skeleton, memory).simulate(carried[i]);
         }
 
 #pragma unroll 1

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "models/dynamics.hpp"
@@ -13,6 +14,8 @@ struct BlackScholes {
     TermStructure vol = std::vector<Pillar>();
     /// In place of `vol`. `read_surfaces` turns it into the `vol` of each trade.
     std::optional<Surface> surface = {};
+    /// Where `vol` then came from.
+    std::shared_ptr<const SurfaceReading> reading = {};
 
     static constexpr std::string_view name = "black_scholes";
     static constexpr auto fields = std::tuple{defaulted("vol", &BlackScholes::vol),

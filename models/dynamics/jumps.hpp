@@ -98,6 +98,7 @@ Evolution evolve(const Dynamics<WithJumps<Diffusion>>& assets) {
     result.shock = result.shock + jump;
     result.jump_at_start = early;
     result.jump_at_end = jump - early;
+    result.log_likelihood = select(any, count, 0) * log(expected + 1e-300) - expected;
     return result;
 }
 

@@ -34,12 +34,13 @@ inline Stepping stepping(const LocalVol& /*model*/) {
 }
 
 inline Evolution evolve(const Dynamics<LocalVol>& assets) {
-    std::vector<Smiles> smiles;
+    std::vector<QuotedSurface> surfaces;
     for (std::size_t lane = 0; lane < assets.models.size(); ++lane) {
-        smiles.emplace_back(assets.models[lane]->surface, assets.timeline,
-                            [&](double years) { return assets.forward(lane, years); });
+        surfaces.emplace_back(assets.models[lane]->surface, assets.timeline,
+                              [&](double years) { return assets.forward(lane, years); });
     }
-    const auto vol = dupire_volatility(smiles, assets.recorder, assets.tables, assets.stretch);
+    const auto vol = dupire_volatility(surfaces, assets.recorder, assets.tables, assets.stretch,
+                                       assets.labels("surface"));
     const Value root_dt = sqrt(assets.stretch.step_length());
     const Value x = assets.log_moneyness();
 

@@ -30,7 +30,9 @@ public:
             const basis::Term term = terms.terms[i];
             sums[term.parent] = sums[i] * standard[term.regressor] + sums[term.parent];
         }
-        return less(decision_.side * sums[0], 0, ir::Role::exercise);
+        const Condition wise = decision_.sign > 0 ? less(sums[0], 0, ir::Role::exercise)
+                                                  : less(0, sums[0], ir::Role::exercise);
+        return {wise.truth * decision_.allowed.truth};
     }
 
     [[nodiscard]] Value hedge_ratio() const {
@@ -104,8 +106,8 @@ void record_training(Recorder& recorder, const Decisions& decisions, std::size_t
     }
     const auto write = [&](const Decision& decision) {
         recorder.program.events[decision.event] = recorder.section([&] {
-            const Value stop = decisions.paid + select({decision.side}, decision.worth, 0);
-            outputs[basis::side] = decision.side;
+            const Value stop = decisions.paid + select(decision.allowed, decision.worth, 0);
+            outputs[basis::side] = decision.sign * decision.allowed.truth;
             outputs[basis::stop] = 1 / decisions.size * stop;
             outputs[basis::martingale] = decisions.martingale;
             for (std::size_t i = 0; i < regressors; ++i) {
@@ -114,7 +116,7 @@ void record_training(Recorder& recorder, const Decisions& decisions, std::size_t
         });
     };
     for (const Decision& decision : decisions.list) write(decision);
-    write({last, 0, 0, std::vector<Value>(regressors)});
+    write({last, 0, {0}, 0, std::vector<Value>(regressors)});
 }
 
 Value record_dual(Recorder& recorder, const Decisions& decisions) {
@@ -132,7 +134,7 @@ Value record_dual(Recorder& recorder, const Decisions& decisions) {
             const Condition after = scheme_less(to_go, -0.5);
             follower.decide(decision, rule, after.truth, scheme_less(to_go, 0.5).truth);
             stopping = select(after, stopping, decisions.paid + decision.worth);
-            choice = select(after, choice, select({decision.side}, rule.exercises().truth, -1));
+            choice = select(after, choice, select(decision.allowed, rule.exercises().truth, -1));
             to_go += -1;
         });
     }

@@ -27,8 +27,9 @@ enum class DualTerm : std::uint8_t {
 /// One right to exercise, as formulas of its event.
 struct Decision {
     std::size_t event;
-    /// 1 if the holder may exercise, −1 if the issuer may, or else 0.
-    Value side;
+    /// 1 for the holder, and −1 for the issuer.
+    double sign;
+    Condition allowed;
     /// What exercise adds to the result.
     Value worth;
     /// Equally many for each decision.

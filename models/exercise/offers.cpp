@@ -77,11 +77,13 @@ std::vector<double> Payoff::any_time(double from, double until) {
 }
 
 std::vector<Value> Payoff::spot_regressors() const {
-    if (assets_.size() == 1) return {asset().log_return()};
-    std::vector<Value> result = {assets_.min(&Asset::log_return), assets_.max(&Asset::log_return)};
-    if (assets_.size() == 2) result = {assets_[0].log_return(), assets_[1].log_return()};
-    if (assets_.size() > 2) result.push_back(assets_.sum(&Asset::log_return));
-    return result;
+    // Against terms, so that a rule stays where it is when a spot is bumped.
+    const auto level = [spots = spots_today()](const Asset& asset) {
+        return asset.log_return() + log(asset.spot_today() / asset.term(spots));
+    };
+    if (assets_.size() == 1) return {level(asset())};
+    if (assets_.size() == 2) return {level(assets_[0]), level(assets_[1])};
+    return {assets_.min(level), assets_.max(level), assets_.sum(level)};
 }
 
 /// With nothing after it, a decision needs no rule.
@@ -138,8 +140,7 @@ Value Payoff::record_offers(Recording& recording) {
     std::vector<Decision> list;
     std::size_t regressors = 1;
     for (const auto& [event, right] : offers_) {
-        const Value allowed = right.allowed.truth;
-        list.push_back({event, right.side == Side::holder ? allowed : -allowed,
+        list.push_back({event, right.side == Side::holder ? 1.0 : -1.0, right.allowed,
                         worth(right.amount, discount(events_[event], stretch_.step)) +
                             ending(cause_of(right.side), 1),
                         regressors_of(right, scale)});

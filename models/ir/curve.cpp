@@ -22,6 +22,26 @@ double Curve::at(double time) const {
     return (1 - weight) * integral(left, left.time) + weight * integral(*right, right->time);
 }
 
+Curve::Partials Curve::partials(double time) const {
+    const auto value = [this](const Node& node) {
+        return kind == Kind::rate ? node.quote : node.quote * node.quote;
+    };
+    const auto slope = [this](const Node& node) { return kind == Kind::rate ? 1 : 2 * node.quote; };
+    const auto right = std::partition_point(nodes.begin(), nodes.end() - 1, [&](const Node& node) {
+        return node.time < time - same_time;
+    });
+    const auto index = static_cast<std::size_t>(right - nodes.begin());
+    if (index == 0 || (kind == Kind::variance && time > right->time + same_time)) {
+        return {{index, index}, {slope(*right) * time, 0}, value(*right)};
+    }
+    const Node& left = *(right - 1);
+    const double span = right->time - left.time;
+    const double weight = (time - left.time) / span;
+    return {{index - 1, index},
+            {(1 - weight) * slope(left) * left.time, weight * slope(*right) * right->time},
+            (value(*right) * right->time - value(left) * left.time) / span};
+}
+
 void Curve::append_kinks(std::vector<double>& times) const {
     if (nodes.size() < 2) return;
     for (const Node& node : nodes) times.push_back(node.time);

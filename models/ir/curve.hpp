@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -22,6 +24,14 @@ struct Curve {
     std::vector<Node> nodes;
 
     [[nodiscard]] double at(double time) const;
+
+    /// The derivatives of `at`, for a rate or a variance. At a node, that in time is from the left.
+    struct Partials {
+        std::array<std::size_t, 2> nodes;
+        std::array<double, 2> by_quote;
+        double by_time;
+    };
+    [[nodiscard]] Partials partials(double time) const;
 
     /// The times at which the slope may change.
     void append_kinks(std::vector<double>& times) const;

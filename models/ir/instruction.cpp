@@ -41,6 +41,8 @@ bool is_leaf(Op op) {
 
 bool is_comparison(Op op) { return op == Op::less || op == Op::less_equal; }
 
+bool uses_table(Op op) { return op == Op::table || op == Op::table_slope || op == Op::table_add; }
+
 bool is_lanewise(Op op) {
     switch (op) {
         case Op::slice:
@@ -48,7 +50,9 @@ bool is_lanewise(Op op) {
         case Op::min_over:
         case Op::max_over:
         case Op::cholesky:
-        case Op::correlate: return false;
+        case Op::correlate:
+        case Op::embed:
+        case Op::add_outer: return false;
         default: return !is_leaf(op);
     }
 }
@@ -60,6 +64,7 @@ double evaluate(Op op, double a, double b, double c) {
         case Op::multiply: return a * b;
         case Op::divide: return a / b;
         case Op::fma: return a * b + c;
+        case Op::chain: return a == 0 ? c : a * b + c;
         case Op::min: return std::isnan(b) ? b : std::min(a, b);
         case Op::max: return std::isnan(b) ? b : std::max(a, b);
         case Op::abs: return std::abs(a);

@@ -38,12 +38,17 @@ enum class Op : std::uint8_t {
     log2,
     normal_cdf,
     normal_quantile,  ///< prepare only
-    less,
+    less,  ///< a third operand, if any, is 1 / the width over which its derivative is spread
     less_equal,
     select,  ///< (condition, if true, if false)
     branch,  ///< a select that is seldom true: paths may skip the work of its first arm
     lookup,  ///< prepare only: curve `index` + lane, at a time
     table,   ///< `Table::at` (row, position) of table `index` + lane. The row is every path's.
+
+    // Lane by lane, in adjoints only.
+    chain,        ///< a·b + c, but c where a is zero, even if b is not finite
+    table_slope,  ///< of `table`, in the position
+    table_add,    ///< (row, position, amount): adds to the table's adjoint, in fixed point
 
     // Across the asset axis.
     slice,  ///< `width` lanes from lane `index`
@@ -52,6 +57,8 @@ enum class Op : std::uint8_t {
     max_over,
     cholesky,   ///< prepare only: the lower factor of an n × n matrix, by rows
     correlate,  ///< (lower factor, vector)
+    embed,      ///< in adjoints: its operand from lane `index` on, and zeros around it
+    add_outer,  ///< in adjoints: (n × n matrix, a, b) adds aᵢ·bⱼ where j ≤ i
 };
 
 /// What a comparison decides.
@@ -82,10 +89,11 @@ std::uint64_t hash(const Instruction& instruction);
 
 bool is_leaf(Op op);
 bool is_comparison(Op op);
+bool uses_table(Op op);
 /// Lane i of the result needs only lane i of each operand.
 bool is_lanewise(Op op);
 
-/// The meaning of each lanewise operation but `lookup` and `table`. A condition is 1 or 0.
+/// The meaning of each lanewise operation but those on curves and tables. A condition is 1 or 0.
 double evaluate(Op op, double a, double b, double c);
 
 }  // namespace ulam::ir

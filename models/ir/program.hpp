@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "models/ir/curve.hpp"
@@ -33,8 +34,19 @@ struct Program {
     Id result = none;
     /// States that a device writes out for each path, after each event that assigns them.
     std::vector<std::int32_t> outputs;
+    /// The logarithm of the chance of the path's discrete draws, up to a constant. Their part in a
+    /// derivative is the result times the derivative of this.
+    Id log_likelihood = none;
 
     bool operator==(const Program&) const = default;
+};
+
+/// Which of the market's numbers an input is. Without a field, it is none of them.
+struct Label {
+    std::string_view field = {};
+    /// Positions among the trade's underlyings.
+    int asset = -1;
+    int other = -1;
 };
 
 /// The numbers behind a program's `quote`, `term`, `lookup` and `table` instructions.
@@ -43,6 +55,10 @@ struct Inputs {
     std::vector<double> terms;
     std::vector<Curve> curves;
     std::vector<SharedTable> tables;
+    /// One for each of the above, if the recorder was asked to keep them.
+    std::vector<Label> quote_labels;
+    std::vector<Label> curve_labels;
+    std::vector<Label> table_labels;
 };
 
 }  // namespace ulam::ir

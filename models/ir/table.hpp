@@ -11,11 +11,15 @@
 
 namespace ulam::ir {
 
+/// What a table was made from, so that its adjoint can be carried back.
+class SurfaceQuotes;
+
 /// The numbers behind `Op::table`, by rows. They are the same in both precisions.
 struct Table {
     std::vector<float> values;
     /// Reasons to doubt prices that read it.
     std::vector<std::string> warnings = {};
+    std::shared_ptr<const SurfaceQuotes> source = {};
 
     /// In the row that `row` rounds down to, linear between columns and flat beyond them.
     [[nodiscard]] double at(double row, double position) const;

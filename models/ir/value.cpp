@@ -60,7 +60,13 @@ State& State::operator+=(const Value& value) { return *this = *this + value; }
 
 State::operator Value() const { return recorder_->read(index_); }
 
-Recorder::Recorder() { program.code.reserve(128); }
+Recorder::Recorder(bool keeps_labels) : keeps_labels_(keeps_labels) { program.code.reserve(128); }
+
+void Recorder::label(std::vector<ir::Label>& list, std::size_t lanes, const Labels& labels) const {
+    for (std::size_t lane = 0; lane < lanes && keeps_labels_; ++lane) {
+        list.push_back(labels ? labels(lane) : ir::Label{});
+    }
+}
 
 Value Recorder::append(const ir::Instruction& instruction) {
     program.code.push_back(instruction);
@@ -75,7 +81,8 @@ Value Recorder::leaf(Op op, int index, int width) {
     return append({.op = op, .width = width, .index = index});
 }
 
-Value Recorder::quotes(std::span<const double> numbers) {
+Value Recorder::quotes(std::span<const double> numbers, const Labels& labels) {
+    label(inputs.quote_labels, numbers.size(), labels);
     const auto first = static_cast<int>(inputs.quotes.size());
     inputs.quotes.insert(inputs.quotes.end(), numbers.begin(), numbers.end());
     return leaf(Op::quote, first, static_cast<int>(numbers.size()));
@@ -87,7 +94,9 @@ Value Recorder::terms(std::span<const double> numbers) {
     return leaf(Op::term, first, static_cast<int>(numbers.size()));
 }
 
-std::function<Value(const Value&)> Recorder::curves(std::vector<ir::Curve> lanes) {
+std::function<Value(const Value&)> Recorder::curves(std::vector<ir::Curve> lanes,
+                                                    const Labels& labels) {
+    label(inputs.curve_labels, lanes.size(), labels);
     const auto first = static_cast<int>(inputs.curves.size());
     const auto width = static_cast<int>(lanes.size());
     std::move(lanes.begin(), lanes.end(), std::back_inserter(inputs.curves));
@@ -100,7 +109,8 @@ std::function<Value(const Value&)> Recorder::curves(std::vector<ir::Curve> lanes
 }
 
 std::function<Value(const Value&, const Value&)> Recorder::tables(
-    std::vector<ir::SharedTable> lanes) {
+    std::vector<ir::SharedTable> lanes, const Labels& labels) {
+    label(inputs.table_labels, lanes.size(), labels);
     const auto first = static_cast<int>(inputs.tables.size());
     const auto width = static_cast<int>(lanes.size());
     std::move(lanes.begin(), lanes.end(), std::back_inserter(inputs.tables));

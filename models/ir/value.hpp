@@ -61,23 +61,27 @@ private:
 /// Collects a program and its inputs while models and products run over `Value`.
 class Recorder {
 public:
-    Recorder();
+    explicit Recorder(bool keeps_labels = false);
     Recorder(const Recorder&) = delete;
     Recorder& operator=(const Recorder&) = delete;
     ~Recorder() = default;
 
+    using Labels = std::function<ir::Label(std::size_t lane)>;
+
     Value leaf(ir::Op op, int index = 0, int width = 1);
     /// One lane for each number.
-    Value quotes(std::span<const double> numbers);
+    Value quotes(std::span<const double> numbers, const Labels& labels = nullptr);
     Value terms(std::span<const double> numbers);
     /// `initial` must not depend on the path.
     State state(const Value& initial, int width);
 
     /// One lane for each curve. The result reads them at a time.
-    std::function<Value(const Value&)> curves(std::vector<ir::Curve> lanes);
+    std::function<Value(const Value&)> curves(std::vector<ir::Curve> lanes,
+                                              const Labels& labels = nullptr);
 
     /// One lane for each table. The result reads them at a row and a position.
-    std::function<Value(const Value&, const Value&)> tables(std::vector<ir::SharedTable> lanes);
+    std::function<Value(const Value&, const Value&)> tables(std::vector<ir::SharedTable> lanes,
+                                                            const Labels& labels);
 
     /// Has the device write the state out after each event that assigns it.
     void output(const State& state);
@@ -88,6 +92,7 @@ public:
     ir::Section section(const std::function<void()>& body);
 
     ir::Id id(const Value& value);
+    Value value(ir::Id id) { return {this, id}; }
 
     ir::Program program;
     ir::Inputs inputs;
@@ -99,6 +104,9 @@ private:
     Value read(int state);
     void assign(int state, const Value& value);
 
+    void label(std::vector<ir::Label>& list, std::size_t lanes, const Labels& labels) const;
+
+    bool keeps_labels_;
     ir::Section* open_ = nullptr;
 };
 

@@ -40,6 +40,15 @@ T min(T a, T b) {
     return a < b ? a : b;
 }
 
+inline unsigned warp_first(unsigned value) { return value; }
+
+template <class T>
+T atomicAdd(T* sum, T term) {
+    const T before = *sum;
+    *sum += term;
+    return before;
+}
+
 template <class T>
 T warp_sum(T value) {
     return value;

@@ -1,0 +1,210 @@
+#include "engine/compile/backward.hpp"
+
+#include <algorithm>
+#include <numbers>
+#include <stdexcept>
+
+namespace ulam {
+
+using ir::Id;
+using ir::none;
+using ir::Op;
+
+bool Activity::activate(Id leaf) {
+    if (!states_.insert(leaf).second) return false;
+    known_.clear();
+    return true;
+}
+
+bool Activity::operator()(Id id) {
+    if (id == none) return false;
+    while (std::ssize(known_) <= id) {
+        const ir::Instruction& instruction = graph_[static_cast<Id>(known_.size())];
+        const auto is = [&](int which) {
+            return instruction.operands[which] != none && known_[instruction.operands[which]];
+        };
+        switch (instruction.op) {
+            case Op::quote:
+            case Op::lookup:
+            case Op::table:
+            case Op::stretch_start:
+            case Op::stretch_end: known_.push_back(true); break;
+            case Op::state:
+                known_.push_back(states_.contains(static_cast<Id>(known_.size())));
+                break;
+            case Op::cholesky: known_.push_back(correlations_); break;
+            case Op::less:
+            case Op::less_equal:
+                known_.push_back(instruction.operands[2] != none && (is(0) || is(1)));
+                break;
+            default: known_.push_back(is(0) || is(1) || is(2));
+        }
+    }
+    return known_[id];
+}
+
+Id Backward::make(Op op, Id a, Id b, Id c) {
+    ir::Instruction instruction{.op = op, .operands = {a, b, c}};
+    for (const Id operand : instruction.operands) {
+        if (operand == none || !ir::is_lanewise(op)) continue;
+        instruction.width = std::max(instruction.width, graph_[operand].width);
+    }
+    if (ir::is_comparison(op)) instruction.role = ir::Role::scheme;
+    return graph_.add(instruction);
+}
+
+Id Backward::widened(Id a, int width) {
+    return graph_[a].width == width ? a : make(Op::add, a, graph_.add({.width = width}));
+}
+
+bool Backward::is_stop(Id id) const { return graph_.is_uniform(id) || graph_[id].op == Op::state; }
+
+Id& Backward::sum_of(Id id) {
+    if (!is_stop(id)) return pending_.emplace(id, none).first->second;
+    if (!adjoints.contains(id)) adjoints[id] = start_of_(id);
+    return adjoints[id];
+}
+
+/// An arm that a `select` does not take may hold anything. States and parameters are finite.
+bool Backward::may_be_infinite(Id id) {
+    while (std::ssize(may_be_infinite_) <= id) {
+        const auto next = static_cast<Id>(may_be_infinite_.size());
+        const ir::Instruction& instruction = graph_[next];
+        const Op op = instruction.op;
+        bool may = op == Op::divide || op == Op::sqrt || op == Op::log2 || op == Op::exp2;
+        for (const Id operand : instruction.operands)
+            may = may || (operand != none && may_be_infinite_[operand]);
+        may_be_infinite_.push_back(may && !graph_.is_uniform(next) && !ir::is_comparison(op) &&
+                                   op != Op::table);
+    }
+    return may_be_infinite_[id];
+}
+
+void Backward::add(Id id, Id adjoint) {
+    if (!active_(id)) return;
+    const int width = graph_[id].width;
+    if (graph_[adjoint].width > width) adjoint = make(Op::sum_over, adjoint);
+    Id& sum = sum_of(id);
+    sum = sum == none ? widened(adjoint, width) : make(Op::add, sum, adjoint);
+}
+
+void Backward::add_product(Id id, Id adjoint, Id partial) {
+    if (!active_(id)) return;
+    if (!may_be_infinite(partial)) return add(id, make(Op::multiply, adjoint, partial));
+    if (graph_[adjoint].width > graph_[id].width || sum_of(id) == none) {
+        return add(id, make(Op::chain, adjoint, partial, number(0)));
+    }
+    Id& sum = sum_of(id);
+    sum = make(Op::chain, adjoint, partial, sum);
+}
+
+void Backward::pass_lanewise(Id id, Id adjoint) {
+    const ir::Instruction instruction = graph_[id];
+    const auto [a, b, c] = instruction.operands;
+    const auto times = [&](double factor, Id x) { return make(Op::multiply, number(factor), x); };
+    switch (instruction.op) {
+        case Op::add:
+        case Op::subtract:
+            add(a, adjoint);
+            return add_product(b, adjoint, number(instruction.op == Op::add ? 1 : -1));
+        case Op::multiply:
+            if (a == b) return add_product(a, adjoint, times(2, a));
+            add_product(a, adjoint, b);
+            return add_product(b, adjoint, a);
+        case Op::divide: {
+            const Id share = make(Op::chain, adjoint, make(Op::divide, number(1), b), number(0));
+            add(a, share);
+            return add_product(b, share, negated(id));
+        }
+        case Op::min:
+        case Op::max: {
+            // A tie goes to the second, which is the floor or the cap where there is one.
+            const Id first =
+                instruction.op == Op::min ? make(Op::less, a, b) : make(Op::less, b, a);
+            add(a, where(first, adjoint));
+            return add(b, make(Op::select, first, number(0), adjoint));
+        }
+        case Op::abs:
+            return add(a,
+                       make(Op::select, make(Op::less, a, number(0)), negated(adjoint), adjoint));
+        case Op::sqrt:
+            // Its slope at 0 is taken as 0.
+            return add_product(a, adjoint, where(id, make(Op::divide, number(0.5), id)));
+        case Op::exp2: return add_product(a, adjoint, times(std::numbers::ln2, id));
+        case Op::log2:
+            return add_product(a, adjoint, make(Op::divide, number(std::numbers::log2e), a));
+        case Op::normal_cdf: {
+            const Id bell =
+                make(Op::exp2, times(-std::numbers::log2e / 2, make(Op::multiply, a, a)));
+            return add_product(a, adjoint,
+                               times(std::numbers::inv_sqrtpi / std::numbers::sqrt2, bell));
+        }
+        case Op::less:
+        case Op::less_equal: {
+            // The step's derivative, spread over a triangle.
+            const Id distance = make(Op::abs, make(Op::subtract, b, a));
+            const Id height =
+                make(Op::add, make(Op::multiply, distance, negated(make(Op::multiply, c, c))), c);
+            const Id share = make(Op::chain, make(Op::max, height, number(0)), adjoint, number(0));
+            add(b, share);
+            return add_product(a, share, number(-1));
+        }
+        case Op::select:
+        case Op::branch:
+            add_product(a, adjoint, make(Op::subtract, b, c));
+            add(b, where(a, adjoint));
+            return add(c, make(Op::select, a, number(0), adjoint));
+        case Op::table: {
+            ir::Instruction twin = instruction;
+            twin.op = Op::table_slope;
+            add_product(b, adjoint, graph_.add(twin));
+            twin.op = Op::table_add;
+            twin.operands[2] = make(Op::multiply, adjoint, table_unit_);
+            return effects.push_back(graph_.add(twin));
+        }
+        default: throw std::logic_error("an instruction has no adjoint");
+    }
+}
+
+void Backward::pass_across_lanes(Id id, Id adjoint) {
+    const ir::Instruction instruction = graph_[id];
+    const auto [a, b, unused] = instruction.operands;
+    switch (instruction.op) {
+        case Op::slice:
+            return add(a, graph_.add({.op = Op::embed,
+                                      .width = graph_[a].width,
+                                      .operands = {adjoint, none, none},
+                                      .index = instruction.index}));
+        case Op::sum_over: return add(a, adjoint);
+        case Op::min_over:
+        case Op::max_over: {
+            // Lanes that tie share it.
+            const Id wins = instruction.op == Op::min_over ? make(Op::less_equal, a, id)
+                                                           : make(Op::less_equal, id, a);
+            return add_product(a, wins, make(Op::divide, adjoint, make(Op::sum_over, wins)));
+        }
+        case Op::correlate: {
+            if (active_(b)) throw std::logic_error("only draws can be correlated in an adjoint");
+            Id& sum = sum_of(a);
+            sum = graph_.add(
+                {.op = Op::add_outer, .width = graph_[a].width, .operands = {sum, adjoint, b}});
+            return;
+        }
+        default: throw std::logic_error("an instruction has no adjoint");
+    }
+}
+
+void Backward::run(Id table_unit) {
+    table_unit_ = table_unit;
+    while (!pending_.empty()) {
+        const auto [id, adjoint] = *pending_.rbegin();
+        pending_.erase(id);
+        if (ir::is_lanewise(graph_[id].op)) {
+            pass_lanewise(id, adjoint);
+        } else {
+            pass_across_lanes(id, adjoint);
+        }
+    }
+}
+
+}  // namespace ulam

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "engine/compile/graph.hpp"
+
+namespace ulam {
+
+/// Which of a graph's formulas have a derivative in the market or in time.
+class Activity {
+public:
+    Activity(const Graph& graph, bool correlations) : graph_(graph), correlations_(correlations) {}
+
+    bool operator()(ir::Id id);
+    /// Says that a state's leaf has one. Returns whether that is news.
+    bool activate(ir::Id leaf);
+
+private:
+    const Graph& graph_;
+    bool correlations_;
+    std::set<ir::Id> states_;
+    std::vector<bool> known_;
+};
+
+/// Reverse-mode differentiation of one block. It adds the adjoints' formulas to the graph, and
+/// stops at states and at whatever the prepare program works out.
+class Backward {
+public:
+    /// `start_of` gives the formula that a stopping point's adjoint is added to, or `ir::none`.
+    Backward(Graph& graph, Activity& active, std::function<ir::Id(ir::Id)> start_of)
+        : graph_(graph), active_(active), start_of_(std::move(start_of)) {}
+
+    /// Adds to the adjoint of `id`.
+    void add(ir::Id id, ir::Id adjoint);
+    /// Table adjoints are multiplied by `table_unit` before they are rounded.
+    void run(ir::Id table_unit);
+
+    /// Of the stopping points that were reached.
+    std::map<ir::Id, ir::Id> adjoints;
+    /// The `table_add`s.
+    std::vector<ir::Id> effects;
+
+private:
+    ir::Id make(ir::Op op, ir::Id a, ir::Id b = ir::none, ir::Id c = ir::none);
+    ir::Id number(double value) { return graph_.add({.constant = value}); }
+    ir::Id negated(ir::Id a) { return make(ir::Op::subtract, number(0), a); }
+    ir::Id where(ir::Id condition, ir::Id a) {
+        return make(ir::Op::select, condition, a, number(0));
+    }
+    ir::Id widened(ir::Id a, int width);
+    ir::Id& sum_of(ir::Id id);
+    [[nodiscard]] bool is_stop(ir::Id id) const;
+    bool may_be_infinite(ir::Id id);
+    void add_product(ir::Id id, ir::Id adjoint, ir::Id partial);
+    void pass_lanewise(ir::Id id, ir::Id adjoint);
+    void pass_across_lanes(ir::Id id, ir::Id adjoint);
+
+    Graph& graph_;
+    Activity& active_;
+    std::function<ir::Id(ir::Id)> start_of_;
+    std::map<ir::Id, ir::Id> pending_;
+    std::vector<bool> may_be_infinite_;
+    ir::Id table_unit_ = ir::none;
+};
+
+}  // namespace ulam

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "engine/compile/backward.hpp"
+
+namespace ulam {
+
+/// The value of each state after some sections have run, as a formula of the states before them.
+using States = std::vector<ir::Id>;
+
+/// The formulas of a kernel's forward half.
+struct ForwardPass {
+    /// Each state's leaf, or its initial value if nothing changes it.
+    States entry;
+    States initial;
+    std::vector<States> loops;
+    std::vector<States> events;
+    ir::Id result = ir::none;
+    ir::Id log_likelihood = ir::none;
+};
+
+/// The formulas of its reverse half. States are named by their leaves.
+struct ReversePass {
+    struct Step {
+        std::map<ir::Id, ir::Id> stores;
+        std::vector<ir::Id> effects = {};
+        std::vector<ir::Id> taped = {};
+    };
+    /// A result of the prepare program, and the state that sums its adjoint.
+    using Sums = std::map<ir::Id, ir::Id>;
+
+    /// Table adjoints are multiplied by `table_unit` before they are rounded.
+    ReversePass(Graph& graph, const ForwardPass& forward, bool correlations, ir::Id table_unit);
+
+    Step finish;
+    std::vector<Step> loops;
+    std::vector<Step> events;
+    Step start;
+    /// Of each state that has one.
+    std::map<ir::Id, ir::Id> adjoints;
+    Sums shared_sums;
+    Sums stretch_sums;
+    /// `finish` stores the path's value here.
+    ir::Id value = ir::none;
+    /// The forward states that the reverse steps read.
+    std::vector<ir::Id> reads;
+};
+
+}  // namespace ulam

@@ -1,0 +1,138 @@
+#include "engine/greeks/book_greeks.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <set>
+
+#include "engine/cpu/cpu_device.hpp"
+#include "engine/parallel.hpp"
+
+namespace ulam {
+namespace {
+
+constexpr std::size_t batch_bytes = std::size_t{256} << 20;
+/// Of each replicate, unless the user gave the paths. A price may need far fewer than its Greeks.
+constexpr std::uint32_t fewest_paths = 4096;
+
+}  // namespace
+
+void BookGreeks::add(std::span<const Item> items) {
+    while (!items.empty()) {
+        const std::vector<std::unique_ptr<Study>> studies = plan(items);
+        run(items, studies);
+        items = items.subspan(studies.size());
+    }
+}
+
+std::vector<std::unique_ptr<Study>> BookGreeks::plan(std::span<const Item> items) {
+    std::vector<std::unique_ptr<Study>> studies(items.size());
+    std::atomic<std::size_t> next = 0;
+    std::atomic<std::size_t> bytes = 0;
+    const auto threads =
+        static_cast<unsigned>(std::min<std::size_t>(workshop_.threads, items.size()));
+    parallel_for(threads, threads, [&](std::size_t, unsigned) {
+        const std::unique_ptr<Device> cpu = make_cpu_device(1);
+        while (bytes < batch_bytes) {
+            const std::size_t i = next++;
+            if (i >= items.size()) return;
+            const Item& item = items[i];
+            auto paths = static_cast<std::uint32_t>(item.price.paths / replicates);
+            if (!settings_.paths) paths = std::max(paths, fewest_paths);
+            try {
+                studies[i] = std::make_unique<Study>(index_.resolve(item.trade), item.plan,
+                                                     item.price.steps == 0 ? 1 : paths, settings_,
+                                                     workshop_.planner, *cpu);
+                bytes += studies[i]->bytes();
+            } catch (const FieldError& error) {
+                item.price.warnings.push_back(
+                    fmt::format("it has no Greeks: a bumped market is refused ({})", error.what()));
+            }
+        }
+    });
+    studies.resize(std::min<std::size_t>(next, items.size()));
+    return studies;
+}
+
+void BookGreeks::run(std::span<const Item> items, std::span<const std::unique_ptr<Study>> studies) {
+    std::vector<Job> prices;
+    std::vector<Job> adjoints;
+    std::vector<std::size_t> first_price = {0};
+    std::vector<std::size_t> first_adjoint = {0};
+    for (const auto& study : studies) {
+        if (study) {
+            for (Job& job : study->price_jobs()) prices.push_back(std::move(job));
+            for (Job& job : study->adjoint_jobs()) adjoints.push_back(std::move(job));
+        }
+        first_price.push_back(prices.size());
+        first_adjoint.push_back(adjoints.size());
+    }
+    for (const auto* jobs : {&prices, &adjoints}) {
+        for (const Job& job : *jobs) path_steps_ += job.path_steps();
+    }
+    Device& device = workshop_.device;
+    const auto tallies =
+        prices.empty() ? std::vector<Tally>() : device.run(prices, settings_.seed, nullptr);
+    const auto sums = adjoints.empty() ? std::vector<AdjointSums>()
+                                       : device.differentiate(adjoints, settings_.seed);
+
+    std::vector<std::vector<Study::Estimate>> estimates(studies.size());
+    parallel_for(studies.size(), workshop_.threads, [&](std::size_t i, unsigned) {
+        if (!studies[i]) return;
+        estimates[i] = studies[i]->estimates(
+            std::span(tallies).subspan(first_price[i], first_price[i + 1] - first_price[i]),
+            std::span(sums).subspan(first_adjoint[i], first_adjoint[i + 1] - first_adjoint[i]));
+    });
+    for (std::size_t i = 0; i < studies.size(); ++i) {
+        if (studies[i]) report(items[i], *studies[i], estimates[i]);
+        complete_ = complete_ && studies[i];
+    }
+}
+
+void BookGreeks::report(const Item& item, const Study& study,
+                        std::span<const Study::Estimate> estimates) {
+    TradeGreeks& greeks = item.price.greeks.emplace(TradeGreeks{
+        {}, study.method(), item.price.steps == 0 ? 0 : std::uint64_t{replicates} * study.paths()});
+    const double quantity = item.trade.quantity * item.price.fx;
+    std::set<std::string_view> missing;
+    for (const Study::Estimate& estimate : estimates) {
+        const double spread = standard_error_of(estimate.means);
+        if (!std::isfinite(spread)) {
+            missing.insert(estimate.key.name);
+            continue;
+        }
+        const double error = std::max(spread, estimate.least_error);
+        greeks.list.push_back(
+            {estimate.key, mean_of(estimate.means) + 0.0, error, estimate.to_desk});
+        Net& net = nets_[estimate.key];
+        for (unsigned r = 0; r < replicates; ++r) {
+            net.plain[r] += quantity * estimate.means[r];
+            net.desk[r] += quantity * estimate.to_desk * estimate.means[r];
+        }
+        const double floored = quantity * quantity * (error * error - spread * spread);
+        net.floored_plain += floored;
+        net.floored_desk += floored * estimate.to_desk * estimate.to_desk;
+    }
+    if (missing.empty()) return;
+    complete_ = false;
+    item.price.warnings.push_back(fmt::format(
+        "it has no {}: the market is at the edge of what is valid, or a derivative overflows",
+        fmt::join(missing, ", ")));
+}
+
+void BookGreeks::finish(Valuation& valuation) const {
+    const auto error = [](const ReplicateMeans& means, double floored) {
+        return std::sqrt(std::pow(standard_error_of(means), 2) + floored);
+    };
+    for (const auto& [key, net] : nets_) {
+        valuation.greeks.push_back({key, mean_of(net.plain) + 0.0,
+                                    error(net.plain, net.floored_plain), mean_of(net.desk) + 0.0,
+                                    error(net.desk, net.floored_desk)});
+    }
+    valuation.greeks_complete = complete_;
+    valuation.path_steps += path_steps_;
+}
+
+}  // namespace ulam

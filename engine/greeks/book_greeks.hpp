@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+
+#include "engine/greeks/study.hpp"
+#include "engine/pricer.hpp"
+
+namespace ulam {
+
+/// Works out the sensitivities of priced trades, batch by batch, and nets them over the book.
+class BookGreeks {
+public:
+    struct Item {
+        const Trade& trade;
+        const Plan& plan;
+        Price& price;
+    };
+
+    BookGreeks(const MarketIndex& index, const Settings& settings, const Workshop& workshop)
+        : index_(index), settings_(settings), workshop_(workshop) {}
+
+    /// Sets each price's `greeks`. Those that cannot be had are left out, with a warning.
+    void add(std::span<const Item> items);
+    void finish(Valuation& valuation) const;
+
+private:
+    struct Net {
+        ReplicateMeans plain = {};
+        ReplicateMeans desk = {};
+        /// What the floors on trades' errors add to the spread of the replicates.
+        double floored_plain = 0;
+        double floored_desk = 0;
+    };
+
+    /// Plans items from the first until they take too much memory. One that fails has no study.
+    std::vector<std::unique_ptr<Study>> plan(std::span<const Item> items);
+    void run(std::span<const Item> items, std::span<const std::unique_ptr<Study>> studies);
+    void report(const Item& item, const Study& study, std::span<const Study::Estimate> estimates);
+
+    const MarketIndex& index_;
+    const Settings& settings_;
+    const Workshop& workshop_;
+    std::map<SensitivityKey, Net> nets_;
+    bool complete_ = true;
+    double path_steps_ = 0;
+};
+
+}  // namespace ulam

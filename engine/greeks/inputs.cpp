@@ -1,0 +1,136 @@
+#include "engine/greeks/inputs.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/greeks/prepare_adjoint.hpp"
+#include "models/dupire.hpp"
+#include "models/limits.hpp"
+
+namespace ulam {
+
+MarketInputs::MarketInputs(ir::Inputs inputs, std::vector<StretchTimes> stretches,
+                           std::vector<bool> moving)
+    : inputs_(std::move(inputs)),
+      stretches_(std::move(stretches)),
+      moving_(std::move(moving)),
+      time_(inputs_.quotes.size()) {
+    for (const ir::Curve& curve : inputs_.curves) {
+        curves_.push_back(time_);
+        if (curve.kind != ir::Curve::Kind::dated) time_ += curve.nodes.size();
+    }
+    for (const ir::SharedTable& table : inputs_.tables) {
+        tables_.push_back(time_);
+        time_ += table->source->surface.vols.size();
+    }
+}
+
+double MarketInputs::time_to_spare() const {
+    double spare = limits::years;
+    for (std::size_t i = 0; i < stretches_.size(); ++i) {
+        if (moving_[i] && (i == 0 || !moving_[i - 1])) {
+            spare = std::min(spare, (stretches_[i].end - stretches_[i].start) / 2);
+        }
+    }
+    return spare;
+}
+
+Move MarketInputs::log_forward(const ir::Inputs& inputs, int asset, double years) const {
+    Move slopes;
+    for (std::size_t i = 0; i < inputs.quotes.size(); ++i) {
+        const ir::Label& label = inputs.quote_labels[i];
+        if (label.asset == asset && label.field == "spot")
+            slopes.emplace_back(i, 1 / inputs.quotes[i]);
+    }
+    for (std::size_t i = 0; i < inputs.curves.size(); ++i) {
+        const ir::Label& label = inputs.curve_labels[i];
+        if (label.asset != asset || inputs.curves[i].kind != ir::Curve::Kind::rate) continue;
+        const ir::Curve::Partials partials = inputs.curves[i].partials(years);
+        const double sign = label.field == "dividend_yield" ? -1 : 1;
+        for (const int end : {0, 1})
+            slopes.emplace_back(node(i, partials.nodes[end]), sign * partials.by_quote[end]);
+    }
+    return slopes;
+}
+
+MarketInputs::Moved MarketInputs::moved(const Move& move) const {
+    Moved result = {inputs_, stretches_};
+    for (const auto& [input, size] : move) {
+        if (input < inputs_.quotes.size()) {
+            result.inputs.quotes[input] += size;
+        } else if (input < (tables_.empty() ? time_ : tables_.front())) {
+            const auto curve = std::upper_bound(curves_.begin(), curves_.end(), input) - 1;
+            result.inputs.curves[curve - curves_.begin()].nodes[input - *curve].quote += size;
+        }
+        for (std::size_t i = 0; i < moving_.size() && input == time_; ++i) {
+            if (moving_[i]) result.stretches[i].end -= size;
+            if (i > 0) result.stretches[i].start = result.stretches[i - 1].end;
+        }
+    }
+    return result;
+}
+
+Parameters MarketInputs::apply(const Move& move, Simulation& simulation,
+                               ir::TableCache& cache) const {
+    std::vector<double> sizes(inputs_.tables.empty() ? 0 : time_ + 1);
+    for (std::size_t i = 0; i < move.size() && !sizes.empty(); ++i)
+        sizes[move[i].first] += move[i].second;
+    for (std::size_t table = 0; table < inputs_.tables.size(); ++table) {
+        QuotedSurface surface = inputs_.tables[table]->source->surface;
+        for (std::size_t i = 0; i < surface.vols.size(); ++i)
+            surface.vols[i] += sizes[vol(table, i)];
+        for (std::size_t i = 0; i < surface.times.size(); ++i) {
+            for (const auto& [input, slope] :
+                 log_forward(inputs_, inputs_.table_labels[table].asset, surface.times[i])) {
+                const double share = slope * sizes[input];
+                surface.forwards[i] *= input < inputs_.quotes.size() ? 1 + share : std::exp(share);
+            }
+        }
+        simulation.tables[table] = dupire_table(surface, cache);
+    }
+    const Moved market = moved(move);
+    Parameters parameters = simulation.kernel->prepare.run(market.inputs, market.stretches);
+    simulation.shared = std::move(parameters.shared);
+    simulation.stretches = std::move(parameters.stretches);
+    return parameters;
+}
+
+std::vector<ReplicateMeans> MarketInputs::gradient(const Simulation& simulation,
+                                                   const AdjointSums& sums, const Move& move,
+                                                   double paths) const {
+    std::vector<ReplicateMeans> result(time_ + 1);
+    const auto add = [&](std::size_t input, double weight, const double* adjoint) {
+        for (unsigned i = 0; i < replicates && weight != 0; ++i)
+            result[input][i] += weight / paths * adjoint[i];
+    };
+    const Moved market = moved(move);
+    prepare_adjoint(
+        simulation.kernel->prepare, market.inputs, market.stretches, sums.parameters,
+        {[&](std::size_t quote, const ReplicateMeans& adjoint) { add(quote, 1, adjoint.data()); },
+         [&](std::size_t curve, std::size_t index, double weight, const ReplicateMeans& adjoint) {
+             add(node(curve, index), weight, adjoint.data());
+         },
+         [&](std::size_t stretches_before, const ReplicateMeans& adjoint) {
+             if (stretches_before > 0 && moving_[stretches_before - 1])
+                 add(time_, -1, adjoint.data());
+         }});
+
+    for (std::size_t table = 0; table < simulation.tables.size(); ++table) {
+        const ir::SurfaceQuotes& source = *simulation.tables[table]->source;
+        const std::vector<double> adjoints = source.pull_back(sums.tables[table], replicates);
+        const double unit = 1 / inputs_.terms.back();
+        const double* adjoint = adjoints.data();
+        for (std::size_t i = 0; i < source.surface.vols.size(); ++i, adjoint += replicates)
+            add(vol(table, i), unit, adjoint);
+        for (const double years : source.surface.times) {
+            for (const auto& [input, slope] :
+                 log_forward(market.inputs, inputs_.table_labels[table].asset, years)) {
+                add(input, unit * slope, adjoint);
+            }
+            adjoint += replicates;
+        }
+    }
+    return result;
+}
+
+}  // namespace ulam

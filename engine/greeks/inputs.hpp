@@ -1,0 +1,62 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/estimator.hpp"
+#include "engine/prepare.hpp"
+#include "models/surface.hpp"
+
+namespace ulam {
+
+/// A move of the market: weights on some of the `MarketInputs`.
+using Move = std::vector<std::pair<std::size_t, double>>;
+
+/// Numbers the quantities that a recording's value depends on: its quotes, the nodes of its curves,
+/// the volatilities of its surfaces, and last the passing of time.
+class MarketInputs {
+public:
+    /// `inputs` has labels. `moving` says which of the stretches end on a date of the trade.
+    MarketInputs(ir::Inputs inputs, std::vector<StretchTimes> stretches, std::vector<bool> moving);
+
+    [[nodiscard]] const ir::Inputs& inputs() const { return inputs_; }
+    [[nodiscard]] const std::vector<StretchTimes>& stretches() const { return stretches_; }
+
+    [[nodiscard]] std::size_t node(std::size_t curve, std::size_t index) const {
+        return curves_[curve] + index;
+    }
+    [[nodiscard]] std::size_t vol(std::size_t table, std::size_t index) const {
+        return tables_[table] + index;
+    }
+    [[nodiscard]] std::size_t time() const { return time_; }
+    /// How far time can pass while every stretch keeps half its length.
+    [[nodiscard]] double time_to_spare() const;
+
+    /// Gives a laid-out simulation the parameters and tables of the moved market. Returns the rest.
+    Parameters apply(const Move& move, Simulation& simulation, ir::TableCache& cache) const;
+
+    /// The derivative in each input, from an adjoint kernel's sums over `paths` of each replicate.
+    /// Those in `Label`-less inputs mean nothing.
+    [[nodiscard]] std::vector<ReplicateMeans> gradient(const Simulation& simulation,
+                                                       const AdjointSums& sums, const Move& move,
+                                                       double paths) const;
+
+private:
+    struct Moved {
+        ir::Inputs inputs;
+        std::vector<StretchTimes> stretches;
+    };
+
+    [[nodiscard]] Moved moved(const Move& move) const;
+    /// The derivatives of the logarithm of an asset's forward.
+    [[nodiscard]] Move log_forward(const ir::Inputs& inputs, int asset, double years) const;
+
+    ir::Inputs inputs_;
+    std::vector<StretchTimes> stretches_;
+    std::vector<bool> moving_;
+    std::vector<std::size_t> curves_;
+    std::vector<std::size_t> tables_;
+    std::size_t time_;
+};
+
+}  // namespace ulam

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "engine/estimator.hpp"
+#include "engine/prepare.hpp"
+
+namespace ulam {
+
+/// Each is called any number of times, with parts of an input's adjoint.
+struct InputAdjoints {
+    std::function<void(std::size_t quote, const ReplicateMeans&)> quote;
+    std::function<void(std::size_t curve, std::size_t node, double weight, const ReplicateMeans&)>
+        node;
+    /// Of the time at which so many stretches have ended.
+    std::function<void(std::size_t stretches, const ReplicateMeans&)> time;
+};
+
+/// Carries `AdjointSums::parameters` back through the prepare program, for all replicates at once.
+/// Where a derivative does not exist, as in a singular correlation matrix, it is not finite.
+void prepare_adjoint(const Prepare& prepare, const ir::Inputs& inputs,
+                     std::span<const StretchTimes> stretches, std::span<const double> sums,
+                     const InputAdjoints& out);
+
+}  // namespace ulam

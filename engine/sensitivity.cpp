@@ -1,0 +1,29 @@
+#include "engine/sensitivity.hpp"
+
+namespace ulam {
+namespace {
+
+bool is_rate(std::string_view name) {
+    return name.starts_with("rho") || name.starts_with("dividend_yield") || name == "foreign_rate";
+}
+
+}  // namespace
+
+std::string desk_name(std::string_view name) {
+    const char* unit = name == "delta"   ? "_cash"
+                       : name == "theta" ? "_1d"
+                       : is_rate(name)   ? "_1bp"
+                                         : "_1pct";
+    return std::string(name) + unit;
+}
+
+double desk_factor(std::string_view name, double spot, double other_spot) {
+    if (name == "delta") return spot;
+    if (name == "gamma") return spot * spot / 100;
+    if (name == "cross_gamma") return spot * other_spot / 100;
+    if (name == "vanna") return spot / 100;
+    if (name == "volga" || is_rate(name)) return 1e-4;
+    return name == "theta" ? 1.0 / 365 : 0.01;
+}
+
+}  // namespace ulam

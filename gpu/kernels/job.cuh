@@ -1,0 +1,58 @@
+#pragma once
+
+// How a warp finds its job.
+
+#include "gpu/kernels/path.cuh"
+
+namespace ulam::gpu {
+
+template <class T>
+ULAM_INLINE const T* table_at(const char* data, unsigned offset) {
+    return reinterpret_cast<const T*>(data + offset);
+}
+
+ULAM_INLINE const JobRecord& job_of(const JobRecord* jobs, unsigned count, unsigned block) {
+    while (count > 1) {
+        const unsigned half = count / 2;
+        if (jobs[half].first_block <= block) jobs += half;
+        count -= half;
+    }
+    return *jobs;
+}
+
+using Scrambles = Scramble[uses_sobol(sampling) ? most_points * factors : 1];
+
+/// `scrambles` are the warp's, in shared memory.
+ULAM_INLINE Common begin_replicate(const Launch& launch, const JobRecord& job, unsigned replicate,
+                                   const char* data, const unsigned* sobol, Scrambles& scrambles) {
+    const Common common{launch.keys,
+                        sobol,
+                        scrambles,
+                        table_at<FillRecord<Real>>(data, launch.fills),
+                        table_at<Run>(data, job.runs),
+                        table_at<SplitRecord<Real>>(data, job.splits),
+                        table_at<unsigned>(data, job.streams),
+                        table_at<Real>(data, job.shared),
+                        table_at<Real>(data, job.stretches),
+                        job.fork,
+                        job.run_count,
+                        job.points,
+                        replicate_word(replicate, job.purpose)};
+    if constexpr (uses_sobol(sampling)) {
+        for (unsigned dimension = threadIdx.x % warp_size;
+             dimension < job.points * unsigned{factors}; dimension += warp_size) {
+            scrambles[dimension] =
+                scramble_of(dimension / factors, common.streams[dimension % factors],
+                            common.replicate, launch.keys);
+        }
+        __syncwarp();
+    }
+
+    return common;
+}
+
+ULAM_INLINE Memory<Real> memory_of(const JobRecord& job, const char* data) {
+    return {data, table_at<unsigned>(data, job.tables), table_at<float>(data, job.rule)};
+}
+
+}  // namespace ulam::gpu
