@@ -48,9 +48,13 @@ double guess_core_seconds(std::span<const Trade> trades, const Market& market,
                                     : settings.upper_bound
                                         ? 0x1p26
                                         : 10.0 * replicates * plan.exercise->paths;
-            normals += (guess_paths(plan, settings) + training) * (plan.simulation.steps + 1) *
-                       plan.simulation.kernel->factors * static_cast<double>(trades.size()) /
-                       static_cast<double>(samples);
+            const auto assets = static_cast<double>(underlying_names(trade.terms).size());
+            const double sweeps = settings.greeks == Greeks::none    ? 1
+                                  : settings.greeks == Greeks::first ? 4
+                                                                     : 4 + 6 * assets;
+            normals += (sweeps * guess_paths(plan, settings) + training) *
+                       (plan.simulation.steps + 1) * plan.simulation.kernel->factors *
+                       static_cast<double>(trades.size()) / static_cast<double>(samples);
         } catch (const FieldError&) {
             // It costs nothing, and pricing reports it.
         }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cpu_ref/differences.hpp"
 #include "engine/random/quantile.hpp"
 #include "models/hash.hpp"
 #include "models/market_index.hpp"
@@ -30,7 +31,43 @@ Check judge(const Price& price, cpu_ref::Reference reference, double multiple) {
     return {std::move(reference), allowed, holds ? Verdict::pass : Verdict::fail};
 }
 
+/// Smoothing, bumps on both sides and an exercise rule each leave a bias, which these shares bound.
+std::vector<cpu_ref::GreekCheck> judge_greeks(const Price& price, const Position& position,
+                                              const cpu_ref::Reference& base,
+                                              const cpu_ref::Effort& effort, double multiple) {
+    constexpr std::array<std::pair<std::string_view, double>, 5> shares = {
+        {{"delta", 0.01}, {"gamma", 0.03}, {"vega", 0.01}, {"rho", 0.01}, {"theta", 0.02}}};
+    const std::vector<Underlying>& underlyings = position.market.underlyings;
+    std::vector<cpu_ref::GreekCheck> checks;
+    for (std::size_t place = 0; place < price.greeks->list.size(); ++place) {
+        const Sensitivity& greek = price.greeks->list[place];
+        const auto* share = std::find_if(shares.begin(), shares.end(), [&](const auto& entry) {
+            return entry.first == greek.key.name;
+        });
+        if (share == shares.end()) continue;
+        const auto named =
+            std::find_if(underlyings.begin(), underlyings.end() - 1,
+                         [&](const Underlying& one) { return one.name == greek.key.underlying; });
+        const cpu_ref::Reference reference =
+            cpu_ref::greek_reference(greek.key.name, named - underlyings.begin(), position.terms,
+                                     position.market, base, effort);
+        cpu_ref::GreekCheck& check = checks.emplace_back(cpu_ref::GreekCheck{place});
+        if (!reference.value) continue;
+        const double theirs = multiple * reference.std_error + reference.bias;
+        const double rounding = 1e-6 * (1 + std::abs(price.value));
+        check.reference = reference.value;
+        check.allowed = multiple * std::hypot(greek.std_error, reference.std_error) +
+                        reference.bias + share->second * std::abs(*reference.value) + rounding;
+        // A reference this loose could not tell a right Greek from a wrong one.
+        const bool is_loose = theirs > 0.25 * std::abs(*reference.value) + rounding;
+        const bool holds = std::abs(greek.value - *reference.value) <= check.allowed;
+        check.verdict = !holds ? Verdict::fail : is_loose ? Verdict::no_reference : Verdict::pass;
+    }
+    return checks;
+}
+
 Settings second_opinion(Settings settings) {
+    settings.greeks = Greeks::none;
     settings.seed = mix(settings.seed, "second opinion");
     settings.tolerance.value /= 2;
     if (settings.paths) settings.paths = std::min(4 * *settings.paths, Settings::most_paths);
@@ -61,13 +98,17 @@ cpu_ref::Checks validate(std::span<const Trade> trades, const Market& market,
         const Position position = index.resolve(trades[i]);
         checks.trades[i] = judge(
             *price, cpu_ref::reference(position.terms, position.market, effort), checks.multiple);
+        if (price->greeks) {
+            checks.trades[i].greeks = judge_greeks(*price, position, checks.trades[i].reference,
+                                                   effort, multiple_for(10 * trades.size()));
+        }
         if (checks.trades[i].verdict != Verdict::fail) continue;
         suspects.push_back(trades[i]);
         places.push_back(i);
     }
-    if (suspects.empty()) return checks;
-
-    const Valuation again = engine.price(suspects, market, second_opinion(settings)).valuation;
+    const Valuation again =
+        suspects.empty() ? Valuation()
+                         : engine.price(suspects, market, second_opinion(settings)).valuation;
     for (std::size_t i = 0; i < suspects.size(); ++i) {
         const auto* second = std::get_if<Price>(&again.trades[i]);
         if (!second) continue;
@@ -79,6 +120,11 @@ cpu_ref::Checks validate(std::span<const Trade> trades, const Market& market,
                 "is {:.8g} ± {:.2g}, which {}",
                 second->paths, second->value, second->std_error,
                 check.verdict == Verdict::pass ? "passes" : "fails too"));
+    }
+    for (Check& check : checks.trades) {
+        for (const cpu_ref::GreekCheck& greek : check.greeks) {
+            if (greek.verdict == Verdict::fail) check.verdict = Verdict::fail;
+        }
     }
     return checks;
 }

@@ -7,7 +7,7 @@ endif()
 
 if(NOT (ULAM_QUANTLIB AND QUANTLIB_INCLUDE_DIR AND QUANTLIB_LIBRARY))
   message(STATUS "QuantLib: not used, so trades have no reference")
-  add_library(ulam_cpu_ref STATIC without_quantlib.cpp)
+  add_library(ulam_cpu_ref STATIC differences.cpp without_quantlib.cpp)
   target_link_libraries(ulam_cpu_ref PUBLIC ulam_models)
   return()
 endif()
@@ -34,6 +34,7 @@ add_library(ulam_cpu_ref STATIC
   $<TARGET_OBJECTS:ulam_rollback>
   closed_forms.cpp
   exercise.cpp
+  differences.cpp
   finite_differences.cpp
   heston_integrals.cpp
   local_volatility.cpp

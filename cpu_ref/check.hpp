@@ -14,12 +14,23 @@ constexpr Words<Verdict, 3> words(Verdict /*tag*/) {
              {"no_reference", Verdict::no_reference}}};
 }
 
+/// One Greek beside a difference of references.
+struct GreekCheck {
+    /// Its place in the trade's list.
+    std::size_t place;
+    std::optional<double> reference = {};
+    double allowed = 0;
+    Verdict verdict = Verdict::no_reference;
+};
+
 /// One price beside its reference.
 struct Check {
     Reference reference;
     /// The largest difference that the errors of both explain.
     double allowed = 0;
+    /// It fails if any of its Greeks does.
     Verdict verdict = Verdict::no_reference;
+    std::vector<GreekCheck> greeks = {};
 };
 
 struct Checks {

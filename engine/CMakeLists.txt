@@ -32,7 +32,8 @@ add_library(ulam_engine STATIC
   random/sobol.cpp
   runs.cpp
   sensitivity.cpp
-  settings.cpp)
+  settings.cpp
+  variance_reduction.cpp)
 target_link_libraries(ulam_engine PUBLIC ulam_models PRIVATE hwy::hwy Boost::headers)
 # Unoptimised, the inner loops would make a debug build a hundred times slower.
 set_source_files_properties(cpu/interpreter.cpp cpu/regress.cpp cpu/simd.cpp

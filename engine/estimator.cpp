@@ -64,14 +64,14 @@ bool Estimator::few_paths_matter() const {
 /// Where a payoff jumps, stratified replicates often agree exactly while each is off by up to
 /// half a path's worth: that is size/(2·N/32) for each, over √32.
 double Estimator::unseen_payment() const {
-    if (plan_.simulation.kernel->jumps) return plan_.size * std::sqrt(replicates) / 2;
-    return few_paths_matter() ? plan_.size : 0;
+    if (plan_.simulation.kernel->jumps) return plan_.weighted_size * std::sqrt(replicates) / 2;
+    return few_paths_matter() ? plan_.weighted_size : 0;
 }
 
 double Estimator::rounding_error() const {
     const double few_ulps =
         plan_.simulation.kernel->precision == Precision::mixed ? 0x1p-22 : 0x1p-46;
-    return few_ulps * std::max(plan_.size, tally_.magnitudes / paths());
+    return few_ulps * std::max(plan_.weighted_size, tally_.magnitudes / paths());
 }
 
 double Estimator::std_error() const {
@@ -146,6 +146,7 @@ Outcome Estimator::outcome() const {
     }
     price.warnings = plan_.warnings;
     price.currency = plan_.currency;
+    price.variance_reduction = plan_.variance_reduction;
     price.fx = plan_.fx;
     if (price.steps == 0) return price;
     price.paths = std::uint64_t{replicates} * done_;

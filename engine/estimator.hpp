@@ -28,10 +28,10 @@ public:
     /// Once nothing is wanted.
     [[nodiscard]] Outcome outcome() const;
     [[nodiscard]] ReplicateMeans means() const;
+    [[nodiscard]] bool few_paths_matter() const;
 
 private:
     [[nodiscard]] double paths() const { return static_cast<double>(replicates) * done_; }
-    [[nodiscard]] bool few_paths_matter() const;
     [[nodiscard]] double unseen_payment() const;
     [[nodiscard]] double rounding_error() const;
     [[nodiscard]] double std_error() const;

@@ -120,10 +120,6 @@ Recording Planner::record(const Position& position, const Settings& settings,
     return record(position, {pass, settings.steps_per_year, probe});
 }
 
-Recording Planner::record_with_control(const Position& position, const Settings& settings) {
-    return record(position, {.exercises_per_year = settings.steps_per_year, .controlled = true});
-}
-
 Recording Planner::record_with_labels(const Position& position, const Settings& settings) {
     return record(position, {.exercises_per_year = settings.steps_per_year, .labelled = true});
 }
@@ -137,7 +133,10 @@ Recording Planner::record(const Position& position, RecordingOptions options) {
 
 Plan Planner::plan(const Position& position, const Settings& settings,
                    const std::optional<Probe>& probe) {
-    Plan result = plan(record(position, settings, probe), position.market, settings);
+    Plan result = plan(record(position, {.exercises_per_year = settings.steps_per_year,
+                                         .probe = probe,
+                                         .controlled = settings.reduces_variance()}),
+                       position, settings);
     if (result.simulation.kernel->rule_lanes > 0) {
         Recording training = record(position, settings, {}, Pass::training);
         const Grid grid = make_grid(training, settings.steps_per_year);
@@ -147,6 +146,15 @@ Plan Planner::plan(const Position& position, const Settings& settings,
         prepare(training, grid, settings, exercise.simulation);
         result.exercise = std::make_shared<const ExercisePlan>(std::move(exercise));
     }
+    return result;
+}
+
+Plan Planner::plan_tilted(const Position& position, const Settings& settings, double tilt) {
+    return plan(record(position, {.tilt = tilt}), position, settings);
+}
+
+Plan Planner::plan(Recording recording, const Position& position, const Settings& settings) {
+    Plan result = plan(std::move(recording), position.market, settings);
     result.warnings.insert(result.warnings.begin(), position.warnings.begin(),
                            position.warnings.end());
     result.currency = position.market.currency;
@@ -208,9 +216,16 @@ Plan Planner::plan(Recording recording, const Market& market, const Settings& se
     Plan plan{.simulation = {},
               .own = {},
               .size = recording.size,
+              .weighted_size = recording.size,
+              .horizon = grid.times.back(),
               .spot = market.underlyings.front().spot,
               .has_step_bias = grid.steps() > 0 && recording.stepping.biased};
     plan.own = prepare(recording, grid, settings, plan.simulation);
+    if (recording.has_control && grid.steps() > 0) {
+        recording.inputs.terms.back() = 1;
+        plan.own_with_control =
+            plan.simulation.kernel->prepare.run(recording.inputs, grid.stretches).own;
+    }
     plan.simulation_hash = hash_of(plan.simulation);
     for (const Underlying& underlying : market.underlyings) {
         const double variance = expected_variance(underlying, market.timeline(), grid.times.back());

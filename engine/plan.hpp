@@ -16,11 +16,16 @@ struct Plan {
     /// Equal for equal simulations.
     std::uint64_t simulation_hash = 0;
     std::vector<double> own;
+    /// If it has a control variate: `own` with all of that taken off. Any share lies in between.
+    std::vector<double> own_with_control = {};
     /// If it can be exercised early. `simulation` cannot run until it has the trained rule.
     std::shared_ptr<const ExercisePlan> exercise = {};
 
     /// Of a typical large payment.
     double size = 0;
+    /// What such a payment counts for: less than `size` where rare paths are sampled more often.
+    double weighted_size = 0;
+    double horizon = 0;
     /// The lowest of its spots.
     double spot = 0;
     /// The highest σ√T among its underlyings.
@@ -48,11 +53,12 @@ public:
     Plan plan(const Terms& terms, const Market& market, const Settings& settings);
     Plan plan(Recording recording, const Market& market, const Settings& settings);
 
+    /// With `RecordingOptions::tilt`, for a trade without early exercise.
+    Plan plan_tilted(const Position& position, const Settings& settings, double tilt);
+
     Recording record(const Position& position, const Settings& settings,
                      const std::optional<Probe>& probe = {}, Pass pass = Pass::pricing);
 
-    /// With any control variate that the product has.
-    Recording record_with_control(const Position& position, const Settings& settings);
     /// For sensitivities.
     Recording record_with_labels(const Position& position, const Settings& settings);
     ir::TableCache& tables() { return tables_; }
@@ -71,6 +77,7 @@ private:
     };
 
     std::shared_ptr<const Kernel> kernel_of(Shape shape);
+    Plan plan(Recording recording, const Position& position, const Settings& settings);
     Recording record(const Position& position, RecordingOptions options);
     /// Returns the trade's own parameters.
     std::vector<double> prepare(Recording& recording, const Grid& grid, const Settings& settings,

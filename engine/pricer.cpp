@@ -12,6 +12,7 @@
 #include "engine/exercise/dual.hpp"
 #include "engine/greeks/book_greeks.hpp"
 #include "engine/parallel.hpp"
+#include "engine/variance_reduction.hpp"
 #include "models/market_index.hpp"
 
 namespace ulam {
@@ -88,7 +89,10 @@ public:
             std::vector<Entry> entries(std::min(batch_trades, trades_.size() - first));
             const std::span<Entry> batch(entries.data(), plan(entries, first));
             train(batch);
+            use_controls(batch);
             simulate(batch, first);
+            if (settings_.reduces_variance() && tilt_rare_payments(batch, first))
+                simulate(batch, first, 1);
             collect(batch, first);
             if (settings_.upper_bound) add_bounds(batch, first);
             if (settings_.greeks != Greeks::none) add_greeks(batch, first);
@@ -143,6 +147,48 @@ private:
         }
     }
 
+    void use_controls(std::span<Entry> batch) {
+        std::vector<Plan*> plans;
+        for (Entry& entry : batch) {
+            if (entry.estimator && !entry.plan.own_with_control.empty())
+                plans.push_back(&entry.plan);
+        }
+        fit_controls(plans, workshop_.device, settings_.seed);
+    }
+
+    /// Returns whether any trade is to be priced again.
+    bool tilt_rare_payments(std::span<Entry> batch, std::size_t first) {
+        constexpr std::size_t at_once = 256;
+        bool any = false;
+        for (std::size_t next = 0; next < batch.size();) {
+            std::vector<Entry*> entries;
+            std::vector<const Plan*> plans;
+            std::vector<Position> positions;
+            for (; next < batch.size() && entries.size() < at_once; ++next) {
+                Entry& entry = batch[next];
+                const Trade& trade = trades_[first + next];
+                if (!entry.estimator || !entry.estimator->few_paths_matter() ||
+                    entry.plan.deviation == 0 || entry.plan.exercise || trade.probe ||
+                    underlying_names(trade.terms).size() > 1) {
+                    continue;
+                }
+                entries.push_back(&entry);
+                plans.push_back(&entry.plan);
+                positions.push_back(index_.resolve(trade));
+            }
+            if (entries.empty()) break;
+            auto tilted = tilt_towards_payments(positions, plans, settings_, workshop_.planner,
+                                                workshop_.device);
+            for (std::size_t i = 0; i < entries.size(); ++i) {
+                if (!tilted[i]) continue;
+                entries[i]->plan = std::move(*tilted[i]);
+                entries[i]->estimator.emplace(entries[i]->plan, settings_);
+                any = true;
+            }
+        }
+        return any;
+    }
+
     void add_bounds(std::span<Entry> batch, std::size_t first) {
         for (std::size_t i = 0; i < batch.size(); ++i) {
             auto* price = std::get_if<Price>(&result_.trades[first + i]);
@@ -167,9 +213,8 @@ private:
         greeks_.add(items);
     }
 
-    void simulate(std::span<Entry> batch, std::size_t first) {
+    void simulate(std::span<Entry> batch, std::size_t first, double done = 0) {
         // How many rounds there will be is not known, so each takes a share of what is left.
-        double done = 0;
         const auto report = [&](double of_batch) {
             if (!workshop_.on_progress) return;
             workshop_.on_progress(

@@ -43,9 +43,14 @@ double desk_factor(std::string_view name, double spot, double other_spot);
 
 struct TradeGreeks {
     std::vector<Sensitivity> list;
+    /// For each name, the sum over underlyings, pillars and nodes, already in the desk's unit.
+    std::vector<Sensitivity> sums;
     GreeksMethod method = GreeksMethod::adjoint;
     std::uint64_t paths = 0;
 };
+
+/// What the Greeks of a market hold fixed, and their units, as sentences.
+std::vector<std::string> greeks_conventions(bool desk_units);
 
 /// Over a book, times quantities, in the book's currency.
 struct NetSensitivity {

@@ -66,6 +66,8 @@ struct Settings {
     /// Control variates and importance sampling, where they help. Philox is always plain.
     bool reduce_variance = true;
 
+    [[nodiscard]] bool reduces_variance() const { return reduce_variance && rng == Rng::sobol; }
+
     static constexpr std::uint64_t most_paths = std::uint64_t{1} << 36;
 };
 

@@ -7,6 +7,7 @@ add_library(ulam_models STATIC
   errors.cpp
   exercise/decisions.cpp
   exercise/offers.cpp
+  exercise/regressors.cpp
   forward_curve.cpp
   ir/cholesky.cpp
   ir/curve.cpp

@@ -22,7 +22,7 @@ struct Assets::Context {
 };
 
 Assets::Assets(Recorder& recorder, const Market& market, const Stretch& stretch,
-               ir::TableCache& tables)
+               ir::TableCache& tables, std::optional<double> tilt)
     : count_(market.underlyings.size()) {
     const auto& underlyings = market.underlyings;
     std::vector<ForwardCurve> curves;
@@ -41,6 +41,15 @@ Assets::Assets(Recorder& recorder, const Market& market, const Stretch& stretch,
     });
 
     Value normals = draw(context, order, "spot");
+    ir::Section weighing;
+    if (tilt) {
+        const Value shift = recorder.terms({&*tilt, 1}) * sqrt(stretch.step_length());
+        State log_weight = recorder.state(0, 1);
+        weight_ = exp(log_weight);
+        weighing =
+            recorder.section([&] { log_weight += sum_over(-shift * normals - shift * shift / 2); });
+        normals = normals + shift;
+    }
     if (order.size() > 1) {
         std::vector<double> correlation;
         for (const std::size_t row : order) {
@@ -73,6 +82,7 @@ Assets::Assets(Recorder& recorder, const Market& market, const Stretch& stretch,
             first = last;
         }
     });
+    recorder.program.step.insert(recorder.program.step.end(), weighing.begin(), weighing.end());
 }
 
 void Assets::add_stream(std::string_view name, std::string_view role) {

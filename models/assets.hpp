@@ -24,8 +24,8 @@ public:
     using Formula = std::function<Value(const Asset&)>;
 
     /// Records the dynamics of the market's underlyings as the program's step.
-    Assets(Recorder& recorder, const Market& market, const Stretch& stretch,
-           ir::TableCache& tables);
+    Assets(Recorder& recorder, const Market& market, const Stretch& stretch, ir::TableCache& tables,
+           std::optional<double> tilt);
 
     [[nodiscard]] std::size_t size() const { return count_; }
     /// By position among the trade's underlyings.
@@ -50,6 +50,9 @@ public:
     /// The event for those times.
     void drop_dividends() const;
 
+    /// What a path counts for, if the draws are tilted.
+    [[nodiscard]] const Value& weight() const { return weight_; }
+
     /// The random stream of each `draw` lane, named by underlying and role.
     [[nodiscard]] const std::vector<std::uint32_t>& streams() const { return streams_; }
     /// The strictest of the models' needs.
@@ -66,6 +69,7 @@ private:
                              Value (*join)(const Value&, const Value&)) const;
 
     std::size_t count_;
+    Value weight_ = 1;
     std::vector<Asset> groups_;
     std::vector<Value> hidden_states_;
     std::vector<double> drop_times_;

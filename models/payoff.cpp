@@ -23,7 +23,8 @@ Payoff::Payoff(const Market& market, RecordingOptions options)
                1 / max(recorder_.leaf(Op::stretch_steps), 1), recorder_.leaf(Op::step)},
       integrated_rate_(recorder_.curves({rate_curve(market.rate.value(), timeline_, "rate")},
                                         [](std::size_t) { return ir::Label{"rate"}; })),
-      assets_(recorder_, market, stretch_, options_.tables ? *options_.tables : own_tables_),
+      assets_(recorder_, market, stretch_, options_.tables ? *options_.tables : own_tables_,
+              options_.tilt),
       cash_(state(0)),
       stepping_(assets_.stepping()) {
     for (const Underlying& underlying : market.underlyings)
@@ -233,6 +234,7 @@ Recording Payoff::finish() && {
     Recording recording;
     Value result = offers_.empty() ? Value(cash_) : record_offers(recording);
     if (control_) result = result - discount({.times = {end}}, stretch_.step) * term(0) * *control_;
+    if (options_.tilt) result = assets_.weight() * result;
     recording.has_control = control_.has_value();
     // `max` drops a NaN, which would turn a broken path into a price of zero. This brings it back.
     const Value broken = assets_.sum([](const Asset& asset) { return asset.log_return() * 0; });

@@ -41,6 +41,9 @@ struct RecordingOptions {
     bool labelled = false;
     /// Lets the product use `Payoff::control`.
     bool controlled = false;
+    /// For importance sampling: the drift given to the spots' Brownian drivers, a year. Each path
+    /// is weighted to make up for it.
+    std::optional<double> tilt = {};
 };
 
 /// A trade as the engine takes it.

@@ -93,10 +93,14 @@ void BookGreeks::run(std::span<const Item> items, std::span<const std::unique_pt
 
 void BookGreeks::report(const Item& item, const Study& study,
                         std::span<const Study::Estimate> estimates) {
-    TradeGreeks& greeks = item.price.greeks.emplace(TradeGreeks{
-        {}, study.method(), item.price.steps == 0 ? 0 : std::uint64_t{replicates} * study.paths()});
+    TradeGreeks& greeks = item.price.greeks.emplace(
+        TradeGreeks{{},
+                    {},
+                    study.method(),
+                    item.price.steps == 0 ? 0 : std::uint64_t{replicates} * study.paths()});
     const double quantity = item.trade.quantity * item.price.fx;
     std::set<std::string_view> missing;
+    std::map<std::string_view, Net> sums;
     for (const Study::Estimate& estimate : estimates) {
         const double spread = standard_error_of(estimate.means);
         if (!std::isfinite(spread)) {
@@ -106,14 +110,12 @@ void BookGreeks::report(const Item& item, const Study& study,
         const double error = std::max(spread, estimate.least_error);
         greeks.list.push_back(
             {estimate.key, mean_of(estimate.means) + 0.0, error, estimate.to_desk});
-        Net& net = nets_[estimate.key];
-        for (unsigned r = 0; r < replicates; ++r) {
-            net.plain[r] += quantity * estimate.means[r];
-            net.desk[r] += quantity * estimate.to_desk * estimate.means[r];
-        }
-        const double floored = quantity * quantity * (error * error - spread * spread);
-        net.floored_plain += floored;
-        net.floored_desk += floored * estimate.to_desk * estimate.to_desk;
+        sums[estimate.key.name].add(estimate, 1);
+        nets_[estimate.key].add(estimate, quantity);
+    }
+    for (const auto& [name, sum] : sums) {
+        const NetSensitivity total = sum.result({name});
+        greeks.sums.push_back({total.key, total.desk_value, total.desk_std_error});
     }
     if (missing.empty()) return;
     complete_ = false;
@@ -122,15 +124,27 @@ void BookGreeks::report(const Item& item, const Study& study,
         fmt::join(missing, ", ")));
 }
 
-void BookGreeks::finish(Valuation& valuation) const {
+void BookGreeks::Net::add(const Study::Estimate& estimate, double quantity) {
+    for (unsigned r = 0; r < replicates; ++r) {
+        plain[r] += quantity * estimate.means[r];
+        desk[r] += quantity * estimate.to_desk * estimate.means[r];
+    }
+    const double excess =
+        std::pow(estimate.least_error, 2) - std::pow(standard_error_of(estimate.means), 2);
+    floored_plain += std::pow(quantity, 2) * std::max(excess, 0.0);
+    floored_desk += std::pow(quantity * estimate.to_desk, 2) * std::max(excess, 0.0);
+}
+
+NetSensitivity BookGreeks::Net::result(const SensitivityKey& key) const {
     const auto error = [](const ReplicateMeans& means, double floored) {
         return std::sqrt(std::pow(standard_error_of(means), 2) + floored);
     };
-    for (const auto& [key, net] : nets_) {
-        valuation.greeks.push_back({key, mean_of(net.plain) + 0.0,
-                                    error(net.plain, net.floored_plain), mean_of(net.desk) + 0.0,
-                                    error(net.desk, net.floored_desk)});
-    }
+    return {key, mean_of(plain) + 0.0, error(plain, floored_plain), mean_of(desk) + 0.0,
+            error(desk, floored_desk)};
+}
+
+void BookGreeks::finish(Valuation& valuation) const {
+    for (const auto& [key, net] : nets_) valuation.greeks.push_back(net.result(key));
     valuation.greeks_complete = complete_;
     valuation.path_steps += path_steps_;
 }

@@ -30,6 +30,9 @@ private:
         /// What the floors on trades' errors add to the spread of the replicates.
         double floored_plain = 0;
         double floored_desk = 0;
+
+        void add(const Study::Estimate& estimate, double quantity);
+        [[nodiscard]] NetSensitivity result(const SensitivityKey& key) const;
     };
 
     /// Plans items from the first until they take too much memory. One that fails has no study.

@@ -26,7 +26,11 @@ public:
             horizon > 0 ? std::min(horizon / 200, numbering_.time_to_spare()) : 1e-4);
         std::vector<Direction> result;
         result.reserve(directions_.size());
-        for (auto& entry : directions_) result.push_back(std::move(entry.second));
+        for (auto& entry : directions_) {
+            // A trade that has expired and is still owed has its last closes for spots.
+            if (!market_.dates.due || entry.second.asset < 0)
+                result.push_back(std::move(entry.second));
+        }
         return result;
     }
 

@@ -195,12 +195,12 @@ void Jumps::smooth(Recording& recording, const Grid& grid, double paths,
     const Value by_time = select(scheme_less(0, years), 1 / sqrt(max(years, 1e-12)), 0);
     std::vector<Id> widths;
     for (std::size_t i = 0; i < conditions_.size(); ++i) {
-        const auto mean = [&](Moment moment) {
+        const auto mean = [&](Moment part) {
             const auto total = [&](Moment which) {
                 const auto& sums = tallies[i * moments + which].sums;
                 return std::accumulate(sums.begin(), sums.end(), 0.0);
             };
-            return total(moment) / total(count);
+            return total(part) / total(count);
         };
         const double yearly = (mean(squares) - mean(sum) * mean(sum)) / mean(time);
         // What does not vary beyond rounding has no density.

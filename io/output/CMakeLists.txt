@@ -1,5 +1,7 @@
 add_library(ulam_output STATIC
   escape.cpp
+  greeks_json.cpp
+  greeks_text.cpp
   report.cpp
   report_csv.cpp
   report_json.cpp
@@ -7,6 +9,6 @@ add_library(ulam_output STATIC
   sink.cpp
   text_table.cpp)
 target_compile_definitions(ulam_output PUBLIC ULAM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(ulam_output PUBLIC ulam_io)
+target_link_libraries(ulam_output PUBLIC ulam_engine ulam_io)
 
 target_sources(ulam_io PRIVATE ../script_reader.cpp)

@@ -95,6 +95,16 @@ std::vector<std::string> Report::summary() const {
     result.push_back(fmt::format("Run: {} ({}), {} precision, {}, seed {}, {:.3f} s", run.device,
                                  run.hardware, word_of(settings.precision), word_of(settings.rng),
                                  settings.seed, run.seconds));
+    if (settings.greeks != Greeks::none) {
+        for (std::string& line : greeks_conventions(true)) result.push_back(std::move(line));
+        const auto bumped = std::count_if(lines.begin(), lines.end(), [](const Line& line) {
+            return line.price && line.price->greeks &&
+                   line.price->greeks->method == GreeksMethod::bump;
+        });
+        result.push_back(fmt::format(
+            "Greeks: {} of the trades by bumping, any others by adjoint{}", bumped,
+            valuation.greeks_complete && refusals.empty() ? "" : "; the book's are partial"));
+    }
     if (!checks) return result;
     result.push_back(fmt::format(
         "Validation: {} pass, {} fail, {} no_reference; allowed is {:.2f} standard errors of the "

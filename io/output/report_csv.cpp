@@ -3,15 +3,16 @@
 #include <algorithm>
 
 #include "io/output/escape.hpp"
-#include "io/output/report.hpp"
+#include "io/output/greeks.hpp"
 
 namespace ulam::io {
 namespace {
 
-std::vector<std::string> columns_of(const Report& report) {
+std::vector<std::string> columns_of(const Report& report, const GreekColumns& greeks) {
     std::vector<std::string> names = {"id",    "type",      "price", "std_error", "quantity",
                                       "value", "step_bias", "paths", "steps",     "method"};
     for (std::string& title : optional_titles(report)) names.push_back(std::move(title));
+    for (std::string& title : greeks.titles()) names.push_back(std::move(title));
     if (report.checks) {
         names.insert(names.end(), {"reference", "reference_std_error", "reference_bias", "allowed",
                                    "reference_method", "verdict"});
@@ -20,11 +21,13 @@ std::vector<std::string> columns_of(const Report& report) {
     return names;
 }
 
-std::string shown_cells(const Report& report, const Report::Line& line) {
+std::string shown_cells(const Report& report, const GreekColumns& greeks,
+                        const Report::Line& line) {
     std::string text;
     const auto in_full = [](double number) { return fmt::format("{}", number); };
     for (const std::string& cell : optional_cells(report, line, in_full))
         text += csv_cell(cell) + ',';
+    for (const std::string& cell : greeks.cells(line)) text += cell + ',';
     return text;
 }
 
@@ -40,7 +43,8 @@ std::string check_cells(const cpu_ref::Check& check) {
 }  // namespace
 
 void write_csv(const Report& report, Sink& sink) {
-    std::vector<std::string> names = columns_of(report);
+    const GreekColumns greeks(report);
+    std::vector<std::string> names = columns_of(report, greeks);
     const std::size_t own_columns = names.size();
     const std::vector<std::string>& extras = report.book.extra_columns;
     for (std::string name : extras) {
@@ -59,7 +63,7 @@ void write_csv(const Report& report, Sink& sink) {
             fmt::format_to(std::back_inserter(text), ",{},{},{},{},{},{},{},{},{},{}{}{},",
                            type_name(line.trade->terms), price.value, price.std_error,
                            line.trade->quantity, line.value(), price.step_bias, price.paths,
-                           price.steps, price.method(), shown_cells(report, line),
+                           price.steps, price.method(), shown_cells(report, greeks, line),
                            line.check ? check_cells(*line.check) : "",
                            csv_cell(fmt::format("{}", fmt::join(price.warnings, " | "))));
         }

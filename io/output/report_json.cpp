@@ -1,5 +1,4 @@
-#include "io/output/json_object.hpp"
-#include "io/output/report.hpp"
+#include "io/output/greeks.hpp"
 
 namespace ulam::io {
 namespace {
@@ -18,6 +17,7 @@ JsonObject run_of(const Report& report) {
         .add("seed", settings.seed)
         .add("accuracy", report.accuracy());
     if (settings.steps_per_year) run.add("steps_per_year", settings.steps_per_year);
+    if (settings.greeks != Greeks::none) run.add("greeks_conventions", greeks_conventions(false));
     run.add("path_steps", report.valuation.path_steps).add("seconds", report.run.seconds);
     if (!report.book.warnings.empty()) run.add("warnings", report.book.warnings);
     return run;
@@ -45,6 +45,9 @@ JsonObject entry_of(const Report& report, const Report::Line& line) {
             entry.add(side, price.bound->value).add(side + "_std_error", price.bound->std_error);
         }
         if (report.shown.currency) entry.add("currency", price.currency).add("fx", price.fx);
+        if (!price.variance_reduction.empty())
+            entry.add("variance_reduction", price.variance_reduction);
+        add_greeks(line, entry);
         if (!price.warnings.empty()) entry.add("warnings", price.warnings);
     }
     if (line.check) {
@@ -89,6 +92,7 @@ void write_json(const Report& report, Sink& sink) {
         .add("std_error", report.valuation.total_error)
         .add("complete", report.refusals.empty());
     if (!report.book.market.currency.empty()) total.add("currency", report.book.market.currency);
+    if (report.settings.greeks != Greeks::none) add_net_greeks(report.valuation, total);
     sink.write("],\n \"total\": " + total.text());
     if (report.checks) {
         JsonObject validation;

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "io/output/escape.hpp"
-#include "io/output/report.hpp"
+#include "io/output/greeks.hpp"
 #include "io/output/text_table.hpp"
 
 namespace ulam::io {
@@ -75,6 +75,7 @@ void write_table(const Report& report, Sink& sink) {
     };
     write_table(headings, report.lines.size(), row, sink);
     sink.write("\n");
+    write_greek_tables(report, sink);
     for (const std::string& line : report.summary()) sink.write(printable(line) + '\n');
 }
 

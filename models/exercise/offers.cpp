@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "models/exercise/basis.hpp"
+#include "models/exercise/regressors.hpp"
 #include "models/forward_curve.hpp"
 #include "models/payoff.hpp"
 
@@ -122,9 +123,8 @@ std::vector<Value> Payoff::regressors_of(const Right& right, const Value& scale)
                                       : tells_spots ? std::vector<Value>()
                                                     : spot_regressors();
     result.insert(result.end(), others.begin(), others.end());
-    const std::optional<Value> hidden = assets_.hidden_state();
-    result.resize(std::min<std::size_t>(result.size(), basis::most_regressors - (hidden ? 1 : 0)));
-    if (hidden) result.push_back(*hidden);
+    if (tells_spots && may_be_emptied(market_, horizon()))
+        result.push_back(max(asset().log_return(), -6));
     return result;
 }
 
@@ -144,7 +144,20 @@ Value Payoff::record_offers(Recording& recording) {
                         worth(right.amount, discount(events_[event], stretch_.step)) +
                             ending(cause_of(right.side), 1),
                         regressors_of(right, scale)});
-        regressors = std::max(regressors, list.back().regressors.size());
+        std::vector<Value>& own = list.back().regressors;
+        // Two spots are already told apart by the default regressors.
+        if (assets_.size() > (regressors_ ? 1 : 2) && end > 0 &&
+            recorder_.varies_by_path(right.amount)) {
+            for (const Value& outlook :
+                 outlook_regressors(right.amount, max(term(end) - now(), 1e-9), end, market_,
+                                    assets_, recorder_)) {
+                own.push_back(outlook / size);
+            }
+        }
+        const std::optional<Value> hidden = assets_.hidden_state();
+        own.resize(std::min<std::size_t>(own.size(), basis::most_regressors - (hidden ? 1 : 0)));
+        if (hidden) own.push_back(*hidden);
+        regressors = std::max(regressors, own.size());
         recording.sides.push_back(right.side);
     }
     for (Decision& decision : list) decision.regressors.resize(regressors);

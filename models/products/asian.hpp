@@ -43,6 +43,21 @@ inline void check(const Asian& terms) {
 
 void age(Asian& terms, History& history);
 
+inline void control_by_geometric_average(const Asian& terms, const std::vector<double>& fixings,
+                                         double past_total, Payoff& payoff) {
+    const std::optional<NormalLaw> law = payoff.control_law(fixings, std::array{1.0});
+    if (!law) return;
+    const auto to_come = static_cast<double>(fixings.size());
+    const double count = to_come + static_cast<double>(terms.past_fixings.size());
+    const double scale = payoff.spots_today().front() * to_come / count;
+    const double strike = *terms.strike - past_total / count;
+    Sum logs = payoff.sum();
+    payoff.at(fixings, [&] { logs += payoff.asset().log_return(); });
+    const Value geometric = payoff.term(scale) * exp(payoff.term(1 / to_come) * logs);
+    payoff.control(payoff.intrinsic(terms.option, geometric, payoff.term(strike)) -
+                   payoff.term(law->option(sign_of(terms.option), scale, strike)));
+}
+
 inline void record(const Asian& terms, Payoff& payoff) {
     const Asset stock = payoff.asset();
     const double expiry = payoff.timeline().years(terms.expiry, "expiry");
@@ -58,6 +73,9 @@ inline void record(const Asian& terms, Payoff& payoff) {
     const Value weight = 1 / payoff.term(static_cast<double>(count));
     const Value past = payoff.term(past_total);
     const Value past_count = payoff.term(static_cast<double>(terms.past_fixings.size()));
+
+    if (arithmetic && terms.strike)
+        control_by_geometric_average(terms, fixings, past_total, payoff);
 
     Sum total = payoff.sum();
     payoff.at(std::move(fixings), [&] { total += arithmetic ? stock.spot() : stock.log_return(); });

@@ -38,6 +38,16 @@ public:
         return cpu_->train(trainings, seed);
     }
 
+    std::vector<AdjointSums> differentiate(std::span<const Job> jobs, std::uint64_t seed) override {
+        std::vector<AdjointSums> results = cpu_->differentiate(jobs, seed);
+        for (AdjointSums& result : results) {
+            for (double& sum : result.parameters) sum *= adjoint_factor;
+        }
+        return results;
+    }
+
+    double adjoint_factor = 1;
+
 private:
     std::unique_ptr<Device> cpu_ = make_cpu_device(0);
     double factor_;
@@ -88,17 +98,13 @@ BOOST_AUTO_TEST_CASE(a_right_book_of_ten_thousand_passes_and_a_half_percent_erro
     BOOST_TEST(std::count(wrong.begin(), wrong.end(), Verdict::fail) == 10'000);
 }
 
-BOOST_AUTO_TEST_CASE(every_product_passes_or_has_no_reference) {
+BOOST_AUTO_TEST_CASE(every_product_passes) {
     Book book = varied_book();
-    // It has no reference, and would be most of the time.
+    // The wide basket would be most of the time.
     book.trades.pop_back();
     const std::vector<Verdict> verdicts = verdicts_of(book, 1);
     for (std::size_t i = 0; i < verdicts.size(); ++i) {
-        const std::vector<std::string> names = underlying_names(book.trades[i].terms);
-        const bool heston_among_several =
-            names.size() > 1 && std::count(names.begin(), names.end(), "H") > 0;
-        BOOST_TEST(word_of(verdicts[i]) == (heston_among_several ? "no_reference" : "pass"),
-                   book.trades[i].id);
+        BOOST_TEST(word_of(verdicts[i]) == "pass", book.trades[i].id);
     }
 }
 
@@ -113,6 +119,28 @@ BOOST_AUTO_TEST_CASE(a_half_percent_error_fails_on_exotics_too) {
     for (const double factor : {0.995, 1.005}) {
         for (const Verdict verdict : verdicts_of(book, factor))
             BOOST_TEST(word_of(verdict) == "fail");
+    }
+}
+
+BOOST_AUTO_TEST_CASE(right_greeks_pass_and_a_planted_error_in_them_fails) {
+    const Market market = varied_market();
+    const std::vector<Trade> trades = {
+        trade_of(European{"A", OptionType::call, 105, 0.75}),
+        trade_of(European{"H", OptionType::put, 95, 0.6}),
+        trade_of(Digital{"B", OptionType::call, 95, 0.6, DigitalPayment::cash, 10}),
+        trade_of(Asian{"A", OptionType::call, 100, 0.9, Average::geometric, EvenlySpaced{5}}),
+        trade_of(Spread{{"C", "A"}, OptionType::call, 5, 0.9})};
+    for (const double factor : {1.0, 1.05}) {
+        auto device = std::make_unique<FaultyDevice>(1);
+        device->adjoint_factor = factor;
+        Engine engine(std::move(device));
+        const Settings settings = {.paths = 1 << 18, .greeks = Greeks::usual};
+        Valuation valuation = engine.price(trades, market, settings).valuation;
+        for (const cpu_ref::Check& check :
+             validate(trades, market, settings, engine, valuation).trades) {
+            BOOST_TEST(word_of(check.verdict) == (factor == 1 ? "pass" : "fail"));
+            BOOST_TEST(check.greeks.size() >= 5);
+        }
     }
 }
 

@@ -3,3 +3,4 @@ ulam_test(engine SOURCES book.cpp error_bars.cpp prices.cpp programs.cpp random.
   LIBRARIES ulam_test_support hwy::hwy)
 ulam_test(exercise SOURCES exercise.cpp LIBRARIES ulam_test_support)
 ulam_test(dynamics SOURCES identities.cpp models.cpp LIBRARIES ulam_test_support)
+ulam_test(greeks SOURCES greeks.cpp LIBRARIES ulam_test_support)

@@ -69,6 +69,28 @@ BOOST_AUTO_TEST_CASE(rules_do_not_depend_on_those_trained_beside_them) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(greeks_agree_with_the_cpu) {
+    Engine engine = gpu_engine();
+    check_greeks_agree_with_cpu(engine, {.paths = 41'000});
+    check_greeks_agree_with_cpu(engine,
+                                {.paths = 9000, .rng = Rng::philox, .precision = Precision::full});
+    check_random_adjoints(*make_gpu_device(0, 1, {}), 6);
+}
+
+BOOST_AUTO_TEST_CASE(greeks_ignore_the_rest_of_the_book) {
+    const Book book = adjoint_book();
+    const Settings settings = {.paths = 41'000, .greeks = Greeks::first};
+    Engine engine = gpu_engine();
+    const Valuation together = engine.price(book.trades, book.market, settings).valuation;
+    for (std::size_t i = 0; i < book.trades.size(); ++i) {
+        const Valuation alone = engine.price({&book.trades[i], 1}, book.market, settings).valuation;
+        const auto greeks = price_of(together.trades[i]).greeks.value().list;
+        const auto own = price_of(alone.trades[0]).greeks.value().list;
+        for (std::size_t j = 0; j < greeks.size(); ++j)
+            BOOST_TEST(greeks[j].value == own.at(j).value);
+    }
+}
+
 BOOST_AUTO_TEST_CASE(compiled_programs_mean_what_was_recorded) {
     check_random_programs(*make_gpu_device(0, 1, {}), 8);
 }

@@ -7,7 +7,9 @@
 #include <cstring>
 #include <map>
 
+#include "engine/greeks/inputs.hpp"
 #include "engine/random/sobol.hpp"
+#include "gpu/adjoint_wave.hpp"
 #include "gpu/codegen.hpp"
 #include "gpu/wave.hpp"
 #include "tests/support/device_checks.hpp"
@@ -41,6 +43,30 @@ void launch(const FitLaunch& arguments, unsigned blocks, const char* data, char*
 }
 )";
 using Fitter = void(const FitLaunch&, unsigned, const char*, char*);
+
+constexpr const char* differentiator = R"(
+using namespace ulam::gpu;
+extern "C" __attribute__((visibility("default")))
+void launch(const Launch& arguments, const AdjointLaunch& adjoint, unsigned blocks, const char* data,
+            const unsigned* sobol, char* workspace, char* tapes) {
+    // One warp takes all the work.
+    blockIdx.x = blocks - 1;
+    threadIdx.x = warps_per_block - 1;
+    differentiate(arguments, adjoint, data, sobol, workspace, tapes);
+}
+)";
+using Differentiator = void(const Launch&, const AdjointLaunch&, unsigned, const char*,
+                            const unsigned*, char*, char*);
+
+constexpr const char* folder = R"(
+#include "gpu/kernels/fold.cuh"
+using namespace ulam::gpu;
+extern "C" __attribute__((visibility("default")))
+void launch(unsigned blocks, const FoldRecord* records, char* workspace) {
+    for (blockIdx.x = 0; blockIdx.x < blocks; ++blockIdx.x) fold(records, workspace);
+}
+)";
+using Folder = void(unsigned, const FoldRecord*, char*);
 
 class HostDevice final : public Device {
 public:
@@ -83,6 +109,29 @@ public:
             }
             std::memcpy(rules, workspace.data(), training.rule_bytes);
         });
+    }
+
+    std::vector<AdjointSums> differentiate(std::span<const Job> jobs, std::uint64_t seed) override {
+        std::vector<char> workspace;
+        const auto run_adjoints = [&](const AdjointWave& adjoint) {
+            const Wave& wave = adjoint.wave;
+            workspace.assign(adjoint.workspace_bytes, 0);
+            std::vector<char> tapes(adjoint.tape_bytes, '\xFF');
+            for (std::size_t i = 0; i < wave.launches.size(); ++i) {
+                reinterpret_cast<Differentiator*>(
+                    load(generate_source(*wave.launches[i].kernel) + differentiator))(
+                    wave.launches[i].arguments, adjoint.tapes[i].arguments, adjoint.tapes[i].blocks,
+                    wave.data.data(), sobol_tables().data(), workspace.data(), tapes.data());
+            }
+            reinterpret_cast<Folder*>(load(folder))(
+                adjoint.jobs * fold_blocks,
+                reinterpret_cast<const FoldRecord*>(&wave.data[adjoint.fold_records]),
+                workspace.data());
+        };
+        return differentiate_in_waves(jobs, seed, 2, run_adjoints,
+                                      [&](void* to, std::size_t offset, std::size_t bytes) {
+                                          std::memcpy(to, &workspace[offset], bytes);
+                                      });
     }
 
 private:
@@ -135,6 +184,33 @@ BOOST_AUTO_TEST_CASE(generated_source_forks_as_the_cpu_does) {
 BOOST_AUTO_TEST_CASE(generated_source_means_what_was_recorded) {
     HostDevice device;
     check_random_programs(device, 30);
+}
+
+BOOST_AUTO_TEST_CASE(generated_adjoints_agree_with_the_cpu_and_with_differences) {
+    Engine engine(std::make_unique<HostDevice>());
+    check_greeks_agree_with_cpu(engine, {.paths = 2400});
+    HostDevice device;
+    check_random_adjoints(device, 16);
+}
+
+BOOST_AUTO_TEST_CASE(an_adjoints_memory_does_not_grow_with_its_paths) {
+    Planner planner;
+    const Market market = single(0, 0, Heston{0.04, 1.5, 0.04, 0.5, -0.7});
+    Recording recording = planner.record({European{"A", OptionType::call, 100, 1.0}, market}, {});
+    const Grid grid = make_grid(recording, std::nullopt);
+    Simulation simulation =
+        planner.lay_out(recording, grid, Sampling::philox, Precision::mixed, Adjoint::full);
+    MarketInputs(recording.inputs, grid.stretches, {}).apply({}, simulation, planner.tables());
+    const auto bytes_for = [&](std::uint32_t paths) {
+        const Job job = {&simulation, {Purpose::pricing, 0, paths}, {}};
+        std::size_t bytes = 0;
+        differentiate_in_waves(
+            {&job, 1}, 1, 800,
+            [&](const AdjointWave& wave) { bytes = wave.workspace_bytes + wave.tape_bytes; },
+            [](void*, std::size_t, std::size_t) {});
+        return bytes;
+    };
+    BOOST_TEST(bytes_for(1 << 30) == bytes_for(1 << 16));
 }
 
 BOOST_AUTO_TEST_CASE(waves_split_a_job_whose_sums_do_not_fit) {

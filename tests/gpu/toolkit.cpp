@@ -10,6 +10,8 @@
 #include <boost/test/unit_test.hpp>
 #include <random>
 
+#include "engine/cpu/cpu_device.hpp"
+#include "engine/greeks/study.hpp"
 #include "gpu/codegen.hpp"
 #include "gpu/nvrtc.hpp"
 #include "models/market_index.hpp"
@@ -53,6 +55,25 @@ BOOST_AUTO_TEST_CASE(kernels_compile_cleanly_and_narrow_ones_do_not_spill) {
                            log.find(" bytes spill stores") - 2);
             }
         }
+    }
+}
+
+BOOST_AUTO_TEST_CASE(adjoint_kernels_compile_cleanly) {
+    const Book book = adjoint_book();
+    const MarketIndex index(book.market);
+    const gpu::Compiler compiler(90);
+    Planner planner;
+    const std::unique_ptr<Device> cpu = make_cpu_device(1);
+    std::vector<std::string> sources = {"#include \"gpu/kernels/fold.cuh\"\n"};
+    for (const Trade& trade : book.trades) {
+        const Settings settings = {.greeks = Greeks::first};
+        const Position position = index.resolve(trade);
+        const Study study(position, planner.plan(position, settings), 256, settings, planner, *cpu);
+        sources.push_back(gpu::generate_source(*study.adjoint_jobs().at(0).simulation->kernel));
+    }
+    for (const std::string& source : sources) {
+        const std::string log = compiler.compile(source).log;
+        BOOST_TEST(log.find("warning") == std::string::npos, log);
     }
 }
 

@@ -171,6 +171,15 @@ Book varied_book() {
     return book;
 }
 
+Book adjoint_book() {
+    Book book = varied_book();
+    std::vector<Trade> kept;
+    for (const std::size_t number : {1, 2, 13, 16, 20, 25, 39, 42, 44, 46, 47, 50})
+        kept.push_back(book.trades.at(number - 1));
+    book.trades = std::move(kept);
+    return book;
+}
+
 Price price_of(const Outcome& outcome) {
     if (const auto* error = std::get_if<FieldError>(&outcome)) throw FieldError(*error);
     return std::get<Price>(outcome);

@@ -26,6 +26,9 @@ Market varied_market();
 /// Every product and model, and every kind of grid that the compiler treats differently.
 Book varied_book();
 
+/// The trades of the varied book that differ most in what their adjoints do.
+Book adjoint_book();
+
 Trade trade_of(Terms terms);
 
 /// Throws the refusal, if there was one.

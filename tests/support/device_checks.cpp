@@ -48,6 +48,28 @@ void check_dual_bound_agrees_with_cpu(Engine& engine) {
     BOOST_TEST(std::abs(price.bound.value().value - price.value - gap) < gap / 10);
 }
 
+void check_greeks_agree_with_cpu(Engine& engine, Settings settings) {
+    settings.greeks = Greeks::first;
+    const Book book = adjoint_book();
+    const Valuation found = engine.price(book.trades, book.market, settings).valuation;
+    const Valuation expected =
+        Engine({DeviceChoice::Kind::cpu}).price(book.trades, book.market, settings).valuation;
+    for (std::size_t i = 0; i < book.trades.size(); ++i) {
+        const std::vector<Sensitivity> greeks = price_of(found.trades[i]).greeks.value().list;
+        const std::vector<Sensitivity> right = price_of(expected.trades[i]).greeks.value().list;
+        BOOST_TEST_REQUIRE(greeks.size() == right.size());
+        for (std::size_t j = 0; j < right.size(); ++j) {
+            // One rounding can send a path down another arm.
+            const double allowed = right[j].std_error / 2 + 1e-4 * (std::abs(right[j].value) + 0.1);
+            BOOST_TEST(std::abs(greeks[j].value - right[j].value) <= allowed,
+                       book.trades[i].id << ", " << right[j].key.name << " "
+                                         << right[j].key.underlying << ": " << greeks[j].value
+                                         << " for " << right[j].value << " ± "
+                                         << right[j].std_error);
+        }
+    }
+}
+
 void check_ignores_the_rest_of_the_book(Engine& engine, const Settings& settings) {
     const Book book = varied_book();
     std::vector<Trade> crowd = book.trades;

@@ -10,6 +10,9 @@ void check_agrees_with_cpu(Engine& engine, const Settings& settings);
 
 void check_dual_bound_agrees_with_cpu(Engine& engine);
 
+/// Likewise for every first-order Greek, on trades that between them use all of an adjoint kernel.
+void check_greeks_agree_with_cpu(Engine& engine, Settings settings);
+
 /// A price is the same to the bit alone, in a book, and among trades that share its paths.
 void check_ignores_the_rest_of_the_book(Engine& engine, const Settings& settings);
 

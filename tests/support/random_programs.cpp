@@ -7,6 +7,8 @@
 #include <numeric>
 #include <random>
 
+#include "engine/cpu/cpu_device.hpp"
+#include "engine/greeks/inputs.hpp"
 #include "engine/grid.hpp"
 #include "engine/plan.hpp"
 
@@ -24,9 +26,13 @@ public:
 
     Recording run() && {
         const Lanes numbers = {real(), real(), real()};
-        uniforms_ = {recorder_.terms(numbers),          recorder_.quotes({numbers.data(), 1}),
-                     recorder_.terms({&numbers[1], 1}), recorder_.leaf(Op::stretch_end),
-                     0.1 * recorder_.leaf(Op::step),    0.5};
+        const Lanes quotes = {real() + 1e-4, real() + 2e-4, real() + 3e-4, real() + 4e-4};
+        uniforms_ = {recorder_.terms(numbers) * recorder_.quotes({&quotes[1], 3}),
+                     recorder_.quotes({quotes.data(), 1}),
+                     recorder_.terms({&numbers[1], 1}),
+                     recorder_.leaf(Op::stretch_end),
+                     0.1 * recorder_.leaf(Op::step),
+                     0.5};
         states_.reserve(5);
         for (int i = 0; i < 5; ++i)
             states_.push_back(
@@ -205,6 +211,46 @@ void check_random_programs(Device& device, int programs) {
         BOOST_TEST(std::abs(found - expected) < 1e-8,
                    "program " << seed << ": " << found << " for " << expected);
     }
+}
+
+void check_random_adjoints(Device& device, int programs) {
+    constexpr PathRange paths = {Purpose::pricing, 0, 3};
+    constexpr double bump = 1e-7;
+    const std::unique_ptr<Device> cpu = make_cpu_device(1);
+    Planner planner;
+    int felt = 0;
+    for (int seed = 0; seed < programs; ++seed) {
+        const Recording recording = Generator(seed).run();
+        const Grid grid = make_grid(recording, std::nullopt);
+        const MarketInputs inputs(recording.inputs, grid.stretches,
+                                  std::vector<bool>(grid.stretches.size()));
+        const auto lay_out = [&](Recording copy, Adjoint adjoint) {
+            const Sampling sampling = seed % 2 == 0 ? Sampling::philox : Sampling::bridge;
+            return planner.lay_out(copy, grid, sampling, Precision::full, adjoint);
+        };
+        Simulation adjoint = lay_out(recording, Adjoint::full);
+        inputs.apply({}, adjoint, planner.tables());
+        const Job job = {&adjoint, paths, {}};
+        const auto gradient =
+            inputs.gradient(adjoint, device.differentiate({&job, 1}, 1).front(), {}, 1);
+
+        Simulation plain = lay_out(recording, Adjoint::none);
+        const unsigned replicate = seed % replicates;
+        const auto value = [&](const Move& move) {
+            const Parameters parameters = inputs.apply(move, plain, planner.tables());
+            const Job moved = {&plain, paths, {parameters.own.data()}};
+            return cpu->run({&moved, 1}, 1, nullptr).front().sums[replicate];
+        };
+        for (std::size_t quote = 0; quote < recording.inputs.quotes.size(); ++quote) {
+            const double expected = (value({{quote, bump}}) - value({{quote, -bump}})) / (2 * bump);
+            const double found = gradient[quote][replicate];
+            felt += std::abs(expected) > 1e-3 ? 1 : 0;
+            BOOST_TEST(
+                std::abs(found - expected) < 1e-5 * (1 + std::abs(expected)),
+                "program " << seed << ", quote " << quote << ": " << found << " for " << expected);
+        }
+    }
+    BOOST_TEST(felt > programs);
 }
 
 }  // namespace ulam::test

@@ -85,6 +85,23 @@ std::unique_ptr<Engine> start_gpu(const Request& request, std::vector<std::strin
     }
 }
 
+std::vector<Row> time_greeks(const Request& request, Engine& all_cores, Engine* gpu) {
+    std::vector<Row> rows;
+    for (const Batch& batch : greeks_batches()) {
+        Case job(batch, request.settings, request.max_paths);
+        for (const char* way : {"price", "adjoint", "bump"}) {
+            Row& row = rows.emplace_back(
+                Row{batch.name + ", " + way, 1, *job.settings.paths, job.path_steps()});
+            row.all_cores = time_by_paths(all_cores, job, request.cell_seconds / 6);
+            if (gpu) row.gpu_warm = time_by_paths(*gpu, job, request.cell_seconds / 3);
+            if (job.settings.greeks == Greeks::first)
+                job.settings.greeks_method = GreeksMethod::bump;
+            job.settings.greeks = Greeks::first;
+        }
+    }
+    return rows;
+}
+
 std::string describe_quantlib(std::set<std::string> engines) {
     const std::string version = cpu_ref::quantlib_version();
     if (version.empty()) return "QuantLib: not in this build, so not timed.";
@@ -145,6 +162,7 @@ Results run(const Request& request, const OnProgress& on_progress) {
         items[i].table->push_back(row);
         on_progress(0.2 + 0.8 * share(i + 1));
     }
+    if (!request.book) results.greeks = time_greeks(request, all_cores, gpu.get());
     results.notes.push_back(describe_quantlib(quantlib_engines));
     return results;
 }

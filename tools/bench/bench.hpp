@@ -38,6 +38,9 @@ struct Results {
     std::vector<Row> throughput;
     /// Many strikes on distinct underlyings, then on one.
     std::vector<Row> sharing;
+    /// Three rows for each workload: the price alone, then with every first-order sensitivity by
+    /// adjoint and by bumping.
+    std::vector<Row> greeks;
     /// The hardware and the method.
     std::vector<std::string> notes;
 };

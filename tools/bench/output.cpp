@@ -42,11 +42,12 @@ constexpr std::array<SpeedUp, 4> speed_ups = {
      {"warm vs CPU all", "gpu_warm_vs_all_cores", &Row::gpu_warm, &Row::all_cores}}};
 
 using Table = std::vector<Row> Results::*;
-constexpr std::array<std::pair<const char*, Table>, 4> tables = {
+constexpr std::array<std::pair<const char*, Table>, 5> tables = {
     {{"by_trades", &Results::by_trades},
      {"by_paths", &Results::by_paths},
      {"throughput", &Results::throughput},
-     {"shared_paths", &Results::sharing}}};
+     {"shared_paths", &Results::sharing},
+     {"greeks", &Results::greeks}}};
 
 std::string three_digits(double value) {
     return value >= 99.5 ? io::with_commas(value) : fmt::format("{:.3g}", value);
@@ -107,6 +108,21 @@ void write_sweep(const std::vector<Row>& rows, bool in_trades, io::Sink& sink) {
     sink.write("\n");
 }
 
+void write_greeks(const std::vector<Row>& rows, io::Sink& sink) {
+    sink.write(fmt::format("The price with --greeks=first, beside the price alone, on {} paths\n",
+                           io::with_commas(static_cast<double>(rows.front().paths))));
+    const auto cells_of = [&](std::size_t index) -> std::vector<std::string> {
+        const Row& row = rows[index];
+        const Row& price = rows[index / 3 * 3];
+        return {row.name, seconds_text(row.all_cores), ratio_text(row.all_cores, price.all_cores),
+                seconds_text(row.gpu_warm), ratio_text(row.gpu_warm, price.gpu_warm)};
+    };
+    io::write_table(
+        {{"workload", io::Align::left}, {"CPU all"}, {"vs price"}, {"GPU warm"}, {"vs price"}},
+        rows.size(), cells_of, sink);
+    sink.write("\n");
+}
+
 void write_throughput(const std::vector<Row>& rows, io::Sink& sink) {
     sink.write("Billions of path-steps a second, on one trade\n");
     const auto cells_of = [&](std::size_t index) -> std::vector<std::string> {
@@ -157,6 +173,7 @@ void write_text(const Results& results, io::Sink& sink) {
     write_sweep(results.by_trades, true, sink);
     write_sweep(results.by_paths, false, sink);
     if (!results.throughput.empty()) write_throughput(results.throughput, sink);
+    if (!results.greeks.empty()) write_greeks(results.greeks, sink);
     if (!results.sharing.empty())
         write_sharing(results.sharing.front(), results.sharing.back(), sink);
     for (const std::string& note : results.notes) sink.write(io::printable(note) + '\n');

@@ -101,6 +101,26 @@ Timing time_engine(Engine& engine, const Case& job, std::optional<double> most_s
     });
 }
 
+Timing time_by_paths(Engine& engine, const Case& job, double most_seconds) {
+    Settings settings = job.settings;
+    const auto run = [&](std::uint64_t paths) {
+        settings.paths = paths;
+        return median_seconds([&] { engine.price(job.batch.trades, job.batch.market, settings); });
+    };
+    const std::uint64_t whole = *job.settings.paths;
+    std::uint64_t paths = std::min<std::uint64_t>(whole, 8192);
+    run(replicates);
+    const double fixed = run(replicates);
+    for (double seconds = run(paths);; seconds = run(paths)) {
+        if (paths == whole) return {seconds};
+        const double each = std::max(seconds - fixed, seconds / 20) / static_cast<double>(paths);
+        const auto fitting =
+            std::bit_floor(static_cast<std::uint64_t>(std::min(most_seconds / each, 0x1p40)));
+        if (fitting < 2 * paths) return {fixed + each * static_cast<double>(whole), true};
+        paths = std::min(whole, fitting);
+    }
+}
+
 std::optional<Timing> time_quantlib(const Case& job, double most_seconds, std::string& engine) {
     const MarketIndex index(job.batch.market);
     return time_within(job, most_seconds, [&](Sample sample) -> std::optional<double> {

@@ -36,4 +36,8 @@ std::optional<Timing> time_quantlib(const Case& job, double most_seconds, std::s
 /// have started CUDA, which does not survive a fork.
 std::optional<Timing> time_cold_gpu(const Case& job, int ordinal, unsigned threads);
 
+/// For one trade with much work that does not grow with its paths: a time that is too long is
+/// drawn as a line through two shorter ones.
+Timing time_by_paths(Engine& engine, const Case& job, double most_seconds);
+
 }  // namespace ulam::bench

@@ -1,5 +1,7 @@
 #include "tools/bench/workloads.hpp"
 
+#include <cmath>
+
 namespace ulam::bench {
 namespace {
 
@@ -36,6 +38,21 @@ Terms terms_of(Workload workload, const std::vector<std::string>& names, double 
     }
 }
 
+/// Gatheral and Jacquier's SSVI (2014), at 20% with a correlation of −0.6.
+Surface skewed_surface() {
+    Surface surface;
+    for (int step = -12; step < 8; ++step) surface.strikes.push_back(100 * std::exp(0.07 * step));
+    for (int tenth = 1; tenth <= 10; ++tenth) {
+        surface.times.emplace_back(0.1 * tenth);
+        std::vector<double>& row = surface.vols.emplace_back();
+        for (const double strike : surface.strikes) {
+            const double x = 0.8 * std::log(strike / 100) / std::sqrt(0.004 * tenth);
+            row.push_back(0.2 * std::sqrt((1 - 0.6 * x + std::hypot(x - 0.6, 0.8)) / 2));
+        }
+    }
+    return surface;
+}
+
 }  // namespace
 
 Batch make_batch(Workload workload, std::size_t trades, bool distinct_underlyings) {
@@ -54,6 +71,18 @@ Batch make_batch(Workload workload, std::size_t trades, bool distinct_underlying
         if (names.size() > 1) batch.trades.back().quotes.correlation = 0.5;
     }
     return batch;
+}
+
+std::vector<Batch> greeks_batches() {
+    std::vector<Batch> batches = {make_batch(Workload::worst_of, 1),
+                                  make_batch(Workload::worst_of, 1),
+                                  make_batch(Workload::heston_barrier, 1)};
+    batches[1].name = "worst-of, heston";
+    for (Underlying& underlying : batches[1].market.underlyings)
+        underlying.model = batches[2].market.underlyings[0].model;
+    batches[2].name = "barrier, local vol";
+    batches[2].market.underlyings[0].model = LocalVol{skewed_surface()};
+    return batches;
 }
 
 }  // namespace ulam::bench

@@ -37,4 +37,8 @@ struct Batch {
 /// Strikes rise from trade to trade. On distinct underlyings, no two trades share a path.
 Batch make_batch(Workload workload, std::size_t trades, bool distinct_underlyings = true);
 
+/// One trade each: the worst-of, the same under Heston, and a daily knock-out under a local
+/// volatility of 200 nodes.
+std::vector<Batch> greeks_batches();
+
 }  // namespace ulam::bench

@@ -30,6 +30,7 @@ ExitStatus run_bench(const Options& options) {
         .cell_seconds = parse_positive(options.cell_seconds, "--cell-seconds")};
     // QuantLib's side is pseudo-random, so that is like with like.
     if (!options.rng) request.settings.rng = Rng::philox;
+    request.settings.reduce_variance = false;
     if (!options.paths) request.settings.paths = 16384;
     request.workload = workload_named(options.workload);
     const io::Format format = options.output_format();

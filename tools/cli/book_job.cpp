@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "io/output/greeks.hpp"
 #include "tools/cli/console.hpp"
 
 namespace ulam::cli {
@@ -62,6 +63,7 @@ ExitStatus BookJob::report(const PricedBook& priced, const cpu_ref::Checks* chec
         say("refused " + refusal.id, refusal.message);
     // Every row of the CSV is a trade, so that its columns can be summed.
     if (format == io::Format::csv) {
+        for (const std::string& line : io::net_greek_lines(results)) say("note", line);
         for (const std::string& line : results.summary()) say("note", line);
     }
     const bool all_well = results.refusals.empty() && results.count(cpu_ref::Verdict::fail) == 0;

@@ -49,6 +49,7 @@ void add_pricing_options(CLI::App& command, Options& options, bool is_bench) {
             "larger");
         command.add_flag("--upper-bound", options.upper_bound,
                          "Add the dual bound to trades that can be exercised early");
+        command.add_flag("--plain", options.plain, "No control variates or importance sampling");
     }
     add(command, "--steps-per-year", "N", options.steps_per_year,
         "For models without an exact step, such as Heston");
@@ -60,6 +61,15 @@ void add_pricing_options(CLI::App& command, Options& options, bool is_bench) {
     add_output_options(command, options);
     add(command, "--config", "FILE", options.config,
         "These options in TOML; the command line wins");
+}
+
+void add_greeks_options(CLI::App& command, Options& options) {
+    command
+        .add_flag("--greeks{usual}", options.greeks,
+                  "Delta, gamma, vega, rho and theta; =first: every first-order sensitivity; "
+                  "=all: those and the second-order ones")
+        ->take_last();
+    add(command, "--greeks-method", "adjoint|bump", options.greeks_method, "Default: adjoint");
 }
 
 /// Keys at the top serve every command that has them, and those under [price] that command alone.
@@ -126,6 +136,7 @@ int run(int argc, char** argv) {
     CLI::App& price = add_command("price", "Value each trade and the book, with standard errors",
                                   "price data/exotics.csv --market data/market.json", run_price);
     add_pricing_options(price, options, false);
+    add_greeks_options(price, options);
     add(price, "--solve", "TERM", options.solve,
         "Find the value of this term, such as coupon or vol, that gives the --target");
     add(price, "--target", "X|X%", options.target, "The price of one unit, or a share of notional");
@@ -137,20 +148,21 @@ int run(int argc, char** argv) {
     add_pricing_options(explain, options, false);
     add(explain, "--trade", "ID", options.trade, "Explain this trade alone");
     explain.add_flag("--kernel", options.kernel, "Add the generated CUDA source");
-    add_pricing_options(
+    CLI::App& validate =
         add_command("validate", "Put each trade beside QuantLib's value, with a verdict",
-                    "validate data/vanillas.csv", run_validate),
-        options, false);
+                    "validate data/vanillas.csv", run_validate);
+    add_pricing_options(validate, options, false);
+    add_greeks_options(validate, options);
     CLI::App& bench = add_command("bench", "Time QuantLib, the CPU and the GPU at each batch size",
                                   "bench --workload heston-barrier", run_bench);
     add_pricing_options(bench, options, true);
-    add(bench, "--workload", "asian|heston-barrier", options.workload,
-        "The trades to generate without a BOOK; default asian");
+    add(bench, "--workload", "NAME", options.workload,
+        "To generate without a BOOK: asian (the default), heston-barrier, worst-of or bermudan");
     add(bench, "--max-trades", "N", options.max_trades,
         "End of the sweep over trades; default 100000");
     add(bench, "--max-paths", "N", options.max_paths, "End of the sweep over paths; default 2^24");
     add(bench, "--cell-seconds", "S", options.cell_seconds,
-        "A CPU time longer than this is scaled from a sample; default 5");
+        "A CPU time longer than this is scaled from a sample; default 3");
     add_output_options(
         add_command("devices", "List the hardware, and why a GPU cannot be used if it cannot",
                     "devices", run_devices),

@@ -75,6 +75,14 @@ Settings Options::settings() const {
     }
     if (steps_per_year) result.steps_per_year = parse_positive(*steps_per_year, "--steps-per-year");
     result.upper_bound = upper_bound;
+    result.reduce_variance = !plain;
+    // A file of options says `greeks = true`.
+    if (!greeks.empty() && greeks != "false")
+        result.greeks = greeks == "true" ? Greeks::usual : parse_word<Greeks>(greeks, "--greeks");
+    if (greeks_method) {
+        result.greeks_method = parse_word<GreeksMethod>(*greeks_method, "--greeks-method");
+        if (result.greeks == Greeks::none) result.greeks = Greeks::usual;
+    }
     result.seed = parse_count(seed, "--seed", 0, UINT64_MAX);
     if (rng) result.rng = parse_word<Rng>(*rng, "--rng");
     result.precision = parse_word<Precision>(precision, "--precision");

@@ -30,6 +30,9 @@ struct Options {
     std::optional<std::string> fixings;
     bool repair_correlation = false;
     bool upper_bound = false;
+    bool plain = false;
+    std::string greeks;
+    std::optional<std::string> greeks_method;
 
     /// Of `price`.
     std::optional<std::string> solve;
@@ -43,7 +46,7 @@ struct Options {
     std::string workload = "asian";
     std::string max_trades = "100000";
     std::string max_paths = "2^24";
-    std::string cell_seconds = "5";
+    std::string cell_seconds = "3";
 
     [[nodiscard]] Settings settings() const;
     [[nodiscard]] DeviceChoice device_choice() const;

@@ -1,0 +1,139 @@
+#include "cpu_ref/differences.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+namespace ulam::cpu_ref {
+namespace {
+
+void shift(TermStructure& quotes, double by) {
+    if (auto* flat = std::get_if<double>(&quotes)) *flat += by;
+    if (auto* pillars = std::get_if<std::vector<Pillar>>(&quotes)) {
+        for (Pillar& pillar : *pillars) pillar.value += by;
+    }
+}
+
+template <class Model>
+void shift_volatility(Model& model, double by) {
+    if constexpr (requires { model.vol; }) {
+        shift(model.vol, by);
+    } else if constexpr (requires { model.v0; }) {
+        for (double* variance : {&model.v0, &model.theta})
+            *variance = std::pow(std::sqrt(*variance) + by, 2);
+    } else if constexpr (requires { model.surface; }) {
+        for (std::vector<double>& row : model.surface.vols) {
+            for (double& vol : row) vol += by;
+        }
+    }
+}
+
+/// Brings every time of a trade that is after today nearer.
+struct Nearer {
+    double expiry;
+    double by;
+
+    void operator()(Time& time) const {
+        if (double& years = std::get<double>(time); years > 0) years = std::max(years - by, 0.0);
+    }
+    void operator()(Schedule& schedule) const {
+        if (const auto* even = std::get_if<EvenlySpaced>(&schedule)) {
+            const auto count = static_cast<double>(even->count);
+            std::vector<Time> times(even->count);
+            for (std::size_t i = 0; i < times.size(); ++i)
+                times[i] = expiry * static_cast<double>(i + 1) / count;
+            schedule = std::move(times);
+        }
+        for (Time& time : std::get<std::vector<Time>>(schedule)) (*this)(time);
+    }
+    void operator()(Monitoring& monitoring) const {
+        if (auto* schedule = std::get_if<Schedule>(&monitoring)) (*this)(*schedule);
+    }
+    template <class Member>
+    void operator()(std::optional<Member>& member) const {
+        if (member) (*this)(*member);
+    }
+    template <class Member>
+    void operator()(Member& /*member*/) const {}
+};
+
+double expiry_of(const Terms& terms, const Market& market) {
+    return std::visit(
+        [&](const auto& product) {
+            if constexpr (requires { product.expiry; })
+                return market.timeline().signed_years(product.expiry, "expiry");
+            return 0.0;
+        },
+        terms);
+}
+
+void pass_time(Terms& terms, Market& market, double years) {
+    const Nearer nearer = {expiry_of(terms, market), years};
+    std::visit(
+        [&](auto& product) {
+            std::apply([&](const auto&... field) { (nearer(product.*field.member), ...); },
+                       product.fields);
+        },
+        terms);
+    for (Underlying& underlying : market.underlyings) {
+        for (Dividend& dividend : underlying.dividends) nearer(dividend.time);
+    }
+}
+
+/// Levels that default to today's spots stay put when those move.
+Terms pinned(Terms terms, const Market& market) {
+    if (auto* lookback = std::get_if<Lookback>(&terms); lookback && !lookback->extreme) {
+        lookback->extreme = market.underlyings.front().spot;
+    }
+    auto* note = std::get_if<Autocallable>(&terms);
+    if (note && note->initial.empty() && market.timeline().start() <= 0) {
+        for (const Underlying& underlying : market.underlyings)
+            note->initial.push_back(underlying.spot);
+    }
+    return terms;
+}
+
+}  // namespace
+
+Reference greek_reference(std::string_view greek, std::size_t asset, const Terms& terms,
+                          const Market& market, const Reference& base, const Effort& effort) {
+    const double expiry = expiry_of(terms, market);
+    const Underlying& underlying = market.underlyings[asset];
+    const bool is_spot = greek == "delta" || greek == "gamma";
+    if (!base.value || (greek == "theta" && expiry <= 0))
+        return {std::nullopt, "nothing to difference"};
+
+    // A closed form affords a small bump. Elsewhere its own error would swamp the difference.
+    const bool is_exact = base.std_error + base.bias <= 1e-7 * std::abs(*base.value);
+    const double deviation = std::sqrt(expected_variance(underlying, market.timeline(), expiry));
+    const double coarse = is_spot ? underlying.spot * std::clamp(0.1 * deviation, 1e-3, 0.05)
+                          : greek == "theta" ? expiry / 600
+                                             : 0.005;
+    const double step = is_exact ? coarse / 10 : coarse;
+    const auto moved = [&](double steps) {
+        Terms moved_terms = pinned(terms, market);
+        Market moved_market = market;
+        Underlying& own = moved_market.underlyings[asset];
+        if (is_spot) own.spot += steps * step;
+        if (greek == "rho") shift(moved_market.rate.value(), steps * step);
+        if (greek == "vega")
+            std::visit([&](auto& model) { shift_volatility(model, steps * step); }, own.model);
+        if (greek == "theta") pass_time(moved_terms, moved_market, steps * step);
+        return reference(moved_terms, moved_market, effort);
+    };
+
+    const double scale = greek == "gamma" ? 1 / (step * step) : 0.5 / step;
+    std::vector<std::pair<double, Reference>> parts = {
+        {scale, moved(1)}, {greek == "gamma" ? scale : -scale, moved(-1)}};
+    if (greek == "gamma") parts.emplace_back(-2 * scale, base);
+    Reference result = {0.0, base.method};
+    for (const auto& [weight, part] : parts) {
+        if (!part.value) return part;
+        *result.value += weight * *part.value;
+        result.std_error = std::hypot(result.std_error, weight * part.std_error);
+        result.bias += std::abs(weight) * part.bias;
+    }
+    return result;
+}
+
+}  // namespace ulam::cpu_ref
