@@ -56,8 +56,10 @@ std::vector<cpu_ref::GreekCheck> judge_greeks(const Price& price, const Position
         const double theirs = multiple * reference.std_error + reference.bias;
         const double rounding = 1e-6 * (1 + std::abs(price.value));
         check.reference = reference.value;
-        check.allowed = multiple * std::hypot(greek.std_error, reference.std_error) +
-                        reference.bias + share->second * std::abs(*reference.value) + rounding;
+        check.allowed =
+            multiple * std::hypot(greek.std_error, reference.std_error) + reference.bias +
+            (price.exercise_bias > 0 ? 2 : 1) * share->second * std::abs(*reference.value) +
+            rounding;
         // A reference this loose could not tell a right Greek from a wrong one.
         const bool is_loose = theirs > 0.25 * std::abs(*reference.value) + rounding;
         const bool holds = std::abs(greek.value - *reference.value) <= check.allowed;

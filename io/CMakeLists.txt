@@ -16,6 +16,7 @@ add_library(ulam_io STATIC
   parse_date.cpp
   parse_number.cpp
   record.cpp
+  script_reader.cpp
   spelling.cpp
   table.cpp
   text.cpp

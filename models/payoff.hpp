@@ -119,6 +119,7 @@ public:
     /// takes off as much of it as helps.
     void control(const Value& amount) { control_ = amount; }
 
+    void warn(std::string text) { warnings_.push_back(std::move(text)); }
     /// What to blame if a path's value is not a number, in place of an overflow.
     void on_failure(std::string cause) { failure_ = std::move(cause); }
 

@@ -134,7 +134,7 @@ private:
             ir::Section stores;
             for (const auto& [leaf, value] : step.stores)
                 stores.push_back({lanes_.at(leaf), value});
-            return block(std::move(stores), part, step.effects);
+            return block(std::move(stores), part, step.effects, Haste::late);
         };
         const auto twins_of = [&](const std::vector<ReversePass::Step>& steps,
                                   std::vector<Block>& blocks) {
@@ -221,7 +221,8 @@ private:
                 .index = lane};
     }
 
-    Block block(ir::Section stores, Part part, const std::vector<Id>& effects = {}) {
+    Block block(ir::Section stores, Part part, const std::vector<Id>& effects = {},
+                Haste timing = Haste::early) {
         const auto is_carried = [&](Id id) {
             return part == Part::settle && carried_.contains(id);
         };
@@ -244,7 +245,7 @@ private:
             kernel_.jumps = kernel_.jumps || code[id].role == ir::Role::payoff ||
                             code[id].role == ir::Role::count;
         }
-        return schedule(std::move(code), std::move(stores), effects);
+        return schedule(std::move(code), std::move(stores), effects, timing);
     }
 
     void gather_prepare() {

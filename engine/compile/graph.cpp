@@ -62,6 +62,11 @@ Id Graph::simplified(const ir::Instruction& instruction) {
             if (same_width && is_constant(other) && value(other) == neutral) return kept;
         }
     }
+    if (instruction.op == Op::add && code_[a].op == Op::subtract && code_[a].operands[1] == b &&
+        code_[code_[a].operands[0]].width == instruction.width) {
+        // As where a reverse step takes again the step that it has undone.
+        return code_[a].operands[0];
+    }
     if (instruction.op == Op::multiply && is_constant(a) && value(a) == 0) {
         // Only with the zero first: x·0 is how a program keeps a NaN.
         return add({.width = instruction.width});

@@ -1,6 +1,7 @@
 #include "engine/compile/schedule.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <tuple>
 
@@ -61,6 +62,29 @@ std::vector<Place> earliest_places(const Code& code) {
     return places;
 }
 
+/// Moves work on the asset axis as late as its users allow, up to the last loop of its width.
+void delay_wide_work(const Code& code, const std::vector<bool>& needed,
+                     std::vector<Place>& places) {
+    std::map<int, int> last_phase;
+    for (const Place& place : places) {
+        if (needed[place.id])
+            last_phase[place.width] = std::max(last_phase[place.width], place.phase);
+    }
+    std::vector<int> latest(code.size(), std::numeric_limits<int>::max());
+    for (auto id = static_cast<Id>(code.size()) - 1; id >= 0; --id) {
+        const ir::Instruction& instruction = code[id];
+        if (!needed[id] || ir::is_leaf(instruction.op)) continue;
+        if (instruction.width > 1)
+            places[id].phase = std::min(latest[id], last_phase[instruction.width]);
+        for (const Id operand : instruction.operands) {
+            if (operand == ir::none) continue;
+            const bool same_loop =
+                ir::is_lanewise(instruction.op) && code[operand].width == instruction.width;
+            latest[operand] = std::min(latest[operand], places[id].phase - (same_loop ? 0 : 1));
+        }
+    }
+}
+
 /// Guards what only the first arms of one condition's branches use, and moves it to just before
 /// the first of those branches.
 std::vector<Id> find_guards(const Code& code, const std::vector<bool>& needed,
@@ -109,7 +133,7 @@ std::vector<Id> find_guards(const Code& code, const std::vector<bool>& needed,
 
 }  // namespace
 
-Block schedule(Code code, ir::Section stores, std::vector<Id> effects) {
+Block schedule(Code code, ir::Section stores, std::vector<Id> effects, Haste timing) {
     std::vector<Id> roots = std::move(effects);
     for (ir::Assignment& store : stores) {
         // A copy, so that a state that is overwritten can still be stored elsewhere.
@@ -124,6 +148,7 @@ Block schedule(Code code, ir::Section stores, std::vector<Id> effects) {
     fuse_multiply_adds(code, roots);
     const std::vector<bool> needed = needed_by(code, roots);
     std::vector<Place> places = earliest_places(code);
+    if (timing == Haste::late) delay_wide_work(code, needed, places);
     const std::vector<Id> guards = find_guards(code, needed, roots, places);
     std::erase_if(places, [&](const Place& place) { return !needed[place.id]; });
     std::sort(places.begin(), places.end());

@@ -52,7 +52,7 @@ constexpr void standardise(double count, double sum, double squares, Root root, 
 template <class Wait>
 constexpr void solve(basis::Layout layout, double* equations, double* pivots, double paths,
                      float* rule, int thread, int threads, Wait wait) {
-    constexpr double independent = 1e-8;
+    constexpr double independent = 1e-10;
     const Columns columns{layout.terms};
     const int count = columns.count();
     const int width = columns.width();

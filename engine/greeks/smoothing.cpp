@@ -162,7 +162,12 @@ Jumps::Jumps(const ir::Program& program) {
     }
 }
 
-void Jumps::smooth(Recording& recording, const Grid& grid, double paths,
+double Jumps::share_for(double paths, Sampling sampling) {
+    const double share = std::clamp(0.11 * std::pow(0x1p22 / paths, 0.2), 0.04, 0.2);
+    return sampling == Sampling::sobol ? share / 3 : share;
+}
+
+void Jumps::smooth(Recording& recording, const Grid& grid, double share,
                    const ir::SharedTable& rule, Planner& planner, Device& cpu) const {
     if (empty()) return;
     Recorder recorder;
@@ -186,8 +191,6 @@ void Jumps::smooth(Recording& recording, const Grid& grid, double paths,
     // A seed of its own, so that the widths do not change with the user's.
     const std::vector<Tally> tallies = cpu.run({&job, 1}, 0, nullptr);
 
-    // The bias grows as the share squared, and the variance as 1/(share·paths).
-    const double share = std::clamp(0.06 * std::pow(0x1p20 / paths, 0.2), 0.03, 0.2);
     recorder.program = std::move(recording.program);
     recorder.inputs = std::move(recording.inputs);
     const auto first_new = static_cast<Id>(recorder.program.code.size());

@@ -20,9 +20,13 @@ public:
     /// only choose, add up and multiply. A count of days that is itself compared is not.
     [[nodiscard]] bool act_linearly() const { return act_linearly_; }
 
+    /// The bias grows as the share squared, and the variance as 1/(share·paths). Where Sobol points
+    /// place every step there is far less variance to trade against.
+    static double share_for(double paths, Sampling sampling);
+
     /// Gives each condition a width, as a share of the deviation of what it compares, which a few
-    /// paths on `cpu` measure. More `paths` afford a smaller share. `rule` is for early exercise.
-    void smooth(Recording& recording, const Grid& grid, double paths, const ir::SharedTable& rule,
+    /// paths on `cpu` measure. `share_for` gives it. `rule` is for early exercise.
+    void smooth(Recording& recording, const Grid& grid, double share, const ir::SharedTable& rule,
                 Planner& planner, Device& cpu) const;
 
 private:

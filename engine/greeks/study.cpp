@@ -15,7 +15,7 @@ constexpr double table_grain = 0x1p-26;
 
 /// When the value first has a kink or a jump that a spot bump must not smear.
 double first_kink(const Recording& recording, double horizon) {
-    constexpr std::size_t few = 64;
+    constexpr std::size_t few = 16;
     double first = horizon;
     for (const EventTimes& event : recording.events) {
         const auto next = std::upper_bound(event.times.begin(), event.times.end(), same_time);
@@ -47,7 +47,9 @@ Study::Study(const Position& position, const Plan& plan, std::uint32_t paths,
     if (method_ == GreeksMethod::adjoint) {
         const Jumps jumps(recording.program);
         if (jumps.act_linearly()) {
-            jumps.smooth(recording, grid, static_cast<double>(replicates) * paths,
+            jumps.smooth(recording, grid,
+                         Jumps::share_for(static_cast<double>(replicates) * paths,
+                                          prices_.layout->kernel->sampling),
                          plan.simulation.rule, planner, cpu);
             recording.inputs.terms.push_back(1 / (table_grain * std::max(size_, 1e-20)));
             adjoints_.layout =
@@ -223,10 +225,17 @@ std::vector<Study::Estimate> Study::estimates(std::span<const Tally> tallies,
             }
         }
         if (is_exact) continue;
-        // A bump changes a path that it touches by about a thousandth of the size, or more.
-        const bool unseen = estimate.means == ReplicateMeans{};
-        estimate.least_error = unseen ? 1e-3 * size_ / formula.step_product / replicates / paths_
-                                      : 0x1p-20 * std::abs(mean_of(estimate.means));
+        const double one_path = size_ / replicates / paths_;
+        const Term& first = formula.terms.front();
+        if (!first.direction && prices_.layout->kernel->jumps) {
+            // A bump may have carried no path over a jump, or too few to show in the spread.
+            estimate.least_error = one_path * std::abs(first.weight);
+        } else if (estimate.means == ReplicateMeans{}) {
+            // A bump changes a path that it touches by about a thousandth of the size.
+            estimate.least_error = 1e-3 * one_path / formula.step_product;
+        }
+        estimate.least_error =
+            std::max(estimate.least_error, 0x1p-20 * std::abs(mean_of(estimate.means)));
     }
     return result;
 }

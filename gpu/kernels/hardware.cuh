@@ -34,6 +34,14 @@ ULAM_INLINE float fast_reciprocal(float x) {
     return x;
 }
 
+/// The same address in global memory, which the compiler can no longer tell, so it reads it anew.
+template <class T>
+ULAM_INLINE const T* afresh(const T* pointer) {
+    asm volatile("" : "+l"(pointer));
+    __builtin_assume(__isGlobal(pointer));
+    return pointer;
+}
+
 /// Lane 0's value, in every lane.
 ULAM_INLINE unsigned warp_first(unsigned value) { return __shfl_sync(~0U, value, 0); }
 

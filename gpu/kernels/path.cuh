@@ -9,17 +9,23 @@ namespace ulam::gpu {
 
 constexpr int most_points = sobol_points(factors);
 
+/// An adjoint needs a register for each parameter's sum. Spilled, a parameter is stored for every
+/// thread; left in memory, one copy in the cache serves them all.
+constexpr bool is_crowded = is_adjoint && stretch_lanes > 48;
+
 /// Parameters in registers, unless lanes are looped over at run time.
 template <int Count>
 struct Table {
     ULAM_INLINE void load(const Real* from) {
         memory = from;
-        if constexpr (unrolled) {
+        if constexpr (unrolled && !is_crowded) {
 #pragma unroll
             for (int i = 0; i < Count; ++i) copy[i] = from[i];
         }
     }
-    ULAM_INLINE const Real* values() const { return unrolled ? copy : memory; }
+    ULAM_INLINE const Real* values() const {
+        return is_crowded ? afresh(memory) : unrolled ? copy : memory;
+    }
 
     const Real* memory;
     Real copy[unrolled && Count > 0 ? Count : 1];

@@ -10,5 +10,3 @@ add_library(ulam_output STATIC
   text_table.cpp)
 target_compile_definitions(ulam_output PUBLIC ULAM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ulam_output PUBLIC ulam_engine ulam_io)
-
-target_sources(ulam_io PRIVATE ../script_reader.cpp)

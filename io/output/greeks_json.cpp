@@ -10,8 +10,9 @@ namespace {
 template <class Item, class ValueOf>
 JsonObject nested(std::span<const Item> items, const ValueOf& value_of, int depth = 0) {
     const auto part = [](const Item& item, int level) -> std::string_view {
-        return std::array<std::string_view, 4>{item.key.name, item.key.underlying,
-                                               item.key.other}[level];
+        if (level > 2) return {};
+        return level == 0 ? item.key.name
+                          : std::string_view(level == 1 ? item.key.underlying : item.key.other);
     };
     JsonObject object;
     while (!items.empty()) {

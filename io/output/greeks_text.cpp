@@ -55,8 +55,8 @@ public:
             row[3 + rank] = cell;
             if (rank == 0) row[2] = with_error(greek.value, greek.std_error);
         }
-        // Theta and rho have no underlying, and share the first one's row.
-        if (by_underlying.size() > 1 && by_underlying.contains("")) {
+        // Theta and rho have no underlying, and in a trade share the first one's row.
+        if (id != whole_book && by_underlying.size() > 1 && by_underlying.contains("")) {
             const Cells shared = by_underlying.extract("").mapped();
             std::copy(shared.end() - 2, shared.end(), by_underlying.begin()->second.end() - 2);
         }

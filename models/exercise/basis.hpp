@@ -29,10 +29,11 @@ struct Terms {
     Term terms[most_terms];
 };
 
-/// The first regressor matters most, so it has the highest powers.
+/// The first regressor matters most, so it has the highest powers. A misplaced boundary costs a
+/// price little, but a delta in proportion: at degree 6, 1% of an American put's.
 constexpr bool is_term(int regressors, int power_of_first, int power_of_others, bool mixes_others) {
     const int degree = power_of_first + power_of_others;
-    if (power_of_others == 0) return degree <= (regressors == 1 ? 6 : 5);
+    if (power_of_others == 0) return degree <= (regressors == 1 ? 10 : regressors == 2 ? 8 : 5);
     if (regressors <= 3) return degree <= 6 - regressors;
     if (regressors <= 5) return degree <= 2 || (degree == 3 && power_of_others == 1);
     return degree <= 2 && !mixes_others;

@@ -131,8 +131,8 @@ std::vector<Value> Payoff::regressors_of(const Right& right, const Value& scale)
 Value Payoff::record_offers(Recording& recording) {
     const double end = horizon();
     const Value size = term(std::max(size_, 1e-30));
-    // The variance that the amount has left, and a little more so that it is never zero.
-    const Value variance = size * size * term(variance_rate(market_, std::max(end, 1e-6)));
+    // Twice the variance that the amount has left, and a little more so that it is never zero.
+    const Value variance = size * size * term(2 * variance_rate(market_, std::max(end, 1e-6)));
     const Value scale = max(-variance * stretch_.step_length() * stretch_.step +
                                 variance * (term(1.002 * end) - stretch_.start),
                             size * size * 1e-10);

@@ -81,6 +81,10 @@ void record(const Script& terms, Payoff& payoff) {
     for (const script::Debt& debt : replay_past(contract))
         payoff.pay_owed(debt.amount, std::max(debt.due, 0.0));
 
+    if (contract.events.empty() && contract.bridges.empty()) {
+        payoff.warn("it has ended, so it is worth only what it still owes");
+    }
+
     const bool names_regressors = !contract.regressors.empty();
     if (!names_regressors) regress_on_variables(contract);
     const std::map<int, Value> watched = record_bridges(contract, payoff);

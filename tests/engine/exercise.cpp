@@ -116,6 +116,23 @@ BOOST_AUTO_TEST_CASE(a_basket_of_one_asset_twice_is_that_asset) {
                 tree_put(100, 105, 0.05, 0.2, 400), 1e-3);
 }
 
+BOOST_AUTO_TEST_CASE(it_matters_which_of_two_unlike_assets_is_the_worst) {
+    // By finite differences on QuantLib's two-asset operator.
+    Market market = max_call_market(2, 100);
+    market.underlyings = {
+        {.name = "A", .spot = 100, .dividend_yield = 0.08, .model = BlackScholes{0.15}},
+        {.name = "B", .spot = 100, .model = BlackScholes{0.4}}};
+    market.correlation = {{1, 0.4}, {0.4, 1}};
+    check_price(WorstOf{{"A", "B"}, call, 100, 2.0, EvenlySpaced{8}}, market, 4.336, 0.001);
+}
+
+BOOST_AUTO_TEST_CASE(a_put_whose_spot_dividends_may_empty) {
+    // By finite differences on QuantLib's operator.
+    Market market = single(0.05, 0, BlackScholes{0.5});
+    market.underlyings[0].dividends = {{0.5, 80.0}, {0.75, 10.0}};
+    check_price(Bermudan{"A", put, 100, 1.0, EvenlySpaced{4}}, market, 77.819, 0.005);
+}
+
 BOOST_AUTO_TEST_CASE(the_dual_bound_closes_the_bracket) {
     const Price price =
         price_on_cpu(Bermudan{"A", put, 110, 1.0, EvenlySpaced{5}},

@@ -12,6 +12,7 @@
 #include "gpu/adjoint_wave.hpp"
 #include "gpu/codegen.hpp"
 #include "gpu/wave.hpp"
+#include "tests/support/books.hpp"
 #include "tests/support/device_checks.hpp"
 #include "tests/support/random_programs.hpp"
 #include "tests/support/scratch.hpp"
@@ -196,7 +197,8 @@ BOOST_AUTO_TEST_CASE(generated_adjoints_agree_with_the_cpu_and_with_differences)
 BOOST_AUTO_TEST_CASE(an_adjoints_memory_does_not_grow_with_its_paths) {
     Planner planner;
     const Market market = single(0, 0, Heston{0.04, 1.5, 0.04, 0.5, -0.7});
-    Recording recording = planner.record({European{"A", OptionType::call, 100, 1.0}, market}, {});
+    Recording recording =
+        planner.record({European{"A", OptionType::call, 100, 1.0}, market}, Settings{});
     const Grid grid = make_grid(recording, std::nullopt);
     Simulation simulation =
         planner.lay_out(recording, grid, Sampling::philox, Precision::mixed, Adjoint::full);

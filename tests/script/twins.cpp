@@ -51,7 +51,8 @@ BOOST_AUTO_TEST_CASE(every_product_has_a_script_with_its_price) {
     const io::Book book = pairs();
     const Valuation valuation =
         Engine({DeviceChoice::Kind::cpu})
-            .price(book.trades, book.market, {.paths = 2048, .precision = Precision::full})
+            .price(book.trades, book.market,
+                   {.paths = 2048, .precision = Precision::full, .reduce_variance = false})
             .valuation;
     std::set<std::string_view> types = {Script::name};
     for (std::size_t i = 0; i < book.trades.size(); i += 2) {
@@ -70,7 +71,7 @@ BOOST_AUTO_TEST_CASE(every_product_has_a_script_with_its_price) {
 BOOST_FIXTURE_TEST_CASE(so_it_has_in_mid_life, Desk) {
     source.market = "data/mid_life/market.json";
     source.fixings = "data/mid_life/fixings.csv";
-    settings = {.paths = 1024, .precision = Precision::full};
+    settings = {.paths = 1024, .precision = Precision::full, .reduce_variance = false};
     const std::string put = R"("underlying": "ACME", "option": "put", "strike": 105, )";
     const std::string touch = R"("underlying": "BOLT", "barrier_type": "down_in", "cash": 5,
         "monitoring": "continuous", "paid": "at_expiry", "barrier": )";

@@ -174,7 +174,7 @@ Book varied_book() {
 Book adjoint_book() {
     Book book = varied_book();
     std::vector<Trade> kept;
-    for (const std::size_t number : {1, 2, 13, 16, 20, 25, 39, 42, 44, 46, 47, 50})
+    for (const std::size_t number : {1, 2, 13, 16, 20, 25, 39, 41, 43, 44, 47, 49})
         kept.push_back(book.trades.at(number - 1));
     book.trades = std::move(kept);
     return book;

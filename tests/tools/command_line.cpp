@@ -186,11 +186,45 @@ BOOST_AUTO_TEST_CASE(a_biased_price_fails_validation_with_status_1,
     BOOST_TEST(result.json()["trades"][0]["verdict"].GetString() == "fail");
 }
 
+BOOST_AUTO_TEST_CASE(greeks_are_plain_in_json_and_in_desk_units_elsewhere) {
+    const std::string book =
+        " " + write("call.csv",
+                    "id,type,underlying,option,strike,expiry,quantity,spot,vol,rate\n"
+                    "C,european,=A,call,100,1,-10,100,0.2,0\n");
+    // N(0.1) and 100·φ(0.1).
+    const double delta = 0.5398278;
+    const double vega = 39.695255;
+    const auto json = ulam("price --greeks --format json" + book).json();
+    const auto& trade = json["trades"][0];
+    BOOST_TEST(std::abs(trade["greeks"]["delta"]["=A"].GetDouble() - delta) < 1e-3);
+    BOOST_TEST(std::abs(trade["greeks"]["theta"].GetDouble() + vega / 10) < 1e-2);
+    BOOST_TEST(trade["greek_errors"]["gamma"]["=A"].GetDouble() > 0);
+    BOOST_TEST(std::abs(json["total"]["greeks"]["vega"]["=A"].GetDouble() + 10 * vega) < 1);
+
+    const Result csv = ulam("price --greeks --format csv" + book);
+    BOOST_TEST(has(csv.out, "method,delta,delta_cash,delta_cash_std_error,gamma_1pct,"));
+    BOOST_TEST(has(csv.out, "monte_carlo,-5.39"));
+    BOOST_TEST(has(csv.err, "vega_1pct -3.9"));
+    const Result table = ulam("price --greeks=all --greeks-method bump" + book);
+    BOOST_TEST((has(table.out, "theta_1d") && has(table.out, "volga_1pct")));
+    BOOST_TEST(has(table.out, "A spot move holds fixed"));
+    BOOST_TEST(has(table.out, "1 of the trades by bumping"));
+
+    const auto first = ulam("price --greeks=first --paths 1024 --format json" + exotics).json();
+    BOOST_TEST(first["total"]["greeks"]["correlation"]["ACME"]["BOLT"].IsNumber());
+    BOOST_TEST(first["total"]["greeks"]["rho_by_pillar"][1]["time"].GetDouble() == 1);
+    BOOST_TEST(!first["total"]["greeks"].HasMember("gamma"));
+    BOOST_TEST(ulam("price --greeks=most" + book).status == 2);
+    BOOST_TEST(has(ulam("price --config " + write("greeks.toml", "greeks = true\n") + book).out,
+                   "rho_1bp"));
+}
+
 BOOST_AUTO_TEST_CASE(bench_sweeps_both_ways_and_marks_what_it_scaled) {
     const std::string small = " --max-trades 100 --max-paths 2^14 --paths 4096 --cell-seconds 0.01";
     const auto json = ulam("bench --format json" + small).json();
     BOOST_TEST(json["by_trades"].Size() == 3);
     BOOST_TEST(json["by_paths"].Size() == 3);
+    BOOST_TEST(json["greeks"].Size() == 9);
     const auto& last = json["by_trades"][2];
     BOOST_TEST(last["path_steps"].GetDouble() == 100.0 * 4096 * 252);
     BOOST_TEST(last["cpu_one_core"]["seconds"].GetDouble() > 0);

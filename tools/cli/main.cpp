@@ -31,7 +31,7 @@ void add_pricing_options(CLI::App& command, Options& options, bool is_bench) {
     command.add_option("BOOK", options.book, "Trades as CSV or JSON; - is standard input")
         ->required(!is_bench);
     add(command, "--market", "FILE", options.market, "The market, as JSON");
-    add(command, "--date", "YYYY-MM-DD", options.date,
+    add(command, "--date", "YYYY-MM-DD[THH:MM]", options.date,
         "The valuation date, in place of the market's");
     add(command, "--fixings", "FILE", options.fixings,
         "Dated closes, from which the past of each trade is worked out");

@@ -40,6 +40,11 @@ T min(T a, T b) {
     return a < b ? a : b;
 }
 
+template <class T>
+const T* afresh(const T* pointer) {
+    return pointer;
+}
+
 inline unsigned warp_first(unsigned value) { return value; }
 
 template <class T>
