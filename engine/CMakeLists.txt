@@ -8,6 +8,7 @@ add_library(ulam_engine STATIC
   compile/schedule.cpp
   cpu/bytecode.cpp
   cpu/cpu_device.cpp
+  cpu/fuse.cpp
   cpu/interpreter.cpp
   cpu/regress.cpp
   cpu/simd.cpp

@@ -181,7 +181,8 @@ void Backward::pass_across_lanes(Id id, Id adjoint) {
             // Lanes that tie share it.
             const Id wins = instruction.op == Op::min_over ? make(Op::less_equal, a, id)
                                                            : make(Op::less_equal, id, a);
-            return add_product(a, wins, make(Op::divide, adjoint, make(Op::sum_over, wins)));
+            return add(
+                a, make(Op::multiply, wins, make(Op::divide, adjoint, make(Op::sum_over, wins))));
         }
         case Op::correlate: {
             if (active_(b)) throw std::logic_error("only draws can be correlated in an adjoint");

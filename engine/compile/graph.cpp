@@ -67,6 +67,18 @@ Id Graph::simplified(const ir::Instruction& instruction) {
         // As where a reverse step takes again the step that it has undone.
         return code_[a].operands[0];
     }
+    if (instruction.op == Op::log2 && code_[a].op == Op::multiply && !is_uniform(a)) {
+        const auto [scale, power, unused] = code_[a].operands;
+        if (is_uniform(scale) && code_[power].op == Op::exp2) {
+            const Id exponent = code_[power].operands[0];
+            const Id log_scale = add({.op = Op::log2,
+                                      .width = code_[scale].width,
+                                      .operands = {scale, ir::none, ir::none}});
+            return add({.op = Op::add,
+                        .width = instruction.width,
+                        .operands = {exponent, log_scale, ir::none}});
+        }
+    }
     if (instruction.op == Op::multiply && is_constant(a) && value(a) == 0) {
         // Only with the zero first: x·0 is how a program keeps a NaN.
         return add({.width = instruction.width});

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/cpu/fuse.hpp"
+
 namespace ulam::cpu {
 namespace {
 
@@ -26,24 +28,6 @@ struct Operation {
     std::array<int, 3> in;
     int table = 0;
 };
-
-/// Makes `next` part of the polynomial that ends `codes`, if it is its next step. Nothing else
-/// reads the first operand of `next`.
-void extend_horner(std::vector<Code>& codes, const Code& next) {
-    constexpr int step = routine_of(Op::fma, 0b011);
-    if (next.routine != step || codes.empty() || codes.back().out != next.in[0]) return;
-    auto first = codes.rbegin();
-    while (first->routine == step && first + 1 != codes.rend()) ++first;
-    const auto length = static_cast<int>(first - codes.rbegin()) + 1;
-    const int expected =
-        length == 1 ? routine_of(Op::fma, 0b010) : routine_of(Action::horner, length - 1);
-    if (first->routine != expected || length == longest_horner || first->list != next.list ||
-        first->in[1] != next.in[1] || next.in[0] == next.in[1]) {
-        return;
-    }
-    first->routine = routine_of(Action::horner, length);
-    first->length = length + 1;
-}
 
 class BlockLowering {
 public:
@@ -213,10 +197,11 @@ private:
             return cell < 0 ? 0 : cells_[cell].place * (cells_[cell].varying ? slot_size : 1);
         };
         std::vector<Code> result;
+        std::vector<int> last_reads;
         for (const Operation& operation : operations_) {
             Code code{0, operation.list, 0, {}};
             int varying = 0;
-            bool ends_first_operand = false;
+            int& last_read = last_reads.emplace_back();
             std::vector<int> freed;
             for (int i = 0; i < 3; ++i) {
                 code.in[i] = offset(operation.in[i]);
@@ -225,7 +210,7 @@ private:
                 Cell& cell = cells_[operation.in[i]];
                 if (cell.place < first_temporary || cell.last_use != std::ssize(result)) continue;
                 cell.last_use = -1;
-                ends_first_operand = ends_first_operand || i == 0;
+                last_read |= 1 << i;
                 // A result takes its operand's slot, unless paths move within it.
                 const bool moves = i == 0 && (operation.what == static_cast<int>(Action::gather) ||
                                               operation.what == static_cast<int>(Action::scatter));
@@ -240,9 +225,9 @@ private:
             code.table = operation.table;
             code.out = offset(operation.out);
             code.routine = routine_of(operation.what, varying);
-            if (ends_first_operand) extend_horner(result, code);
             result.push_back(code);
         }
+        fuse(result, last_reads);
         bytecode_.slots = std::max(bytecode_.slots, next);
         return result;
     }

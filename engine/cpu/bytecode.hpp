@@ -25,7 +25,39 @@ enum class Action : std::uint8_t {
 /// The routine of `Action::horner` for n codes is that for `varying` = n − 1.
 inline constexpr int longest_horner = 8;
 
-inline constexpr int routine_count = 8 * (static_cast<int>(Action::scatter) + 1);
+/// Two operations that one routine runs, where only the second reads the first's result. A simple
+/// operation takes as long as its store, so a pair takes about as long as one.
+struct Pair {
+    ir::Op first;
+    int first_varying;
+    ir::Op second;
+    int second_varying;
+    /// Which of the second's operands the result is.
+    int operand;
+};
+
+/// Those that steps, correlations and running extremes are made of.
+inline constexpr std::array<Pair, 18> pairs = {{{ir::Op::multiply, 0b10, ir::Op::fma, 0b110, 2},
+                                                {ir::Op::multiply, 0b11, ir::Op::fma, 0b110, 2},
+                                                {ir::Op::multiply, 0b11, ir::Op::fma, 0b111, 0},
+                                                {ir::Op::multiply, 0b10, ir::Op::multiply, 0b11, 0},
+                                                {ir::Op::fma, 0b110, ir::Op::fma, 0b110, 2},
+                                                {ir::Op::fma, 0b110, ir::Op::fma, 0b110, 1},
+                                                {ir::Op::fma, 0b111, ir::Op::fma, 0b110, 2},
+                                                {ir::Op::fma, 0b111, ir::Op::add, 0b11, 1},
+                                                {ir::Op::fma, 0b110, ir::Op::max, 0b01, 0},
+                                                {ir::Op::fma, 0b110, ir::Op::sqrt, 0b1, 0},
+                                                {ir::Op::fma, 0b001, ir::Op::exp2, 0b1, 0},
+                                                {ir::Op::fma, 0b010, ir::Op::divide, 0b11, 1},
+                                                {ir::Op::add, 0b11, ir::Op::divide, 0b11, 1},
+                                                {ir::Op::add, 0b01, ir::Op::add, 0b01, 0},
+                                                {ir::Op::add, 0b01, ir::Op::max, 0b11, 1},
+                                                {ir::Op::add, 0b01, ir::Op::min, 0b11, 1},
+                                                {ir::Op::sqrt, 0b1, ir::Op::fma, 0b111, 0},
+                                                {ir::Op::exp2, 0b1, ir::Op::fma, 0b110, 1}}};
+
+inline constexpr int first_pair_routine = 8 * (static_cast<int>(Action::scatter) + 1);
+inline constexpr int routine_count = first_pair_routine + static_cast<int>(pairs.size());
 
 /// Bit i of `varying` says that operand i has a value for each path, not one for all.
 template <class OpOrAction>

@@ -86,6 +86,24 @@ void lanewise(const Code& code, const Frame<Real>& frame) {
     }
 }
 
+template <class Real, int Index>
+void run_pair(const Code& first, const Frame<Real>& frame) {
+    static constexpr Pair pair = pairs[Index];
+    const Code& second = (&first)[1];
+    const Operand<Real, (pair.first_varying & 1) != 0> a(frame, first.in[0]);
+    const Operand<Real, (pair.first_varying & 2) != 0> b(frame, first.in[1]);
+    const Operand<Real, (pair.first_varying & 4) != 0> c(frame, first.in[2]);
+    const Operand<Real, (pair.second_varying & 1) != 0> d(frame, second.in[0]);
+    const Operand<Real, (pair.second_varying & 2) != 0> e(frame, second.in[1]);
+    const Operand<Real, (pair.second_varying & 4) != 0> f(frame, second.in[2]);
+    fill(frame.slots + second.out, frame.lists[first.list].count, [&](int path) HWY_ATTR {
+        const Vec<Real> x = compute<Real, pair.first>(a[path], b[path], c[path]);
+        return compute<Real, pair.second>(pair.operand == 0 ? x : d[path],
+                                          pair.operand == 1 ? x : e[path],
+                                          pair.operand == 2 ? x : f[path]);
+    });
+}
+
 template <class Real, int Length>
 void polynomial(const Code& first, const Frame<Real>& frame) {
     const Code* codes = &first;
@@ -279,6 +297,11 @@ void add_polynomials(Simd<Real>& simd, std::integer_sequence<int, Extra...> /*al
     ((simd.routines[routine_of(Action::horner, Extra + 1)] = polynomial<Real, Extra + 2>), ...);
 }
 
+template <class Real, int... Index>
+void add_pairs(Simd<Real>& simd, std::integer_sequence<int, Index...> /*all*/) {
+    ((simd.routines[first_pair_routine + Index] = run_pair<Real, Index>), ...);
+}
+
 template <class Real>
 Simd<Real> make_simd() {
     Simd<Real> simd{
@@ -287,6 +310,7 @@ Simd<Real> make_simd() {
     add_routines<Real, 2, Op::add, Op::subtract, Op::multiply, Op::divide, Op::min, Op::max,
                  Op::less, Op::less_equal>(simd);
     add_routines<Real, 3, Op::fma, Op::chain, Op::select>(simd);
+    add_pairs(simd, std::make_integer_sequence<int, pairs.size()>());
     add_polynomials(simd, std::make_integer_sequence<int, longest_horner - 1>());
     simd.routines[routine_of(Op::table, 2)] = read_table<Real, false>;
     simd.routines[routine_of(Op::table_slope, 2)] = read_table<Real, true>;

@@ -64,13 +64,40 @@ double regret(std::span<const Tally> tallies, unsigned replicate, double paths, 
     return std::max(most, -forgone);
 }
 
+const std::vector<double>& decision_times(const Recording& recording) {
+    static const std::vector<double> none;
+    const auto decides = [](const EventTimes& event) {
+        return event.job == EventTimes::Job::decides;
+    };
+    const auto found = std::find_if(recording.events.begin(), recording.events.end(), decides);
+    return found == recording.events.end() ? none : found->times;
+}
+
+/// Where dates stand for any time, waiting for the next one costs at most a period's interest on
+/// the strike, or its yield on the spot. This is the larger of those, for each unit of either.
+double cost_of_waiting(const Position& position, const Recording& recording, Settings settings,
+                       Planner& planner) {
+    const std::vector<double>& times = decision_times(recording);
+    // Only such dates grow in number when more are asked for.
+    settings.steps_per_year =
+        4 * static_cast<double>(times.size()) / (times.back() - times.front() + same_time);
+    if (decision_times(planner.record(position, settings)).size() == times.size()) return 0;
+    double most = 0;
+    for (const ir::Curve& curve : recording.inputs.curves) {
+        for (std::size_t i = 1; i < times.size() && curve.kind == ir::Curve::Kind::rate; ++i) {
+            most = std::max(most, std::abs(curve.at(times[i]) - curve.at(times[i - 1])));
+        }
+    }
+    return most;
+}
+
 }  // namespace
 
 DualBound dual_bound(const Position& position, const Plan& plan, const Price& price,
                      const Settings& settings, Planner& planner, Device& device) {
     const ExercisePlan& exercise = *plan.exercise;
-    const std::vector<Forked> forks = fork_at_each_decision(
-        planner.record(position, settings, {}, Pass::dual), plan, settings, planner);
+    const Recording recording = planner.record(position, settings, {}, Pass::dual);
+    const std::vector<Forked> forks = fork_at_each_decision(recording, plan, settings, planner);
     // The hedge takes less noise out of few dates, which are also cheap.
     const std::uint32_t inner = forks.size() > 32 ? 1024 : 8192;
     const double trunk_cost = static_cast<double>(replicates * inner * forks.size()) *
@@ -100,7 +127,10 @@ DualBound dual_bound(const Position& position, const Plan& plan, const Price& pr
                 trunks;
         }
     }
-    return {sign > 0, price.value + sign * mean_of(gaps),
+    // The strike of a put is at most the spot and the put together.
+    const double waiting = cost_of_waiting(position, recording, settings, planner) *
+                           (plan.size + std::abs(price.value));
+    return {sign > 0, price.value + sign * (mean_of(gaps) + waiting),
             std::hypot(price.std_error, standard_error_of(gaps))};
 }
 

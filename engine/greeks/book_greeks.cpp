@@ -98,7 +98,6 @@ void BookGreeks::report(const Item& item, const Study& study,
                     {},
                     study.method(),
                     item.price.steps == 0 ? 0 : std::uint64_t{replicates} * study.paths()});
-    const double quantity = item.trade.quantity * item.price.fx;
     std::set<std::string_view> missing;
     std::map<std::string_view, Net> sums;
     for (const Study::Estimate& estimate : estimates) {
@@ -110,8 +109,8 @@ void BookGreeks::report(const Item& item, const Study& study,
         const double error = std::max(spread, estimate.least_error);
         greeks.list.push_back(
             {estimate.key, mean_of(estimate.means) + 0.0, error, estimate.to_desk});
-        sums[estimate.key.name].add(estimate, 1);
-        nets_[estimate.key].add(estimate, quantity);
+        sums[estimate.key.name].add(estimate, 1, 1);
+        nets_[estimate.key].add(estimate, item.trade.quantity, item.price.fx);
     }
     for (const auto& [name, sum] : sums) {
         const NetSensitivity total = sum.result({name});
@@ -124,14 +123,17 @@ void BookGreeks::report(const Item& item, const Study& study,
         fmt::join(missing, ", ")));
 }
 
-void BookGreeks::Net::add(const Study::Estimate& estimate, double quantity) {
+void BookGreeks::Net::add(const Study::Estimate& estimate, double units, double fx) {
+    const double quantity = units * fx;
+    // Delta counts units of the underlying, whatever its currency.
+    const double plain_quantity = estimate.key.name == "delta" ? units : quantity;
     for (unsigned r = 0; r < replicates; ++r) {
-        plain[r] += quantity * estimate.means[r];
+        plain[r] += plain_quantity * estimate.means[r];
         desk[r] += quantity * estimate.to_desk * estimate.means[r];
     }
     const double excess =
         std::pow(estimate.least_error, 2) - std::pow(standard_error_of(estimate.means), 2);
-    floored_plain += std::pow(quantity, 2) * std::max(excess, 0.0);
+    floored_plain += std::pow(plain_quantity, 2) * std::max(excess, 0.0);
     floored_desk += std::pow(quantity * estimate.to_desk, 2) * std::max(excess, 0.0);
 }
 

@@ -31,7 +31,7 @@ private:
         double floored_plain = 0;
         double floored_desk = 0;
 
-        void add(const Study::Estimate& estimate, double quantity);
+        void add(const Study::Estimate& estimate, double units, double fx);
         [[nodiscard]] NetSensitivity result(const SensitivityKey& key) const;
     };
 

@@ -129,10 +129,11 @@ Id Translator::leaf(const Expression& expression, const Context& context) {
 Id Translator::start_spot(int asset, Place place) {
     const double start = dating_.start();
     if (start > same_time) fail(place, "the start is still to come: use fixing(spot on start)");
-    if (start >= -same_time) return formulas_.leaf(Op::spot_today, asset);
     if (const auto found = start_spots_.find(asset); found != start_spots_.end())
         return found->second;
     const auto close = [&](int which) {
+        // Today's is a term too, so that it stays put when the spot moves.
+        if (start >= -same_time) return contract_.spots_today[which];
         return contract_.timeline.close(contract_.underlyings[which], start);
     };
     if (asset != each_asset) return start_spots_[asset] = formulas_.parameter(close(asset));

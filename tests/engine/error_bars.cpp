@@ -71,7 +71,8 @@ BOOST_AUTO_TEST_CASE(the_tolerance_is_met_or_a_warning_says_why_not) {
 }
 
 BOOST_AUTO_TEST_CASE(a_price_that_no_path_reached_is_not_exact) {
-    const Price price = price_on_cpu(European{"A", OptionType::call, 400, 1.0}, flat);
+    const Price price =
+        price_on_cpu(European{"A", OptionType::call, 400, 1.0}, flat, {.reduce_variance = false});
     BOOST_TEST(price.value == 0);
     BOOST_TEST(price.std_error > black_call(100, 400, 0.04));
     BOOST_TEST(price.warnings.at(0).find("no path") != std::string::npos);

@@ -145,6 +145,16 @@ BOOST_AUTO_TEST_CASE(the_dual_bound_closes_the_bracket) {
     BOOST_TEST(bound.value < 1.002 * right);
 }
 
+BOOST_AUTO_TEST_CASE(an_americans_bound_covers_the_times_between_its_dates) {
+    // On eight dates the Bermudan is well short of the American.
+    const Price price =
+        price_on_cpu(American{"A", put, 110, 1.0}, single(0.1, 0, BlackScholes{0.2}),
+                     {.paths = 1 << 16, .steps_per_year = 8, .upper_bound = true});
+    const double right = tree_put(100, 110, 0.1, 0.2);
+    BOOST_TEST(price.value < 0.99 * right);
+    BOOST_TEST(price.bound.value().value > right);
+}
+
 BOOST_AUTO_TEST_CASE(the_dual_bound_exposes_a_poor_rule) {
     // Without its coefficients a rule never exercises, and prices the European.
     const Position position = {Bermudan{"A", put, 110, 1.0, EvenlySpaced{4}},

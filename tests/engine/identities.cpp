@@ -129,15 +129,15 @@ BOOST_AUTO_TEST_CASE(in_and_out_make_a_vanilla) {
     for_each_underlying(
         [](RandomMarket& random, const Underlying& asset, double strike, double years) {
             const bool up = random.between(0, 1) < 0.5;
-            const Monitoring monitoring =
-                random.between(0, 1) < 0.5 ? Monitoring(Continuous{}) : Schedule(EvenlySpaced{12});
+            const bool continuous = random.between(0, 1) < 0.5;
             Barrier barrier{asset.name,
                             up ? put : call,
                             strike,
                             years,
                             up ? random.between(108, 130) : random.between(70, 92),
                             up ? BarrierType::up_in : BarrierType::down_in,
-                            monitoring};
+                            Continuous{}};
+            if (!continuous) barrier.monitoring.emplace<Schedule>(EvenlySpaced{12});
             const Price in = random.price(barrier);
             barrier.barrier_type = up ? BarrierType::up_out : BarrierType::down_out;
             const Price out = random.price(barrier);

@@ -25,13 +25,11 @@ BOOST_AUTO_TEST_CASE(thousands_are_grouped) {
 }
 
 BOOST_FIXTURE_TEST_CASE(some_columns_appear_only_when_a_trade_has_them, Scratch) {
-    const io::Book book{.file = "book",
-                        .market = {.currency = "USD"},
-                        .trades = {{"a", Stock{"A"}, 10}, {"b", Stock{"A"}, 10}},
-                        .rows = {{2}, {3}},
-                        .refused = {{"c", {4}, "bad"}},
-                        .extra_columns = {},
-                        .warnings = {}};
+    io::Book book;
+    book.market.currency = "USD";
+    book.trades = {{"a", Stock{"A"}, 10}, {"b", Stock{"A"}, 10}};
+    book.rows = {{2}, {3}};
+    book.refused = {{"c", {4}, "bad"}};
     const Settings settings;
     const RunInfo run;
     Valuation valuation{

@@ -95,6 +95,32 @@ BOOST_FIXTURE_TEST_CASE(so_it_has_in_mid_life, Desk) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(a_scripts_greeks_are_its_twins) {
+    const io::Book book = pairs();
+    Engine engine({DeviceChoice::Kind::cpu});
+    for (std::size_t i = 0; i < book.trades.size(); i += 2) {
+        BOOST_TEST_INFO_SCOPE(book.trades[i].id);
+        const Valuation both =
+            engine
+                .price({&book.trades[i], 2}, book.market, {.paths = 8192, .greeks = Greeks::first})
+                .valuation;
+        const std::vector<Sensitivity>& own = std::get<Price>(both.trades[0]).greeks.value().list;
+        const std::vector<Sensitivity>& scripted =
+            std::get<Price>(both.trades[1]).greeks.value().list;
+        BOOST_TEST_REQUIRE(own.size() == scripted.size());
+        const Terms& terms = book.trades[i].terms;
+        const bool starts_at_the_moved_spot =
+            std::holds_alternative<Cliquet>(terms) || std::holds_alternative<VarianceSwap>(terms);
+        for (std::size_t j = 0; j < own.size(); ++j) {
+            if (starts_at_the_moved_spot && own[j].key.name == "delta") continue;
+            const double allowed = 5 * std::hypot(own[j].std_error, scripted[j].std_error) +
+                                   0.02 * std::abs(own[j].value) + 1e-5;
+            BOOST_TEST(std::abs(own[j].value - scripted[j].value) <= allowed,
+                       own[j].key.name << ": " << scripted[j].value << " for " << own[j].value);
+        }
+    }
+}
+
 BOOST_AUTO_TEST_CASE(a_scripts_path_is_hardly_dearer) {
     const io::Book book = pairs();
     const MarketIndex index(book.market);

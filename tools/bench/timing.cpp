@@ -109,7 +109,8 @@ Timing time_by_paths(Engine& engine, const Case& job, double most_seconds) {
     };
     const std::uint64_t whole = *job.settings.paths;
     std::uint64_t paths = std::min<std::uint64_t>(whole, 8192);
-    run(replicates);
+    // Bumping needs no kernel that the price has not compiled.
+    if (settings.greeks_method == GreeksMethod::adjoint) run(replicates);
     const double fixed = run(replicates);
     for (double seconds = run(paths);; seconds = run(paths)) {
         if (paths == whole) return {seconds};

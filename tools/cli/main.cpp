@@ -162,7 +162,7 @@ int run(int argc, char** argv) {
         "End of the sweep over trades; default 100000");
     add(bench, "--max-paths", "N", options.max_paths, "End of the sweep over paths; default 2^24");
     add(bench, "--cell-seconds", "S", options.cell_seconds,
-        "A CPU time longer than this is scaled from a sample; default 3");
+        "A CPU time longer than this is scaled from a sample; default 2");
     add_output_options(
         add_command("devices", "List the hardware, and why a GPU cannot be used if it cannot",
                     "devices", run_devices),

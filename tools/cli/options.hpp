@@ -46,7 +46,7 @@ struct Options {
     std::string workload = "asian";
     std::string max_trades = "100000";
     std::string max_paths = "2^24";
-    std::string cell_seconds = "3";
+    std::string cell_seconds = "2";
 
     [[nodiscard]] Settings settings() const;
     [[nodiscard]] DeviceChoice device_choice() const;
