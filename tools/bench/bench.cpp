@@ -155,8 +155,13 @@ Results run(const Request& request, const OnProgress& on_progress) {
         quantlib_engines.insert(engine);
         // A sample would share fewer paths than the whole.
         const bool whole = job.batch.name == shared_name;
-        row.one_core = time_engine(one_core, job, whole ? std::nullopt : std::optional(limit));
-        row.all_cores = time_engine(all_cores, job, whole ? std::nullopt : std::optional(limit));
+        const auto time_cpu = [&](Engine& cpu) {
+            // Training an exercise rule takes no longer for more paths.
+            if (job.trains && row.trades == 1) return time_by_paths(cpu, job, limit);
+            return time_engine(cpu, job, whole ? std::nullopt : std::optional(limit));
+        };
+        row.one_core = time_cpu(one_core);
+        row.all_cores = time_cpu(all_cores);
         row.gpu_cold = cold[i];
         if (gpu) row.gpu_warm = time_engine(*gpu, job, std::nullopt);
         items[i].table->push_back(row);

@@ -73,7 +73,9 @@ Case::Case(Batch trades, const Settings& base, std::uint64_t paths)
     const MarketIndex index(batch.market);
     Planner planner;
     for (const Trade& trade : batch.trades) {
-        steps.push_back(planner.plan(index.resolve(trade), settings).simulation.steps);
+        const Plan plan = planner.plan(index.resolve(trade), settings);
+        steps.push_back(plan.simulation.steps);
+        trains = trains || plan.exercise;
     }
 }
 

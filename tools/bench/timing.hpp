@@ -23,6 +23,8 @@ struct Case {
     Settings settings;
     /// Of each trade.
     std::vector<int> steps;
+    /// Some trade has an exercise rule.
+    bool trains = false;
 };
 
 /// The median of a few whole calls, each of which waits for its device. With `most_seconds`, a
