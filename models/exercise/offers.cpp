@@ -133,9 +133,17 @@ Value Payoff::record_offers(Recording& recording) {
     const Value size = term(std::max(size_, 1e-30));
     // Twice the variance that the amount has left, and a little more so that it is never zero.
     const Value variance = size * size * term(2 * variance_rate(market_, std::max(end, 1e-6)));
-    const Value scale = max(-variance * stretch_.step_length() * stretch_.step +
-                                variance * (term(1.002 * end) - stretch_.start),
-                            size * size * 1e-10);
+    Value scale = max(-variance * stretch_.step_length() * stretch_.step +
+                          variance * (term(1.002 * end) - stretch_.start),
+                      size * size * 1e-10);
+
+    const std::optional<Value> hidden = assets_.hidden_state();
+    if (hidden && assets_.size() == 1) {
+        // Where volatility is low for now, the boundary is close to the money.
+        const Value relative =
+            *hidden * *hidden * term(1 / (variance_rate(market_, std::max(end, 1e-6)) + 1e-12));
+        scale = scale * (0.9 * relative + 0.1);
+    }
 
     std::vector<Decision> list;
     std::size_t regressors = 1;
@@ -154,7 +162,6 @@ Value Payoff::record_offers(Recording& recording) {
                 own.push_back(outlook / size);
             }
         }
-        const std::optional<Value> hidden = assets_.hidden_state();
         own.resize(std::min<std::size_t>(own.size(), basis::most_regressors - (hidden ? 1 : 0)));
         if (hidden) own.push_back(*hidden);
         regressors = std::max(regressors, own.size());

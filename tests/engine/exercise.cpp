@@ -133,6 +133,17 @@ BOOST_AUTO_TEST_CASE(a_put_whose_spot_dividends_may_empty) {
     check_price(Bermudan{"A", put, 100, 1.0, EvenlySpaced{4}}, market, 77.819, 0.005);
 }
 
+BOOST_AUTO_TEST_CASE(an_american_is_worth_its_bermudan_where_variance_sticks_at_zero) {
+    Market market = single(0.05, 0, Heston{0.04, 0.5, 0.04, 1, -0.9});
+    market.underlyings[0].quanto = Quanto{0.02, 0.3, 0.8};
+    const Price american = price_on_cpu(American{"A", put, 100, 1.0}, market, {.paths = 1 << 18});
+    const Price bermudan =
+        price_on_cpu(Bermudan{"A", put, 100, 1.0, EvenlySpaced{16}}, market, {.paths = 1 << 18});
+    BOOST_TEST(american.value + american.exercise_bias > bermudan.value);
+    // By finite differences on QuantLib's Heston operator, which are good to 0.017.
+    BOOST_TEST(std::abs(american.value - 4.851) < 0.017 + american.exercise_bias);
+}
+
 BOOST_AUTO_TEST_CASE(the_dual_bound_closes_the_bracket) {
     const Price price =
         price_on_cpu(Bermudan{"A", put, 110, 1.0, EvenlySpaced{5}},
