@@ -32,7 +32,8 @@ double guess_paths(const Plan& plan, const Settings& settings) {
                     static_cast<double>(settings.max_paths));
 }
 
-/// From a sample of the trades. It only has to be right to a factor of a few.
+}  // namespace
+
 double guess_core_seconds(std::span<const Trade> trades, const Market& market,
                           const Settings& settings, Planner& planner) {
     const MarketIndex index(market);
@@ -62,8 +63,6 @@ double guess_core_seconds(std::span<const Trade> trades, const Market& market,
     return normals / core_rate * (settings.precision == Precision::full ? 4 : 1);
 }
 
-}  // namespace
-
 Engine::Engine(DeviceChoice choice, unsigned threads)
     : choice_(choice), threads_(thread_count(threads)) {}
 
@@ -84,12 +83,11 @@ Device& Engine::gpu() {
     return *gpu_;
 }
 
-Device& Engine::choose(std::span<const Trade> trades, const Market& market,
-                       const Settings& settings, std::string& reason) {
+Device& Engine::choose(const Guess& core_seconds, std::string& reason) {
     if (choice_.kind == DeviceChoice::Kind::cpu) return cpu();
     if (choice_.kind == DeviceChoice::Kind::gpu) return gpu();
     try {
-        const double on_cpu = guess_core_seconds(trades, market, settings, planner_) / threads_;
+        const double on_cpu = core_seconds(planner_) / threads_;
         if (gpu::has_driver() && on_cpu < (gpu_ ? warm_gpu_seconds : cold_gpu_seconds)) {
             reason = "chose the CPU: this job is too small to repay starting a GPU";
             return cpu();
@@ -102,16 +100,26 @@ Device& Engine::choose(std::span<const Trade> trades, const Market& market,
     }
 }
 
+RunInfo Engine::run(const Guess& core_seconds, const std::function<void(const Workshop&)>& job,
+                    const OnProgress& on_progress) {
+    const Stopwatch stopwatch;
+    std::string reason;
+    Device& device = choose(core_seconds, reason);
+    job({planner_, device, threads_, on_progress});
+    return {device.kind(), device.description(), reason, stopwatch.seconds()};
+}
+
 PricedBook Engine::price(std::span<const Trade> trades, const Market& market,
                          const Settings& settings, const OnProgress& on_progress) {
-    const Stopwatch stopwatch;
     check(settings);
-    std::string reason;
-    Device& device = choose(trades, market, settings, reason);
-    Valuation valuation =
-        price_book(trades, market, settings, {planner_, device, threads_, on_progress});
-    return {std::move(valuation),
-            {device.kind(), device.description(), reason, stopwatch.seconds()}};
+    PricedBook priced;
+    priced.run =
+        run([&](Planner& planner) { return guess_core_seconds(trades, market, settings, planner); },
+            [&](const Workshop& workshop) {
+                priced.valuation = price_book(trades, market, settings, workshop);
+            },
+            on_progress);
+    return priced;
 }
 
 }  // namespace ulam

@@ -18,6 +18,10 @@ struct PricedBook {
     RunInfo run;
 };
 
+/// What pricing a book would take on one core, from a sample of it, to a factor of a few.
+double guess_core_seconds(std::span<const Trade> trades, const Market& market,
+                          const Settings& settings, Planner& planner);
+
 /// Prices books, and keeps its devices and kernels warm between them. For one thread at a time.
 class Engine {
 public:
@@ -31,9 +35,17 @@ public:
     PricedBook price(std::span<const Trade> trades, const Market& market, const Settings& settings,
                      const OnProgress& on_progress = nullptr);
 
+    /// About how long one core would take over a job. It is asked only under `Kind::automatic`.
+    using Guess = std::function<double(Planner&)>;
+    /// Any other job, on the device that suits its size. Throws `MachineError`, as `price` does.
+    RunInfo run(const Guess& core_seconds, const std::function<void(const Workshop&)>& job,
+                const OnProgress& on_progress = nullptr);
+
+    [[nodiscard]] const DeviceChoice& choice() const { return choice_; }
+    [[nodiscard]] unsigned threads() const { return threads_; }
+
 private:
-    Device& choose(std::span<const Trade> trades, const Market& market, const Settings& settings,
-                   std::string& reason);
+    Device& choose(const Guess& core_seconds, std::string& reason);
     Device& cpu();
     Device& gpu();
 

@@ -39,3 +39,8 @@ target_link_libraries(ulam_engine PUBLIC ulam_models PRIVATE hwy::hwy Boost::hea
 # Unoptimised, the inner loops would make a debug build a hundred times slower.
 set_source_files_properties(cpu/interpreter.cpp cpu/regress.cpp cpu/simd.cpp
   PROPERTIES COMPILE_OPTIONS -O3)
+
+add_subdirectory(exact)
+add_subdirectory(scenarios)
+add_subdirectory(risk)
+add_subdirectory(exposure)

@@ -65,6 +65,8 @@ struct Settings {
     GreeksMethod greeks_method = GreeksMethod::adjoint;
     /// Control variates and importance sampling, where they help. Philox is always plain.
     bool reduce_variance = true;
+    /// Plain trades are valued by formula or a deterministic solver, and the rest are simulated.
+    bool exact = false;
 
     [[nodiscard]] bool reduces_variance() const { return reduce_variance && rng == Rng::sobol; }
 

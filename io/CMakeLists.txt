@@ -27,3 +27,7 @@ target_include_directories(ulam_io SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 target_link_libraries(ulam_io PUBLIC ulam_models PRIVATE Eigen3::Eigen)
 
 add_subdirectory(output)
+add_subdirectory(page)
+add_subdirectory(scenarios)
+add_subdirectory(risk)
+add_subdirectory(exposure)

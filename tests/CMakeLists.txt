@@ -18,6 +18,6 @@ function(ulam_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
 
-foreach(folder models dates script engine gpu cpu_ref io api tools)
+foreach(folder models dates script engine gpu cpu_ref io api scenarios risk exposure page tools)
   add_subdirectory(${folder})
 endforeach()

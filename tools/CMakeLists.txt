@@ -7,13 +7,18 @@ add_executable(ulam
   bench/workloads.cpp
   cli/bench.cpp
   cli/book_job.cpp
+  cli/command_line.cpp
   cli/console.cpp
   cli/devices.cpp
   cli/explain.cpp
+  cli/exposure.cpp
   cli/main.cpp
   cli/options.cpp
+  cli/pnl.cpp
   cli/price.cpp
+  cli/risk.cpp
   cli/solve.cpp
+  cli/stress.cpp
   cli/trade_by_trade.cpp
   cli/validate.cpp)
 target_link_libraries(ulam PRIVATE ulam_api ulam_output CLI11::CLI11)

@@ -1,24 +1,10 @@
 #include "tools/bench/bench.hpp"
 
-#include <fmt/core.h>
-
 #include "tools/cli/book_job.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
 
 namespace ulam::cli {
-namespace {
-
-bench::Workload workload_named(const std::string& text) {
-    std::string choices;
-    for (const auto& [word, workload] : words(bench::Workload{})) {
-        if (word == text) return workload;
-        choices.append(choices.empty() ? "" : ", ").append(word);
-    }
-    throw InputError(fmt::format("--workload: '{}' is not one of {}", text, choices));
-}
-
-}  // namespace
 
 ExitStatus run_bench(const Options& options) {
     bench::Request request{
@@ -32,7 +18,7 @@ ExitStatus run_bench(const Options& options) {
     if (!options.rng) request.settings.rng = Rng::philox;
     request.settings.reduce_variance = false;
     if (!options.paths) request.settings.paths = 16384;
-    request.workload = workload_named(options.workload);
+    request.workload = parse_word<bench::Workload>(options.workload, "--workload");
     const io::Format format = options.output_format();
     io::Sink sink(options.output_path());
 
@@ -41,7 +27,9 @@ ExitStatus run_bench(const Options& options) {
         const io::Book book = read_book(options);
         refusals = book.refused;
         request.book = bench::Batch{book.file, {}, book.market};
-        const Settings brief = {.paths = 1, .steps_per_year = request.settings.steps_per_year};
+        const Settings brief = {.paths = 1,
+                                .steps_per_year = request.settings.steps_per_year,
+                                .reduce_variance = false};
         const Valuation trial =
             Engine({DeviceChoice::Kind::cpu}).price(book.trades, book.market, brief).valuation;
         for (std::size_t i = 0; i < book.trades.size(); ++i) {

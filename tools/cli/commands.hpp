@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/cli/options.hpp"
+#include "tools/cli/command_line.hpp"
 
 namespace ulam::cli {
 
@@ -10,5 +10,11 @@ ExitStatus run_explain(const Options& options);
 ExitStatus run_validate(const Options& options);
 ExitStatus run_bench(const Options& options);
 ExitStatus run_devices(const Options& options);
+
+/// These keep their own options.
+void add_risk(CommandLine& line);
+void add_stress(CommandLine& line);
+void add_pnl(CommandLine& line);
+void add_exposure(CommandLine& line);
 
 }  // namespace ulam::cli

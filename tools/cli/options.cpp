@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <filesystem>
@@ -31,16 +32,6 @@ std::optional<std::uint64_t> count_in(std::string_view text) {
     return std::nullopt;
 }
 
-template <class Enum>
-Enum parse_word(const std::string& text, std::string_view option) {
-    std::string choices;
-    for (const auto& [word, meaning] : words(Enum{})) {
-        if (word == text) return meaning;
-        choices.append(choices.empty() ? "" : ", ").append(word);
-    }
-    throw InputError(fmt::format("{}: '{}' is not one of {}", option, text, choices));
-}
-
 }  // namespace
 
 std::uint64_t parse_count(const std::string& text, std::string_view option, std::uint64_t least,
@@ -55,6 +46,18 @@ double parse_positive(const std::string& text, std::string_view option) {
     const double number = whole_text_as<double>(text).value_or(0);
     if (number > 0 && std::isfinite(number)) return number;
     throw InputError(fmt::format("{}: '{}' is not a positive number", option, text));
+}
+
+std::vector<std::string> parse_list(const std::string& text) {
+    std::vector<std::string> parts(1);
+    for (const char letter : text) {
+        if (letter == ',') {
+            parts.emplace_back();
+        } else {
+            parts.back() += letter;
+        }
+    }
+    return parts;
 }
 
 Settings Options::settings() const {
@@ -76,6 +79,7 @@ Settings Options::settings() const {
     if (steps_per_year) result.steps_per_year = parse_positive(*steps_per_year, "--steps-per-year");
     result.upper_bound = upper_bound;
     result.reduce_variance = !plain;
+    result.exact = exact;
     // A file of options says `greeks = true`.
     if (!greeks.empty() && greeks != "false")
         result.greeks = greeks == "true" ? Greeks::usual : parse_word<Greeks>(greeks, "--greeks");
@@ -128,15 +132,26 @@ io::Format Options::output_format() const {
     return output.ends_with(".json") ? io::Format::json : io::Format::table;
 }
 
-const std::string& Options::output_path() const {
-    for (const std::string& input :
-         {book, market.value_or(""), config.value_or(""), fixings.value_or("")}) {
-        std::error_code absent;
-        if (std::filesystem::equivalent(input, output, absent)) {
-            throw InputError(fmt::format("-o: {} is an input, and would be overwritten", output));
-        }
+const std::string& Options::checked_output(const std::string& path, std::string_view option) const {
+    namespace fs = std::filesystem;
+    std::error_code absent;
+    const auto is_path = [&](const std::string& input) {
+        return fs::equivalent(input, path, absent);
+    };
+    if (is_path(book) || std::any_of(inputs.begin(), inputs.end(), is_path)) {
+        throw InputError(fmt::format("{}: {} is an input, and would be overwritten", option, path));
     }
-    return output;
+    // Outputs need not exist yet.
+    const auto place = [&](const std::string& name) {
+        return name.empty() || name == "-" ? fs::path("-")
+                                           : fs::weakly_canonical(fs::absolute(name), absent);
+    };
+    for (const auto& [name, other] :
+         {std::pair{"-o", std::optional(output)}, {"--report", report}}) {
+        if (name != option && other && place(*other) == place(path))
+            throw InputError(fmt::format("{}: goes to the same place as {}", option, name));
+    }
+    return path;
 }
 
 }  // namespace ulam::cli

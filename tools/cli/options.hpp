@@ -28,6 +28,10 @@ struct Options {
     std::string output;
     std::optional<std::string> config;
     std::optional<std::string> fixings;
+    std::optional<std::string> report;
+    /// Every file that an option names to be read.
+    std::vector<std::string> inputs;
+    bool exact = false;
     bool repair_correlation = false;
     bool upper_bound = false;
     bool plain = false;
@@ -47,6 +51,7 @@ struct Options {
     std::string max_trades = "100000";
     std::string max_paths = "2^24";
     std::string cell_seconds = "2";
+    std::optional<std::string> tables;
 
     [[nodiscard]] Settings settings() const;
     [[nodiscard]] DeviceChoice device_choice() const;
@@ -56,12 +61,29 @@ struct Options {
     /// As asked, or else by the ending of the output file.
     [[nodiscard]] io::Format output_format() const;
     /// Refuses a file that is one of the inputs.
-    [[nodiscard]] const std::string& output_path() const;
+    [[nodiscard]] const std::string& output_path() const { return checked_output(output, "-o"); }
+    /// Refuses a `path` that is an input, or another of the outputs -o and --report.
+    [[nodiscard]] const std::string& checked_output(const std::string& path,
+                                                    std::string_view option) const;
 };
 
 /// A whole number, also as "1e6" or "2^20".
 std::uint64_t parse_count(const std::string& text, std::string_view option, std::uint64_t least,
                           std::uint64_t most);
 double parse_positive(const std::string& text, std::string_view option);
+
+template <class Enum>
+Enum parse_word(std::string_view text, std::string_view option) {
+    std::string choices;
+    for (const auto& [word, meaning] : words(Enum{})) {
+        if (word == text) return meaning;
+        choices.append(choices.empty() ? "" : ", ").append(word);
+    }
+    throw InputError(std::string(option) + ": '" + std::string(text) + "' is not one of " +
+                     choices);
+}
+
+/// The parts between commas.
+std::vector<std::string> parse_list(const std::string& text);
 
 }  // namespace ulam::cli

@@ -1,0 +1,177 @@
+#include "tools/cli/command_line.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+
+namespace ulam::cli {
+namespace {
+
+void add_option(CLI::App& app, const std::string& names, const std::string& shape,
+                const std::function<void(const std::string&)>& store, const std::string& help) {
+    app.add_option_function<std::string>(names, store, help)->type_name(shape)->take_last();
+}
+
+/// Keys at the top serve every command that has them, and those under [price] that command alone.
+void apply_config(const std::string& file, const CLI::App& app, CLI::App& command) {
+    std::vector<CLI::ConfigItem> items;
+    try {
+        items = CLI::ConfigTOML().from_file(file);
+    } catch (const CLI::Error& error) {
+        throw InputError(std::string("--config: ") + error.what());
+    }
+    const auto typed = [&](const char* name) {
+        return command.get_option_no_throw(name) && command.count(name) > 0;
+    };
+    // Either one, typed, replaces the file's whole choice of accuracy.
+    const bool accuracy_typed = typed("--paths") || typed("--tolerance");
+    std::map<CLI::Option*, std::string> values;
+    for (CLI::ConfigItem& item : items) {
+        if (item.name == "++" || item.name == "--") continue;
+        std::replace(item.name.begin(), item.name.end(), '_', '-');
+        const std::string name = "--" + item.name;
+        const auto owners = app.get_subcommands([&](const CLI::App* other) {
+            return (item.parents.empty() || item.parents == std::vector{other->get_name()}) &&
+                   other->get_option_no_throw(name) != nullptr;
+        });
+        if (owners.empty() || name == "--config" || name == "--help") {
+            throw InputError(fmt::format("{}: {}: is not an option", file, item.fullname()));
+        }
+        if (item.inputs.size() != 1)
+            throw InputError(fmt::format("{}: {}: takes one value", file, item.fullname()));
+        const bool is_ours = std::find(owners.begin(), owners.end(), &command) != owners.end();
+        const bool is_accuracy = name == "--paths" || name == "--tolerance";
+        if (is_ours && !typed(name.c_str()) && !(is_accuracy && accuracy_typed)) {
+            values[command.get_option(name)] = item.inputs.front();
+        }
+    }
+    for (const auto& [option, value] : values) {
+        const bool is_flag = option->get_expected_max() == 0;
+        if (is_flag && value != "true" && value != "false") {
+            throw InputError(
+                fmt::format("{}: {}: must be true or false", file, option->get_single_name()));
+        }
+        option->add_result(value)->run_callback();
+    }
+}
+
+}  // namespace
+
+void Command::add(const std::string& names, const std::string& shape, std::string& text,
+                  const std::string& help) {
+    add_option(
+        app_, names, shape, [&text](const std::string& given) { text = given; }, help);
+}
+
+void Command::add(const std::string& names, const std::string& shape,
+                  std::optional<std::string>& text, const std::string& help) {
+    add_option(
+        app_, names, shape, [&text](const std::string& given) { text = given; }, help);
+}
+
+void Command::add(const std::string& names, const std::string& shape,
+                  std::vector<std::string>& texts, const std::string& help) {
+    app_.add_option(names, texts, help)->type_name(shape)->allow_extra_args(false);
+}
+
+void Command::add_flag(const std::string& name, bool& is_set, const std::string& help) {
+    app_.add_flag(name, is_set, help);
+}
+
+void Command::add_input(const std::string& name, std::optional<std::string>& path,
+                        const std::string& help) {
+    add_option(
+        app_, name, "FILE",
+        [&path, &inputs = options_.inputs](const std::string& given) {
+            path = given;
+            inputs.push_back(given);
+        },
+        help);
+}
+
+void Command::add_book_options(bool is_required) {
+    app_.add_option("BOOK", options_.book, "Trades as CSV or JSON; - is standard input")
+        ->required(is_required);
+    add_input("--market", options_.market, "The market, as JSON");
+    add("--date", "YYYY-MM-DD[THH:MM]", options_.date,
+        "The valuation date, in place of the market's");
+    add_input("--fixings", options_.fixings,
+              "Dated closes, from which the past of each trade is worked out");
+    add_flag("--repair-correlation", options_.repair_correlation,
+             "Replace a slightly indefinite correlation matrix by the nearest valid one");
+}
+
+void Command::add_accuracy_options(const std::string& paths_help) {
+    add("--paths", "N", options_.paths, paths_help);
+    add("--tolerance", "X|X%", options_.tolerance,
+        "The standard error to reach; price's default is 0.1%, or 0.001% of the spot if larger");
+    add_flag("--plain", options_.plain, "No control variates or importance sampling");
+}
+
+void Command::add_run_options(const std::string& default_rng) {
+    add("--device", "auto|cpu|gpu|gpu:N", options_.device, "Default: auto");
+    add("--steps-per-year", "N", options_.steps_per_year,
+        "For models without an exact step, such as Heston");
+    add("--seed", "N", options_.seed, "Default: 1");
+    add("--rng", "sobol|philox", options_.rng, "Default: " + default_rng);
+    add("--precision", "mixed|double", options_.precision, "Default: mixed");
+    add("--threads", "N", options_.threads, "Default: every core");
+    add_output_options();
+    add_input("--config", options_.config, "These options in TOML; the command line wins");
+}
+
+void Command::add_output_options() {
+    add("--format", "table|csv|json", options_.format, "Default: by the ending of -o, or table");
+    add("-o,--output", "FILE", options_.output, "Write the results here, not to standard output");
+}
+
+void Command::add_report_option() {
+    add("--report", "FILE.html", options_.report, "Write the results as one page too, with charts");
+}
+
+void Command::add_greeks_options() {
+    app_.add_flag("--greeks{usual}", options_.greeks,
+                  "Delta, gamma, vega, rho and theta; =first: every first-order sensitivity; "
+                  "=all: those and the second-order ones")
+        ->take_last();
+    add("--greeks-method", "adjoint|bump", options_.greeks_method, "Default: adjoint");
+}
+
+CommandLine::CommandLine()
+    : app_(std::make_unique<CLI::App>(
+          "Monte Carlo pricing on the GPU and on SIMD cores, checked against QuantLib.", "ulam")) {
+    app_->set_version_flag("--version", "ulam " ULAM_VERSION);
+    app_->require_subcommand(0, 1);
+    app_->get_formatter()->column_width(34);
+    app_->footer(
+        "Exit status: 0 all done; 1 a trade was refused or failed validation; 2 the call or a\n"
+        "whole file is wrong; 3 the device or the machine failed.");
+}
+
+CommandLine::~CommandLine() = default;
+
+Command CommandLine::add_command(const std::string& name, const std::string& job,
+                                 const std::string& example, Action action) {
+    CLI::App* command = app_->add_subcommand(name, job)->footer("Example: ulam " + example);
+    actions_[command] = std::move(action);
+    return {*command, options};
+}
+
+int CommandLine::run(int argc, char** argv) {
+    try {
+        app_->parse(argc, argv);
+    } catch (const CLI::Success& request) {
+        return app_->exit(request);
+    } catch (const CLI::ParseError& error) {
+        throw InputError(fmt::format("{} (see ulam --help)", error.what()));
+    }
+    if (app_->get_subcommands().empty()) {
+        std::fputs(app_->help().c_str(), stderr);
+        return bad_input;
+    }
+    CLI::App* command = app_->get_subcommands().front();
+    if (options.config) apply_config(*options.config, *app_, *command);
+    return actions_.at(command)(options);
+}
+
+}  // namespace ulam::cli
