@@ -11,11 +11,16 @@ target_link_libraries(ulam_test_support PUBLIC ulam_api Boost::unit_test_framewo
 
 # One executable and one CTest test. Exit status 77 means that it could not run here.
 function(ulam_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "USES_PROGRAM" "" "SOURCES;LIBRARIES")
   add_executable(test_${name} ${arg_SOURCES})
   target_link_libraries(test_${name} PRIVATE ulam_test_main ${arg_LIBRARIES})
   add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  if(arg_USES_PROGRAM)
+    target_include_directories(test_${name} SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
+    target_compile_definitions(test_${name} PRIVATE ULAM_PROGRAM="$<TARGET_FILE:ulam>")
+    add_dependencies(test_${name} ulam)
+  endif()
 endfunction()
 
 foreach(folder models dates script engine gpu cpu_ref io api scenarios risk exposure page tools)
