@@ -38,8 +38,11 @@ struct Price {
     std::optional<TradeGreeks> greeks = {};
     /// "control_variate", "importance_sampling" or nothing.
     std::string_view variance_reduction = {};
+    /// If it was not simulated: see `ExactValue`, whose bound is then the `step_bias`.
+    std::string_view exact_method = {};
 
     [[nodiscard]] std::string_view method() const {
+        if (!exact_method.empty()) return exact_method;
         return steps > 0 ? "monte_carlo" : "deterministic";
     }
 };

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "engine/pricer.hpp"
+#include "engine/scenarios/scenario.hpp"
+
+namespace ulam {
+
+struct Revaluation {
+    /// Today's, as `price_book` gives it with `Settings::exact`. A trade that cannot be valued in
+    /// some scenario is refused here too, and is in no total.
+    Valuation base;
+    /// The book's gain in each scenario, in the book's currency, and its simulation error.
+    std::vector<double> pnl;
+    std::vector<double> pnl_error;
+    /// Simulated for the scenarios, without those of `base`.
+    double path_steps = 0;
+};
+
+/// One trade's gain in every scenario, times its quantity and in the book's currency. It is called
+/// once for each trade that is not refused, on the caller's thread, in no promised order.
+using OnTradePnl = std::function<void(std::size_t trade, std::span<const double> pnl)>;
+
+/// Values a book in every scenario: plain trades exactly, and the rest on common random numbers.
+/// A trade's P&L in a scenario does not depend on the other trades or scenarios, so a second call
+/// with a few scenarios repeats their numbers. Memory grows with trades plus scenarios, never with
+/// their product. `settings` must have been checked. Throws `InputError` and `MachineError`.
+Revaluation revalue(std::span<const Trade> trades, const Market& market,
+                    const ScenarioSet& scenarios, const Settings& settings,
+                    const Workshop& workshop, const OnTradePnl& on_trade = nullptr);
+
+/// What `revalue` would take on one core, to a factor of a few, for `Engine::run`. Plain trades
+/// count for nothing, since no device speeds them up.
+double guess_revaluation_seconds(std::span<const Trade> trades, const Market& market,
+                                 std::size_t scenarios, const Settings& settings, Planner& planner);
+
+}  // namespace ulam
