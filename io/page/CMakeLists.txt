@@ -1,0 +1,9 @@
+target_sources(ulam_output PRIVATE
+  bars.cpp
+  frame.cpp
+  heat_map.cpp
+  histogram.cpp
+  line_chart.cpp
+  markup.cpp
+  page.cpp
+  scale.cpp)

@@ -1,0 +1,129 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/page/markup.hpp"
+
+/// What is not a finite number is not drawn, and the chart says so. Lists that belong together
+/// must be equally long, or `draw` throws `std::invalid_argument`.
+namespace ulam::page {
+
+enum class Tone : std::uint8_t { plain, good, warning, bad };
+
+struct Axis {
+    enum class Kind : std::uint8_t {
+        linear,
+        log,
+        percent,  ///< 0.2 is shown as 20%
+        date,     ///< values are `day_number`s
+    };
+    /// With the unit, as in "Exposure (USD)".
+    std::string title = {};
+    Kind kind = Kind::linear;
+    bool includes_zero = false;
+};
+
+inline double day_number(std::chrono::sys_days date) {
+    return static_cast<double>(date.time_since_epoch().count());
+}
+
+/// A labelled line across a chart.
+struct Level {
+    std::string label;
+    double value = 0;
+};
+
+struct Histogram {
+    std::string title;
+    std::string caption = {};
+    /// With the unit, as in "Profit and loss (USD)".
+    std::string axis = {};
+    /// Any number of them. Far outliers of a large sample are counted, not drawn.
+    std::span<const double> values;
+    /// On the values' own axis: a VaR of 100 is at −100 among profits.
+    std::vector<Level> levels = {};
+    /// Values up to this one get the colour of losses.
+    std::optional<double> tail = {};
+    std::string counted = "Scenarios";
+};
+
+struct Bar {
+    std::string label;
+    double value = 0;
+};
+
+/// Horizontal, to either side of zero.
+struct Bars {
+    std::string title;
+    /// Give the unit here or in the title.
+    std::string caption = {};
+    std::vector<Bar> bars;
+    /// By size, the largest first. Otherwise in the order given.
+    bool sorted = true;
+    /// If so, those beyond `most` are shown as one sum.
+    bool adds_up = true;
+    std::size_t most = 15;
+    /// As in contributions to VaR: the colour of losses then goes to the right.
+    bool losses_positive = false;
+};
+
+/// Gains in blue and losses in orange, with each value in its cell.
+struct HeatMap {
+    std::string title;
+    /// Give the unit here or in the title.
+    std::string caption = {};
+    std::string row_title = {};
+    std::vector<std::string> rows;
+    std::string column_title = {};
+    std::vector<std::string> columns;
+    /// Row by row.
+    std::vector<double> values;
+    /// The size that gets the full colour, for maps that are to be compared. 0: the largest here.
+    double full_scale = 0;
+};
+
+struct Series {
+    enum class Style : std::uint8_t { line, dashed, points, line_and_points };
+    /// For the legend.
+    std::string name = {};
+    /// Rising, unless only points are drawn.
+    std::vector<double> x;
+    std::vector<double> y;
+    /// Half the height of a band around each `y`, or of a point's error bar. May be empty.
+    std::vector<double> error = {};
+    Style style = Style::line;
+    /// `plain` takes the next colour in turn.
+    Tone tone = Tone::plain;
+    /// Shown when the pointer rests on a point. May be empty.
+    std::vector<std::string> labels = {};
+};
+
+/// Lines and points. A long series is thinned in a way that keeps its outline.
+struct LineChart {
+    std::string title;
+    std::string caption = {};
+    Axis x;
+    Axis y;
+    std::vector<Series> series;
+    /// Horizontal.
+    std::vector<Level> levels = {};
+};
+
+Markup draw(const Histogram& chart);
+Markup draw(const Bars& chart);
+Markup draw(const HeatMap& chart);
+Markup draw(const LineChart& chart);
+
+/// With commas, and the decimals that suit amounts as large as `scale`. Not finite: "n/a".
+std::string amount(double value, double scale);
+inline std::string amount(double value) { return amount(value, value); }
+
+/// "Value" and "USD" give "Value (USD)". The unit may be empty.
+std::string with_unit(const std::string& title, const std::string& unit);
+
+}  // namespace ulam::page
