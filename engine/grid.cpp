@@ -124,8 +124,8 @@ std::vector<bool> free_dates(const Recording& recording, Grid& grid) {
     EventSet dated = 0;
     for (std::size_t i = 0; i < recording.events.size(); ++i) {
         const EventTimes& event = recording.events[i];
-        const bool any_time = event.job == EventTimes::Job::decides && event.times.front() == 0;
-        if (event.kind == EventTimes::Kind::listed && !any_time) dated |= 1U << i;
+        const bool from_today = event.any_time && event.times.front() == 0;
+        if (event.kind == EventTimes::Kind::listed && !from_today) dated |= 1U << i;
     }
     int first = 1;
     while (first < grid.steps() && (grid.events[first] & dated) == 0) ++first;

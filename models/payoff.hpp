@@ -165,6 +165,7 @@ private:
     Stepping stepping_;
     double size_ = 0;
     std::vector<Offer> offers_;
+    std::vector<std::vector<double>> any_times_;
     std::optional<std::vector<Value>> regressors_;
     /// How much the payments move with each underlying.
     std::vector<double> exposures_;

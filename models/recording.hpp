@@ -27,6 +27,8 @@ struct EventTimes {
     Job job = Job::observes;
     /// The statistics that it notes, besides those of `Probe`.
     std::vector<std::string> notes = {};
+    /// Its times came from `Payoff::any_time`, so they are no dates of the contract.
+    bool any_time = false;
 };
 
 /// What a recording depends on, besides the trade and its market.

@@ -75,13 +75,10 @@ const std::vector<double>& decision_times(const Recording& recording) {
 
 /// Where dates stand for any time, waiting for the next one costs at most a period's interest on
 /// the strike, or its yield on the spot. This is the larger of those, for each unit of either.
-double cost_of_waiting(const Position& position, const Recording& recording, Settings settings,
-                       Planner& planner) {
+double cost_of_waiting(const Recording& recording) {
+    const auto is_any_time = [](const EventTimes& event) { return event.any_time; };
+    if (std::none_of(recording.events.begin(), recording.events.end(), is_any_time)) return 0;
     const std::vector<double>& times = decision_times(recording);
-    // Only such dates grow in number when more are asked for.
-    settings.steps_per_year =
-        4 * static_cast<double>(times.size()) / (times.back() - times.front() + same_time);
-    if (decision_times(planner.record(position, settings)).size() == times.size()) return 0;
     double most = 0;
     for (const ir::Curve& curve : recording.inputs.curves) {
         for (std::size_t i = 1; i < times.size() && curve.kind == ir::Curve::Kind::rate; ++i) {
@@ -128,8 +125,7 @@ DualBound dual_bound(const Position& position, const Plan& plan, const Price& pr
         }
     }
     // The strike of a put is at most the spot and the put together.
-    const double waiting = cost_of_waiting(position, recording, settings, planner) *
-                           (plan.size + std::abs(price.value));
+    const double waiting = cost_of_waiting(recording) * (plan.size + std::abs(price.value));
     return {sign > 0, price.value + sign * (mean_of(gaps) + waiting),
             std::hypot(price.std_error, standard_error_of(gaps))};
 }

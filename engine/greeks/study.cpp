@@ -21,7 +21,7 @@ double first_kink(const Recording& recording, double horizon) {
         const auto next = std::upper_bound(event.times.begin(), event.times.end(), same_time);
         if (event.job == EventTimes::Job::internal || next == event.times.end()) continue;
         // Each of many dates matters little, and a bump to suit them would drown in noise.
-        const bool is_dense = event.times.size() > few || event.times.front() == 0;
+        const bool is_dense = event.times.size() > few || event.any_time;
         first = std::min(first, is_dense ? std::max(*next, horizon / 4) : *next);
     }
     return first;

@@ -46,10 +46,13 @@ double enough_dates(const Market& market, double years) {
 void Payoff::offer(std::vector<double> times, const Right& right) {
     if (times.empty()) return;
     offers_.push_back({events_.size(), right});
+    const bool is_any_time =
+        std::find(any_times_.begin(), any_times_.end(), times) != any_times_.end();
     add_event({EventTimes::Kind::listed,
                std::move(times),
                Job::decides,
-               {std::string(cause_of(right.side))}},
+               {std::string(cause_of(right.side))},
+               is_any_time},
               [] {});
 }
 
@@ -74,7 +77,7 @@ std::vector<double> Payoff::any_time(double from, double until) {
     std::sort(times.begin(), times.end());
     const auto same = [](double a, double b) { return b <= a + same_time; };
     times.erase(std::unique(times.begin(), times.end(), same), times.end());
-    return times;
+    return any_times_.emplace_back(std::move(times));
 }
 
 std::vector<Value> Payoff::spot_regressors() const {
@@ -131,8 +134,9 @@ std::vector<Value> Payoff::regressors_of(const Right& right, const Value& scale)
 Value Payoff::record_offers(Recording& recording) {
     const double end = horizon();
     const Value size = term(std::max(size_, 1e-30));
+    const double yearly_variance = variance_rate(market_, std::max(end, 1e-6));
     // Twice the variance that the amount has left, and a little more so that it is never zero.
-    const Value variance = size * size * term(2 * variance_rate(market_, std::max(end, 1e-6)));
+    const Value variance = size * size * term(2 * yearly_variance);
     Value scale = max(-variance * stretch_.step_length() * stretch_.step +
                           variance * (term(1.002 * end) - stretch_.start),
                       size * size * 1e-10);
@@ -140,8 +144,7 @@ Value Payoff::record_offers(Recording& recording) {
     const std::optional<Value> hidden = assets_.hidden_state();
     if (hidden && assets_.size() == 1) {
         // Where volatility is low for now, the boundary is close to the money.
-        const Value relative =
-            *hidden * *hidden * term(1 / (variance_rate(market_, std::max(end, 1e-6)) + 1e-12));
+        const Value relative = *hidden * *hidden * term(1 / (yearly_variance + 1e-12));
         scale = scale * (0.9 * relative + 0.1);
     }
 
