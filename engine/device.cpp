@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "models/errors.hpp"
+
 namespace ulam {
 namespace {
 
@@ -40,6 +42,11 @@ std::size_t tape_length(const Simulation& simulation) {
         }
     }
     return length;
+}
+
+void Device::trace(std::span<const Training> /*trainings*/, std::uint64_t /*seed*/,
+                   std::span<float* const> /*outputs*/) {
+    throw MachineError("this device cannot hand back its paths");
 }
 
 }  // namespace ulam

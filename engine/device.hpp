@@ -121,6 +121,11 @@ public:
     /// Simulates each training and fits its rule, as engine/exercise/regression.hpp says.
     virtual std::vector<Rule> train(std::span<const Training> trainings, std::uint64_t seed) = 0;
 
+    /// Simulates as `train` does but fits nothing, and copies each one's `Training::outputs` to its
+    /// place in `outputs`. By default it throws `MachineError`.
+    virtual void trace(std::span<const Training> trainings, std::uint64_t seed,
+                       std::span<float* const> outputs);
+
     /// For jobs of adjoint kernels, which have no `trades`. Memory does not grow with the paths.
     virtual std::vector<AdjointSums> differentiate(std::span<const Job> jobs,
                                                    std::uint64_t seed) = 0;

@@ -180,10 +180,12 @@ Simulation Planner::lay_out(Recording& recording, const Grid& grid, Sampling sam
     }
     const EventSet writes = writing_events(recording.program);
     Runs runs = make_runs(grid, bridge.knots, decisions, writes);
+    const bool follows_rule =
+        std::any_of(recording.program.code.begin(), recording.program.code.end(),
+                    [](const ir::Instruction& one) { return one.op == ir::Op::rule; });
     const int rule_lanes =
-        decisions == 0 || writes != 0
-            ? 0
-            : std::popcount(decisions) * basis::layout_of(recording.regressors).lanes();
+        follows_rule ? std::popcount(decisions) * basis::layout_of(recording.regressors).lanes()
+                     : 0;
     const int table_unit =
         adjoint == Adjoint::none ? 0 : static_cast<int>(recording.inputs.terms.size()) - 1;
     // With nothing to simulate there is no reason to round.

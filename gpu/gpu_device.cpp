@@ -12,6 +12,7 @@
 #include "gpu/driver.hpp"
 #include "gpu/nvrtc.hpp"
 #include "gpu/wave.hpp"
+#include "gpu/wave_builder.hpp"
 #include "models/errors.hpp"
 
 namespace ulam {
@@ -87,6 +88,26 @@ public:
             }
             context_.download(rules, workspace_, training.rule_bytes);
         });
+    }
+
+    void trace(std::span<const Training> trainings, std::uint64_t seed,
+               std::span<float* const> outputs) override {
+        context_.make_current();
+        WaveBuilder builder;
+        std::vector<std::size_t> offsets = {0};
+        for (const Training& training : trainings) {
+            request(training.simulation->kernel);
+            const Job job = {training.simulation, {Purpose::training, 0, training.paths}, {}};
+            JobRecord record = cut(job);
+            record.outputs = offsets.back();
+            builder.add(job, record, {});
+            offsets.push_back(offsets.back() + sizeof(float) * training.outputs());
+        }
+        load_requested();
+        context_.reserve(workspace_, offsets.back());
+        simulate(std::move(builder).finish(seed));
+        for (std::size_t i = 0; i < trainings.size(); ++i)
+            context_.download(outputs[i], workspace_, offsets[i + 1] - offsets[i], offsets[i]);
     }
 
     std::vector<AdjointSums> differentiate(std::span<const Job> jobs, std::uint64_t seed) override {

@@ -163,6 +163,27 @@ public:
         return rules;
     }
 
+    void trace(std::span<const Training> trainings, std::uint64_t seed,
+               std::span<float* const> outputs) override {
+        for (const Training& training : trainings) bytecode_of(training.simulation->kernel);
+        const PhiloxKeys keys = philox_keys(seed);
+        std::vector<Worker> workers(threads_, Worker{{floats_, keys}, {doubles_, keys}, {}});
+        parallel_for(trainings.size() * replicates, threads_, [&](std::size_t task, unsigned i) {
+            [[maybe_unused]] const FlushToZero flush;
+            const Training& training = trainings[task / replicates];
+            const Job job = {training.simulation, {}, {}};
+            const auto write = [&](auto& interpreter) {
+                interpreter.load(job, bytecodes_.at(training.simulation->kernel));
+                interpreter.write(task % replicates, training, outputs[task / replicates]);
+            };
+            if (training.simulation->kernel->precision == Precision::mixed) {
+                write(workers[i].floats);
+            } else {
+                write(workers[i].doubles);
+            }
+        });
+    }
+
     std::vector<AdjointSums> differentiate(std::span<const Job> jobs, std::uint64_t seed) override {
         std::vector<AdjointSums> results;
         std::vector<const Bytecode*> bytecodes;
