@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/cpu/cpu_device.hpp"
+#include "engine/exact/exact_price.hpp"
 #include "engine/parallel.hpp"
 #include "engine/stopwatch.hpp"
 #include "gpu/gpu_device.hpp"
@@ -42,7 +43,9 @@ double guess_core_seconds(std::span<const Trade> trades, const Market& market,
     for (std::size_t i = 0; i < samples; ++i) {
         const Trade& trade = trades[i * trades.size() / samples];
         try {
-            const Plan plan = planner.plan(index.resolve(trade), settings);
+            const Position position = index.resolve(trade);
+            if (settings.exact && has_exact_method(position)) continue;
+            const Plan plan = planner.plan(position, settings);
             // Starting and settling a path costs about as much as a step.
             // Training costs about ten steps a path and date, and the dual bound dwarfs the rest.
             const double training = !plan.exercise ? 0

@@ -13,6 +13,7 @@ add_library(ulam_engine STATIC
   cpu/regress.cpp
   cpu/simd.cpp
   device.cpp
+  doubts.cpp
   estimator.cpp
   evaluator.cpp
   exercise/dual.cpp
@@ -24,6 +25,7 @@ add_library(ulam_engine STATIC
   greeks/smoothing.cpp
   greeks/study.cpp
   grid.cpp
+  job_list.cpp
   parallel.cpp
   plan.cpp
   prepare.cpp

@@ -12,8 +12,6 @@ namespace {
 
 /// Every count is a multiple of this.
 constexpr std::uint32_t first_pilot = 256;
-/// Below this many paths that matter, the spread of the replicates cannot be trusted alone.
-constexpr double enough_paths = 100;
 /// The bound on time-step bias at the default steps, as a share of the price or of 1% of the
 /// trade's size. docs/numerics.md has the measurements behind it.
 constexpr double step_bias_share = 1e-3;
@@ -37,6 +35,12 @@ double standard_error_of(const ReplicateMeans& means) {
     return std::sqrt(squares / (replicates * (replicates - 1)));
 }
 
+double paths_that_matter(const Tally& tally) {
+    return tally.squares > 0 ? tally.magnitudes * tally.magnitudes / tally.squares : 0;
+}
+
+bool few_paths_matter(const Tally& tally) { return paths_that_matter(tally) <= 100; }
+
 Estimator::Estimator(const Plan& plan, const Settings& settings)
     : plan_(plan), settings_(settings) {
     if (plan.simulation.steps == 0) {
@@ -54,10 +58,6 @@ ReplicateMeans Estimator::means() const {
     ReplicateMeans result = tally_.sums;
     for (double& sum : result) sum /= done_;
     return result;
-}
-
-bool Estimator::few_paths_matter() const {
-    return tally_.magnitudes * tally_.magnitudes <= enough_paths * tally_.squares;
 }
 
 /// A payment that N paths may all have missed, or all have made, adds this over N to the error.

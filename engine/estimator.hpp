@@ -13,6 +13,11 @@ using ReplicateMeans = std::array<double, replicates>;
 double mean_of(const ReplicateMeans& means);
 double standard_error_of(const ReplicateMeans& means);
 
+/// As many equal payments would have the same noise.
+double paths_that_matter(const Tally& tally);
+/// Whether so few do that the spread of the replicates cannot be trusted alone.
+bool few_paths_matter(const Tally& tally);
+
 /// Decides how many paths one trade gets, from that trade's own results, and makes its price.
 ///
 /// Stopping as soon as the error looks small favours runs that missed the rare large payments. So
@@ -28,7 +33,7 @@ public:
     /// Once nothing is wanted.
     [[nodiscard]] Outcome outcome() const;
     [[nodiscard]] ReplicateMeans means() const;
-    [[nodiscard]] bool few_paths_matter() const;
+    [[nodiscard]] bool few_paths_matter() const { return ulam::few_paths_matter(tally_); }
 
 private:
     [[nodiscard]] double paths() const { return static_cast<double>(replicates) * done_; }

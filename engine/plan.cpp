@@ -9,6 +9,8 @@
 #include <mutex>
 #include <stdexcept>
 
+#include "engine/doubts.hpp"
+#include "engine/job_list.hpp"
 #include "engine/random/bridge.hpp"
 #include "engine/runs.hpp"
 #include "models/hash.hpp"
@@ -18,16 +20,6 @@ namespace {
 
 void record_terms(const Terms& terms, Payoff& payoff) {
     std::visit([&](const auto& product) { record(product, payoff); }, terms);
-}
-
-std::uint64_t hash_of(const Simulation& simulation) {
-    std::uint64_t result = mix(simulation.steps, simulation.runs.size());
-    for (const std::uint32_t stream : simulation.streams) result = mix(result, stream);
-    for (const auto* table : {&simulation.shared, &simulation.stretches}) {
-        for (const double number : *table)
-            result = mix(result, std::bit_cast<std::uint64_t>(number));
-    }
-    return result;
 }
 
 void require_representable(const Parameters& parameters, Precision precision) {
@@ -60,20 +52,7 @@ std::vector<std::string> doubts(const Recording& recording, const Plan& plan,
             "it has fewer steps than its model's default, so the time-step bias may "
             "be above the stated bound");
     }
-    for (const ir::Curve& curve : recording.inputs.curves) {
-        if (curve.kind == ir::Curve::Kind::dated) continue;
-        const bool is_rate = curve.kind == ir::Curve::Kind::rate;
-        const auto odd = std::find_if(
-            curve.nodes.begin(), curve.nodes.end(),
-            [&](const auto& node) { return std::abs(node.quote) > (is_rate ? 1 : 3); });
-        if (odd == curve.nodes.end()) continue;
-        std::string doubt =
-            fmt::format("a {} of {} was read as {:g}% a year",
-                        is_rate ? "rate or yield" : "volatility", odd->quote, 100 * odd->quote);
-        if (std::find(result.begin(), result.end(), doubt) == result.end()) {
-            result.push_back(std::move(doubt));
-        }
-    }
+    for (const ir::Curve& curve : recording.inputs.curves) doubt_odd_quotes(curve, result);
     return result;
 }
 
@@ -228,7 +207,7 @@ Plan Planner::plan(Recording recording, const Market& market, const Settings& se
         plan.own_with_control =
             plan.simulation.kernel->prepare.run(recording.inputs, grid.stretches).own;
     }
-    plan.simulation_hash = hash_of(plan.simulation);
+    plan.simulation_hash = simulation_hash(plan.simulation);
     for (const Underlying& underlying : market.underlyings) {
         const double variance = expected_variance(underlying, market.timeline(), grid.times.back());
         plan.spot = std::min(plan.spot, underlying.spot);

@@ -5,12 +5,13 @@
 #include <cmath>
 #include <mutex>
 #include <optional>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "engine/estimator.hpp"
+#include "engine/exact/exact_price.hpp"
 #include "engine/exercise/dual.hpp"
 #include "engine/greeks/book_greeks.hpp"
+#include "engine/job_list.hpp"
 #include "engine/parallel.hpp"
 #include "engine/variance_reduction.hpp"
 #include "models/market_index.hpp"
@@ -23,38 +24,26 @@ constexpr std::size_t batch_bytes = std::size_t{64} << 20;
 /// Trades that a thread plans at a time: fewer are not worth a thread.
 constexpr std::size_t planning_share = 32;
 
-/// A trade on its way. One that was refused has no estimator.
+/// A trade on its way. One that was refused, or valued exactly, has no estimator.
 struct Entry {
     Plan plan;
     std::optional<Estimator> estimator;
 };
 
-/// The jobs of one round, and for each the estimators that wait for its tallies.
+/// The jobs of one round, and the estimators that wait for their tallies.
 struct Round {
-    std::vector<Job> jobs;
-    std::vector<std::vector<Estimator*>> waiting;
+    JobList jobs;
+    std::vector<Estimator*> waiting;
     bool has_pilots = false;
 };
 
 Round next_round(std::span<Entry> entries) {
     Round round;
-    std::unordered_multimap<std::uint64_t, std::size_t> by_hash;
-    for (Entry& entry : entries) {
-        if (!entry.estimator || !entry.estimator->wanted()) continue;
-        const PathRange paths = *entry.estimator->wanted();
-        const Plan& plan = entry.plan;
-        const auto [first, last] = by_hash.equal_range(plan.simulation_hash);
-        auto same = std::find_if(first, last, [&](const auto& candidate) {
-            const Job& job = round.jobs[candidate.second];
-            return job.paths == paths && *job.simulation == plan.simulation;
-        });
-        if (same == last) {
-            same = by_hash.emplace(plan.simulation_hash, round.jobs.size());
-            round.jobs.push_back({&plan.simulation, paths, {}});
-            round.waiting.emplace_back();
-        }
-        round.jobs[same->second].trades.push_back(plan.own.data());
-        round.waiting[same->second].push_back(&*entry.estimator);
+    for (auto& [plan, estimator] : entries) {
+        if (!estimator || !estimator->wanted()) continue;
+        const PathRange paths = *estimator->wanted();
+        round.jobs.add(plan.simulation, plan.simulation_hash, paths, plan.own.data());
+        round.waiting.push_back(&*estimator);
         round.has_pilots = round.has_pilots || paths.purpose == Purpose::pilot;
     }
     return round;
@@ -118,8 +107,13 @@ private:
                 if (i >= entries.size()) return;
                 const Trade& trade = trades_[first + i];
                 try {
-                    entries[i].plan =
-                        workshop_.planner.plan(index_.resolve(trade), settings_, trade.probe);
+                    const Position position = index_.resolve(trade);
+                    if (auto price = settings_.exact && !trade.probe ? exact_price(position)
+                                                                     : std::nullopt) {
+                        result_.trades[first + i] = std::move(*price);
+                        continue;
+                    }
+                    entries[i].plan = workshop_.planner.plan(position, settings_, trade.probe);
                     entries[i].estimator.emplace(entries[i].plan, settings_);
                     bytes += entries[i].plan.bytes() + tables.bytes_added_by(entries[i].plan);
                 } catch (const FieldError& error) {
@@ -224,22 +218,20 @@ private:
         for (Round round = next_round(batch); !round.jobs.empty(); round = next_round(batch)) {
             const double share = (1 - done) * (settings_.paths ? 1 : round.has_pilots ? 0.1 : 0.8);
             const std::vector<Tally> tallies =
-                workshop_.device.run(round.jobs, settings_.seed,
-                                     [&](double of_round) { report(done + share * of_round); });
+                round.jobs.run(workshop_.device, settings_.seed,
+                               [&](double of_round) { report(done + share * of_round); });
             done += share;
-            auto tally = tallies.begin();
-            for (std::size_t job = 0; job < round.jobs.size(); ++job) {
-                result_.path_steps += round.jobs[job].path_steps();
-                for (Estimator* estimator : round.waiting[job]) estimator->add(*tally++);
-            }
+            result_.path_steps += round.jobs.path_steps();
+            for (std::size_t i = 0; i < tallies.size(); ++i) round.waiting[i]->add(tallies[i]);
         }
         report(1);
     }
 
     void collect(std::span<Entry> batch, std::size_t first) {
         for (std::size_t i = 0; i < batch.size(); ++i) {
-            if (!batch[i].estimator) continue;
-            Outcome& outcome = result_.trades[first + i] = batch[i].estimator->outcome();
+            const std::optional<Estimator>& estimator = batch[i].estimator;
+            Outcome& outcome = result_.trades[first + i];
+            if (estimator) outcome = estimator->outcome();
             const auto* price = std::get_if<Price>(&outcome);
             if (!price) continue;
             const double quantity = trades_[first + i].quantity * price->fx;
@@ -248,9 +240,10 @@ private:
                     FieldError("quantity", "is so large that the book's total would overflow");
                 continue;
             }
-            const ReplicateMeans means = batch[i].estimator->means();
-            for (unsigned r = 0; r < replicates; ++r) totals_[r] += quantity * means[r];
             result_.total += quantity * price->value;
+            if (!estimator) continue;
+            const ReplicateMeans means = estimator->means();
+            for (unsigned r = 0; r < replicates; ++r) totals_[r] += quantity * means[r];
             floored_variance_ += std::pow(quantity * price->std_error, 2) -
                                  std::pow(quantity * standard_error_of(means), 2);
         }

@@ -1,9 +1,9 @@
 #include "engine/variance_reduction.hpp"
 
 #include <cmath>
-#include <unordered_map>
 
 #include "engine/estimator.hpp"
+#include "engine/job_list.hpp"
 
 namespace ulam {
 namespace {
@@ -12,11 +12,6 @@ constexpr PathRange pilot = {Purpose::pilot, 0, 256};
 constexpr double pilot_paths = replicates * pilot.count;
 /// In deviations of the whole path.
 constexpr std::array shifts = {-8.0, -6.0, -4.5, -3.0, 3.0, 4.5, 6.0, 8.0};
-
-/// As many equal payments would have the same noise.
-double paths_that_matter(const Tally& tally) {
-    return tally.squares > 0 ? tally.magnitudes * tally.magnitudes / tally.squares : 0;
-}
 
 void fit_control(Plan& plan, const Tally& without, const Tally& with) {
     const double mean_without = mean_of(without.sums);
@@ -32,8 +27,8 @@ void fit_control(Plan& plan, const Tally& without, const Tally& with) {
         products += value * control;
     }
     // A few lucky paths can line up with anything.
-    const bool is_founded = paths_that_matter(without) > 100;
-    if (!is_founded || !(products * products > 0.5 * value_squares * control_squares)) return;
+    if (few_paths_matter(without)) return;
+    if (!(products * products > 0.5 * value_squares * control_squares)) return;
     for (std::size_t i = 0; i < plan.own.size(); ++i) {
         plan.own[i] += products / control_squares * (plan.own_with_control[i] - plan.own[i]);
     }
@@ -57,29 +52,14 @@ std::optional<std::size_t> best_shift(std::span<const Tally> tallies) {
 }  // namespace
 
 void fit_controls(std::span<Plan* const> plans, Device& device, std::uint64_t seed) {
-    if (plans.empty()) return;
-    std::vector<Job> jobs;
-    std::vector<std::vector<Plan*>> waiting;
-    std::unordered_map<std::uint64_t, std::size_t> by_hash;
-    for (Plan* plan : plans) {
-        std::size_t& place = by_hash.emplace(plan->simulation_hash, jobs.size()).first->second;
-        if (place == jobs.size() || *jobs[place].simulation != plan->simulation) {
-            place = jobs.size();
-            jobs.push_back({&plan->simulation, pilot, {}});
-            waiting.emplace_back();
-        }
-        jobs[place].trades.insert(jobs[place].trades.end(),
-                                  {plan->own.data(), plan->own_with_control.data()});
-        waiting[place].push_back(plan);
+    JobList jobs;
+    for (const Plan* plan : plans) {
+        for (const auto* own : {&plan->own, &plan->own_with_control})
+            jobs.add(plan->simulation, plan->simulation_hash, pilot, own->data());
     }
-    const std::vector<Tally> tallies = device.run(jobs, seed, nullptr);
-    std::size_t next = 0;
-    for (const std::vector<Plan*>& sharing : waiting) {
-        for (Plan* plan : sharing) {
-            fit_control(*plan, tallies[next], tallies[next + 1]);
-            next += 2;
-        }
-    }
+    const std::vector<Tally> tallies = jobs.run(device, seed);
+    for (std::size_t i = 0; i < plans.size(); ++i)
+        fit_control(*plans[i], tallies[2 * i], tallies[2 * i + 1]);
 }
 
 std::vector<std::optional<Plan>> tilt_towards_payments(std::span<const Position> positions,

@@ -1,0 +1,7 @@
+target_sources(ulam_engine PRIVATE
+  american.cpp
+  differences.cpp
+  exact.cpp
+  exact_price.cpp
+  fourier.cpp
+  plain.cpp)

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "engine/cpu/cpu_device.hpp"
+#include "engine/exact/exact_price.hpp"
 #include "engine/parallel.hpp"
 
 namespace ulam {
@@ -39,6 +40,7 @@ std::vector<std::unique_ptr<Study>> BookGreeks::plan(std::span<const Item> items
             const std::size_t i = next++;
             if (i >= items.size()) return;
             const Item& item = items[i];
+            if (!item.price.exact_method.empty()) continue;
             auto paths = static_cast<std::uint32_t>(item.price.paths / replicates);
             if (!settings_.paths) paths = std::max(paths, fewest_paths);
             try {
@@ -80,24 +82,30 @@ void BookGreeks::run(std::span<const Item> items, std::span<const std::unique_pt
 
     std::vector<std::vector<Study::Estimate>> estimates(studies.size());
     parallel_for(studies.size(), workshop_.threads, [&](std::size_t i, unsigned) {
+        if (!items[i].price.exact_method.empty()) {
+            estimates[i] =
+                exact_greeks(index_.resolve(items[i].trade), settings_, workshop_.planner);
+        }
         if (!studies[i]) return;
         estimates[i] = studies[i]->estimates(
             std::span(tallies).subspan(first_price[i], first_price[i + 1] - first_price[i]),
             std::span(sums).subspan(first_adjoint[i], first_adjoint[i + 1] - first_adjoint[i]));
     });
     for (std::size_t i = 0; i < studies.size(); ++i) {
-        if (studies[i]) report(items[i], *studies[i], estimates[i]);
-        complete_ = complete_ && studies[i];
+        Price& price = items[i].price;
+        if (studies[i]) {
+            const std::uint64_t paths = std::uint64_t{replicates} * studies[i]->paths();
+            price.greeks = {{}, {}, studies[i]->method(), price.steps == 0 ? 0 : paths};
+        } else if (!price.exact_method.empty()) {
+            price.greeks = {{}, {}, GreeksMethod::bump, 0};
+        }
+        if (price.greeks) report(items[i], estimates[i]);
+        complete_ = complete_ && price.greeks;
     }
 }
 
-void BookGreeks::report(const Item& item, const Study& study,
-                        std::span<const Study::Estimate> estimates) {
-    TradeGreeks& greeks = item.price.greeks.emplace(
-        TradeGreeks{{},
-                    {},
-                    study.method(),
-                    item.price.steps == 0 ? 0 : std::uint64_t{replicates} * study.paths()});
+void BookGreeks::report(const Item& item, std::span<const Study::Estimate> estimates) {
+    TradeGreeks& greeks = *item.price.greeks;
     std::set<std::string_view> missing;
     std::map<std::string_view, Net> sums;
     for (const Study::Estimate& estimate : estimates) {

@@ -35,10 +35,11 @@ private:
         [[nodiscard]] NetSensitivity result(const SensitivityKey& key) const;
     };
 
-    /// Plans items from the first until they take too much memory. One that fails has no study.
+    /// Plans items from the first until they take too much memory. One that fails, or was valued
+    /// exactly, has no study.
     std::vector<std::unique_ptr<Study>> plan(std::span<const Item> items);
     void run(std::span<const Item> items, std::span<const std::unique_ptr<Study>> studies);
-    void report(const Item& item, const Study& study, std::span<const Study::Estimate> estimates);
+    void report(const Item& item, std::span<const Study::Estimate> estimates);
 
     const MarketIndex& index_;
     const Settings& settings_;

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "models/ir/curve.hpp"
+
+namespace ulam {
+
+/// Warns, once, of a rate or a volatility that looks like a percentage.
+void doubt_odd_quotes(const ir::Curve& curve, std::vector<std::string>& warnings);
+
+}  // namespace ulam

@@ -1,0 +1,175 @@
+#include "engine/exact/differences.hpp"
+
+#include <vector>
+
+namespace ulam::exact {
+namespace {
+
+/// Crank–Nicolson in x = log(spot) − centre(t), where the centre follows the mean of that
+/// logarithm. Values are discounted to today. That leaves the heat equation, which is sound at any
+/// volatility. Exercise is by S. Ikonen and J. Toivanen, "Operator splitting methods for American
+/// option pricing" (2004).
+class MovingGrid {
+public:
+    MovingGrid(const Plain& plain, int half_nodes, int steps)
+        : plain_(plain), steps_(steps), values_(2 * half_nodes + 1) {
+        // What the drops leave of the forward. A cash dividend spreads the logarithm by as much.
+        double cash_share = 1;
+        shifts_.push_back(std::log(plain.forward.spot));
+        for (const ForwardCurve::Drop& drop : plain.forward.drops) {
+            const double level = std::exp(shifts_.back() + plain.growth(drop.time));
+            const double kept = std::max(drop.kept, 1e-12);
+            const double left = std::max(1 - drop.cash / (kept * level), 0.1);
+            cash_share *= left;
+            shifts_.push_back(shifts_.back() + std::log(kept * left));
+        }
+        const double deviation =
+            std::max(std::sqrt(variance(plain.expiry)), 1e-6) / std::max(cash_share, 0.3);
+        spacing_ = deviation * (5.5 + deviation) / half_nodes;
+        periods_ = plain.forward.drops.size();
+        if (periods_ > 0 && plain.forward.drops.back().time > plain.expiry - same_time) {
+            last_drop_ = plain.forward.drops[--periods_];
+        }
+        // The payoff's kink lies midway between two nodes, so that the error falls evenly.
+        const double kink =
+            std::log((plain.strike + last_drop_.cash + 1e-100) / std::max(last_drop_.kept, 1e-12));
+        const double nodes_away = (kink - centre(plain.expiry, periods_)) / spacing_;
+        lowest_ = (nodes_away - std::floor(nodes_away) - 0.5 - half_nodes) * spacing_;
+        for (std::size_t i = 0; i < values_.size(); ++i)
+            levels_.push_back(std::exp(lowest_ + static_cast<double>(i) * spacing_));
+        carry_ = pivots_ = solved_ = values_;
+    }
+
+    double value() && {
+        const double scale = std::exp(centre(plain_.expiry, periods_));
+        const double discount = std::exp(-plain_.discount.at(plain_.paid));
+        for (std::size_t i = 0; i < values_.size(); ++i)
+            values_[i] = discount * plain_.payoff(dropped(scale * levels_[i], last_drop_));
+        double end = plain_.expiry;
+        for (std::size_t period = periods_;; --period) {
+            const double start = period == 0 ? 0 : plain_.forward.drops[period - 1].time;
+            roll_back(start, end, period);
+            if (period == 0) return at(0);
+            undo_drop(period);
+            end = start;
+        }
+    }
+
+private:
+    static double dropped(double level, const ForwardCurve::Drop& drop) {
+        return std::max(drop.kept * level - drop.cash, 0.0);
+    }
+    [[nodiscard]] double variance(double time) const { return plain_.returns.variance.at(time); }
+    [[nodiscard]] double centre(double time, std::size_t period) const {
+        return shifts_[period] + plain_.growth(time) - variance(time) / 2;
+    }
+
+    /// Cubic, and beyond the grid linear in the spot.
+    [[nodiscard]] double at(double x) const {
+        const double position = (x - lowest_) / spacing_;
+        const auto last = static_cast<double>(values_.size() - 1);
+        if (position < 0 || position > last) {
+            const std::size_t i = position < 0 ? 0 : values_.size() - 2;
+            return std::lerp(values_[i], values_[i + 1],
+                             (std::exp(x) - levels_[i]) / (levels_[i + 1] - levels_[i]));
+        }
+        const double first = std::clamp(std::floor(position) - 1, 0.0, last - 3);
+        const double* v = &values_[static_cast<std::size_t>(first)];
+        const double t = position - first;
+        return (t - 2) * (t - 3) * (3 * t * v[1] - (t - 1) * v[0]) / 6 +
+               t * (t - 1) * ((t - 2) * v[3] - 3 * (t - 3) * v[2]) / 6;
+    }
+
+    void undo_drop(std::size_t period) {
+        const ForwardCurve::Drop& drop = plain_.forward.drops[period - 1];
+        const double before = std::exp(centre(drop.time, period - 1));
+        const double after = centre(drop.time, period);
+        for (std::size_t i = 0; i < values_.size(); ++i)
+            solved_[i] = at(std::log(dropped(before * levels_[i], drop) + 1e-100) - after);
+        values_.swap(solved_);
+    }
+
+    /// Steps start short, where the value has a kink.
+    void roll_back(double start, double end, std::size_t period) {
+        const int steps =
+            steps_ *
+            static_cast<int>(std::ceil(8 * std::sqrt((end - start) / plain_.expiry) + 1e-9));
+        std::fill(carry_.begin(), carry_.end(), 0);
+        exercise(end, period, 0);
+        double later = end;
+        for (int step = 1; step <= steps; ++step) {
+            const double time = std::lerp(end, start, std::pow(1.0 * step / steps, 2));
+            diffuse(std::max(variance(later) - variance(time), 0.0), later - time);
+            exercise(time, period, later - time);
+            later = time;
+        }
+    }
+
+    void diffuse(double step_variance, double years) {
+        // Fitted, so that the spot itself is a martingale on the grid.
+        const double weight = step_variance / (16 * std::pow(std::sinh(spacing_ / 2), 2));
+        const std::size_t last = values_.size() - 1;
+        pivots_[0] = 0;
+        solved_[0] = values_[0];
+        for (std::size_t i = 1; i < last; ++i) {
+            const double right = values_[i] + years * carry_[i] +
+                                 weight * (values_[i - 1] - 2 * values_[i] + values_[i + 1]);
+            // The pivots soon settle, which spares the divisions.
+            const bool has_settled = i > 2 && pivots_[i - 1] == pivots_[i - 2];
+            pivots_[i] =
+                has_settled ? pivots_[i - 1] : 1 / (1 + weight * (2 - weight * pivots_[i - 1]));
+            solved_[i] = right * pivots_[i] + weight * pivots_[i] * solved_[i - 1];
+        }
+        for (std::size_t i = last - 1; i > 0; --i)
+            values_[i] = solved_[i] + weight * pivots_[i] * values_[i + 1];
+    }
+
+    /// `carry_` is what exercise earns a year over holding on.
+    void exercise(double time, std::size_t period, double years) {
+        if (plain_.kind != Plain::Kind::american) return;
+        const double sign = plain_.sign * std::exp(-plain_.discount.at(time));
+        const double scale = sign * std::exp(centre(time, period));
+        const double pace = years > 0 ? 1 / years : 0;
+        for (std::size_t i = 0; i < values_.size(); ++i) {
+            const double held = values_[i] - years * carry_[i];
+            values_[i] = std::max(held, scale * levels_[i] - sign * plain_.strike);
+            carry_[i] = (values_[i] - held) * pace;
+        }
+        carry_.front() = carry_.back() = 0;
+    }
+
+    const Plain& plain_;
+    /// Of an eighth of the whole life.
+    int steps_;
+    /// The drops before the expiry, and any on it.
+    std::size_t periods_ = 0;
+    ForwardCurve::Drop last_drop_ = {0, 1, 0};
+    /// The centre's part that the spot and the drops make, before each drop and after the last.
+    std::vector<double> shifts_;
+    double spacing_ = 0;
+    double lowest_ = 0;
+    std::vector<double> values_;
+    std::vector<double> levels_;
+    std::vector<double> carry_;
+    std::vector<double> pivots_;
+    std::vector<double> solved_;
+};
+
+}  // namespace
+
+ExactValue by_finite_differences(const Plain& plain) {
+    const bool is_american = plain.kind == Plain::Kind::american;
+    const double deviation = std::sqrt(plain.returns.variance.at(plain.expiry));
+    // A strong drift leaves a thin layer at the exercise boundary.
+    const bool is_stiff = is_american && std::abs(plain.growth(plain.expiry)) > deviation;
+    const int nodes = is_stiff || deviation > 1 ? 256 : 128;
+    const int steps = is_stiff ? 32 : is_american ? 8 : 4;
+    const double coarse = MovingGrid(plain, nodes, steps).value();
+    const double fine = MovingGrid(plain, 2 * nodes, 2 * steps).value();
+    double value = fine + (fine - coarse) / 3;
+    if (plain.kind != Plain::Kind::forward)
+        value = std::max(value, is_american ? plain.payoff(plain.forward.spot) : 0);
+    return {value, "finite_differences", std::abs(fine - coarse) / 2 + 1e-5 * std::abs(value)};
+}
+
+}  // namespace ulam::exact

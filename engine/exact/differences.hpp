@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/exact/plain.hpp"
+
+namespace ulam::exact {
+
+/// Under Black–Scholes with any curves and dividends, on two grids and extrapolated. The exercise
+/// region may have any shape.
+ExactValue by_finite_differences(const Plain& plain);
+
+}  // namespace ulam::exact

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/greeks/study.hpp"
+#include "engine/results.hpp"
+
+namespace ulam {
+
+/// Without finding the value. Throws `FieldError`.
+bool has_exact_method(Position position);
+
+/// Nothing unless it is plain and would otherwise be simulated. Throws `FieldError`.
+std::optional<Price> exact_price(Position position);
+
+/// For a position that has an `exact_price`: the sensitivities that a `Study` would give, by
+/// central differences. One that does not exist is not a number.
+std::vector<Study::Estimate> exact_greeks(Position position, const Settings& settings,
+                                          Planner& planner);
+
+}  // namespace ulam
