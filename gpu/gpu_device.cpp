@@ -59,13 +59,26 @@ public:
         double work = 0;
         for (const Job& job : jobs) work += job.path_steps();
         double done = 0;
+        std::size_t trades = 0;
+        for (const Job& job : jobs) trades += job.trades.size();
         std::vector<Tally> tallies;
-        for_each_wave(jobs, seed, [&](const Wave& wave) {
-            tallies.resize(tallies.size() + wave.trades);
-            run_wave(wave, std::span(tallies).last(wave.trades));
-            done += wave.path_steps;
+        tallies.reserve(trades);
+        // The card runs each wave while the host packs the next.
+        std::size_t awaited = 0;
+        const auto collect = [&] {
+            if (awaited == 0) return;
+            tallies.resize(tallies.size() + awaited);
+            context_.download(&tallies[tallies.size() - awaited], tallies_,
+                              awaited * sizeof(Tally));
             if (on_progress) on_progress(std::min(done / work, 1.0));
+        };
+        for_each_wave(jobs, seed, [&](const Wave& wave) {
+            collect();
+            start_wave(wave);
+            awaited = wave.trades;
+            done += wave.path_steps;
         });
+        collect();
         return tallies;
     }
 
@@ -189,13 +202,12 @@ private:
         }
     }
 
-    void run_wave(const Wave& wave, std::span<Tally> out) {
-        context_.reserve(tallies_, out.size_bytes());
+    void start_wave(const Wave& wave) {
+        context_.reserve(tallies_, wave.trades * sizeof(Tally));
         simulate(wave);
         const DevicePointer trades = data_.address + wave.trade_records;
         context_.launch(tally_->function, static_cast<unsigned>(wave.trades), tally_threads,
                         {&trades, &partials_.address, &tallies_.address});
-        context_.download(out.data(), tallies_, out.size_bytes());
     }
 
     Card card_;

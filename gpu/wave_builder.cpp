@@ -15,6 +15,8 @@ constexpr unsigned most_chunks = 1024;
 constexpr int least_thread_steps = 64;
 constexpr std::size_t most_partials = (std::size_t{256} << 20) / sizeof(Partial);
 constexpr std::size_t most_data = std::size_t{64} << 20;
+/// The card waits for the first wave to be packed, so many jobs make several.
+constexpr std::size_t most_jobs = 4096;
 /// Under a second on a large card, so that progress shows.
 constexpr double most_path_steps = 2e11;
 
@@ -90,7 +92,8 @@ unsigned WaveBuilder::append_fills(int longest_segment) {
 }
 
 std::size_t WaveBuilder::room(const JobRecord& record) const {
-    if (wave_.data.size() > most_data || wave_.path_steps > most_path_steps) return 0;
+    if (jobs_ >= most_jobs || wave_.data.size() > most_data || wave_.path_steps > most_path_steps)
+        return 0;
     return (most_partials - wave_.partials) / (record.chunks * replicates);
 }
 
@@ -102,7 +105,9 @@ void WaveBuilder::add(const Job& job, JobRecord record, std::span<const double* 
     record.points = static_cast<int>(simulation.splits.size()) + 1;
     record.trades = static_cast<unsigned>(trades.size());
     record.first_partial = static_cast<unsigned>(wave_.partials);
-    record.runs = append(simulation.runs);
+    // One trade's scenarios follow each other, and differ only in their parameters.
+    const bool runs_repeat = group.last && group.last->runs == simulation.runs;
+    record.runs = runs_repeat ? group.jobs.back().runs : append(simulation.runs);
     record.streams = append(simulation.streams);
     std::vector<unsigned> tables;
     tables.reserve(simulation.tables.size());
@@ -117,6 +122,8 @@ void WaveBuilder::add(const Job& job, JobRecord record, std::span<const double* 
     for (const Run& run : simulation.runs) {
         group.longest_segment = std::max(group.longest_segment, run.segment_steps);
     }
+    group.last = &simulation;
+    ++jobs_;
     group.jobs.push_back(record);
     group.blocks += record.chunks * blocks_per_chunk;
     for (std::size_t i = 0; i < trades.size(); ++i) {

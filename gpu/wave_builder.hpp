@@ -28,6 +28,7 @@ public:
 private:
     struct Group {
         std::vector<JobRecord> jobs;
+        const Simulation* last = nullptr;
         unsigned blocks = 0;
         int longest_segment = 0;
     };
@@ -51,6 +52,7 @@ private:
     unsigned append_fills(int longest_segment);
 
     Wave wave_;
+    std::size_t jobs_ = 0;
     std::map<std::shared_ptr<const Kernel>, Group> groups_;
     std::map<const ir::Table*, unsigned> tables_;
     std::vector<TradeRecord> trades_;

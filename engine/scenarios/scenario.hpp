@@ -14,7 +14,7 @@ namespace ulam {
 struct Factor {
     enum class Kind : std::uint8_t {
         spot,          ///< S becomes S·(1 + shock)
-        vol,           ///< each implied σ, and Heston's √v0 and √theta, become σ + shock, or 0
+        vol,           ///< each implied σ, and Heston's √v0 and √theta, become σ + shock
         relative_vol,  ///< they become σ·(1 + shock), before any `vol` is added
         rate,          ///< each zero rate becomes r + shock
     };

@@ -1,0 +1,265 @@
+#include "engine/scenarios/attribution.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/parallel.hpp"
+#include "engine/scenarios/passage.hpp"
+#include "engine/scenarios/shocked_plain.hpp"
+#include "engine/scenarios/staged_trade.hpp"
+#include "models/dates/today.hpp"
+
+namespace ulam {
+namespace {
+
+/// The markets on which each trade is valued. `up` and `down` are small steps along the spots'
+/// move.
+enum Case : std::uint8_t {
+    unmoved,
+    up,
+    down,
+    new_vols,
+    new_vols_up,
+    new_vols_down,
+    new_rates,
+    new_dividends,
+    new_correlation,
+    later,
+    actual,
+    paid_meanwhile,
+    case_count
+};
+
+/// One trade's values: exact where they can be, and otherwise trials.
+struct Inquiry {
+    std::array<ReplicateMeans, case_count> values = {};
+    std::array<std::optional<Trial>, case_count> trials;
+    /// Of the spots' move.
+    double step = 1;
+    double dividends = 0;
+};
+
+double years_between(const Market& from, const Market& to, std::optional<double> days) {
+    if (from.currency != to.currency)
+        throw InputError("the two markets differ in their `currency`");
+    if (from.date.has_value() != to.date.has_value())
+        throw InputError("only one of the two markets has a `date`");
+    if (!from.date) return days.value_or(0) / 365;
+    if (days) throw InputError("the markets' dates already say how many days pass");
+    const auto instant = [](const Market& market) {
+        return *market.date + market.dates.now.value_or(market.dates.close);
+    };
+    if (instant(to) < instant(from))
+        throw InputError("the second market is dated before the first");
+    return static_cast<double>((instant(to) - instant(from)).count()) / (365.0 * 86'400);
+}
+
+/// The share of the move that takes no spot further than a small part of its deviation.
+double step_along(const Passage& passage, bool is_exact) {
+    const Market& market = passage.start().market;
+    const Timeline timeline = market.timeline();
+    const Time expiry = expiry_of(passage.start().terms).value_or(0.0);
+    const double years = std::max(timeline.signed_years(expiry, "expiry"), 0.0);
+    double step = 1;
+    for (std::size_t i = 0; i < market.underlyings.size(); ++i) {
+        const double deviation =
+            std::sqrt(expected_variance(market.underlyings[i], timeline, years));
+        const double small = std::clamp((is_exact ? 0.02 : 0.05) * deviation, 1e-4, 0.02);
+        step = std::min(step, small / (std::abs(passage.spot_ratios()[i] - 1) + 1e-300));
+    }
+    return step;
+}
+
+void open_inquiry(const Passage& passage, double years, const Settings& settings, Planner& planner,
+                  Price& price, Inquiry& inquiry) {
+    constexpr std::uint32_t fewest_paths = 4096;
+    const auto paths = static_cast<std::uint32_t>(
+        settings.paths ? (*settings.paths + replicates - 1) / replicates
+                       : std::max<std::uint64_t>(price.paths / replicates, fewest_paths));
+    std::optional<ShockedPlain> plain;
+    std::optional<StagedTrade> staged;
+    const auto take = [&](const Passage::Taken& taken) {
+        const Position position = passage.position(taken);
+        plain = price.steps == 0 ? ShockedPlain::of(position) : std::nullopt;
+        if (!plain) staged.emplace(position, settings, planner, years, passage.closes());
+    };
+    const auto value = [&](Case which, const Shock& shock, std::optional<Case> ruler = {}) {
+        if (plain) return inquiry.values[which].fill(plain->value(shock));
+        staged->prepare(shock, paths, ruler ? &*inquiry.trials[*ruler] : nullptr,
+                        inquiry.trials[which].emplace());
+    };
+    const auto along = [&](double share) {
+        Shock shock;
+        for (const double ratio : passage.spot_ratios())
+            shock.assets.push_back({.spot = 1 + share * (ratio - 1)});
+        return shock;
+    };
+    const auto value_around = [&](Case centre) {
+        value(centre, along(0));
+        value(static_cast<Case>(centre + 1), along(inquiry.step), centre);
+        value(static_cast<Case>(centre + 2), along(-inquiry.step), centre);
+    };
+
+    inquiry.step = step_along(passage, price.steps == 0);
+    inquiry.dividends = passage.dividends_received();
+    take({});
+    value_around(unmoved);
+    take({.vols = true});
+    value_around(new_vols);
+    take({.rates = true});
+    value(new_rates, along(0));
+    take({.dividends = true});
+    value(new_dividends, along(0));
+    take({.correlation = true});
+    value(new_correlation, along(0));
+
+    take({.time = true});
+    Shock shock = along(0);
+    shock.years = years;
+    for (AssetShock& asset : shock.assets) asset.route.assign(years > 0 ? 1 : 0, {years, 1});
+    value(later, shock);
+    take({true, true, true, true, true, true});
+    shock = passage.actual_shock(plain ? std::vector{plain->expiry()} : staged->fixing_times(),
+                                 price.warnings);
+    value(actual, shock);
+    shock.cash_only = true;
+    if (years > 0) value(paid_meanwhile, shock);
+}
+
+/// Sums over trades within each replicate, so that errors have their covariance.
+struct PnlSums {
+    double from_value = 0;
+    ReplicateMeans cash = {};
+    ReplicateMeans pnl = {};
+    std::array<ReplicateMeans, PnlParts::names.size()> parts = {};
+
+    /// The units are the quantity times the currency's price, on each market.
+    void add(const Inquiry& inquiry, double price, double units, double new_units) {
+        from_value += units * price;
+        for (unsigned r = 0; r < replicates; ++r) {
+            const auto gain = [&](Case which) {
+                return inquiry.values[which][r] - inquiry.values[unmoved][r];
+            };
+            const double step = inquiry.step;
+            const double delta = (gain(up) - gain(down)) / (2 * step);
+            const double change = gain(actual) + inquiry.dividends;
+            const double fx = (new_units - units) * (price + change);
+            const std::array explained = {
+                delta,
+                (gain(up) + gain(down)) / (2 * step * step),
+                gain(new_vols),
+                (gain(new_vols_up) - gain(new_vols_down)) / (2 * step) - delta,
+                gain(new_rates),
+                gain(later) + inquiry.dividends,
+                gain(new_dividends),
+                gain(new_correlation)};
+            double left = change;
+            for (std::size_t i = 0; i < explained.size(); ++i) {
+                parts[i][r] += units * explained[i];
+                left -= explained[i];
+            }
+            parts[explained.size()][r] += fx;
+            parts.back()[r] += units * left;
+            pnl[r] += units * change + fx;
+            cash[r] += new_units * (inquiry.values[paid_meanwhile][r] + inquiry.dividends);
+        }
+    }
+
+    [[nodiscard]] PnlParts result() const {
+        PnlParts result = {.from_value = from_value + 0.0,
+                           .cash = mean_of(cash) + 0.0,
+                           .pnl = mean_of(pnl) + 0.0,
+                           .pnl_error = standard_error_of(pnl),
+                           .residual_error = standard_error_of(parts.back())};
+        result.to_value = from_value + result.pnl - result.cash;
+        for (std::size_t i = 0; i < parts.size(); ++i) result.parts[i] = mean_of(parts[i]) + 0.0;
+        return result;
+    }
+};
+
+void run_inquiries(std::span<Inquiry> inquiries, const Workshop& workshop, std::uint64_t seed,
+                   double& path_steps) {
+    TrialBatch batch;
+    for (Inquiry& inquiry : inquiries) {
+        for (std::optional<Trial>& trial : inquiry.trials) {
+            if (trial) batch.add(*trial);
+        }
+    }
+    const std::vector<Tally> tallies = batch.run(workshop.device, seed, path_steps);
+    auto tally = tallies.begin();
+    for (Inquiry& inquiry : inquiries) {
+        for (std::size_t i = 0; i < case_count; ++i) {
+            if (!inquiry.trials[i]) continue;
+            inquiry.values[i] = tally++->sums;
+            for (double& sum : inquiry.values[i]) sum /= inquiry.trials[i]->paths;
+        }
+    }
+}
+
+double price_of_currency(const Market& market, const std::string& currency) {
+    const auto found = std::find_if(market.currencies.begin(), market.currencies.end(),
+                                    [&](const Currency& one) { return one.name == currency; });
+    return found == market.currencies.end() || currency == market.currency ? 1 : found->fx;
+}
+
+}  // namespace
+
+Attribution attribute_pnl(std::span<const Trade> trades, const Market& from, const Market& to,
+                          std::optional<double> days, const Settings& settings,
+                          const Workshop& workshop) {
+    constexpr std::size_t at_once = 128;
+    const double years = years_between(from, to, days);
+    Settings today = settings;
+    today.exact = true;
+    Attribution result = {
+        price_book(trades, from, today, {workshop.planner, workshop.device, workshop.threads}),
+        std::vector<PnlParts>(trades.size()),
+        {},
+        365 * years};
+    const MarketIndex from_index(from);
+    const MarketIndex to_index(to);
+    PnlSums total;
+    for (std::size_t first = 0; first < trades.size(); first += at_once) {
+        std::vector<Inquiry> inquiries(std::min(at_once, trades.size() - first));
+        parallel_for(inquiries.size(), workshop.threads, [&](std::size_t i, unsigned) {
+            Outcome& outcome = result.base.trades[first + i];
+            try {
+                if (auto* price = std::get_if<Price>(&outcome)) {
+                    open_inquiry(Passage(trades[first + i], from_index, to_index, years), years,
+                                 today, workshop.planner, *price, inquiries[i]);
+                }
+            } catch (const FieldError& error) {
+                inquiries[i] = {};
+                outcome = error;
+            }
+        });
+        run_inquiries(inquiries, workshop, settings.seed, result.base.path_steps);
+        for (std::size_t i = first; i < first + inquiries.size(); ++i) {
+            const auto* price = std::get_if<Price>(&result.base.trades[i]);
+            if (!price) continue;
+            const auto add_to = [&](PnlSums& sums) {
+                sums.add(inquiries[i - first], price->value, trades[i].quantity * price->fx,
+                         trades[i].quantity * price_of_currency(to, price->currency));
+            };
+            PnlSums own;
+            add_to(own);
+            const PnlParts parts = own.result();
+            if (!std::isfinite(parts.to_value + parts.residual_error)) {
+                result.base.trades[i] = FieldError(
+                    "price", "overflows on the way to the second market, or does not converge");
+                continue;
+            }
+            result.trades[i] = parts;
+            add_to(total);
+        }
+        if (workshop.on_progress) {
+            workshop.on_progress(static_cast<double>(first + inquiries.size()) /
+                                 static_cast<double>(trades.size()));
+        }
+    }
+    result.total = total.result();
+    result.base.total = result.total.from_value;
+    return result;
+}
+
+}  // namespace ulam

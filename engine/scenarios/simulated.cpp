@@ -1,0 +1,179 @@
+#include "engine/scenarios/simulated.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <future>
+#include <numeric>
+
+#include "engine/parallel.hpp"
+#include "engine/scenarios/staged_trade.hpp"
+
+namespace ulam {
+namespace {
+
+constexpr std::size_t most_piece_bytes = std::size_t{8} << 20;
+constexpr std::size_t most_piece_scenarios = 512;
+/// The first batch is small, since the device waits for it. Each later one is twice the last.
+constexpr std::size_t first_batch_bytes = std::size_t{4} << 20;
+constexpr std::size_t most_batch_bytes = std::size_t{128} << 20;
+
+/// One thread's work: a trade in some scenarios, in all of which as much time passes.
+struct Piece {
+    std::size_t trade = 0;
+    std::span<const std::size_t> scenarios;
+    bool ends_trade = false;
+    /// The unshocked market's, then one for each scenario.
+    std::vector<Trial> trials = {};
+    std::optional<std::pair<std::size_t, FieldError>> failure = {};
+};
+
+struct PieceBatch {
+    std::vector<Piece> pieces;
+    TrialBatch trials;
+    /// Of all the work, once this batch has run.
+    double share_done = 0;
+};
+
+class ScenarioSimulator {
+public:
+    ScenarioSimulator(const RevaluationJob& job, std::span<const std::size_t> places)
+        : job_(job),
+          places_(places),
+          by_days_(job.scenarios.size()),
+          trial_bytes_(places.size(), sizeof(Trial)),
+          paths_(job.trades.size()) {
+        std::iota(by_days_.begin(), by_days_.end(), 0);
+        std::stable_sort(by_days_.begin(), by_days_.end(),
+                         [&](std::size_t a, std::size_t b) { return days(a) < days(b); });
+        parallel_for(places.size(), job.workshop.threads, [&](std::size_t i, unsigned) {
+            const std::size_t trade = places[i];
+            paths_[trade] =
+                scenario_paths(std::get<Price>(job.result.base.trades[trade]), job.settings);
+            trial_bytes_[i] = StagedTrade(job.index.resolve(job.trades[trade]), job.settings,
+                                          job.workshop.planner)
+                                  .trial_bytes();
+        });
+    }
+
+    void run(const OnProgress& on_progress) {
+        std::array<PieceBatch, 2> batches;
+        fill(batches[0]);
+        double done = 0;
+        for (std::size_t turn = 0; !batches[turn].pieces.empty(); turn = 1 - turn) {
+            const PieceBatch& batch = batches[turn];
+            auto next =
+                std::async(job_.workshop.threads > 1 ? std::launch::async : std::launch::deferred,
+                           [&] { fill(batches[1 - turn]); });
+            enter(batch, batch.trials.run(job_.workshop.device, job_.settings.seed,
+                                          job_.result.path_steps, [&](double share) {
+                                              on_progress(std::lerp(done, batch.share_done, share));
+                                          }));
+            done = batch.share_done;
+            next.get();
+        }
+    }
+
+private:
+    [[nodiscard]] double days(std::size_t scenario) const {
+        return job_.scenarios.days.empty() ? 0 : job_.scenarios.days[scenario];
+    }
+
+    void fill(PieceBatch& batch) {
+        // The last batch's pieces are used again, for their memory.
+        std::size_t used = 0;
+        for (std::size_t bytes = 0; bytes < batch_bytes_ && next_trade_ < places_.size();) {
+            if (used == batch.pieces.size()) batch.pieces.emplace_back();
+            const std::size_t each = trial_bytes_[next_trade_];
+            Piece& piece = batch.pieces[used++];
+            cut(piece, std::clamp<std::size_t>(most_piece_bytes / each, 1, most_piece_scenarios));
+            bytes += each * (piece.scenarios.size() + 1);
+        }
+        batch.pieces.resize(used);
+        batch_bytes_ = std::min(2 * batch_bytes_, most_batch_bytes);
+        batch.share_done = static_cast<double>(next_trade_ * by_days_.size() + next_scenario_) /
+                           static_cast<double>(places_.size() * by_days_.size());
+        // One core is left to feed the device.
+        parallel_for(used, std::max(job_.workshop.threads - 1, 1U),
+                     [&](std::size_t i, unsigned) { prepare(batch.pieces[i]); });
+        batch.trials = {};
+        for (Piece& piece : batch.pieces) {
+            for (Trial& trial : piece.trials) batch.trials.add(trial);
+        }
+    }
+
+    void cut(Piece& piece, std::size_t most) {
+        const std::span<const std::size_t> rest = std::span(by_days_).subspan(next_scenario_);
+        std::size_t count = 1;
+        while (count < std::min(most, rest.size()) && days(rest[count]) == days(rest[0])) ++count;
+        piece.trade = places_[next_trade_];
+        piece.scenarios = rest.first(count);
+        piece.ends_trade = count == rest.size();
+        next_scenario_ = piece.ends_trade ? 0 : next_scenario_ + count;
+        next_trade_ += piece.ends_trade ? 1 : 0;
+    }
+
+    void prepare(Piece& piece) const {
+        std::size_t scenario = piece.scenarios.front();
+        piece.failure.reset();
+        try {
+            const Position position = job_.index.resolve(job_.trades[piece.trade]);
+            const FactorIndex::Reach reach = job_.factors.reach(position);
+            StagedTrade staged(position, job_.settings, job_.workshop.planner,
+                               days(scenario) / 365);
+            Shock shock = {std::vector<AssetShock>(position.market.underlyings.size())};
+            piece.trials.resize(piece.scenarios.size() + 1);
+            staged.prepare(shock, paths_[piece.trade], nullptr, piece.trials.front());
+            for (std::size_t i = 0; i < piece.scenarios.size(); ++i) {
+                reach.read(scenario = piece.scenarios[i], shock);
+                staged.prepare(shock, paths_[piece.trade], piece.trials.data(),
+                               piece.trials[i + 1]);
+            }
+        } catch (const FieldError& error) {
+            piece.trials.clear();
+            piece.failure.emplace(scenario, error);
+        }
+    }
+
+    void enter(const PieceBatch& batch, std::span<const Tally> tallies) const {
+        for (const Piece& piece : batch.pieces) {
+            if (piece.failure)
+                job_.ledger.refuse(piece.trade, piece.failure->first, piece.failure->second);
+            for (std::size_t i = 1; i < piece.trials.size(); ++i) {
+                const double weight = 1.0 / piece.trials[i].paths;
+                ReplicateMeans gains;
+                for (unsigned r = 0; r < replicates; ++r)
+                    gains[r] = weight * (tallies[i].sums[r] - tallies[0].sums[r]);
+                job_.ledger.note(piece.scenarios[i - 1], gains);
+            }
+            tallies = tallies.subspan(piece.trials.size());
+            if (piece.ends_trade) job_.ledger.enter_noted(piece.trade);
+        }
+    }
+
+    const RevaluationJob& job_;
+    std::span<const std::size_t> places_;
+    std::vector<std::size_t> by_days_;
+    /// For each of `places_`.
+    std::vector<std::size_t> trial_bytes_;
+    /// For each trade of the book.
+    std::vector<std::uint32_t> paths_;
+    std::size_t next_trade_ = 0;
+    std::size_t next_scenario_ = 0;
+    std::size_t batch_bytes_ = first_batch_bytes;
+};
+
+}  // namespace
+
+std::uint32_t scenario_paths(const Price& price, const Settings& settings) {
+    const auto paths = static_cast<std::uint32_t>(price.paths / replicates);
+    if (settings.paths) return std::max(paths, 1U);
+    return std::max(std::bit_ceil(paths) / 32, 512U);
+}
+
+void simulate_scenarios(const RevaluationJob& job, std::span<const std::size_t> places,
+                        const OnProgress& on_progress) {
+    if (!places.empty()) ScenarioSimulator(job, places).run(on_progress);
+}
+
+}  // namespace ulam
