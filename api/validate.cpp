@@ -94,9 +94,9 @@ cpu_ref::Checks validate(std::span<const Trade> trades, const Market& market,
         if (on_progress) on_progress(static_cast<double>(i) / static_cast<double>(trades.size()));
         const auto* price = std::get_if<Price>(&valuation.trades[i]);
         if (!price) continue;
+        const double error = price->exact_method.empty() ? price->std_error : price->step_bias;
         // Each trade has its own seed, so that the references' errors are independent.
-        const cpu_ref::Effort effort = {.target_error = price->std_error / 2,
-                                        .seed = settings.seed + i};
+        const cpu_ref::Effort effort = {.target_error = error / 2, .seed = settings.seed + i};
         const Position position = index.resolve(trades[i]);
         checks.trades[i] = judge(
             *price, cpu_ref::reference(position.terms, position.market, effort), checks.multiple);

@@ -7,4 +7,5 @@ target_sources(ulam_engine PRIVATE
   shocked_plain.cpp
   simulated.cpp
   staged_trade.cpp
-  standstill.cpp)
+  standstill.cpp
+  stress.cpp)

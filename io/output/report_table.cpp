@@ -15,7 +15,8 @@ std::vector<std::string> cells_of(const Report& report, const Report::Line& line
     const Price& price = *line.price;
     const bool tiny_and_exact = price.std_error == 0 && std::abs(price.value) < 1;
     const int decimals =
-        std::max(decimals_for(tiny_and_exact ? 1e-4 * std::abs(price.value) : price.std_error), 4);
+        std::max(decimals_for(tiny_and_exact ? 1e-4 * std::abs(price.value) : price.std_error),
+                 price.exact_method.empty() ? 4 : 6);
     std::vector<std::string> cells = {line.id, std::string(type_name(line.trade->terms)),
                                       with_commas(price.value, decimals),
                                       with_commas(price.std_error, decimals)};
