@@ -20,7 +20,7 @@ namespace ulam {
 namespace {
 
 constexpr std::size_t batch_trades = 8192;
-constexpr std::size_t batch_bytes = std::size_t{64} << 20;
+constexpr std::size_t batch_plan_bytes = std::size_t{64} << 20;
 /// Trades that a thread plans at a time: fewer are not worth a thread.
 constexpr std::size_t planning_share = 32;
 
@@ -102,7 +102,7 @@ private:
         const auto threads = static_cast<unsigned>(
             std::min<std::size_t>(workshop_.threads, entries.size() / planning_share + 1));
         parallel_for(threads, threads, [&](std::size_t, unsigned) {
-            while (bytes < batch_bytes) {
+            while (bytes < batch_plan_bytes) {
                 const std::size_t i = next++;
                 if (i >= entries.size()) return;
                 const Trade& trade = trades_[first + i];

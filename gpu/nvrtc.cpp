@@ -16,7 +16,7 @@
 namespace ulam::gpu {
 namespace {
 
-const SharedLibrary& library() {
+const SharedLibrary& nvrtc_library() {
     static const SharedLibrary loaded(fmt::format("libnvrtc.so.{}", CUDA_VERSION / 1000),
                                       "CUDA's run-time compiler");
     return loaded;
@@ -24,11 +24,12 @@ const SharedLibrary& library() {
 
 void check(nvrtcResult result, const char* call) {
     if (result == NVRTC_SUCCESS) return;
-    throw MachineError(
-        fmt::format("{} failed: {}", call, ULAM_FIND(library(), nvrtcGetErrorString)(result)));
+    throw MachineError(fmt::format("{} failed: {}", call,
+                                   ULAM_FIND(nvrtc_library(), nvrtcGetErrorString)(result)));
 }
 
-#define ULAM_CALL(function, ...) check(ULAM_FIND(library(), function)(__VA_ARGS__), #function)
+#define ULAM_NVRTC(function, ...) \
+    check(ULAM_FIND(nvrtc_library(), function)(__VA_ARGS__), #function)
 
 std::vector<const char*> options_for(const std::string& target) {
     // Multiply-adds are fused where the source says, so that every copy of a step rounds alike.
@@ -46,15 +47,15 @@ std::vector<const char*> options_for(const std::string& target) {
 int nvrtc_version() {
     int major = 0;
     int minor = 0;
-    ULAM_CALL(nvrtcVersion, &major, &minor);
+    ULAM_NVRTC(nvrtcVersion, &major, &minor);
     return 1000 * major + 10 * minor;
 }
 
 Compiler::Compiler(int architecture) {
     int count = 0;
-    ULAM_CALL(nvrtcGetNumSupportedArchs, &count);
+    ULAM_NVRTC(nvrtcGetNumSupportedArchs, &count);
     std::vector<int> known(count);
-    ULAM_CALL(nvrtcGetSupportedArchs, known.data());
+    ULAM_NVRTC(nvrtcGetSupportedArchs, known.data());
     const auto newer = std::upper_bound(known.begin(), known.end(), architecture);
     if (newer == known.begin()) {
         throw MachineError(fmt::format(
@@ -82,13 +83,13 @@ Compiler::Output Compiler::compile(const std::string& source) const {
         texts.push_back(header.text);
     }
     nvrtcProgram program = nullptr;
-    ULAM_CALL(nvrtcCreateProgram, &program, source.c_str(), "kernel.cu",
-              static_cast<int>(names.size()), texts.data(), names.data());
-    auto* const destroy = ULAM_FIND(library(), nvrtcDestroyProgram);
+    ULAM_NVRTC(nvrtcCreateProgram, &program, source.c_str(), "kernel.cu",
+               static_cast<int>(names.size()), texts.data(), names.data());
+    auto* const destroy = ULAM_FIND(nvrtc_library(), nvrtcDestroyProgram);
     const std::unique_ptr<nvrtcProgram, decltype(&*destroy)> owner(&program, destroy);
 
     const std::vector<const char*> options = options_for(target_);
-    const nvrtcResult compiled = ULAM_FIND(library(), nvrtcCompileProgram)(
+    const nvrtcResult compiled = ULAM_FIND(nvrtc_library(), nvrtcCompileProgram)(
         program, static_cast<int>(options.size()), options.data());
     const auto fetch = [&](auto* get_size, auto* get, const char* call) {
         std::size_t size = 0;
@@ -98,14 +99,14 @@ Compiler::Output Compiler::compile(const std::string& source) const {
         return bytes;
     };
     Output output;
-    output.log = fetch(ULAM_FIND(library(), nvrtcGetProgramLogSize),
-                       ULAM_FIND(library(), nvrtcGetProgramLog), "nvrtcGetProgramLog");
+    output.log = fetch(ULAM_FIND(nvrtc_library(), nvrtcGetProgramLogSize),
+                       ULAM_FIND(nvrtc_library(), nvrtcGetProgramLog), "nvrtcGetProgramLog");
     std::erase(output.log, '\0');
     if (compiled != NVRTC_SUCCESS) throw MachineError("nvrtcCompileProgram failed:\n" + output.log);
-    output.image = machine_code_ ? fetch(ULAM_FIND(library(), nvrtcGetCUBINSize),
-                                         ULAM_FIND(library(), nvrtcGetCUBIN), "nvrtcGetCUBIN")
-                                 : fetch(ULAM_FIND(library(), nvrtcGetPTXSize),
-                                         ULAM_FIND(library(), nvrtcGetPTX), "nvrtcGetPTX");
+    output.image = machine_code_ ? fetch(ULAM_FIND(nvrtc_library(), nvrtcGetCUBINSize),
+                                         ULAM_FIND(nvrtc_library(), nvrtcGetCUBIN), "nvrtcGetCUBIN")
+                                 : fetch(ULAM_FIND(nvrtc_library(), nvrtcGetPTXSize),
+                                         ULAM_FIND(nvrtc_library(), nvrtcGetPTX), "nvrtcGetPTX");
     return output;
 }
 

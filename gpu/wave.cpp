@@ -10,7 +10,7 @@ namespace ulam::gpu {
 namespace {
 
 /// Unless one training alone needs more.
-constexpr std::size_t most_workspace = std::size_t{1} << 30;
+constexpr std::size_t most_training_workspace = std::size_t{1} << 30;
 
 std::size_t rule_bytes(const Training& training) {
     return sizeof(float) * training.decisions * training.layout().lanes();
@@ -105,7 +105,7 @@ std::vector<Rule> train_in_waves(std::span<const Training> trainings, std::uint6
         std::size_t count = 0;
         for (std::size_t bytes = 0; count < trainings.size(); ++count) {
             bytes += workspace_bytes(trainings[count]);
-            if (count > 0 && bytes > most_workspace) break;
+            if (count > 0 && bytes > most_training_workspace) break;
         }
         const TrainingWave wave = make_training_wave(trainings.first(count), seed);
         std::vector<float> numbers(wave.rule_bytes / sizeof(float));

@@ -13,16 +13,16 @@ namespace ulam::io {
 namespace {
 
 using Status = Number::Status;
-using Names = std::initializer_list<std::string_view>;
+using WordList = std::initializer_list<std::string_view>;
 
 /// A strike of 95% means a share of the spot, never 0.95.
-const Names amounts{"strike",       "barrier", "spot",    "quantity", "cash",    "rebate",
-                    "past_fixings", "lower",   "upper",   "extreme",  "initial", "notional",
-                    "close",        "amount",  "strikes", "fx"};
+const WordList amounts{"strike",       "barrier", "spot",    "quantity", "cash",    "rebate",
+                       "past_fixings", "lower",   "upper",   "extreme",  "initial", "notional",
+                       "close",        "amount",  "strikes", "fx"};
 // Spreadsheets save Booleans in their own language.
-const Names true_words{"true", "yes", "y", "t", "wahr", "vrai", "verdadero", "vero", "waar"};
-const Names false_words{"false", "no", "n", "f", "falsch", "faux", "falso", "onwaar"};
-const Names placeholders{"", "na", "n/a", "#n/a", "nan", "null", "none", "–", "—"};
+const WordList true_words{"true", "yes", "y", "t", "wahr", "vrai", "verdadero", "vero", "waar"};
+const WordList false_words{"false", "no", "n", "f", "falsch", "faux", "falso", "onwaar"};
+const WordList placeholders{"", "na", "n/a", "#n/a", "nan", "null", "none", "–", "—"};
 
 /// The years 2000 to 2099, as spreadsheets count days.
 constexpr double first_serial = 36'526;
@@ -238,7 +238,7 @@ std::vector<Node> split_list(const Node& node) {
 
 void require_one_item(const Node& node, const Context& context) {
     // These have one item for each underlying, so a list read as one number is caught later.
-    static const Names counted{"spot", "vol", "dividend_yield"};
+    static const WordList counted{"spot", "vol", "dividend_yield"};
     if (node.text.find(',') == std::string::npos || context.notation.comma == Mark::decimal ||
         is_among(context.field, counted) || parse_date(date_part(node.text)) ||
         decimal_mark_shown(node.text) == '.') {

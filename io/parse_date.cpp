@@ -4,6 +4,7 @@
 #include "io/parse.hpp"
 #include "io/spelling.hpp"
 #include "io/text.hpp"
+#include "models/letters.hpp"
 
 namespace ulam::io {
 namespace {
@@ -14,9 +15,6 @@ constexpr std::array<std::string_view, 12> months{"january",   "february", "marc
 constexpr std::array<std::string_view, 7> weekdays{"monday", "tuesday",  "wednesday", "thursday",
                                                    "friday", "saturday", "sunday"};
 constexpr std::array<std::string_view, 4> ordinal_endings{"st", "nd", "rd", "th"};
-
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-bool is_letter(char letter) { return (letter | 0x20) >= 'a' && (letter | 0x20) <= 'z'; }
 
 /// From 1; 0 if `word` is not one of `names`, whole or shortened.
 int position_among(std::string_view word, std::span<const std::string_view> names) {

@@ -7,6 +7,7 @@
 
 #include "io/parse.hpp"
 #include "io/text.hpp"
+#include "models/letters.hpp"
 
 namespace ulam::io {
 namespace {
@@ -19,8 +20,6 @@ constexpr std::array<std::string_view, 4> currency_signs{"$", "€", "£", "¥"}
 constexpr std::array<std::string_view, 6> group_gaps{" ", "\u00A0", "\u202F", "\u2009", "'", "’"};
 /// Stands for any of `group_gaps`.
 constexpr char gap = ' ';
-
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 std::optional<double> plain_number(std::string_view text) {
     double value = 0;

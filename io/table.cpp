@@ -9,7 +9,6 @@
 namespace ulam::io {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::size_t rows_sampled = 100;
 /// A title may hold a name or two by chance.
 constexpr std::ptrdiff_t names_of_a_sure_header = 3;
@@ -57,7 +56,7 @@ std::optional<CsvReader> find_header(std::string_view text,
 Notation find_notation(CsvReader rows, std::span<const std::size_t> columns) {
     const bool split_by_commas = rows.separator() == ',';
     // Without quotes, no cell can hold the separator.
-    if (split_by_commas && rows.unread().find('"') == npos) return {};
+    if (split_by_commas && rows.unread().find('"') == std::string_view::npos) return {};
 
     bool points = false;
     bool commas = false;
@@ -65,7 +64,9 @@ Notation find_notation(CsvReader rows, std::span<const std::size_t> columns) {
         for (const std::size_t column : columns) {
             if (column >= rows.cells().size()) continue;
             const std::string_view cell = rows.cells()[column].text;
-            if ((points || cell.find('.') == npos) && (commas || cell.find(',') == npos)) continue;
+            if ((points || cell.find('.') == std::string_view::npos) &&
+                (commas || cell.find(',') == std::string_view::npos))
+                continue;
             for (std::size_t start = 0; start < cell.size();) {
                 const std::size_t end = std::min(cell.find('|', start), cell.size());
                 const auto mark = decimal_mark_shown(cell.substr(start, end - start));

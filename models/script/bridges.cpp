@@ -9,9 +9,6 @@
 namespace ulam::script {
 namespace {
 
-constexpr Id zero = Formulas::zero;
-constexpr Id one = Formulas::one;
-
 /// Whether a trigger decides payments and nothing else. They are then weighted by its chance,
 /// which has less noise than a draw of the extreme.
 bool only_decides_payments(Contract& contract, Id flag) {

@@ -7,8 +7,6 @@
 
 namespace ulam::script {
 
-using Kind = Dates::Kind;
-
 std::optional<std::size_t> find_time(const std::vector<double>& times, double time) {
     const auto found = std::lower_bound(times.begin(), times.end(), time - same_time);
     if (found == times.end() || *found > time + same_time) return std::nullopt;
@@ -57,10 +55,10 @@ Times Dating::resolved(const Monitoring& monitoring, std::string_view field) {
 
 Times Dating::work_out(const Dates& dates) {
     switch (dates.kind) {
-        case Kind::start: return {false, {start()}};
-        case Kind::expiry: return {false, {expiry_}};
-        case Kind::parameter: return of_parameter(dates);
-        case Kind::literal: try { return resolved(dates.literal, "dates");
+        case Dates::Kind::start: return {false, {start()}};
+        case Dates::Kind::expiry: return {false, {expiry_}};
+        case Dates::Kind::parameter: return of_parameter(dates);
+        case Dates::Kind::literal: try { return resolved(dates.literal, "dates");
             } catch (const FieldError& error) {
                 terms_.sheet->source.fail(dates.place, error.cause());
             }
@@ -82,12 +80,12 @@ Times Dating::of_parameter(const Dates& dates) {
 
 Times Dating::joined(const Dates& dates) {
     const auto earlier = [](double a, double b) { return a < b - same_time; };
-    if (dates.kind == Kind::both || dates.kind == Kind::except) {
+    if (dates.kind == Dates::Kind::both || dates.kind == Dates::Kind::except) {
         const std::vector<double>& a = listed(dates.a);
         const std::vector<double>& b = listed(dates.b);
         Times result;
         const auto out = std::back_inserter(result.times);
-        if (dates.kind == Kind::both) {
+        if (dates.kind == Dates::Kind::both) {
             std::set_union(a.begin(), a.end(), b.begin(), b.end(), out, earlier);
         } else {
             std::set_difference(a.begin(), a.end(), b.begin(), b.end(), out, earlier);
@@ -96,7 +94,7 @@ Times Dating::joined(const Dates& dates) {
     }
     Times result = of(dates.a);
     const double limit = single(dates.b);
-    const bool from = dates.kind == Kind::from;
+    const bool from = dates.kind == Dates::Kind::from;
     if (result.continuous) {
         for (double& end : result.times) end = from ? std::max(end, limit) : std::min(end, limit);
     } else {

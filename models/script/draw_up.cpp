@@ -10,12 +10,8 @@
 namespace ulam::script {
 namespace {
 
-using Kind = Statement::Kind;
 using Block = std::vector<Statement>;
 using Context = Translator::Context;
-
-constexpr Id zero = Formulas::zero;
-constexpr Id one = Formulas::one;
 
 class Drafter {
 public:
@@ -70,19 +66,21 @@ private:
 
     void clause(const Statement& statement) {
         switch (statement.kind) {
-            case Kind::branch:
+            case Statement::Kind::branch:
                 return clauses(translator_.number(statement.condition) != 0 ? statement.body
                                                                             : statement.otherwise);
-            case Kind::event: return add_event(statement);
-            case Kind::trigger: translator_.translate(statement.value, {}); return;
-            case Kind::regressor: return regressors_.push_back(statement.value);
-            case Kind::size: contract_.size = std::abs(translator_.number(statement.value)); return;
-            case Kind::weights:
+            case Statement::Kind::event: return add_event(statement);
+            case Statement::Kind::trigger: translator_.translate(statement.value, {}); return;
+            case Statement::Kind::regressor: return regressors_.push_back(statement.value);
+            case Statement::Kind::size:
+                contract_.size = std::abs(translator_.number(statement.value));
+                return;
+            case Statement::Kind::weights:
                 contract_.weights.resize(assets());
                 for (int i = 0; i < assets(); ++i)
                     contract_.weights[i] = translator_.number(statement.value, i);
                 return;
-            case Kind::requirement:
+            case Statement::Kind::requirement:
                 if (translator_.number(statement.value) != 0) return;
                 contract_.source.fail(statement.place, "the trade does not meet this requirement");
             default: return add_right(statement);
@@ -115,8 +113,9 @@ private:
         if (allowed == zero) return;
         // The rule is fitted to the amount on every path, so it must be defined on all.
         const Id amount = translator_.translate(statement.value, {&event});
-        event.offer = {statement.kind == Kind::holder_right ? Side::holder : Side::issuer, amount,
-                       allowed};
+        event.offer = {
+            statement.kind == Statement::Kind::holder_right ? Side::holder : Side::issuer, amount,
+            allowed};
         contract_.events.push_back(std::move(event));
     }
 
@@ -150,24 +149,26 @@ private:
             return translator_.translate(expression, {&event, context.asset, reached});
         };
         switch (statement.kind) {
-            case Kind::assign: {
+            case Statement::Kind::assign: {
                 const int variable =
                     translator_.variable_of(statement.index, context, statement.place);
                 const Id assigned = value(statement.value);
                 event.updates[variable] = assigned;
                 return;
             }
-            case Kind::let: return translator_.set_local(statement.index, value(statement.value));
-            case Kind::pay: {
+            case Statement::Kind::let:
+                return translator_.set_local(statement.index, value(statement.value));
+            case Statement::Kind::pay: {
                 const Id amount = formulas_.make(Op::select, going_, value(statement.value), zero);
                 event.payment = formulas_.make(Op::add, event.payment, amount);
                 return;
             }
-            case Kind::stop:
+            case Statement::Kind::stop:
                 going_ = zero;
                 return event.statistics.push_back({statement.name, reached, true});
-            case Kind::report: return event.statistics.push_back({statement.name, reached, false});
-            case Kind::for_each:
+            case Statement::Kind::report:
+                return event.statistics.push_back({statement.name, reached, false});
+            case Statement::Kind::for_each:
                 for (int i = 0; i < assets(); ++i)
                     actions(statement.body, {&event, i, context.guard});
                 return;

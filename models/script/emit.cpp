@@ -9,8 +9,6 @@
 namespace ulam::script {
 namespace {
 
-constexpr Id zero = Formulas::zero;
-
 class Emitter {
 public:
     Emitter(Contract& contract, Payoff& payoff)

@@ -302,8 +302,8 @@ Index ExpressionParser::signed_factor() {
     const Place place = peek().place;
     if (!accept("-")) return factor();
     const Scope scope(*this);
-    const Index zero = add(Expression{.place = place});
-    return arithmetic(Kind::subtract, place, zero, signed_factor());
+    const Index nought = add(Expression{.place = place});
+    return arithmetic(Kind::subtract, place, nought, signed_factor());
 }
 
 Index ExpressionParser::factor() {

@@ -6,9 +6,6 @@
 namespace ulam::script {
 namespace {
 
-constexpr Id zero = Formulas::zero;
-constexpr Id one = Formulas::one;
-
 /// Splits "a or b or …" into comparisons with fixed levels. False if it is anything else.
 bool split(Formulas& formulas, Id condition, std::vector<Formula>& comparisons) {
     const Formula test = formulas[condition];

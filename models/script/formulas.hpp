@@ -11,6 +11,9 @@ namespace ulam::script {
 /// The position of a formula. Operands come earlier.
 using Id = int;
 inline constexpr Id none = -1;
+/// The literals that every `Formulas` starts with.
+inline constexpr Id zero = 0;
+inline constexpr Id one = 1;
 
 /// In place of one underlying's position: all of them, side by side.
 inline constexpr int each_asset = -1;
@@ -55,8 +58,8 @@ public:
         std::vector<double> times = {};
     };
 
-    static constexpr Id zero = 0;
-    static constexpr Id one = 1;
+    static constexpr Id zero = script::zero;
+    static constexpr Id one = script::one;
 
     Formulas();
 

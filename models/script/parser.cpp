@@ -10,7 +10,6 @@
 namespace ulam::script {
 namespace {
 
-using Kind = Statement::Kind;
 using Block = std::vector<Statement>;
 using Scope = ExpressionParser::Scope;
 
@@ -54,7 +53,7 @@ private:
             in_.declare(name, {trigger});
             if (sheet_.expressions[trigger].b == absent) return true;
             pays_ = true;
-            sheet_.statements.push_back({Kind::trigger, name.place, trigger});
+            sheet_.statements.push_back({Statement::Kind::trigger, name.place, trigger});
         } else {
             return false;
         }
@@ -149,24 +148,26 @@ private:
     void clause(Block& block) {
         const Place place = in_.peek().place;
         if (in_.accept("on")) {
-            Statement event{.kind = Kind::event, .place = place, .index = in_.dates()};
+            Statement event{.kind = Statement::Kind::event, .place = place, .index = in_.dates()};
             in_.accept(":");
             event.body = closed_block(place, true);
             block.push_back(std::move(event));
         } else if (in_.accept("holder")) {
-            block.push_back(right(Kind::holder_right, place, "exercise"));
+            block.push_back(right(Statement::Kind::holder_right, place, "exercise"));
         } else if (in_.accept("issuer")) {
-            block.push_back(right(Kind::issuer_right, place, "call"));
+            block.push_back(right(Statement::Kind::issuer_right, place, "call"));
         } else if (in_.accept("regress")) {
             in_.expect("on");
             do {
-                block.push_back({Kind::regressor, place, in_.expression()});
+                block.push_back({Statement::Kind::regressor, place, in_.expression()});
             } while (in_.accept(","));
         } else if (in_.accept("size")) {
-            const Kind kind = in_.accept("by") ? Kind::weights : Kind::size;
+            const Statement::Kind kind =
+                in_.accept("by") ? Statement::Kind::weights : Statement::Kind::size;
             block.push_back({kind, place, in_.size()});
         } else if (in_.accept("require")) {
-            block.push_back({Kind::requirement, place, in_.fixed_expression(Type::truth)});
+            block.push_back(
+                {Statement::Kind::requirement, place, in_.fixed_expression(Type::truth)});
         } else if (in_.accept("if")) {
             block.push_back(branch(place, false));
         } else if (&block == &sheet_.statements) {
@@ -177,7 +178,7 @@ private:
         }
     }
 
-    Statement right(Kind kind, Place place, std::string_view verb) {
+    Statement right(Statement::Kind kind, Place place, std::string_view verb) {
         for (const std::string_view word : {std::string_view("may"), verb}) in_.expect(word);
         in_.expect("on");
         Statement result{.kind = kind, .place = place, .index = in_.dates()};
@@ -232,20 +233,22 @@ private:
         if (in_.accept("if")) return branch(place, true);
         if (in_.accept("pay")) {
             pays_ = true;
-            return {Kind::pay, place, in_.expression(Type::number)};
+            return {Statement::Kind::pay, place, in_.expression(Type::number)};
         }
         if (in_.accept("stop")) {
-            return {.kind = Kind::stop,
+            return {.kind = Statement::Kind::stop,
                     .place = place,
                     .name = in_.accept("as") ? statistic() : "stop"};
         }
         if (in_.accept("report"))
-            return {.kind = Kind::report, .place = place, .name = statistic()};
+            return {.kind = Statement::Kind::report, .place = place, .name = statistic()};
         if (in_.accept("for")) {
             in_.expect("each");
             in_.expect("underlying");
             in_.accept(":");
-            return {.kind = Kind::for_each, .place = place, .body = closed_block(place, true)};
+            return {.kind = Statement::Kind::for_each,
+                    .place = place,
+                    .body = closed_block(place, true)};
         }
         if (!in_.accept("let")) return assignment();
         const Token& name = in_.name();
@@ -257,7 +260,7 @@ private:
                                               .index = slot,
                                               .moves = true,
                                               .reads_state = true})});
-        return {.kind = Kind::let, .place = place, .value = value, .index = slot};
+        return {.kind = Statement::Kind::let, .place = place, .value = value, .index = slot};
     }
 
     std::string statistic() {
@@ -288,7 +291,10 @@ private:
                                                   : Expression::Kind::multiply;
             value = in_.arithmetic(kind, sign.place, in_.add(state), value);
         }
-        return {.kind = Kind::assign, .place = name.place, .value = value, .index = state.index};
+        return {.kind = Statement::Kind::assign,
+                .place = name.place,
+                .value = value,
+                .index = state.index};
     }
 
     Sheet& sheet_;

@@ -3,12 +3,7 @@
 #include <cmath>
 
 namespace ulam::script {
-namespace {
-
-constexpr Id zero = Formulas::zero;
-constexpr Id one = Formulas::one;
-
-}  // namespace
+namespace {}  // namespace
 
 Rewriter::Rewriter(Contract& contract, Signs& signs)
     : formulas_(contract.formulas), signs_(signs), units_(contract.variables.size(), none) {

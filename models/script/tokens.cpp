@@ -4,22 +4,17 @@
 #include <array>
 #include <charconv>
 
+#include "models/letters.hpp"
+
 namespace ulam::script {
 namespace {
-
-using Kind = Token::Kind;
 
 /// The longer come first.
 constexpr std::array<std::string_view, 21> symbols = {
     "<=", ">=", "==", "!=", "+=", "-=", "*=", "<", ">", "=", "+",
     "-",  "*",  "/",  "^",  "(",  ")",  "[",  "]", ",", ":"};
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
-bool is_in_word(char letter) {
-    return is_digit(letter) || letter == '_' || (letter >= 'a' && letter <= 'z') ||
-           (letter >= 'A' && letter <= 'Z');
-}
+bool is_in_word(char letter) { return is_digit(letter) || is_letter(letter) || letter == '_'; }
 
 bool starts_with_date(std::string_view text) {
     constexpr std::string_view shape = "0000-00-00";
@@ -38,7 +33,7 @@ Token read_date(const Source& source, Place place, std::string_view rest) {
     const std::chrono::year_month_day date =
         std::chrono::year(part(0, 4)) / part(5, 2) / part(8, 2);
     if (!date.ok()) source.fail(place, "there is no such date");
-    return {.kind = Kind::date, .text = rest.substr(0, 10), .date = date};
+    return {.kind = Token::Kind::date, .text = rest.substr(0, 10), .date = date};
 }
 
 Token read_number(const Source& source, Place place, std::string_view rest) {
@@ -52,7 +47,7 @@ Token read_number(const Source& source, Place place, std::string_view rest) {
     }
     if (length < rest.size() && (is_in_word(rest[length]) || rest[length] == '.'))
         source.fail(place, "is not a number: write 1000, 0.25, 1e6 or 25%");
-    return {.kind = Kind::number, .text = rest.substr(0, length), .number = number};
+    return {.kind = Token::Kind::number, .text = rest.substr(0, length), .number = number};
 }
 
 Token read_token(const Source& source, Place place) {
@@ -61,10 +56,10 @@ Token read_token(const Source& source, Place place) {
     if (is_digit(rest[0]) || rest[0] == '.') return read_number(source, place, rest);
     if (is_in_word(rest[0])) {
         const auto length = std::find_if_not(rest.begin(), rest.end(), is_in_word) - rest.begin();
-        return {Kind::word, rest.substr(0, length)};
+        return {Token::Kind::word, rest.substr(0, length)};
     }
     for (const std::string_view symbol : symbols) {
-        if (rest.starts_with(symbol)) return {Kind::symbol, symbol};
+        if (rest.starts_with(symbol)) return {Token::Kind::symbol, symbol};
     }
     source.fail(place, "this character is not part of the language");
 }

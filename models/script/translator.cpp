@@ -13,9 +13,6 @@ namespace {
 
 using Need = Hazard::Need;
 
-constexpr Id zero = Formulas::zero;
-constexpr Id one = Formulas::one;
-
 /// Stand for the arms of `and` and `or` that are not written.
 constexpr Index always = -2;
 constexpr Index never = -3;

@@ -11,9 +11,6 @@
 namespace ulam::script {
 namespace {
 
-constexpr Id zero = Formulas::zero;
-constexpr Id one = Formulas::one;
-
 /// What stands in for continuous monitoring before today.
 std::vector<double> past_closes(const Contract& contract) {
     const double start = contract.timeline.start();

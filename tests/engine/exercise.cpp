@@ -5,13 +5,11 @@
 #include "engine/cpu/cpu_device.hpp"
 #include "engine/exercise/dual.hpp"
 #include "tests/engine/black.hpp"
+#include "tests/engine/option_types.hpp"
 #include "tests/support/books.hpp"
 
 namespace ulam::test {
 namespace {
-
-constexpr auto call = OptionType::call;
-constexpr auto put = OptionType::put;
 
 /// A rule can only fall short, so above the true value there is no allowance but noise.
 Price check_price(const Terms& terms, const Market& market, double right, double rounding = 0) {

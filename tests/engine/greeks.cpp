@@ -5,14 +5,12 @@
 
 #include "engine/cpu/cpu_device.hpp"
 #include "tests/engine/black.hpp"
+#include "tests/engine/option_types.hpp"
 #include "tests/support/books.hpp"
 #include "tests/support/random_programs.hpp"
 
 namespace ulam::test {
 namespace {
-
-constexpr auto call = OptionType::call;
-constexpr auto put = OptionType::put;
 
 template <class Item>
 Item find(const std::vector<Item>& greeks, const SensitivityKey& key) {

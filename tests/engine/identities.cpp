@@ -4,13 +4,12 @@
 #include <random>
 
 #include "tests/engine/black.hpp"
+#include "tests/engine/option_types.hpp"
 #include "tests/support/books.hpp"
 
 namespace ulam::test {
 namespace {
 
-constexpr auto call = OptionType::call;
-constexpr auto put = OptionType::put;
 constexpr unsigned markets = 6;
 
 class RandomMarket {

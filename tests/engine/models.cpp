@@ -3,13 +3,11 @@
 #include <boost/test/unit_test.hpp>
 
 #include "tests/engine/black.hpp"
+#include "tests/engine/option_types.hpp"
 #include "tests/support/books.hpp"
 
 namespace ulam::test {
 namespace {
-
-constexpr auto call = OptionType::call;
-constexpr auto put = OptionType::put;
 
 void check_price(const Terms& terms, const Market& market, double right, double rounding = 0,
                  std::uint64_t paths = 1 << 18) {

@@ -3,14 +3,13 @@
 #include <boost/test/unit_test.hpp>
 
 #include "tests/engine/black.hpp"
+#include "tests/engine/option_types.hpp"
 #include "tests/support/books.hpp"
 
 namespace ulam::test {
 namespace {
 
 using Pillars = std::vector<Pillar>;
-constexpr auto call = OptionType::call;
-constexpr auto put = OptionType::put;
 
 /// `rounding` is that of the published figure.
 void check_price(const Terms& terms, const Market& market, double right, double rounding = 0) {

@@ -152,7 +152,7 @@ std::optional<Timing> time_cold_gpu(const Case& job, int ordinal, unsigned threa
             Engine engine(make_gpu_device(ordinal, threads, {}), threads);
             engine.price(job.batch.trades, job.batch.market, job.settings);
             seconds = stopwatch.seconds();
-            _exit(write(ends[1], &seconds, sizeof seconds) == sizeof seconds ? 0 : 1);
+            _exit(::write(ends[1], &seconds, sizeof seconds) == sizeof seconds ? 0 : 1);
         } catch (const std::exception&) {
             // The warm run meets the same fault, and reports it.
             _exit(1);

@@ -12,7 +12,7 @@
 namespace ulam::cli {
 namespace {
 
-struct Row {
+struct SolvedTrade {
     const Trade* trade;
     Solution solution;
 };
@@ -28,7 +28,7 @@ Target target_of(const Options& options) {
     return {number.value, number.percentage};
 }
 
-void write_table(const std::vector<Row>& rows, TradeByTrade& task) {
+void write_table(const std::vector<SolvedTrade>& rows, TradeByTrade& task) {
     const auto cells = [&](std::size_t i) -> std::vector<std::string> {
         if (i >= rows.size()) return {task.refusals[i - rows.size()].id, "refused"};
         const Solution& solution = rows[i].solution;
@@ -52,7 +52,7 @@ void write_table(const std::vector<Row>& rows, TradeByTrade& task) {
                     rows.size() + task.refusals.size(), cells, task.job.sink);
 }
 
-void write_csv(const std::vector<Row>& rows, TradeByTrade& task) {
+void write_csv(const std::vector<SolvedTrade>& rows, TradeByTrade& task) {
     io::Sink& sink = task.job.sink;
     sink.write("id,term,solution,solution_error,target,price,std_error,paths,warnings,refusal\n");
     for (const auto& [trade, solution] : rows) {
@@ -68,7 +68,7 @@ void write_csv(const std::vector<Row>& rows, TradeByTrade& task) {
     }
 }
 
-void write_json(const std::vector<Row>& rows, TradeByTrade& task) {
+void write_json(const std::vector<SolvedTrade>& rows, TradeByTrade& task) {
     std::vector<io::JsonObject> entries;
     entries.reserve(rows.size());
     for (const auto& [trade, solution] : rows) {
@@ -92,7 +92,7 @@ ExitStatus run_solve(const Options& options) {
     const Target target = target_of(options);
     TradeByTrade task(options);
     BookJob& job = task.job;
-    std::vector<Row> rows;
+    std::vector<SolvedTrade> rows;
     task.for_each("solving", [&](const Trade& trade) {
         rows.push_back({&trade, solve(trade, *options.solve, target, job.book.market, job.settings,
                                       job.engine)});
@@ -103,7 +103,7 @@ ExitStatus run_solve(const Options& options) {
         case io::Format::json: write_json(rows, task); break;
     }
     const ExitStatus status = task.finish();
-    for (const Row& row : rows) say_warnings(row.trade->id, row.solution.price);
+    for (const SolvedTrade& row : rows) say_warnings(row.trade->id, row.solution.price);
     return status;
 }
 
