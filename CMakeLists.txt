@@ -32,6 +32,13 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   # GCC 12 finds overlaps that are not there in `"text" + std::string` (its bug 105329).
   target_compile_options(ulam_options INTERFACE -Wno-restrict)
 endif()
+if(CMAKE_UNITY_BUILD)
+  # Each target is one unit, so that a clash of private names does not depend on the files' order.
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+  # These would hold one file's private names against another. .ci/alone checks them file by file.
+  target_compile_options(ulam_options INTERFACE
+    -Wno-shadow $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endif()
 target_link_libraries(ulam_options INTERFACE fmt::fmt Threads::Threads)
 
 # Each folder depends only on those before it.

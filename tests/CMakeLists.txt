@@ -9,11 +9,23 @@ add_library(ulam_test_support STATIC support/books.cpp support/device_checks.cpp
 target_compile_definitions(ulam_test_support PUBLIC BOOST_TEST_DYN_LINK)
 target_link_libraries(ulam_test_support PUBLIC ulam_api Boost::unit_test_framework)
 
+# A unity build is made from scratch, and there the tests' headers cost more than their code. All
+# that share a precompiled header must be compiled alike, so programs too get -fPIC.
+if(CMAKE_UNITY_BUILD)
+  set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
+  add_compile_options(-fPIC)
+  target_precompile_headers(ulam_test_support PRIVATE
+    <boost/test/unit_test.hpp> <models/market.hpp> <models/trade.hpp>)
+endif()
+
 # One executable and one CTest test. Exit status 77 means that it could not run here.
 function(ulam_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "USES_PROGRAM" "" "SOURCES;LIBRARIES")
   add_executable(test_${name} ${arg_SOURCES})
   target_link_libraries(test_${name} PRIVATE ulam_test_main ${arg_LIBRARIES})
+  if(CMAKE_UNITY_BUILD)
+    target_precompile_headers(test_${name} REUSE_FROM ulam_test_support)
+  endif()
   add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
   if(arg_USES_PROGRAM)

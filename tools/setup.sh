@@ -1,8 +1,9 @@
 # shellcheck shell=bash
 # Sourced by tools/run, tools/test and .ci/run. Everything it prints goes to standard error.
+# ULAM_BUILD names another folder to build in.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-build=$root/build
+build=$root/${ULAM_BUILD:-build}
 
 # Installs those of the named Debian packages that are missing.
 install_packages() {
