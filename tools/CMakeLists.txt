@@ -3,6 +3,7 @@ find_package(CLI11 REQUIRED)
 add_executable(ulam
   bench/bench.cpp
   bench/output.cpp
+  bench/revaluation.cpp
   bench/timing.cpp
   bench/workloads.cpp
   cli/bench.cpp
@@ -17,6 +18,7 @@ add_executable(ulam
   cli/pnl.cpp
   cli/price.cpp
   cli/risk.cpp
+  cli/scenario_job.cpp
   cli/solve.cpp
   cli/stress.cpp
   cli/trade_by_trade.cpp

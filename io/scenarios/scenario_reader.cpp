@@ -1,0 +1,239 @@
+#include "io/scenarios/scenario_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "io/spelling.hpp"
+#include "io/table.hpp"
+#include "models/limits.hpp"
+
+namespace ulam::io {
+namespace {
+
+using Kind = Factor::Kind;
+
+/// The first four are in the order of `shock_kinds`.
+constexpr std::array<std::string_view, 8> scenario_columns = {
+    "spot", "vol", "relative_vol", "rate", "days", "scenario", "underlying", "currency"};
+constexpr std::array shock_kinds = {Kind::spot, Kind::vol, Kind::relative_vol, Kind::rate};
+constexpr std::array<std::string_view, 5> no_shock = {"", "na", "n/a", "#n/a", "null"};
+
+/// As its place in `scenario_columns`.
+std::optional<std::size_t> scenario_column(std::string_view title) {
+    if (title.starts_with('#')) title = trim(title.substr(1));
+    if (same_word(title, "name")) title = "scenario";
+    if (same_word(title, "volatility")) title = "vol";
+    if (same_word(title, "ticker") || same_word(title, "symbol")) title = "underlying";
+    for (std::size_t i = 0; i < scenario_columns.size(); ++i) {
+        if (same_word(title, scenario_columns[i])) return i;
+    }
+    return std::nullopt;
+}
+
+Number valid_number(std::string_view text, std::string_view field, Notation notation) {
+    const Number number = parse_number(text, notation);
+    if (number.status == Number::Status::valid) return number;
+    throw FieldError(field, in_quotes(text) + (number.status == Number::Status::ambiguous
+                                                   ? " is ambiguous: write it without thousands"
+                                                   : " is not a number"));
+}
+
+class ScenarioReader {
+public:
+    ScenarioReader(const TextFile& file, const CsvReader& header, const Book& book,
+                   std::vector<std::string>& warnings)
+        : file_(file), header_(header), warnings_(warnings) {
+        for (const Trade& trade : book.trades) {
+            for (std::string& name : underlying_names(trade.terms)) names_.insert(std::move(name));
+            currencies_.insert(trade.currency);
+        }
+        for (const Underlying& underlying : book.market.underlyings) {
+            names_.insert(underlying.name);
+            currencies_.insert(underlying.currency);
+        }
+        currencies_.insert(book.market.currency);
+        for (const Currency& currency : book.market.currencies) currencies_.insert(currency.name);
+    }
+
+    std::vector<NamedScenario> read() && {
+        CsvReader rows = header_;
+        try {
+            read_header();
+            while (rows.next()) read_row(rows);
+        } catch (const FieldError& error) {
+            throw InputError(located(file_.name, rows.line(), error.what()));
+        }
+        if (scenarios_.empty()) throw InputError(file_.name + ": has no scenarios");
+        return std::move(scenarios_);
+    }
+
+private:
+    void read_header() {
+        const std::span<const Node> titles = header_.cells();
+        std::vector<std::size_t> numeric;
+        for (std::size_t i = 0; i < titles.size(); ++i) {
+            const std::string& title = titles[i].text;
+            if (const auto known = scenario_column(title)) {
+                require(places_.emplace(scenario_columns[*known], i).second, title,
+                        "appears twice");
+                if (*known <= shock_kinds.size()) numeric.push_back(i);
+                continue;
+            }
+            // Such as `spot_shock` or `vol (%)`: to ignore it would lose a shock.
+            const auto resembles = [&](std::string_view name) {
+                return is_near(title, name) || folded(title).starts_with(folded(name));
+            };
+            const auto* meant =
+                std::find_if(scenario_columns.begin(), scenario_columns.end(), resembles);
+            if (meant != scenario_columns.end())
+                throw FieldError(title, fmt::format("is no column: did you mean '{}'?", *meant));
+            if (!title.empty())
+                warn(header_, fmt::format("the column {} is ignored", in_quotes(title)));
+        }
+        require(places_.contains("scenario"), "scenario", "the header has no such column");
+        require(!numeric.empty(), "header", "has none of spot, vol, relative_vol, rate and days");
+        notation_ = find_notation(header_, numeric);
+    }
+
+    void read_row(const CsvReader& row) {
+        const std::span<const Node> cells = row.cells();
+        const std::span<const Node> titles = header_.cells();
+        const auto cell = [&](std::string_view column) {
+            const auto place = places_.find(column);
+            const bool is_there = place != places_.end() && place->second < cells.size();
+            return is_there ? std::string_view(cells[place->second].text) : std::string_view();
+        };
+        const auto same_text = [](const Node& a, const Node& b) { return a.text == b.text; };
+        const bool is_comment = cells[0].text.starts_with("# ") || cells[0].text == "#";
+        if (is_comment ||
+            std::equal(cells.begin(), cells.end(), titles.begin(), titles.end(), same_text)) {
+            return;
+        }
+        require(!row.has_open_quote(), "row", "a quote is opened and not closed");
+        for (std::size_t i = 0; i < cells.size(); ++i) {
+            const bool is_titled = i == 0 || (i < titles.size() && !titles[i].is_blank());
+            require(is_titled || cells[i].is_blank(), "row",
+                    "has more cells than there are columns");
+        }
+        const std::string name(cell("scenario"));
+        require(!name.empty(), "scenario", "is missing: each row needs its scenario's name");
+        const auto [entry, is_new] = by_name_.emplace(name, scenarios_.size());
+        if (is_new) scenarios_.push_back({name});
+        NamedScenario& scenario = scenarios_[entry->second];
+
+        bool says_something = false;
+        for (std::size_t i = 0; i < shock_kinds.size(); ++i) {
+            const std::string_view field = scenario_columns[i];
+            if (is_among(cell(field), no_shock)) continue;
+            says_something = true;
+            const bool is_rate = shock_kinds[i] == Kind::rate;
+            require(!is_rate || !cell("currency").empty() || is_all(cell("underlying")), field,
+                    "belongs to a currency: name one in `currency`, or leave `underlying` empty");
+            const Factor factor = {shock_kinds[i], is_rate
+                                                       ? known(cell("currency"), currencies_, row)
+                                                       : known(cell("underlying"), names_, row)};
+            add(scenario, factor, read_shock(cell(field), factor.kind, field, notation_), field);
+        }
+        if (is_among(cell("days"), no_shock)) {
+            require(says_something, "row", "has no shock: write 0 if none is meant");
+            return;
+        }
+        const double days = read_days(cell("days"), "days", notation_);
+        require(dated_.insert(name).second || days == scenario.days, "days",
+                "differs from an earlier row's of this scenario");
+        scenario.days = days;
+    }
+
+    static void add(NamedScenario& scenario, const Factor& factor, double shock,
+                    std::string_view field) {
+        for (const auto& earlier : scenario.shocks) {
+            if (earlier.first != factor) continue;
+            throw FieldError(field, fmt::format("of {} is given twice in {}",
+                                                factor.name.empty() ? "all" : factor.name,
+                                                in_quotes(scenario.name)));
+        }
+        require(shock > -1 || factor.kind == Kind::vol || !factor.name.empty(), field,
+                "can be -100% only for an underlying that is named");
+        scenario.shocks.emplace_back(factor, shock);
+    }
+
+    [[nodiscard]] bool is_all(std::string_view name) const {
+        return name.empty() ||
+               ((name == "*" || same_word(name, "all")) && !names_.contains(std::string(name)));
+    }
+
+    /// As the book spells it, or empty for all.
+    std::string known(std::string_view name, const std::set<std::string>& names,
+                      const CsvReader& row) {
+        if (is_all(name)) return {};
+        if (names.contains(std::string(name))) return std::string(name);
+        const auto is_alike = [&](const std::string& other) { return same_word(name, other); };
+        if (std::count_if(names.begin(), names.end(), is_alike) == 1)
+            return *std::find_if(names.begin(), names.end(), is_alike);
+        if (unknown_.emplace(name).second)
+            warn(row, in_quotes(name) + " is not in the book or its market, so it moves nothing");
+        return std::string(name);
+    }
+
+    void warn(const CsvReader& row, std::string_view text) {
+        warnings_.push_back(located(file_.name, row.line(), text));
+    }
+
+    const TextFile& file_;
+    const CsvReader& header_;
+    std::vector<std::string>& warnings_;
+    std::set<std::string> names_;
+    std::set<std::string> currencies_;
+    std::set<std::string> unknown_;
+    /// The scenarios that have given their days.
+    std::set<std::string> dated_;
+    std::map<std::string_view, std::size_t> places_;
+    Notation notation_;
+    std::map<std::string, std::size_t> by_name_;
+    std::vector<NamedScenario> scenarios_;
+};
+
+}  // namespace
+
+double read_shock(std::string_view text, Kind kind, std::string_view field, Notation notation) {
+    const std::string word = folded(text);
+    const std::size_t suffix = word.ends_with("bp") ? 2 : word.ends_with("bps") ? 3 : 0;
+    const Number number = valid_number(trim(text.substr(0, text.size() - suffix)), field, notation);
+    const double shock = suffix > 0 ? number.value / 1e4 : number.value;
+    // Past these, a bare number is far likelier to be a percentage.
+    const double likely = kind == Kind::rate ? 0.2 : 1;
+    if (!number.percentage && suffix == 0 && std::abs(shock) > likely) {
+        throw FieldError(field, fmt::format("{0:g} would mean {1:g}%: write {0:g}% or {1:g}%",
+                                            shock, 100 * shock));
+    }
+    const bool is_relative = kind == Kind::spot || kind == Kind::relative_vol;
+    require(!is_relative || shock >= -1, field, "cannot fall by more than 100%");
+    const double most = is_relative ? 1000 : kind == Kind::vol ? limits::vol : limits::rate;
+    if (std::abs(shock) > most)
+        throw FieldError(field, fmt::format("cannot move by more than {:g}%", 100 * most));
+    return shock + 0.0;
+}
+
+double read_days(std::string_view text, std::string_view field, Notation notation) {
+    const Number number = valid_number(text, field, notation);
+    require(!number.percentage, field, "is a number of calendar days, not a percentage");
+    require_between(number.value, 0, 365 * limits::years, field);
+    return number.value + 0.0;
+}
+
+std::vector<NamedScenario> read_scenarios(const TextFile& file, const Book& book,
+                                          std::vector<std::string>& warnings) {
+    const std::optional<CsvReader> header = find_header(
+        file.text, [](std::string_view title) { return scenario_column(title).has_value(); });
+    if (!header) {
+        throw InputError(file.name +
+                         ": has no header, such as scenario,underlying,spot,vol,rate,days");
+    }
+    return ScenarioReader(file, *header, book, warnings).read();
+}
+
+}  // namespace ulam::io

@@ -1,0 +1,112 @@
+#include "io/scenarios/shared_parts.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace ulam::io::scenario_parts {
+
+std::string partial_note(const Report& report) {
+    if (report.refusals.empty()) return {};
+    return fmt::format(", partial: {} of {} trades refused", report.refusals.size(),
+                       report.lines.size());
+}
+
+std::string run_line(const Report& report) {
+    const Settings& settings = report.settings;
+    return fmt::format("Run: {} ({}), {} precision, {}, seed {}, {:.3f} s", report.run.device,
+                       report.run.hardware, word_of(settings.precision), word_of(settings.rng),
+                       settings.seed, report.run.seconds);
+}
+
+void write_trades_csv(const Report& report, const std::vector<std::string>& titles,
+                      const std::function<std::vector<double>(const Report::Line&)>& numbers,
+                      Sink& sink) {
+    std::vector<std::string> names = {"id", "type", "method"};
+    names.insert(names.end(), titles.begin(), titles.end());
+    names.insert(names.end(), {"warnings", "refusal"});
+    const std::vector<std::string>& extras = report.book.extra_columns;
+    for (std::string name : extras) {
+        while (std::find(names.begin(), names.end(), name) != names.end()) name.insert(0, "book_");
+        names.push_back(name);
+    }
+    for (std::string& name : names) name = csv_cell(name);
+    sink.write(fmt::format("{}\n", fmt::join(names, ",")));
+    for (const Report::Line& line : report.lines) {
+        std::string text = csv_cell(line.id);
+        if (line.refusal) {
+            text.append(titles.size() + 4, ',').append(csv_cell(line.refusal->message));
+        } else {
+            text +=
+                fmt::format(",{},{},{},{},", type_name(line.trade->terms), line.price->method(),
+                            fmt::join(numbers(line), ","),
+                            csv_cell(fmt::format("{}", fmt::join(line.price->warnings, " | "))));
+        }
+        for (std::size_t i = 0; i < extras.size(); ++i)
+            text += ',' + (i < line.row.extras.size() ? csv_cell(line.row.extras[i]) : "");
+        sink.write(text += '\n');
+    }
+}
+
+void write_json(const Report& report, const JsonObject& members,
+                const std::function<void(const Report::Line&, JsonObject&)>& add, Sink& sink) {
+    const Settings& settings = report.settings;
+    JsonObject run;
+    run.add("version", ULAM_VERSION)
+        .add("device", report.run.device)
+        .add("hardware", report.run.hardware)
+        .add("precision", word_of(settings.precision))
+        .add("rng", word_of(settings.rng))
+        .add("seed", settings.seed)
+        .add("seconds", report.run.seconds);
+    if (!report.book.warnings.empty()) run.add("warnings", report.book.warnings);
+    const std::string text = members.text();
+    sink.write("{\"run\": " + run.text() + ",\n " + text.substr(1, text.size() - 2));
+    for (const bool refused : {false, true}) {
+        sink.write(refused ? "],\n \"refused\": [" : ",\n \"trades\": [");
+        std::string_view separator = "\n  ";
+        for (const Report::Line& line : report.lines) {
+            if ((line.refusal != nullptr) != refused) continue;
+            JsonObject entry;
+            entry.add("id", line.id);
+            if (refused) {
+                entry.add("message", line.refusal->message);
+            } else {
+                entry.add("type", type_name(line.trade->terms)).add("method", line.price->method());
+                add(line, entry);
+                if (!line.price->warnings.empty()) entry.add("warnings", line.price->warnings);
+            }
+            sink.write(separator);
+            sink.write(entry.text());
+            separator = ",\n  ";
+        }
+    }
+    sink.write("]}\n");
+}
+
+void write_text(const page::Table& table, Sink& sink) {
+    if (!table.title.empty()) sink.write(printable(table.title) + '\n');
+    const auto row = [&](std::size_t i) {
+        if (i == table.rows) return std::vector<std::string>();
+        return i < table.rows ? table.row(i) : table.total;
+    };
+    write_table(table.headings, table.rows + (table.total.empty() ? 0 : 2), row, sink);
+    sink.write("\n");
+}
+
+void list_findings(const Report& report, page::Page& page) {
+    std::vector<std::string> refusals;
+    std::vector<std::string> warnings = report.book.warnings;
+    for (const Report::Line& line : report.lines) {
+        if (line.refusal) {
+            refusals.push_back(line.id + ": " + line.refusal->message);
+            continue;
+        }
+        for (const std::string& warning : line.price->warnings)
+            warnings.push_back(line.id + ": " + warning);
+    }
+    page.list("Refused, and in no total", refusals, page::Tone::bad);
+    page.list("Warnings", warnings, page::Tone::warning);
+}
+
+}  // namespace ulam::io::scenario_parts
