@@ -1,14 +1,13 @@
 #include "engine/exact/differences.hpp"
 
+#include <utility>
 #include <vector>
 
 namespace ulam::exact {
 namespace {
 
-/// Crank–Nicolson in x = log(spot) − centre(t), where the centre follows the mean of that
-/// logarithm. Values are discounted to today. That leaves the heat equation, which is sound at any
-/// volatility. Exercise is by S. Ikonen and J. Toivanen, "Operator splitting methods for American
-/// option pricing" (2004).
+/// Crank–Nicolson in x = log(spot) − centre(t), where the centre follows that logarithm's mean.
+/// Values are discounted to today. That leaves the heat equation, which holds at any volatility.
 class MovingGrid {
 public:
     MovingGrid(const Plain& plain, int half_nodes, int steps)
@@ -37,7 +36,8 @@ public:
         lowest_ = (nodes_away - std::floor(nodes_away) - 0.5 - half_nodes) * spacing_;
         for (std::size_t i = 0; i < values_.size(); ++i)
             levels_.push_back(std::exp(lowest_ + static_cast<double>(i) * spacing_));
-        carry_ = pivots_ = solved_ = values_;
+        pulls_ = from_bottom_ = from_top_ = values_;
+        floor_.assign(values_.size(), -HUGE_VAL);
     }
 
     double value() && {
@@ -84,9 +84,11 @@ private:
         const ForwardCurve::Drop& drop = plain_.forward.drops[period - 1];
         const double before = std::exp(centre(drop.time, period - 1));
         const double after = centre(drop.time, period);
-        for (std::size_t i = 0; i < values_.size(); ++i)
-            solved_[i] = at(std::log(dropped(before * levels_[i], drop) + 1e-100) - after);
-        values_.swap(solved_);
+        std::vector<double> earlier;
+        earlier.reserve(levels_.size());
+        for (const double level : levels_)
+            earlier.push_back(at(std::log(dropped(before * level, drop) + 1e-100) - after));
+        values_ = std::move(earlier);
     }
 
     /// Steps start short, where the value has a kink.
@@ -94,48 +96,57 @@ private:
         const int steps =
             steps_ *
             static_cast<int>(std::ceil(8 * std::sqrt((end - start) / plain_.expiry) + 1e-9));
-        std::fill(carry_.begin(), carry_.end(), 0);
-        exercise(end, period, 0);
+        set_floor(end, period);
+        for (std::size_t i = 0; i < values_.size(); ++i)
+            values_[i] = std::max(values_[i], floor_[i]);
         double later = end;
         for (int step = 1; step <= steps; ++step) {
             const double time = std::lerp(end, start, std::pow(1.0 * step / steps, 2));
-            diffuse(std::max(variance(later) - variance(time), 0.0), later - time);
-            exercise(time, period, later - time);
+            set_floor(time, period);
+            diffuse(std::max(variance(later) - variance(time), 0.0));
             later = time;
         }
     }
 
-    void diffuse(double step_variance, double years) {
-        // Fitted, so that the spot itself is a martingale on the grid.
-        const double weight = step_variance / (16 * std::pow(std::sinh(spacing_ / 2), 2));
-        const std::size_t last = values_.size() - 1;
-        pivots_[0] = 0;
-        solved_[0] = values_[0];
-        for (std::size_t i = 1; i < last; ++i) {
-            const double right = values_[i] + years * carry_[i] +
-                                 weight * (values_[i - 1] - 2 * values_[i] + values_[i + 1]);
-            // The pivots soon settle, which spares the divisions.
-            const bool has_settled = i > 2 && pivots_[i - 1] == pivots_[i - 2];
-            pivots_[i] =
-                has_settled ? pivots_[i - 1] : 1 / (1 + weight * (2 - weight * pivots_[i - 1]));
-            solved_[i] = right * pivots_[i] + weight * pivots_[i] * solved_[i - 1];
-        }
-        for (std::size_t i = last - 1; i > 0; --i)
-            values_[i] = solved_[i] + weight * pivots_[i] * values_[i + 1];
-    }
-
-    /// `carry_` is what exercise earns a year over holding on.
-    void exercise(double time, std::size_t period, double years) {
+    void set_floor(double time, std::size_t period) {
         if (plain_.kind != Plain::Kind::american) return;
         const double sign = plain_.sign * std::exp(-plain_.discount.at(time));
         const double scale = sign * std::exp(centre(time, period));
-        const double pace = years > 0 ? 1 / years : 0;
-        for (std::size_t i = 0; i < values_.size(); ++i) {
-            const double held = values_[i] - years * carry_[i];
-            values_[i] = std::max(held, scale * levels_[i] - sign * plain_.strike);
-            carry_[i] = (values_[i] - held) * pace;
+        for (std::size_t i = 0; i < floor_.size(); ++i)
+            floor_[i] = scale * levels_[i] - sign * plain_.strike;
+    }
+
+    /// Brennan and Schwartz's elimination (1977) is exact from the exercise region on, and too low
+    /// before it. So the greater of one from each end serves a region that touches neither.
+    void diffuse(double step_variance) {
+        // Fitted, so that the spot itself is a martingale on the grid.
+        const double weight = step_variance / (16 * std::pow(std::sinh(spacing_ / 2), 2));
+        const std::size_t last = values_.size() - 1;
+        const auto known = [&](std::size_t i) {
+            return values_[i] + weight * (values_[i - 1] - 2 * values_[i] + values_[i + 1]);
+        };
+        double up = from_bottom_[0] = std::max(values_[0], floor_[0]);
+        double down = from_top_[0] = std::max(values_[last], floor_[last]);
+        double pivot = 0;
+        bool has_settled = false;
+        for (std::size_t i = 1; i < last; ++i) {
+            // The pivots soon settle, which spares the divisions.
+            if (!has_settled) {
+                const double next = 1 / (1 + weight * (2 - weight * pivot));
+                has_settled = std::exchange(pivot, next) == next;
+            }
+            pulls_[i] = weight * pivot;
+            from_bottom_[i] = up = known(i) * pivot + pulls_[i] * up;
+            from_top_[i] = down = known(last - i) * pivot + pulls_[i] * down;
         }
-        carry_.front() = carry_.back() = 0;
+        down = values_[last] = from_top_[0];
+        up = values_[0] = from_bottom_[0];
+        for (std::size_t i = last - 1; i > 0; --i) {
+            from_bottom_[i] = down = std::max(from_bottom_[i] + pulls_[i] * down, floor_[i]);
+            from_top_[i] = up = std::max(from_top_[i] + pulls_[i] * up, floor_[last - i]);
+        }
+        for (std::size_t i = 1; i < last; ++i)
+            values_[i] = std::max(from_bottom_[i], from_top_[last - i]);
     }
 
     const Plain& plain_;
@@ -150,9 +161,11 @@ private:
     double lowest_ = 0;
     std::vector<double> values_;
     std::vector<double> levels_;
-    std::vector<double> carry_;
-    std::vector<double> pivots_;
-    std::vector<double> solved_;
+    /// What exercise pays.
+    std::vector<double> floor_;
+    std::vector<double> pulls_;
+    std::vector<double> from_bottom_;
+    std::vector<double> from_top_;
 };
 
 }  // namespace

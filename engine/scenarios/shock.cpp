@@ -54,6 +54,10 @@ void shift_rates(ir::Curve& rates, double shift) {
     for (ir::Curve::Node& node : rates.nodes) node.quote += shift;
 }
 
+void bring_drops_nearer(ForwardCurve& forward, double years) {
+    for (ForwardCurve::Drop& drop : forward.drops) drop.time = std::max(drop.time - years, 0.0);
+}
+
 FactorIndex::FactorIndex(const ScenarioSet& scenarios) : scenarios_(scenarios) {
     for (std::size_t i = 0; i < scenarios.factors.size(); ++i)
         by_name_[scenarios.factors[i].name].push_back(i);
@@ -104,7 +108,8 @@ void FactorIndex::Reach::read(std::size_t scenario, Shock& shock) const {
 }
 
 SurfaceVol::SurfaceVol(const SurfaceReading& reading, ForwardCurve forward, bool has_strike)
-    : smiles_(reading.surface),
+    : surface_(reading.surface),
+      smiles_(surface_),
       forward_(std::move(forward)),
       log_moneyness_(reading.log_moneyness),
       years_(reading.years),
@@ -128,10 +133,20 @@ void SurfaceVol::read_again(const Shock& shock, std::size_t asset, ir::Curve& va
     const bool slides = has_strike_ && shock.sticky == Sticky::moneyness;
     if (!slides && shock.years == 0) return;
     const double years = std::max(years_ - shock.years, same_time);
-    const double forward = forward_.at(years) * (slides ? shock.assets[asset].spot : 1);
-    const double k = has_strike_ ? log_moneyness_ + std::log(forward_.at(years_) / forward) : 0;
-    variance.nodes.front().quote =
-        std::sqrt(std::max(smiles_.total_variance(k, years), 0.0) / years);
+    const double moneyness_shift = slides ? std::log(shock.assets[asset].spot) : 0;
+    const auto read = [&](const Smiles& smiles, const ForwardCurve& forward) {
+        const double k = log_moneyness_ + std::log(forward_.at(years_) / forward.at(years));
+        const double total = smiles.total_variance(has_strike_ ? k - moneyness_shift : 0, years);
+        variance.nodes.front().quote = std::sqrt(std::max(total, 0.0) / years);
+    };
+    if (shock.years == 0 || forward_.drops.empty()) return read(smiles_, forward_);
+    // Dividends come nearer, and so change the smiles' forwards.
+    ForwardCurve forward = forward_;
+    bring_drops_nearer(forward, shock.years);
+    QuotedSurface surface = surface_;
+    for (std::size_t i = 0; i < surface.times.size(); ++i)
+        surface.forwards[i] = forward.at(surface.times[i]);
+    read(Smiles(surface), forward);
 }
 
 }  // namespace ulam

@@ -45,6 +45,8 @@ struct Shock {
 inline constexpr double least_model_vol = 0.01;
 
 void shift_rates(ir::Curve& rates, double shift);
+/// Those that go by meanwhile then fall today.
+void bring_drops_nearer(ForwardCurve& forward, double years);
 
 /// Finds the factors that reach each trade. `scenarios` must outlive it.
 class FactorIndex {
@@ -87,6 +89,7 @@ public:
 private:
     SurfaceVol(const SurfaceReading& reading, ForwardCurve forward, bool has_strike);
 
+    QuotedSurface surface_;
     Smiles smiles_;
     ForwardCurve forward_;
     double log_moneyness_;

@@ -197,8 +197,7 @@ ir::SharedTable StagedTrade::moved_table(const Shock& shock, std::size_t asset,
     if (shock.sticky == Sticky::strike) forward.spot *= own.spot;
     if (!known.is_future)
         shift_rates(forward.rate, known.is_quanto ? own.foreign_rate : shock.rate);
-    for (ForwardCurve::Drop& drop : forward.drops)
-        drop.time = std::max(drop.time - shock.years, 0.0);
+    bring_drops_nearer(forward, shock.years);
 
     QuotedSurface surface = table.source->surface;
     for (std::size_t i = 0; i < surface.times.size(); ++i) {

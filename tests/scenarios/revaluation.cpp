@@ -130,11 +130,11 @@ BOOST_AUTO_TEST_CASE(equals_pricing_on_the_shocked_market) {
                         single(0.05, 0, Heston{0.0676, 2, 0.1296, 0.5, -0.5}, 85));
         const Surface surface = skewed_surface(0.2);
         for (const Sticky sticky : {Sticky::strike, Sticky::moneyness}) {
-            ScenarioSet smiling = set;
+            ScenarioSet smiling = one_shock(-0.15, 0.06);
             smiling.sticky = sticky;
             const Surface next = shifted(surface, 0.06, sticky == Sticky::strike ? 1 : 0.85);
             check_repricing(terms, single(0.04, 0, LocalVol{surface}), smiling, terms,
-                            single(0.05, 0, LocalVol{next}, 85));
+                            single(0.04, 0, LocalVol{next}, 85));
         }
     }
 }
