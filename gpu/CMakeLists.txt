@@ -24,6 +24,7 @@ set(kernel_headers
   gpu/kernels/regress.cuh
   gpu/kernels/simulate.cuh
   gpu/kernels/tally.cuh
+  gpu/matrix/kernels.cuh
   models/exercise/basis.hpp
   models/ir/table_layout.hpp)
 list(JOIN kernel_headers "," joined)
@@ -38,7 +39,8 @@ add_custom_command(OUTPUT ${embedded}
 
 # Only the toolkit's headers are built in. Its libraries are loaded on first use.
 target_sources(ulam_gpu PRIVATE
-  driver.cpp gpu_device.cpp libraries.cpp nvrtc.cpp shared_library.cpp ${embedded})
+  driver.cpp gpu_device.cpp libraries.cpp matrix/gpu_matrices.cpp nvrtc.cpp shared_library.cpp
+  ${embedded})
 target_include_directories(ulam_gpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(ulam_gpu PRIVATE ULAM_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 target_link_libraries(ulam_gpu PRIVATE ${CMAKE_DL_LIBS})

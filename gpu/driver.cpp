@@ -4,7 +4,9 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <utility>
 
+#include "gpu/nvrtc.hpp"
 #include "gpu/shared_library.hpp"
 #include "models/errors.hpp"
 
@@ -73,6 +75,20 @@ std::vector<Card> find_cards() {
     return cards;
 }
 
+Card usable_card(int ordinal) {
+    const std::vector<Card> cards = find_cards();
+    if (ordinal < 0 || ordinal >= std::ssize(cards)) {
+        throw MachineError(fmt::format("there is no gpu:{}: this machine has {}, numbered from 0",
+                                       ordinal, cards.size()));
+    }
+    if (driver_version() / 1000 < nvrtc_version() / 1000) {
+        throw MachineError(
+            fmt::format("the NVIDIA driver is for CUDA {}, and the toolkit is CUDA {}",
+                        driver_version() / 1000, nvrtc_version() / 1000));
+    }
+    return cards[ordinal];
+}
+
 Context::Context(int ordinal) {
     ULAM_CALL(cuDeviceGet, &device_, ordinal);
     CUcontext context = nullptr;
@@ -102,19 +118,25 @@ Function Context::load(const std::string& image, const char* entry_point) {
     return {function};
 }
 
+DevicePointer Context::allocate(std::size_t bytes) {
+    CUdeviceptr address = 0;
+    ULAM_CALL(cuMemAlloc, &address, bytes);
+    allocations_.push_back(address);
+    return address;
+}
+
+void Context::release(DevicePointer address) {
+    std::erase(allocations_, address);
+    // It fails only after a fault, which the next call reports.
+    ULAM_DRIVER(cuMemFree)(address);
+}
+
 void Context::reserve(Buffer& buffer, std::size_t bytes) {
     if (bytes <= buffer.bytes) return;
-    if (buffer.address != 0) {
-        std::erase(allocations_, buffer.address);
-        ULAM_CALL(cuMemFree, buffer.address);
-        buffer = {};
-    }
+    if (buffer.address != 0) release(std::exchange(buffer, {}).address);
     // With room to spare, because freeing waits for the whole device.
     const std::size_t roomy = bytes + bytes / 2;
-    CUdeviceptr address = 0;
-    ULAM_CALL(cuMemAlloc, &address, roomy);
-    allocations_.push_back(address);
-    buffer = {address, roomy};
+    buffer = {allocate(roomy), roomy};
 }
 
 void Context::upload(Buffer& buffer, const void* from, std::size_t bytes) {
@@ -131,6 +153,8 @@ void Context::download(void* to, const Buffer& buffer, std::size_t bytes,
                        std::size_t offset) const {
     ULAM_CALL(cuMemcpyDtoH, to, buffer.address + offset, bytes);
 }
+
+void Context::wait() const { ULAM_CALL(cuStreamSynchronize, nullptr); }
 
 void Context::launch(Function function, unsigned blocks, unsigned threads,
                      std::initializer_list<const void*> arguments) const {

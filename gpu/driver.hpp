@@ -14,6 +14,9 @@ namespace ulam::gpu {
 /// 13000 is CUDA 13.0.
 int driver_version();
 
+/// Throws `MachineError` with the cause if there is no such card, or the driver is too old.
+Card usable_card(int ordinal);
+
 using DevicePointer = std::uint64_t;
 
 /// Grows on request, losing its contents. Its `Context` frees it.
@@ -39,12 +42,17 @@ public:
     void make_current() const;
 
     Function load(const std::string& image, const char* entry_point);
+    /// Exactly so much, until it is released.
+    DevicePointer allocate(std::size_t bytes);
+    /// Never throws.
+    void release(DevicePointer address);
     void reserve(Buffer& buffer, std::size_t bytes);
     void upload(Buffer& buffer, const void* from, std::size_t bytes);
     /// Reserves it too.
     void zero(Buffer& buffer, std::size_t bytes);
     /// Waits for all work so far.
     void download(void* to, const Buffer& buffer, std::size_t bytes, std::size_t offset = 0) const;
+    void wait() const;
     void launch(Function function, unsigned blocks, unsigned threads,
                 std::initializer_list<const void*> arguments) const;
 

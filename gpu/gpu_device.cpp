@@ -25,20 +25,6 @@ constexpr const char* tally_source = "#include \"gpu/kernels/tally.cuh\"\n";
 constexpr const char* fold_source = "#include \"gpu/kernels/fold.cuh\"\n";
 static_assert(sizeof(Tally) == (replicates + 2) * sizeof(double));
 
-Card usable_card(int ordinal) {
-    const std::vector<Card> cards = find_cards();
-    if (ordinal < 0 || ordinal >= std::ssize(cards)) {
-        throw MachineError(fmt::format("there is no gpu:{}: this machine has {}, numbered from 0",
-                                       ordinal, cards.size()));
-    }
-    if (driver_version() / 1000 < nvrtc_version() / 1000) {
-        throw MachineError(
-            fmt::format("the NVIDIA driver is for CUDA {}, and the toolkit is CUDA {}",
-                        driver_version() / 1000, nvrtc_version() / 1000));
-    }
-    return cards[ordinal];
-}
-
 class GpuDevice final : public Device {
 public:
     GpuDevice(int ordinal, unsigned threads, const std::filesystem::path& cache)

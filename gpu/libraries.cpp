@@ -1,5 +1,6 @@
 #include <cublas_v2.h>
 #include <curand.h>
+#include <cusolverDn.h>
 #include <fmt/core.h>
 
 #include <functional>
@@ -47,6 +48,10 @@ std::vector<std::string> describe_libraries() {
     describe("cuBLAS", [] {
         const SharedLibrary library(fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR), "it");
         return version_by(ULAM_FIND(library, cublasGetProperty));
+    });
+    describe("cuSOLVER", [] {
+        const SharedLibrary library(fmt::format("libcusolver.so.{}", CUSOLVER_VER_MAJOR), "it");
+        return version_by(ULAM_FIND(library, cusolverGetProperty));
     });
     return lines;
 }

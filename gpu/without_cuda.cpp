@@ -1,5 +1,6 @@
 #include "gpu/gpu_device.hpp"
 #include "gpu/inventory.hpp"
+#include "gpu/matrix/gpu_matrices.hpp"
 #include "models/errors.hpp"
 
 namespace ulam {
@@ -17,6 +18,11 @@ std::vector<std::string> gpu::describe_libraries() { return {}; }
 
 std::unique_ptr<Device> make_gpu_device(int /*ordinal*/, unsigned /*threads*/,
                                         const std::filesystem::path& /*cache*/) {
+    refuse();
+}
+
+std::unique_ptr<risk::Matrices> make_gpu_matrices(int /*ordinal*/,
+                                                  const std::filesystem::path& /*cache*/) {
     refuse();
 }
 

@@ -8,6 +8,7 @@ add_library(ulam_io STATIC
   convert.cpp
   csv.cpp
   csv_book.cpp
+  dated_rows.cpp
   fixings_reader.cpp
   json.cpp
   json_book.cpp

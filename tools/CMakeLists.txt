@@ -4,6 +4,7 @@ add_executable(ulam
   bench/bench.cpp
   bench/output.cpp
   bench/revaluation.cpp
+  bench/risk.cpp
   bench/timing.cpp
   bench/workloads.cpp
   cli/bench.cpp

@@ -1,0 +1,12 @@
+target_sources(ulam_engine PRIVATE
+  assess.cpp
+  backtest.cpp
+  covariance.cpp
+  cpu_matrices.cpp
+  history.cpp
+  matrices.cpp
+  measures.cpp
+  method_run.cpp
+  sampler.cpp
+  scope.cpp
+  valuers.cpp)

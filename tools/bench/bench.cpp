@@ -168,6 +168,7 @@ Results run(const Request& request, const OnProgress& on_progress) {
         on_progress(0.2 + 0.8 * share(i + 1));
     }
     if (!request.book) results.greeks = time_greeks(request, all_cores, gpu.get());
+    if (!request.book) results.risk = time_risk(request, results.notes);
     results.notes.push_back(describe_quantlib(quantlib_engines));
     return results;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/output/report.hpp"
+#include "tools/bench/risk.hpp"
 #include "tools/bench/timing.hpp"
 
 namespace ulam::bench {
@@ -41,11 +42,16 @@ struct Results {
     /// Three rows for each workload: the price alone, then with every first-order sensitivity by
     /// adjoint and by bumping.
     std::vector<Row> greeks;
+    std::vector<RiskRow> risk;
     /// The hardware and the method.
     std::vector<std::string> notes;
 };
 
 Results run(const Request& request, const OnProgress& on_progress);
+
+/// For tables. ~ marks a time scaled from a sample.
+std::string seconds_text(const std::optional<Timing>& time);
+std::string ratio_text(const std::optional<Timing>& slow, const std::optional<Timing>& fast);
 
 void write(const Results& results, io::Format format, io::Sink& sink);
 

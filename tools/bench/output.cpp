@@ -53,19 +53,6 @@ std::string three_digits(double value) {
     return value >= 99.5 ? io::with_commas(value) : fmt::format("{:.3g}", value);
 }
 
-std::string seconds_text(const Time& time) {
-    if (!time) return "-";
-    const bool brief = time->seconds < 1;
-    return (time->scaled ? "~" : "") + three_digits(time->seconds * (brief ? 1e3 : 1)) +
-           (brief ? " ms" : " s");
-}
-
-std::string ratio_text(const Time& slow, const Time& fast) {
-    if (!slow || !fast) return "-";
-    return (slow->scaled || fast->scaled ? "~" : "") + three_digits(slow->seconds / fast->seconds) +
-           "x";
-}
-
 /// The first row from which the GPU stays ahead of all the CPU's cores.
 std::optional<std::uint64_t> break_even(const std::vector<Row>& rows, Time Row::*gpu,
                                         bool in_trades) {
@@ -176,6 +163,7 @@ void write_text(const Results& results, io::Sink& sink) {
     if (!results.greeks.empty()) write_greeks(results.greeks, sink);
     if (!results.sharing.empty())
         write_sharing(results.sharing.front(), results.sharing.back(), sink);
+    write_risk_table(results.risk, sink);
     for (const std::string& note : results.notes) sink.write(io::printable(note) + '\n');
 }
 
@@ -183,18 +171,20 @@ void write_csv(const Results& results, io::Sink& sink) {
     std::string text = "table,workload,trades,paths,path_steps";
     for (const Side& side : sides) text += fmt::format(",{0}_seconds,{0}_scaled", side.key);
     for (const SpeedUp& speed_up : speed_ups) text += fmt::format(",{}", speed_up.key);
-    for (const auto& [key, table] : tables) {
-        for (const Row& row : results.*table) {
-            text += fmt::format("\n{},{},{},{},{}", key, io::csv_cell(row.name), row.trades,
-                                row.paths, row.path_steps);
-            for (const Side& side : sides) {
-                const Time& time = row.*side.time;
-                text += time ? fmt::format(",{},{}", time->seconds, time->scaled) : ",,";
-            }
-            for (const SpeedUp& speed_up : speed_ups)
-                text += speed_up.of(row) ? fmt::format(",{}", *speed_up.of(row)) : ",";
+    const auto add = [&](const char* key, const Row& row) {
+        text += fmt::format("\n{},{},{},{},{}", key, io::csv_cell(row.name), row.trades, row.paths,
+                            row.path_steps);
+        for (const Side& side : sides) {
+            const Time& time = row.*side.time;
+            text += time ? fmt::format(",{},{}", time->seconds, time->scaled) : ",,";
         }
+        for (const SpeedUp& speed_up : speed_ups)
+            text += speed_up.of(row) ? fmt::format(",{}", *speed_up.of(row)) : ",";
+    };
+    for (const auto& [key, table] : tables) {
+        for (const Row& row : results.*table) add(key, row);
     }
+    for (const Row& row : risk_as_rows(results.risk)) add("risk", row);
     sink.write(text + '\n');
 }
 
@@ -219,6 +209,7 @@ void write_json(const Results& results, io::Sink& sink) {
         }
         all.add(key, rows);
     }
+    all.add("risk", risk_json(results.risk));
     all.add("gpu_wins_from",
             io::JsonObject()
                 .add("trades_warm", break_even(results.by_trades, &Row::gpu_warm, true))
@@ -229,6 +220,19 @@ void write_json(const Results& results, io::Sink& sink) {
 }
 
 }  // namespace
+
+std::string seconds_text(const Time& time) {
+    if (!time) return "-";
+    const bool brief = time->seconds < 1;
+    return (time->scaled ? "~" : "") + three_digits(time->seconds * (brief ? 1e3 : 1)) +
+           (brief ? " ms" : " s");
+}
+
+std::string ratio_text(const Time& slow, const Time& fast) {
+    if (!slow || !fast) return "-";
+    return (slow->scaled || fast->scaled ? "~" : "") + three_digits(slow->seconds / fast->seconds) +
+           "x";
+}
 
 void write(const Results& results, io::Format format, io::Sink& sink) {
     switch (format) {

@@ -1,0 +1,145 @@
+#pragma once
+
+#include "engine/results.hpp"
+#include "engine/risk/backtest.hpp"
+#include "engine/risk/covariance.hpp"
+#include "engine/risk/history.hpp"
+#include "engine/risk/measures.hpp"
+
+/// What is asked of a risk run, and what it gives. Amounts are in the book's currency.
+namespace ulam::risk {
+
+enum class Method : std::uint8_t {
+    historical,   ///< past moves, fully revalued
+    monte_carlo,  ///< drawn moves, fully revalued
+    delta_gamma,  ///< the same drawn moves, through the Greeks
+};
+
+constexpr Words<Method, 3> words(Method /*tag*/) {
+    return {{{"historical", Method::historical},
+             {"monte-carlo", Method::monte_carlo},
+             {"delta-gamma", Method::delta_gamma}}};
+}
+
+/// How a horizon of h days is reached.
+enum class Scaling : std::uint8_t {
+    sqrt,     ///< one day's measures times √h
+    overlap,  ///< overlapping moves of h days, or drawn ones times √h, are valued
+};
+
+constexpr Words<Scaling, 2> words(Scaling /*tag*/) {
+    return {{{"sqrt", Scaling::sqrt}, {"overlap", Scaling::overlap}}};
+}
+
+struct Request {
+    /// For the trades that are simulated. Its seed and precision serve the scenarios too.
+    Settings settings = {.paths = 16384};
+    std::vector<Method> methods = {Method::historical};
+    std::vector<double> confidences = {0.99};
+    /// In days of the history.
+    std::vector<std::size_t> horizons = {1};
+    Scaling scaling = Scaling::sqrt;
+    Quantile quantile = Quantile::ceiling;
+    Sticky sticky = Sticky::strike;
+
+    /// The moves that end from `from` to `to` are used, or the latest `window` of them.
+    std::optional<Date> from = {};
+    std::optional<Date> to = {};
+    std::optional<std::size_t> window = {};
+    Gaps gaps = Gaps::common;
+
+    CovarianceSettings covariance = {};
+    /// Estimates it even if no method needs it.
+    bool wants_covariance = false;
+    /// Forms it too, which takes memory for the square of the factors.
+    bool wants_covariance_matrix = false;
+    /// To draw. By default 100,000, or fewer for `monte_carlo` where revaluing is costly.
+    std::optional<std::size_t> scenarios = {};
+    /// Takes the place of that default where no trade is simulated.
+    std::optional<std::size_t> plain_scenarios = {};
+    /// Of Student's t. Without it, drawn moves are normal.
+    std::optional<double> degrees = {};
+    bool tf32 = false;
+
+    std::size_t worst = 10;
+    /// The most days to backtest, or 0.
+    std::size_t backtest_days = 0;
+
+    static constexpr std::size_t most_scenarios = 100'000'000;
+    static constexpr std::size_t usual_window = 250;
+};
+
+/// Losses are positive.
+struct Measure {
+    double confidence = 0;
+    std::size_t horizon = 1;
+    std::size_t scenarios = 0;
+    double var = 0;
+    double es = 0;
+    /// Standard errors from the finite number of scenarios.
+    double var_error = 0;
+    double es_error = 0;
+    /// At most what the paths of simulated trades add, as a standard error of the VaR.
+    double pricing_error = 0;
+    /// One for each trade, 0 if it is refused. They add up to the measures.
+    std::vector<double> var_by_trade = {};
+    std::vector<double> es_by_trade = {};
+};
+
+struct BadScenario {
+    std::size_t scenario = 0;
+    /// The trade that loses most in it, and its profit.
+    std::size_t trade = 0;
+    double trade_pnl = 0;
+};
+
+/// The book's profit in each scenario of one horizon.
+struct Distribution {
+    std::size_t horizon = 1;
+    std::vector<double> pnl = {};
+    /// Between which each move was seen. Empty for drawn moves.
+    std::vector<std::pair<Date, Date>> dates = {};
+    std::vector<BadScenario> worst = {};
+};
+
+/// One day's VaR for each day tested, from the days before it.
+struct Forecasts {
+    double confidence = 0;
+    std::vector<double> var = {};
+    std::vector<bool> exceeded = {};
+    Coverage coverage = {};
+};
+
+struct MethodResult {
+    Method method = Method::historical;
+    /// By horizon, then confidence.
+    std::vector<Measure> measures = {};
+    std::vector<Distribution> distributions = {};
+    /// By confidence, if there was a backtest.
+    std::vector<Forecasts> forecasts = {};
+};
+
+struct Assessment {
+    /// Today's values, and the trades that were refused and are in no measure.
+    Valuation base;
+    std::vector<Factor> factors;
+    /// Those of the moves used, the first move's start included.
+    std::vector<Date> dates;
+    std::vector<MethodResult> methods;
+
+    /// If a covariance was estimated.
+    std::optional<double> shrinkage;
+    std::vector<Component> components;
+    Dense covariance_matrix;
+    Arithmetic arithmetic = Arithmetic::fp32;
+
+    /// The days tested, and what today's book would have made on each.
+    std::vector<Date> backtest_dates;
+    std::vector<double> backtest_pnl;
+
+    /// Sentences on what was done with the history and what is left out, and on what looks wrong.
+    std::vector<std::string> notes;
+    std::vector<std::string> warnings;
+};
+
+}  // namespace ulam::risk

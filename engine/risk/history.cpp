@@ -1,0 +1,144 @@
+#include "engine/risk/history.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "models/market.hpp"
+
+namespace ulam::risk {
+namespace {
+
+/// Sets the level of each date in turn that has none, from the one before it in that order.
+template <class Iterator>
+void follow_proxy(Iterator day, Iterator end, double beta, Factor::Kind kind, bool forwards) {
+    std::optional<double> own;
+    std::optional<double> proxy;
+    for (; day != end; ++day) {
+        auto& [own_today, proxy_today] = day->second;
+        if (!own_today && own && proxy) {
+            const double move = beta * (forwards ? move_between(*proxy, *proxy_today, kind)
+                                                 : move_between(*proxy_today, *proxy, kind));
+            if (kind == Factor::Kind::spot) {
+                // A large beta must not take a price below zero.
+                const double growth = std::max(1 + move, 0.01);
+                own_today = forwards ? *own * growth : *own / growth;
+            } else {
+                own_today = forwards ? *own + move : *own - move;
+            }
+        }
+        if (own_today) own = own_today;
+        if (proxy_today) proxy = proxy_today;
+    }
+}
+
+}  // namespace
+
+std::string label_of(const Factor& factor) {
+    if (factor.kind == Factor::Kind::spot) return factor.name;
+    if (factor.kind != Factor::Kind::rate) return factor.name + " vol";
+    return factor.name.empty() ? "rate" : factor.name + " rate";
+}
+
+std::vector<Factor> factors_of(const Trade& trade, const std::string& currency) {
+    const bool is_stock = std::holds_alternative<Stock>(trade.terms);
+    const bool is_linear = is_stock || std::holds_alternative<Forward>(trade.terms);
+    std::vector<Factor> factors;
+    for (const std::string& name : underlying_names(trade.terms)) {
+        factors.push_back({Factor::Kind::spot, name});
+        if (!is_linear) factors.push_back({Factor::Kind::vol, name});
+    }
+    if (!is_stock) factors.push_back({Factor::Kind::rate, currency});
+    return factors;
+}
+
+std::vector<Factor> factors_of(std::span<const Trade> trades, const Market& market) {
+    std::set<std::pair<Factor::Kind, std::string>> distinct;
+    for (const Trade& trade : trades) {
+        for (Factor& factor : factors_of(trade, market.currency))
+            distinct.emplace(factor.kind, std::move(factor.name));
+    }
+    for (const Currency& currency : market.currencies)
+        distinct.emplace(Factor::Kind::rate, currency.name);
+    std::vector<Factor> factors;
+    factors.reserve(distinct.size());
+    for (const auto& [kind, name] : distinct) factors.push_back({kind, name});
+    return factors;
+}
+
+double move_between(double before, double after, Factor::Kind kind) {
+    return kind == Factor::Kind::spot ? after / before - 1 : after - before;
+}
+
+Series filled_from(const Series& own, const Series& proxy, double beta, Factor::Kind kind) {
+    if (proxy.dates.empty()) return own;
+    std::map<Date, std::pair<std::optional<double>, std::optional<double>>> days;
+    for (std::size_t i = 0; i < own.dates.size(); ++i) days[own.dates[i]].first = own.levels[i];
+    for (std::size_t i = 0; i < proxy.dates.size(); ++i)
+        days[proxy.dates[i]].second = proxy.levels[i];
+    if (own.dates.empty()) {
+        days.begin()->second.first = proxy.levels.front();
+    } else if (proxy.dates.back() < own.dates.front() || own.dates.back() < proxy.dates.front()) {
+        return own;
+    }
+    follow_proxy(days.begin(), days.end(), beta, kind, true);
+    follow_proxy(days.rbegin(), days.rend(), beta, kind, false);
+    Series result;
+    for (const auto& [date, levels] : days) {
+        if (!levels.first) continue;
+        result.dates.push_back(date);
+        result.levels.push_back(*levels.first);
+    }
+    return result;
+}
+
+Panel::Panel(std::span<const FactorHistory* const> histories, Gaps gaps) {
+    std::vector<Date> all;
+    for (const FactorHistory* history : histories) {
+        factors.push_back(history->factor);
+        std::vector<Date> both;
+        std::set_union(all.begin(), all.end(), history->series.dates.begin(),
+                       history->series.dates.end(), std::back_inserter(both));
+        all = std::move(both);
+    }
+    levels.rows = histories.size();
+    const auto oldest = gaps == Gaps::carry ? longest_carry : std::chrono::days(0);
+    std::vector<std::size_t> known(histories.size());
+    std::vector<double> column;
+    for (const Date date : all) {
+        column.clear();
+        std::size_t stale = 0;
+        for (std::size_t i = 0; i < histories.size(); ++i) {
+            const Series& series = histories[i]->series;
+            while (known[i] < series.dates.size() && series.dates[known[i]] <= date) ++known[i];
+            // A series that has ended is not on holiday.
+            if (known[i] == 0 || date - series.dates[known[i] - 1] > oldest ||
+                date > series.dates.back()) {
+                break;
+            }
+            stale += series.dates[known[i] - 1] == date ? 0 : 1;
+            column.push_back(series.levels[known[i] - 1]);
+        }
+        if (column.size() < histories.size()) {
+            skipped.push_back(date);
+            continue;
+        }
+        dates.push_back(date);
+        carried.push_back(stale);
+        levels.values.insert(levels.values.end(), column.begin(), column.end());
+    }
+    levels.columns = dates.size();
+}
+
+Dense Panel::moves(std::size_t first, std::size_t count, std::size_t dates_apart) const {
+    Dense result(factors.size(), count);
+    for (std::size_t j = 0; j < count; ++j) {
+        for (std::size_t i = 0; i < factors.size(); ++i) {
+            result(i, j) = move_between(levels(i, first + j), levels(i, first + j + dates_apart),
+                                        factors[i].kind);
+        }
+    }
+    return result;
+}
+
+}  // namespace ulam::risk

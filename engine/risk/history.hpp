@@ -1,0 +1,67 @@
+#pragma once
+
+#include "engine/risk/matrices.hpp"
+#include "engine/scenarios/scenario.hpp"
+#include "models/trade.hpp"
+
+namespace ulam::risk {
+
+/// Daily closes, on rising dates. Volatilities and rates are fractions.
+struct Series {
+    std::vector<Date> dates;
+    std::vector<double> levels;
+};
+
+/// Of a spot, a volatility or a rate.
+struct FactorHistory {
+    Factor factor;
+    Series series;
+};
+
+/// "ACME", "ACME vol" or "USD rate".
+std::string label_of(const Factor& factor);
+
+/// The spots of a trade's underlyings and, where they matter to it, their volatilities and the
+/// rate of `currency`.
+std::vector<Factor> factors_of(const Trade& trade, const std::string& currency);
+/// Every factor that a book could use, each once.
+std::vector<Factor> factors_of(std::span<const Trade> trades, const Market& market);
+
+/// Spots move relatively, and the rest absolutely.
+double move_between(double before, double after, Factor::Kind kind);
+
+/// `own`, with a level on each other date of `proxy` that moves by `beta` times the proxy's move.
+/// `own` may be empty. Otherwise the two must overlap, or nothing is added.
+Series filled_from(const Series& own, const Series& proxy, double beta, Factor::Kind kind);
+
+enum class Gaps : std::uint8_t {
+    common,  ///< only dates on which every factor has a level
+    carry,   ///< a missing level is the last one known, for up to `longest_carry`
+};
+
+constexpr Words<Gaps, 2> words(Gaps /*tag*/) {
+    return {{{"common", Gaps::common}, {"carry", Gaps::carry}}};
+}
+
+inline constexpr std::chrono::days longest_carry{10};
+
+/// Histories on one list of dates. Move i runs from date i to date i + 1.
+struct Panel {
+    /// `histories` is not empty, nor is any of them.
+    Panel(std::span<const FactorHistory* const> histories, Gaps gaps);
+
+    /// A column for each of `count` moves from the `first`, each over so many `dates_apart`.
+    [[nodiscard]] Dense moves(std::size_t first, std::size_t count,
+                              std::size_t dates_apart = 1) const;
+
+    std::vector<Factor> factors;
+    std::vector<Date> dates;
+    /// A column for each date.
+    Dense levels;
+    /// For each date, how many levels were carried to it.
+    std::vector<std::size_t> carried;
+    /// On which only some factors have a level.
+    std::vector<Date> skipped;
+};
+
+}  // namespace ulam::risk

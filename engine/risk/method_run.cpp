@@ -1,0 +1,199 @@
+#include "engine/risk/method_run.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/risk/assess.hpp"
+
+namespace ulam::risk {
+namespace {
+
+MoveSource past_moves(const Panel& panel, std::size_t first, std::size_t days) {
+    return [&panel, first, days](std::span<const std::size_t> scenarios, const OnTile& on_tile) {
+        Dense moves(panel.factors.size(), scenarios.size());
+        for (std::size_t j = 0; j < scenarios.size(); ++j)
+            std::ranges::copy(panel.moves(first + scenarios[j], 1, days).values, &moves(0, j));
+        on_tile(0, moves);
+    };
+}
+
+MoveSource drawn_moves(Sampler& sampler, double stretch) {
+    return [&sampler, stretch](std::span<const std::size_t> scenarios, const OnTile& on_tile) {
+        sampler.moves(scenarios, [&](std::size_t first, Dense& moves) {
+            for (double& move : moves.values) move *= stretch;
+            on_tile(first, moves);
+        });
+    };
+}
+
+/// The trades' losses, by their places in the book. What they miss of `total`, by rounding or by
+/// smoothing, is shared out by size.
+std::vector<double> shares_of(double total, const Dense& profits, std::size_t column,
+                              const Workings& workings) {
+    double missing = total;
+    double size = 0;
+    for (std::size_t i = 0; i < profits.rows; ++i) {
+        missing += profits(i, column);
+        size += std::abs(profits(i, column));
+    }
+    std::vector<double> shares(workings.book_size);
+    for (std::size_t i = 0; i < profits.rows && size > 0; ++i) {
+        const double profit = profits(i, column);
+        shares[workings.scope.places[i]] = missing * std::abs(profit) / size - profit + 0.0;
+    }
+    return shares;
+}
+
+/// The measures and the worst scenarios of one distribution.
+std::vector<Measure> read_tails(Workings& workings, Method method, const MoveSource& source,
+                                std::span<const double> errors, Distribution& distribution) {
+    const Request& request = workings.request;
+    const std::span<const double> pnl = distribution.pnl;
+    if (!std::ranges::all_of(pnl, [](double profit) { return std::abs(profit) < 1e150; }))
+        throw InputError("a profit or loss is too large to hold: check the history and quantities");
+    const bool is_past = method == Method::historical;
+    std::vector<Measure> measures;
+    std::vector<Weights> means;
+    for (const double confidence : request.confidences) {
+        const Tail tail =
+            measure_tail(pnl, confidence, request.quantile, is_past ? distribution.horizon - 1 : 0);
+        Measure& measure =
+            measures.emplace_back(Measure{confidence, distribution.horizon, pnl.size(), tail.var,
+                                          tail.es, tail.var_error, tail.es_error});
+        for (const auto& [scenario, weight] : tail.var_weights)
+            measure.pricing_error += errors.empty() ? 0 : weight * errors[scenario];
+        // A past day can be looked up, but one drawn scenario would be only noise.
+        means.push_back(is_past ? tail.var_weights : tail.near_var);
+        means.push_back(tail.es_weights);
+    }
+    const std::vector<std::size_t> worst = worst_of(pnl, request.worst);
+    for (const std::size_t scenario : worst) means.push_back({{scenario, 1.0}});
+
+    const Dense profits = method == Method::delta_gamma ? workings.greeks->by_trade(source, means)
+                                                        : workings.full.by_trade(source, means);
+    std::size_t column = 0;
+    for (Measure& measure : measures) {
+        measure.var_by_trade = shares_of(measure.var, profits, column++, workings);
+        measure.es_by_trade = shares_of(measure.es, profits, column++, workings);
+    }
+    for (const std::size_t scenario : worst) {
+        const std::vector<double> trades = profits.part(column++, 1).values;
+        const auto lowest = std::ranges::min_element(trades);
+        distribution.worst.push_back(
+            {scenario, workings.scope.places[lowest - trades.begin()], *lowest});
+    }
+    return measures;
+}
+
+Measure scaled_to(std::size_t horizon, Measure measure) {
+    const double scale =
+        std::sqrt(static_cast<double>(horizon) / static_cast<double>(measure.horizon));
+    measure.horizon = horizon;
+    for (double* amount :
+         {&measure.var, &measure.es, &measure.var_error, &measure.es_error, &measure.pricing_error})
+        *amount *= scale;
+    for (double& share : measure.var_by_trade) share *= scale;
+    for (double& share : measure.es_by_trade) share *= scale;
+    return measure;
+}
+
+DeviceQuadratic book_on_device(const Workings& workings) {
+    return {workings.greeks->book(), workings.scope.panel->factors.size(),
+            workings.draws.arithmetic, *workings.device};
+}
+
+}  // namespace
+
+Covariance Workings::estimate(std::size_t first, std::size_t count) const {
+    std::vector<int> kinds;
+    for (const Factor& factor : scope.panel->factors)
+        kinds.push_back(static_cast<int>(factor.kind));
+    return estimate_covariance(scope.panel->moves(first, count), kinds, request.covariance,
+                               *device);
+}
+
+FullValuer::Profits Workings::past_profits(std::size_t first, std::size_t count) {
+    if (first < first_valued) {
+        const auto earlier = full.profits(past_moves(*scope.panel, first, 1), first_valued - first);
+        valued.pnl.insert(valued.pnl.begin(), earlier.pnl.begin(), earlier.pnl.end());
+        valued.errors.insert(valued.errors.begin(), earlier.errors.begin(), earlier.errors.end());
+        first_valued = first;
+    }
+    const auto part = [&](const std::vector<double>& all) {
+        const double* start = &all[first - first_valued];
+        return std::vector(start, start + count);
+    };
+    return {part(valued.pnl), part(valued.errors)};
+}
+
+MethodResult run_method(Workings& workings, Method method, std::size_t count) {
+    const Request& request = workings.request;
+    const Scope& scope = workings.scope;
+    std::optional<Sampler> sampler;
+    if (method != Method::historical)
+        sampler.emplace(workings.covariance, workings.draws, *workings.device);
+    const Dense parts =
+        method == Method::delta_gamma ? sampler->profits(book_on_device(workings), count) : Dense();
+
+    MethodResult result{method};
+    std::vector<Measure> measures;
+    for (const std::size_t horizon : request.horizons) {
+        const std::size_t days = request.scaling == Scaling::overlap ? horizon : 1;
+        if (result.distributions.empty() || result.distributions.back().horizon != days) {
+            Distribution& distribution = result.distributions.emplace_back(Distribution{days});
+            const double stretch = std::sqrt(static_cast<double>(days));
+            const MoveSource source = sampler ? drawn_moves(*sampler, stretch)
+                                              : past_moves(*scope.panel, scope.first, days);
+            FullValuer::Profits profits;
+            if (method == Method::delta_gamma) {
+                profits.pnl = join_parts(parts, stretch);
+            } else if (!sampler && days == 1) {
+                profits = workings.past_profits(scope.first, count);
+            } else {
+                profits = workings.full.profits(source, sampler ? count : count + 1 - days);
+            }
+            distribution.pnl = std::move(profits.pnl);
+            for (std::size_t i = 0; i < distribution.pnl.size() && !sampler; ++i) {
+                distribution.dates.emplace_back(scope.panel->dates[scope.first + i],
+                                                scope.panel->dates[scope.first + i + days]);
+            }
+            measures = read_tails(workings, method, source, profits.errors, distribution);
+        }
+        for (const Measure& measure : measures)
+            result.measures.push_back(scaled_to(horizon, measure));
+    }
+    return result;
+}
+
+std::vector<Forecasts> backtest(Workings& workings, Method method, std::size_t count,
+                                std::span<const double> outcomes) {
+    const Scope& scope = workings.scope;
+    std::optional<DeviceQuadratic> book;
+    if (method == Method::delta_gamma) book = book_on_device(workings);
+    const auto forecast_from = [&](std::size_t first) {
+        if (method == Method::historical)
+            return workings.past_profits(first, scope.test_window).pnl;
+        Sampler sampler(workings.estimate(first, scope.test_window), workings.draws,
+                        *workings.device);
+        return book ? join_parts(sampler.profits(*book, count))
+                    : workings.full.profits(drawn_moves(sampler, 1), count).pnl;
+    };
+
+    std::vector<Forecasts> result;
+    for (const double confidence : workings.request.confidences) result.push_back({confidence});
+    const std::size_t first = scope.first + scope.count - scope.tested - scope.test_window;
+    for (std::size_t day = 0; day < scope.tested; ++day) {
+        const std::vector<double> pnl = forecast_from(first + day);
+        for (Forecasts& forecasts : result) {
+            const double var =
+                measure_tail(pnl, forecasts.confidence, workings.request.quantile).var;
+            forecasts.var.push_back(var);
+            forecasts.exceeded.push_back(-outcomes[day] > var);
+        }
+    }
+    for (Forecasts& forecasts : result)
+        forecasts.coverage = test_coverage(forecasts.exceeded, forecasts.confidence);
+    return result;
+}
+
+}  // namespace ulam::risk

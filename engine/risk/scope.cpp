@@ -1,0 +1,232 @@
+#include "engine/risk/scope.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "models/market.hpp"
+
+namespace ulam::risk {
+namespace {
+
+using Used = std::vector<const FactorHistory*>;
+
+std::string first_few(const std::set<std::string>& names) {
+    const std::ptrdiff_t shown = std::min<std::ptrdiff_t>(std::ssize(names), 5);
+    return fmt::format("{}", fmt::join(names.begin(), std::next(names.begin(), shown), ", ")) +
+           (shown < std::ssize(names) ? fmt::format(" and {} more", std::ssize(names) - shown)
+                                      : "");
+}
+
+/// Chooses the trades, and gives the histories that they use, in an order that is not the book's.
+Used choose_trades(std::span<const Trade> book, const Market& market,
+                   std::span<const FactorHistory> histories, Scope& scope, Assessment& result) {
+    using Kind = Factor::Kind;
+    std::map<std::pair<Kind, std::string>, const FactorHistory*> known;
+    std::map<std::pair<Kind, std::string>, const FactorHistory*> used;
+    for (const FactorHistory& history : histories) {
+        if (!history.series.dates.empty())
+            known[{history.factor.kind, history.factor.name}] = &history;
+    }
+    std::map<Kind, std::set<std::string>> lacking;
+    std::set<std::string> foreign;
+    for (std::size_t i = 0; i < book.size(); ++i) {
+        const auto* price = std::get_if<Price>(&result.base.trades[i]);
+        if (!price) continue;
+        const std::string currency = market.currency.empty() ? "" : price->currency;
+        const std::vector<Factor> factors = factors_of(book[i], currency);
+        const auto unknown = std::ranges::find_if(factors, [&](const Factor& factor) {
+            return factor.kind == Kind::spot && !known.contains({factor.kind, factor.name});
+        });
+        if (unknown != factors.end()) {
+            result.base.trades[i] = FieldError(
+                "underlying", fmt::format("'{}' has no prices in the history: add them, or name "
+                                          "its series or a proxy in a --mapping file",
+                                          unknown->name));
+            continue;
+        }
+        for (const Factor& factor : factors) {
+            if (const auto found = known.find({factor.kind, factor.name}); found != known.end()) {
+                used.insert(*found);
+            } else {
+                lacking[factor.kind].insert(factor.name);
+            }
+        }
+        if (currency != market.currency) foreign.insert(currency);
+        scope.trades.push_back(book[i]);
+        scope.places.push_back(i);
+    }
+
+    Used list;
+    for (const auto& entry : used) list.push_back(entry.second);
+    if (lacking.contains(Kind::vol)) {
+        result.notes.push_back(fmt::format(
+            "{} leaves out vega risk: the history has no volatility of {}.",
+            !list.empty() && list.back()->factor.kind == Kind::spot ? "This run on spots alone"
+                                                                    : "This run",
+            first_few(lacking[Kind::vol])));
+    }
+    if (lacking.contains(Kind::rate)) {
+        result.notes.push_back(fmt::format("Rate risk is left out: the history has no rate{}{}.",
+                                           market.currency.empty() ? "" : " of ",
+                                           first_few(lacking[Kind::rate])));
+    }
+    if (!foreign.empty()) {
+        result.warnings.push_back(
+            fmt::format("Currency risk is left out: amounts in {} are converted at today's rate.",
+                        first_few(foreign)));
+    }
+    return list;
+}
+
+/// Who starts last and who ends first.
+std::string limits_of(const Used& used) {
+    const FactorHistory* late =
+        *std::ranges::max_element(used, {}, [](auto* one) { return one->series.dates.front(); });
+    const FactorHistory* early =
+        *std::ranges::min_element(used, {}, [](auto* one) { return one->series.dates.back(); });
+    return fmt::format("{} starts on {} and {} ends on {}", label_of(late->factor),
+                       to_string(late->series.dates.front()), label_of(early->factor),
+                       to_string(early->series.dates.back()));
+}
+
+void choose_dates(const Used& used, const Request& request, Scope& scope, Assessment& result) {
+    const std::vector<Date>& dates = scope.panel->dates;
+    const auto moves_ending_before = [&](Date date) -> std::size_t {
+        return std::max<std::ptrdiff_t>(std::ranges::lower_bound(dates, date) - dates.begin(), 1) -
+               1;
+    };
+    const std::size_t end =
+        moves_ending_before(request.to ? *request.to + std::chrono::days(1) : Date::max());
+    const std::size_t start = request.from ? std::min(moves_ending_before(*request.from), end) : 0;
+    scope.count = std::min(end - start, request.window.value_or(SIZE_MAX));
+    scope.first = end - scope.count;
+    const std::size_t longest =
+        request.scaling == Scaling::overlap ? std::ranges::max(request.horizons) : 1;
+    if (scope.count <= longest) {
+        throw InputError(fmt::format(
+            "the history gives {} daily moves{}, and at least {} are needed: {}{}", scope.count,
+            request.from || request.to ? " in these dates" : "", longest + 1, limits_of(used),
+            request.gaps == Gaps::common && used.size() > 1
+                ? "; if their holidays differ, try --gaps carry"
+                : ""));
+    }
+    result.dates.assign(&dates[scope.first], &dates[end] + 1);
+
+    const std::vector<Date>& skipped = scope.panel->skipped;
+    const bool is_short = request.window && scope.count < *request.window;
+    if (is_short) {
+        result.warnings.push_back(fmt::format(
+            "The history gives only {} of the {} moves asked for.", scope.count, *request.window));
+    }
+    const auto week = std::chrono::days(7);
+    if ((request.from && scope.first == start && result.dates.front() > *request.from + week) ||
+        (request.to && result.dates.back() < *request.to - week)) {
+        result.warnings.push_back(fmt::format(
+            "The history covers only part of the dates asked for: {}.", limits_of(used)));
+    } else if (!skipped.empty() && ((scope.first == 0 && skipped.front() < dates.front()) ||
+                                    (!request.to && skipped.back() > dates.back()))) {
+        result.notes.push_back(fmt::format("The factors limit the dates: {}.", limits_of(used)));
+    }
+
+    if (request.backtest_days == 0) return;
+    scope.test_window = request.window.value_or(Request::usual_window);
+    scope.tested =
+        std::min({request.backtest_days, end - start, end - std::min(end, scope.test_window)});
+    if (scope.tested == 0) {
+        result.warnings.push_back(
+            fmt::format("There is no backtest: it needs more than the {} moves of its window, and "
+                        "there are {}. Give a shorter --window.",
+                        scope.test_window, end));
+    }
+}
+
+void describe_gaps(const Scope& scope, const Request& request, Assessment& result) {
+    const Panel& panel = *scope.panel;
+    const std::vector<Date>& dates = result.dates;
+    const std::size_t skipped = std::ranges::count_if(
+        panel.skipped, [&](Date date) { return dates.front() < date && date < dates.back(); });
+    const std::size_t* from = &panel.carried[scope.first];
+    const std::size_t carried = std::reduce(from, from + dates.size());
+    if (carried > 0) {
+        result.notes.push_back(
+            fmt::format("Gaps: {} missing levels were carried forward, each for up to {} days.",
+                        carried, longest_carry.count()));
+    }
+    if (skipped > 0) {
+        const bool is_many = skipped * 10 > dates.size();
+        (is_many ? result.warnings : result.notes)
+            .push_back(fmt::format(
+                "Gaps: {} dates on which only some factors have a level were skipped, so the moves "
+                "across them span more than a day.{}",
+                skipped,
+                is_many && request.gaps == Gaps::common ? " --gaps carry would keep them." : ""));
+    }
+    std::vector<std::pair<int, Date>> holes;
+    for (std::size_t i = 1; i < dates.size(); ++i) {
+        const auto days = static_cast<int>((dates[i] - dates[i - 1]).count());
+        if (days >= 7) holes.emplace_back(days, dates[i]);
+    }
+    // Markets do close for a week now and then.
+    if (!holes.empty() &&
+        (holes.size() * 20 > dates.size() || std::ranges::max(holes).first > 10)) {
+        const auto [days, date] = std::ranges::max(holes);
+        result.warnings.push_back(
+            fmt::format("{} of the moves span a week or more and count as one day's; the longest "
+                        "is the {} days to {}.",
+                        holes.size(), days, to_string(date)));
+    }
+}
+
+void warn_of_jumps(const Scope& scope, Assessment& result) {
+    const Panel& panel = *scope.panel;
+    std::size_t jumps = 0;
+    double largest = 0;
+    std::string example;
+    for (std::size_t j = scope.first; j < scope.first + scope.count; ++j) {
+        for (std::size_t i = 0; i < panel.factors.size(); ++i) {
+            const double ratio = panel.levels(i, j + 1) / panel.levels(i, j);
+            if (panel.factors[i].kind != Factor::Kind::spot || (ratio > 0.6 && ratio < 1 / 0.6))
+                continue;
+            ++jumps;
+            if (std::abs(std::log(ratio)) <= largest) continue;
+            largest = std::abs(std::log(ratio));
+            example = fmt::format("{} moves by {:+.0f}% on {}", panel.factors[i].name,
+                                  100 * (ratio - 1), to_string(panel.dates[j + 1]));
+        }
+    }
+    if (jumps == 0) return;
+    result.warnings.push_back(fmt::format(
+        "{}{}. Such moves are used as they are: check that the prices are adjusted for splits.",
+        example, jumps > 1 ? fmt::format(", the largest of {} such jumps", jumps) : ""));
+}
+
+}  // namespace
+
+Scope::Scope(std::span<const Trade> book, const Market& market,
+             std::span<const FactorHistory> histories, const Request& request,
+             Assessment& assessment) {
+    const Used used = choose_trades(book, market, histories, *this, assessment);
+    if (trades.empty()) {
+        throw InputError(book.empty()
+                             ? "the book has no trade to measure"
+                             : fmt::format("no trade is left to measure; {}: {}", book[0].id,
+                                           std::get<FieldError>(assessment.base.trades[0]).what()));
+    }
+    panel.emplace(used, request.gaps);
+    assessment.factors = panel->factors;
+    choose_dates(used, request, *this, assessment);
+    describe_gaps(*this, request, assessment);
+    warn_of_jumps(*this, assessment);
+    if (market.date && assessment.dates.back() > *market.date) {
+        assessment.warnings.push_back(
+            fmt::format("The history runs past the valuation date: --to {} would stop there.",
+                        to_string(*market.date)));
+    }
+}
+
+}  // namespace ulam::risk

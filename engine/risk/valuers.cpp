@@ -1,0 +1,204 @@
+#include "engine/risk/valuers.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/parallel.hpp"
+#include "engine/scenarios/revalue.hpp"
+
+namespace ulam::risk {
+namespace {
+
+using Kind = Factor::Kind;
+
+/// Second-order Greeks are noisy on as few paths as suit a scenario.
+constexpr std::uint64_t fewest_greek_paths = 1 << 17;
+constexpr double lowest_spot_move = -0.9999;
+
+void throw_any_refusals(const Valuation& valuation) {
+    LateRefusals refusals;
+    for (std::size_t i = 0; i < valuation.trades.size(); ++i) {
+        if (const auto* error = std::get_if<FieldError>(&valuation.trades[i]))
+            refusals.trades.emplace(i, *error);
+    }
+    if (!refusals.trades.empty()) throw LateRefusals(std::move(refusals));
+}
+
+/// Makes only the moves that `means` need. With each tile come the parts of `means` that are in
+/// it, by the tile's own columns.
+void for_tiles_of(std::span<const Weights> means, const MoveSource& source,
+                  const std::function<void(Dense&, std::span<const Weights>)>& on_tile) {
+    std::vector<std::size_t> needed;
+    for (const Weights& weights : means) {
+        for (const auto& entry : weights) needed.push_back(entry.first);
+    }
+    std::sort(needed.begin(), needed.end());
+    needed.erase(std::unique(needed.begin(), needed.end()), needed.end());
+    source(needed, [&](std::size_t first, Dense& moves) {
+        const std::span here = std::span(needed).subspan(first, moves.columns);
+        std::vector<Weights> parts(means.size());
+        for (std::size_t m = 0; m < means.size(); ++m) {
+            for (const auto& [scenario, weight] : means[m]) {
+                if (scenario < here.front() || scenario > here.back()) continue;
+                parts[m].emplace_back(
+                    std::lower_bound(here.begin(), here.end(), scenario) - here.begin(), weight);
+            }
+        }
+        on_tile(moves, parts);
+    });
+}
+
+/// How a Greek enters Taylor's series.
+struct TaylorTerm {
+    std::string_view greek;
+    Kind first;
+    std::optional<Kind> second;
+    /// From the desk's unit to relative moves of spots and absolute ones of the rest.
+    double factor;
+};
+
+constexpr TaylorTerm taylor_terms[] = {{"delta", Kind::spot, {}, 1},
+                                       {"vega", Kind::vol, {}, 100},
+                                       {"rho", Kind::rate, {}, 1e4},
+                                       {"gamma", Kind::spot, Kind::spot, 100 / 2.0},
+                                       {"vanna", Kind::spot, Kind::vol, 100},
+                                       {"cross_gamma", Kind::spot, Kind::spot, 100},
+                                       {"volga", Kind::vol, Kind::vol, 1e4 / 2}};
+
+/// The pricer leaves out what it cannot differentiate, and names it in a warning.
+bool has_its_greeks(const Price& price) {
+    for (const std::string& warning : price.warnings) {
+        if (!warning.starts_with("it has no ")) continue;
+        const std::string names = warning.substr(0, warning.find(':')) + ',';
+        for (const TaylorTerm& term : taylor_terms) {
+            if (names.find(fmt::format(" {},", term.greek)) != std::string::npos) return false;
+        }
+    }
+    return price.greeks.has_value();
+}
+
+Valuation greeks_of(const Portfolio& portfolio) {
+    const bool has_cross_terms =
+        std::ranges::any_of(portfolio.factors, [](const auto& f) { return f.kind == Kind::vol; }) ||
+        std::ranges::any_of(portfolio.trades, [](const Trade& trade) {
+            return underlying_names(trade.terms).size() > 1;
+        });
+    Settings settings = portfolio.settings;
+    settings.exact = true;
+    settings.greeks = has_cross_terms ? Greeks::all : Greeks::usual;
+    if (settings.paths) settings.paths = std::max(*settings.paths, fewest_greek_paths);
+    Valuation valuation =
+        price_book(portfolio.trades, portfolio.market, settings, portfolio.workshop);
+    for (Outcome& outcome : valuation.trades) {
+        const auto* price = std::get_if<Price>(&outcome);
+        if (!price || has_its_greeks(*price)) continue;
+        outcome =
+            FieldError("greeks", fmt::format("delta-gamma needs them, and some are missing: {}",
+                                             fmt::join(price->warnings, "; ")));
+    }
+    throw_any_refusals(valuation);
+    return valuation;
+}
+
+}  // namespace
+
+ScenarioSet FullValuer::scenarios_of(Dense& moves) {
+    for (std::size_t j = 0; j < moves.columns; ++j) {
+        for (std::size_t i = 0; i < moves.rows; ++i) {
+            if (moves(i, j) >= lowest_spot_move || portfolio_.factors[i].kind != Kind::spot)
+                continue;
+            moves(i, j) = lowest_spot_move;
+            has_floored_ = true;
+        }
+    }
+    return {.factors = {portfolio_.factors.begin(), portfolio_.factors.end()},
+            .shocks = std::move(moves.values),
+            .sticky = sticky_};
+}
+
+FullValuer::Profits FullValuer::profits(const MoveSource& source, std::size_t count) {
+    Profits result;
+    source(first_numbers(count), [&](std::size_t, Dense& moves) {
+        const Revaluation tile = revalue(portfolio_.trades, portfolio_.market, scenarios_of(moves),
+                                         portfolio_.settings, portfolio_.workshop);
+        throw_any_refusals(tile.base);
+        result.pnl.insert(result.pnl.end(), tile.pnl.begin(), tile.pnl.end());
+        result.errors.insert(result.errors.end(), tile.pnl_error.begin(), tile.pnl_error.end());
+    });
+    return result;
+}
+
+Dense FullValuer::by_trade(const MoveSource& source, std::span<const Weights> means) {
+    Dense result(portfolio_.trades.size(), means.size());
+    for_tiles_of(means, source, [&](Dense& moves, std::span<const Weights> parts) {
+        const auto add = [&](std::size_t trade, std::span<const double> pnl) {
+            for (std::size_t m = 0; m < parts.size(); ++m) {
+                for (const auto& [column, weight] : parts[m])
+                    result(trade, m) += weight * pnl[column];
+            }
+        };
+        throw_any_refusals(revalue(portfolio_.trades, portfolio_.market, scenarios_of(moves),
+                                   portfolio_.settings, portfolio_.workshop, add)
+                               .base);
+    });
+    return result;
+}
+
+GreeksValuer::GreeksValuer(const Portfolio& portfolio)
+    : shares_(portfolio.trades.size()), threads_(portfolio.workshop.threads) {
+    std::map<std::pair<Kind, std::string_view>, std::uint32_t> rows;
+    for (const Factor& factor : portfolio.factors)
+        rows.emplace(std::pair<Kind, std::string_view>(factor.kind, factor.name), rows.size());
+    std::map<std::pair<std::uint32_t, std::optional<std::uint32_t>>, std::size_t> places;
+
+    const Valuation valuation = greeks_of(portfolio);
+    for (std::size_t i = 0; i < shares_.size(); ++i) {
+        const auto& price = std::get<Price>(valuation.trades[i]);
+        const auto row_of = [&](Kind kind, std::string_view name) -> std::optional<std::uint32_t> {
+            if (kind == Kind::rate && !portfolio.market.currency.empty()) name = price.currency;
+            const auto found = rows.find({kind, name});
+            return found == rows.end() ? std::nullopt : std::optional(found->second);
+        };
+        for (const auto& [key, value, error, to_desk] : price.greeks.value().list) {
+            const auto* term = std::ranges::find(taylor_terms, key.name, &TaylorTerm::greek);
+            if (term == std::end(taylor_terms)) continue;
+            const auto first = row_of(term->first, key.underlying);
+            const auto second =
+                term->second ? row_of(*term->second, key.other.empty() ? key.underlying : key.other)
+                             : std::nullopt;
+            if (!first || (term->second && !second)) continue;
+            const auto [place, is_new] = places.emplace(std::pair(*first, second), places.size());
+            if (is_new) book_.terms.push_back({*first, second});
+            const double coefficient =
+                portfolio.trades[i].quantity * price.fx * value * to_desk * term->factor;
+            book_.terms[place->second].coefficient += coefficient;
+            shares_[i].emplace_back(place->second, coefficient);
+        }
+    }
+}
+
+Dense GreeksValuer::by_trade(const MoveSource& source, std::span<const Weights> means) const {
+    Dense moments(book_.terms.size(), means.size());
+    for_tiles_of(means, source, [&](const Dense& moves, std::span<const Weights> parts) {
+        parallel_for(parts.size(), threads_, [&](std::size_t m, unsigned) {
+            for (const auto& [column, weight] : parts[m]) {
+                for (std::size_t t = 0; t < moments.rows; ++t) {
+                    const Quadratic::Term& term = book_.terms[t];
+                    moments(t, m) += weight * moves(term.first, column) *
+                                     (term.second ? moves(*term.second, column) : 1);
+                }
+            }
+        });
+    });
+    Dense result(shares_.size(), means.size());
+    for (std::size_t m = 0; m < means.size(); ++m) {
+        for (std::size_t i = 0; i < shares_.size(); ++i) {
+            for (const auto& [place, coefficient] : shares_[i])
+                result(i, m) += coefficient * moments(place, m);
+        }
+    }
+    return result;
+}
+
+}  // namespace ulam::risk

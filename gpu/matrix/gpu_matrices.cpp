@@ -1,0 +1,200 @@
+#include "gpu/matrix/gpu_matrices.hpp"
+
+#include <cublas_v2.h>
+#include <curand.h>
+#include <cusolverDn.h>
+#include <fmt/core.h>
+
+#include <array>
+#include <bit>
+
+#include "engine/random/streams.hpp"
+#include "gpu/driver.hpp"
+#include "gpu/nvrtc.hpp"
+#include "gpu/shared_library.hpp"
+#include "models/errors.hpp"
+
+namespace ulam {
+namespace {
+
+using risk::Arithmetic;
+using risk::Array;
+
+/// All three libraries answer 0 for success.
+void check_library(int status, const char* call) {
+    if (status != 0) throw MachineError(fmt::format("{} failed with status {}", call, status));
+}
+
+#define ULAM_LIBRARY_CALL(library, function, ...) \
+    check_library(ULAM_FIND(library, function)(__VA_ARGS__), #function)
+
+template <class Handle, class Status>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Status (*)(Handle)>;
+
+class GpuMatrices final : public risk::Matrices {
+public:
+    GpuMatrices(int ordinal, const std::filesystem::path& cache)
+        : card_(gpu::usable_card(ordinal)), context_(ordinal) {
+        context_.make_current();
+        cublasHandle_t blas = nullptr;
+        ULAM_LIBRARY_CALL(cublas_, cublasCreate, &blas);
+        blas_.reset(blas);
+        curandGenerator_t generator = nullptr;
+        ULAM_LIBRARY_CALL(curand_, curandCreateGenerator, &generator,
+                          CURAND_RNG_PSEUDO_PHILOX4_32_10);
+        generator_.reset(generator);
+        // The one order that is promised across releases, and which the CPU follows.
+        ULAM_LIBRARY_CALL(curand_, curandSetGeneratorOrdering, generator,
+                          CURAND_ORDERING_PSEUDO_LEGACY);
+        load_kernels(gpu::KernelCache(cache));
+    }
+
+    [[nodiscard]] std::string kind() const override { return "gpu"; }
+    [[nodiscard]] std::string description() const override { return "cuBLAS on " + card_.name; }
+    [[nodiscard]] std::size_t tile_elements() const override {
+        return std::min<std::size_t>(1 << 27, card_.memory_bytes / 128);
+    }
+
+    void multiply(const Array& a, const Array& b, const Array& c, risk::Product how) override {
+        ULAM_LIBRARY_CALL(
+            cublas_, cublasSetMathMode, blas_.get(),
+            c.arithmetic == Arithmetic::tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH);
+        const auto call = [&]<class Real>(auto* gemm, Real one) {
+            const Real kept = how.add ? 1 : 0;
+            check_library(gemm(blas_.get(), how.transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N,
+                               how.transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N, c.rows, c.columns,
+                               how.transpose_a ? a.rows : a.columns, &one, a.data<Real>(), a.stride,
+                               b.data<Real>(), b.stride, &kept, c.data<Real>(), c.stride),
+                          "cuBLAS's gemm");
+        };
+        c.is_double() ? call(ULAM_FIND(cublas_, cublasDgemm), 1.0)
+                      : call(ULAM_FIND(cublas_, cublasSgemm), 1.0F);
+    }
+
+    std::vector<double> diagonalise(const Array& matrix) override {
+        // It is half a gigabyte, so it waits until it is needed.
+        static const gpu::SharedLibrary cusolver(
+            fmt::format("libcusolver.so.{}", CUSOLVER_VER_MAJOR), "cuSOLVER");
+        if (!solver_) {
+            cusolverDnHandle_t solver = nullptr;
+            ULAM_LIBRARY_CALL(cusolver, cusolverDnCreate, &solver);
+            solver_ = {solver, ULAM_FIND(cusolver, cusolverDnDestroy)};
+#if CUSOLVER_VERSION >= 11500
+            ULAM_LIBRARY_CALL(cusolver, cusolverDnSetDeterministicMode, solver,
+                              CUSOLVER_DETERMINISTIC_RESULTS);
+#endif
+        }
+        const auto n = static_cast<int>(matrix.rows);
+        const Array values = make(n, 1, Arithmetic::fp64);
+        int size = 0;
+        ULAM_LIBRARY_CALL(cusolver, cusolverDnDsyevd_bufferSize, solver_.get(),
+                          CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, n,
+                          matrix.data<double>(), n, values.data<double>(), &size);
+        const Array work = make(size, 1, Arithmetic::fp64);
+        const Array status = make(1, 1, Arithmetic::fp32);
+        ULAM_LIBRARY_CALL(cusolver, cusolverDnDsyevd, solver_.get(), CUSOLVER_EIG_MODE_VECTOR,
+                          CUBLAS_FILL_MODE_LOWER, n, matrix.data<double>(), n,
+                          values.data<double>(), work.data<double>(), size, status.data<int>());
+        int info = 0;
+        copy_out(&info, status.memory.get(), sizeof info);
+        check_library(info, "cusolverDnDsyevd");
+        return get(values).values;
+    }
+
+    void draw(std::uint64_t seed, std::span<const std::size_t> scenarios,
+              const Array& normals) override {
+        if (!normals.is_double() && scenarios.back() - scenarios.front() < scenarios.size()) {
+            ULAM_LIBRARY_CALL(curand_, curandSetPseudoRandomGeneratorSeed, generator_.get(), seed);
+            ULAM_LIBRARY_CALL(curand_, curandSetGeneratorOffset, generator_.get(),
+                              scenarios.front() * normals.rows);
+            ULAM_LIBRARY_CALL(curand_, curandGenerateNormal, generator_.get(),
+                              normals.data<float>(), normals.rows * normals.columns, 0, 1);
+            return;
+        }
+        // cuRAND makes only runs, and makes doubles from other words.
+        context_.upload(scenarios_, scenarios.data(), scenarios.size_bytes());
+        const PhiloxKeys keys = philox_keys(seed);
+        const std::size_t quads = normals.rows / 4;
+        const std::byte* out = normals.memory.get();
+        launch(draw_, normals, {&keys, &scenarios_.address, &quads, &normals.columns, &out});
+    }
+
+    void scale_rows(const Array& scales, const Array& from, const Array& to) override {
+        const auto call = [&]<class Real>(auto* dgmm, Real) {
+            check_library(
+                dgmm(blas_.get(), CUBLAS_SIDE_LEFT, to.rows, to.columns, from.data<Real>(),
+                     from.stride, scales.data<Real>(), 1, to.data<Real>(), to.stride),
+                "cuBLAS's dgmm");
+        };
+        to.is_double() ? call(ULAM_FIND(cublas_, cublasDdgmm), 0.0)
+                       : call(ULAM_FIND(cublas_, cublasSdgmm), 0.0F);
+    }
+
+    void contract(const Array& linear, const Array& terms, const Array& moves, const Array& bent,
+                  const Array& parts) override {
+        const std::array at = {linear.memory.get(), terms.memory.get(), moves.memory.get(),
+                               bent.rows > 0 ? bent.memory.get() : nullptr, parts.memory.get()};
+        launch(
+            contract_, moves,
+            {&at[0], &at[1], &terms.columns, &at[2], &at[3], &moves.rows, &moves.columns, &at[4]});
+    }
+
+    void wait() override { context_.wait(); }
+
+private:
+    /// For floats and for doubles.
+    using Twins = std::array<gpu::Function, 2>;
+
+    void load_kernels(const gpu::KernelCache& cache) {
+        const gpu::Compiler compiler(card_.architecture);
+        const std::string source = "#include \"gpu/matrix/kernels.cuh\"\n";
+        const std::string key = compiler.fingerprint() + "\n" + source;
+        const std::optional<std::string> cached = cache.find(key);
+        const std::string image = cached ? *cached : compiler.compile(source).image;
+        if (!cached) cache.store(key, image);
+        draw_ = {context_.load(image, "draw_float"), context_.load(image, "draw_double")};
+        contract_ = {context_.load(image, "contract_float"),
+                     context_.load(image, "contract_double")};
+    }
+
+    void launch(const Twins& kernel, const Array& array,
+                std::initializer_list<const void*> arguments) const {
+        constexpr unsigned warps = 8;
+        context_.launch(kernel[array.is_double() ? 1 : 0], (array.columns + warps - 1) / warps,
+                        32 * warps, arguments);
+    }
+
+    std::shared_ptr<std::byte> allocate(std::size_t bytes) override {
+        context_.make_current();
+        return {std::bit_cast<std::byte*>(context_.allocate(bytes)), [this](std::byte* memory) {
+                    context_.release(std::bit_cast<gpu::DevicePointer>(memory));
+                }};
+    }
+    void copy_in(std::byte* to, const void* from, std::size_t bytes) override {
+        gpu::Buffer buffer{std::bit_cast<gpu::DevicePointer>(to), bytes};
+        context_.upload(buffer, from, bytes);
+    }
+    void copy_out(void* to, const std::byte* from, std::size_t bytes) override {
+        context_.download(to, {std::bit_cast<gpu::DevicePointer>(from), bytes}, bytes);
+    }
+
+    gpu::Card card_;
+    gpu::Context context_;
+    gpu::SharedLibrary cublas_{fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR), "cuBLAS"};
+    gpu::SharedLibrary curand_{fmt::format("libcurand.so.{}", CURAND_VER_MAJOR), "cuRAND"};
+    Owned<cublasHandle_t, cublasStatus_t> blas_{nullptr, ULAM_FIND(cublas_, cublasDestroy)};
+    Owned<curandGenerator_t, curandStatus_t> generator_{nullptr,
+                                                        ULAM_FIND(curand_, curandDestroyGenerator)};
+    Owned<cusolverDnHandle_t, cusolverStatus_t> solver_{nullptr, nullptr};
+    Twins draw_;
+    Twins contract_;
+    gpu::Buffer scenarios_;
+};
+
+}  // namespace
+
+std::unique_ptr<risk::Matrices> make_gpu_matrices(int ordinal, const std::filesystem::path& cache) {
+    return std::make_unique<GpuMatrices>(ordinal, cache);
+}
+
+}  // namespace ulam

@@ -1,0 +1,108 @@
+// Needs a GPU. Without one it exits with the status that CTest shows as skipped.
+
+#include <boost/test/unit_test.hpp>
+
+#include "api/risk.hpp"
+#include "engine/risk/assess.hpp"
+#include "gpu/inventory.hpp"
+#include "gpu/matrix/gpu_matrices.hpp"
+#include "io/book.hpp"
+#include "io/risk/histories.hpp"
+#include "tests/risk/fixtures.hpp"
+#include "tests/support/skip.hpp"
+
+namespace ulam::test {
+namespace {
+
+using namespace risk;
+
+struct BothMatrices {
+    static std::unique_ptr<Matrices> on_gpu() {
+        try {
+            gpu::find_cards();
+        } catch (const MachineError& error) {
+            skip(error.what());
+        }
+        return make_gpu_matrices(0, "");
+    }
+
+    std::unique_ptr<Matrices> gpu = on_gpu();
+    std::unique_ptr<Matrices> cpu = make_cpu_matrices(0);
+};
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_CASE(covariances_and_components_are_the_cpus, BothMatrices) {
+    for (const auto& [factors, days] : {std::pair{1, 2}, {37, 300}, {701, 50}}) {
+        for (const auto& [name, estimator] : words(Estimator{})) {
+            BOOST_TEST_INFO_SCOPE(name << ", " << factors << " factors");
+            const Dense moves = synthetic_moves(factors, days);
+            const std::vector<int> kinds(factors);
+            const Covariance found = estimate_covariance(moves, kinds, {estimator}, *gpu);
+            const Covariance right = estimate_covariance(moves, kinds, {estimator}, *cpu);
+            BOOST_TEST(largest_gap(found.root.values, right.root.values) < 1e-10);
+            BOOST_TEST(largest_gap(found.matrix(*gpu).values, right.matrix(*cpu).values) < 1e-11);
+            BOOST_TEST_REQUIRE(found.components.size() == right.components.size());
+            for (std::size_t k = 0; k < right.components.size(); ++k)
+                BOOST_TEST(largest_gap(found.components[k].loadings, right.components[k].loadings) <
+                           1e-8);
+        }
+    }
+}
+
+BOOST_FIXTURE_TEST_CASE(scenarios_and_profits_are_the_cpus, BothMatrices) {
+    for (const auto& [factors, days] : {std::pair{37U, 300}, {1001U, 50}}) {
+        const Covariance covariance =
+            estimate_covariance(synthetic_moves(factors, days), std::vector<int>(factors),
+                                {Estimator::ledoit_wolf}, *cpu);
+        for (const auto& [name, arithmetic] : words(Arithmetic{})) {
+            BOOST_TEST_INFO_SCOPE(name << ", " << factors << " factors");
+            const double allowed = arithmetic == Arithmetic::fp64   ? 1e-11
+                                   : arithmetic == Arithmetic::fp32 ? 1e-4
+                                                                    : 5e-3;
+            const Draws draws = {0x123456789, 4, arithmetic};
+            Sampler found(covariance, draws, *gpu);
+            Sampler right(covariance, draws, *cpu);
+            for (const std::vector<std::size_t>& scenarios :
+                 {std::vector<std::size_t>{0, 3, 4, 99'999'999}, {99'999'998, 99'999'999}, {5}})
+                BOOST_TEST(largest_gap(drawn(found, scenarios).values,
+                                       drawn(right, scenarios).values) < allowed);
+            for (const bool is_dense : {false, true}) {
+                const Quadratic book = synthetic_quadratic(factors, is_dense);
+                // The larger book runs into a second tile.
+                const std::size_t count = factors > 1000 && !is_dense ? found.tile() + 1001 : 3001;
+                const double gap = largest_gap(
+                    join_parts(found.profits({book, factors, arithmetic, *gpu}, count)),
+                    join_parts(right.profits({book, factors, arithmetic, *cpu}, count)));
+                BOOST_TEST_MESSAGE(name << ", " << factors << " factors: profits within " << gap);
+                BOOST_TEST(gap < allowed);
+            }
+        }
+    }
+}
+
+BOOST_FIXTURE_TEST_CASE(a_whole_run_is_the_cpus, BothMatrices) {
+    const io::Book book = io::read_book({"data/risk/book.csv", "data/market.json"});
+    const io::Histories histories =
+        io::read_histories(std::array{io::HistorySource{"data/risk/history.csv"}},
+                           factors_of(book.trades, book.market), {}, book.market.currency);
+    const Request request = {
+        .methods = {Method::historical, Method::monte_carlo, Method::delta_gamma},
+        .scenarios = 2000};
+    const auto run_on = [&](DeviceChoice::Kind kind) {
+        Engine engine({kind});
+        return assess_risk(engine, book.trades, book.market, histories.found, request);
+    };
+    const AssessedBook found = run_on(DeviceChoice::Kind::gpu);
+    const AssessedBook right = run_on(DeviceChoice::Kind::cpu);
+    BOOST_TEST(found.matrices.value().device == "gpu");
+    for (std::size_t i = 0; i < 3; ++i) {
+        const MethodResult& ours = found.assessment.methods.at(i);
+        const MethodResult& theirs = right.assessment.methods.at(i);
+        BOOST_TEST(largest_gap(ours.distributions[0].pnl, theirs.distributions[0].pnl) < 1e-4);
+        BOOST_TEST(largest_gap(ours.measures[0].es_by_trade, theirs.measures[0].es_by_trade) <
+                   1e-4);
+    }
+}
+
+}  // namespace ulam::test
