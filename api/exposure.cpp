@@ -1,0 +1,81 @@
+#include "api/exposure.hpp"
+
+#include <set>
+
+namespace ulam {
+namespace {
+
+void check_credit(const std::optional<exposure::Credit>& credit) {
+    if (!credit) return;
+    require_between(credit->recovery, 0, 1, "recovery");
+    require(credit->hazard.kind == ir::Curve::Kind::rate && !credit->hazard.nodes.empty(), "hazard",
+            "must be a curve of rates, with a node");
+    for (const auto& node : credit->hazard.nodes) require_non_negative(node.quote, "hazard");
+}
+
+void check_request(const exposure::Request& request, std::size_t trades) {
+    require(request.confidence >= 0.5 && request.confidence < 1, "confidence",
+            "must be at least 0.5 and below 1");
+    require_between(request.correlation.value_or(0), -1, 1, "correlation");
+    check_credit(request.own_credit);
+    std::vector<bool> taken(trades);
+    for (const exposure::NettingSet& set : request.sets) {
+        for (const std::size_t trade : set.trades) {
+            require(trade < trades && !taken[trade], set.name,
+                    "names a trade that the book lacks, or that is in a netting set already");
+            taken[trade] = true;
+        }
+        check_credit(set.credit);
+        const exposure::Collateral terms = set.collateral.value_or(exposure::Collateral());
+        require(terms.threshold >= 0 && terms.own_threshold >= 0, "threshold", "is negative");
+        require_non_negative(terms.minimum_transfer, "minimum_transfer");
+        require_non_negative(terms.independent_amount, "independent_amount");
+        require_non_negative(terms.margin_period, "margin_period");
+    }
+}
+
+/// Of the paths alone, since the regressions run on the host whatever the device. A trade takes a
+/// few hundred steps, with a draw for about half of its set's underlyings.
+double guess_path_seconds(std::span<const Trade> trades, const exposure::Request& request,
+                          const Settings& settings) {
+    double draws = 0;
+    for (const exposure::NettingSet& set : request.sets) {
+        std::set<std::string> names;
+        double exotics = 0;
+        for (const std::size_t index : set.trades) {
+            const Terms& terms = trades[index].terms;
+            for (std::string& name : underlying_names(terms)) names.insert(std::move(name));
+            exotics += std::holds_alternative<European>(terms) ||
+                               std::holds_alternative<Forward>(terms) ||
+                               std::holds_alternative<Stock>(terms)
+                           ? 0
+                           : 1;
+        }
+        const auto count = static_cast<double>(names.size());
+        draws += (exotics > 0 ? 400 : 100) * (exotics + count) * (1 + count / 2);
+    }
+    return draws * static_cast<double>(exposure::paths_of(settings)) / 5e8;
+}
+
+}  // namespace
+
+MeasuredExposure measure_exposure(std::span<const Trade> trades, const Market& market,
+                                  const exposure::Request& request, const Settings& settings,
+                                  Engine& engine, const OnProgress& on_progress) {
+    check(settings);
+    try {
+        check_request(request, trades.size());
+    } catch (const FieldError& error) {
+        throw InputError(error.what());
+    }
+    MeasuredExposure measured;
+    measured.run = engine.run(
+        [&](Planner&) { return guess_path_seconds(trades, request, settings); },
+        [&](const Workshop& workshop) {
+            measured.exposure = exposure::measure(trades, market, request, settings, workshop);
+        },
+        on_progress);
+    return measured;
+}
+
+}  // namespace ulam

@@ -1,0 +1,145 @@
+#include "engine/exposure/dates.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "engine/grid.hpp"
+#include "models/limits.hpp"
+
+namespace ulam::exposure {
+namespace {
+
+constexpr std::size_t usual_dates = 48;
+/// Between steps a barrier is hit only with some chance. Short steps leave few paths in doubt.
+constexpr double monitoring_step = 1.0 / 256;
+
+void sort_distinct(std::vector<double>& times) {
+    std::sort(times.begin(), times.end());
+    const auto same = [](double a, double b) { return b <= a + same_time; };
+    times.erase(std::unique(times.begin(), times.end(), same), times.end());
+}
+
+std::vector<double> profile_times(const std::optional<Schedule>& schedule,
+                                  std::vector<double> maturities, const Timeline& timeline) {
+    sort_distinct(maturities);
+    const double last = maturities.back();
+    const auto* listed = schedule ? std::get_if<std::vector<Time>>(&*schedule) : nullptr;
+    std::vector<double> times;
+    try {
+        if (listed) {
+            for (const Time& time : *listed) times.push_back(timeline.years(time, "--dates"));
+        } else if (last > same_time) {
+            times = timeline.years(schedule.value_or(EvenlySpaced{usual_dates}), last, "--dates");
+        }
+    } catch (const FieldError& error) {
+        throw InputError(error.what());
+    }
+    const std::size_t stride = (maturities.size() + usual_dates - 1) / usual_dates;
+    for (std::size_t i = 0; i < maturities.size() && !schedule; i += stride)
+        times.push_back(maturities[i]);
+    times.push_back(0);
+    sort_distinct(times);
+    return times;
+}
+
+bool stands_for_any_time(const Recording& recording, const EventTimes& event, double horizon) {
+    using Job = EventTimes::Job;
+    const auto is_in_the_way = [&](const EventTimes& other) {
+        if (other.kind == EventTimes::Kind::continuous) return true;
+        return &other != &event && other.job != Job::drops_dividends && !other.times.empty() &&
+               other.times.front() < horizon;
+    };
+    return event.any_time &&
+           std::none_of(recording.events.begin(), recording.events.end(), is_in_the_way);
+}
+
+/// Unless there is one already, at most `slack` earlier.
+void add_time(std::set<double>& times, double time, double slack = 0) {
+    const auto near = times.lower_bound(time - slack - same_time);
+    if (near == times.end() || *near > time + same_time) times.insert(time);
+}
+
+}  // namespace
+
+Dates::Dates(const std::optional<Schedule>& schedule, std::vector<double> maturities,
+             double margin_period, const Timeline& timeline) {
+    const std::vector<double> shown = profile_times(schedule, std::move(maturities), timeline);
+    const auto call = [&](double time) { return std::max(time - margin_period, 0.0); };
+    for (const double time : shown) times.insert(times.end(), {time, call(time)});
+    sort_distinct(times);
+    for (const double time : shown) {
+        profile.push_back({static_cast<std::size_t>(step_at(times, time)),
+                           static_cast<std::size_t>(step_at(times, call(time)))});
+    }
+}
+
+Needs::Needs(const Recording& recording, std::optional<double> steps_per_year)
+    : streams(recording.streams) {
+    for (const EventTimes& event : recording.events) {
+        if (!event.times.empty()) horizon = std::max(horizon, event.times.back());
+    }
+    Recording bare;
+    bare.events = {{.times = {horizon}}};
+    bare.stepping = recording.stepping;
+    longest_step = horizon / std::max(make_grid(bare, steps_per_year).steps(), 1);
+
+    for (const EventTimes& event : recording.events) {
+        auto& list = stands_for_any_time(recording, event, horizon) ? loose_times : times;
+        list.insert(list.end(), event.times.begin(), event.times.end());
+        if (event.kind == EventTimes::Kind::continuous)
+            longest_step = std::min(longest_step, monitoring_step);
+    }
+    for (const ir::Curve& curve : recording.inputs.curves) {
+        if (curve.kind != ir::Curve::Kind::dated || recording.stepping.to_nodes)
+            curve.append_kinks(times);
+    }
+    std::erase_if(times, [&](double time) { return time < 0 || time > horizon; });
+}
+
+std::vector<double> joint_times(std::span<const Needs* const> needs,
+                                std::span<const double> dates) {
+    std::set<double> anchors(dates.begin(), dates.end());
+    for (const Needs* one : needs) {
+        for (const double time : one->times) add_time(anchors, time);
+    }
+    for (const Needs* one : needs) {
+        const std::vector<double>& loose = one->loose_times;
+        if (!loose.empty()) add_time(anchors, loose.front());
+        for (std::size_t i = 1; i < loose.size(); ++i) {
+            const double next = i + 1 < loose.size() ? loose[i + 1] : one->horizon;
+            add_time(anchors, loose[i], std::min(loose[i] - loose[i - 1], next - loose[i]) / 2);
+        }
+    }
+
+    std::vector<const Needs*> by_horizon(needs.begin(), needs.end());
+    std::sort(by_horizon.begin(), by_horizon.end(),
+              [](const Needs* a, const Needs* b) { return a->horizon < b->horizon; });
+    std::vector<double> times;
+    double longest = limits::years;
+    for (auto end = anchors.rbegin(); std::next(end) != anchors.rend(); ++end) {
+        for (; !by_horizon.empty() && by_horizon.back()->horizon >= *end - same_time;
+             by_horizon.pop_back()) {
+            longest = std::min(longest, by_horizon.back()->longest_step);
+        }
+        const double length = *end - *std::next(end);
+        const double steps = std::max(std::ceil(length / longest - 1e-6), 1.0);
+        if (!(static_cast<double>(times.size()) + steps <= limits::steps)) {
+            throw FieldError("expiry", fmt::format("its netting set needs more than {} time steps",
+                                                   limits::steps));
+        }
+        for (int step = 0; step < static_cast<int>(steps); ++step)
+            times.push_back(*end - length * (step / steps));
+    }
+    times.push_back(0);
+    sort_distinct(times);
+    return times;
+}
+
+int step_at(std::span<const double> times, double time) {
+    const auto after = std::upper_bound(times.begin(), times.end(), time + same_time);
+    return static_cast<int>(after - times.begin()) - 1;
+}
+
+}  // namespace ulam::exposure

@@ -1,0 +1,207 @@
+#include "engine/exposure/drivers.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+#include "models/hash.hpp"
+#include "models/ir/cholesky.hpp"
+
+namespace ulam::exposure {
+namespace {
+
+constexpr std::size_t most_sobol_streams = 16;
+
+std::uint32_t spot_stream(std::string_view name) {
+    return static_cast<std::uint32_t>(mix(mix(0, name), "spot"));
+}
+
+double product_of(std::span<const double> a, std::span<const double> b) {
+    return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+/// Fills in the pairs that `market` has and `matrix` lacks.
+void take_correlations(const Market& market, const std::map<std::string, std::size_t>& names,
+                       std::vector<double>& matrix) {
+    std::vector<std::pair<std::size_t, std::size_t>> shared;
+    for (std::size_t i = 0; i < market.correlation.size(); ++i) {
+        const auto found = names.find(market.underlyings.at(i).name);
+        if (found != names.end()) shared.emplace_back(i, found->second);
+    }
+    for (const auto& [from_row, row] : shared) {
+        for (const auto& [from_column, column] : shared) {
+            double& entry = matrix[row * names.size() + column];
+            if (std::isnan(entry)) entry = market.correlation[from_row].at(from_column);
+        }
+    }
+}
+
+/// Records the program again, with each draw a weighted sum of new ones.
+void mix_draws(Recording& recording, const Matrix& weights, std::span<const std::size_t> columns) {
+    ir::Program& program = recording.program;
+    Recorder recorder;
+    recorder.inputs = std::move(recording.inputs);
+    std::vector<ir::Id> moved;
+    const auto move = [&](ir::Id& id) { id = id == ir::none ? id : moved[id]; };
+    for (ir::Instruction instruction : program.code) {
+        if (instruction.op != ir::Op::draw) {
+            std::for_each(instruction.operands.begin(), instruction.operands.end(), move);
+            moved.push_back(static_cast<ir::Id>(recorder.program.code.size()));
+            recorder.program.code.push_back(instruction);
+            continue;
+        }
+        Value sum;
+        std::vector<double> lanes(instruction.width);
+        for (std::size_t i = 0; i < columns.size(); ++i) {
+            for (std::size_t lane = 0; lane < lanes.size(); ++lane)
+                lanes[lane] = weights[instruction.index + lane][columns[i]];
+            const Value weight = recorder.quotes(lanes);
+            const Value part = weight * recorder.leaf(ir::Op::draw, static_cast<int>(i));
+            sum = i == 0 ? part : part + sum;
+        }
+        moved.push_back(recorder.id(sum));
+    }
+    program.code = std::move(recorder.program.code);
+    recording.inputs = std::move(recorder.inputs);
+    std::for_each(program.initial.begin(), program.initial.end(), move);
+    for (ir::Assignment& assignment : program.step) move(assignment.value);
+    for (ir::Section& event : program.events) {
+        for (ir::Assignment& assignment : event) move(assignment.value);
+    }
+    move(program.result);
+    move(program.log_likelihood);
+}
+
+}  // namespace
+
+Drivers::Drivers(std::span<const User> users, const Market& market,
+                 std::optional<double> other_pairs, bool sobol_wanted) {
+    for (const User& user : users) {
+        for (const Underlying& underlying : user.market->underlyings) names_[underlying.name] = 0;
+        for (const std::uint32_t stream : user.streams.subspan(user.market->underlyings.size()))
+            other_streams_[stream] = 0;
+    }
+    std::set<std::uint32_t> taken;
+    const auto add_stream = [&](std::uint32_t stream) {
+        while (!taken.insert(stream).second) ++stream;
+        streams_.push_back(stream);
+        return streams_.size() - 1;
+    };
+    for (auto& [name, position] : names_) position = add_stream(spot_stream(name));
+    for (auto& [stream, position] : other_streams_) position = add_stream(stream);
+    if (streams_.empty()) add_stream(0);
+    uses_sobol_ = sobol_wanted && streams_.size() <= most_sobol_streams;
+
+    const std::size_t count = names_.size();
+    std::vector<double> matrix(count * count, NAN);
+    if (count > 1 && !market.correlation.empty()) {
+        check_correlation(market.correlation, market.underlyings.size());
+        take_correlations(market, names_, matrix);
+    }
+    for (const User& user : users) take_correlations(*user.market, names_, matrix);
+    for (const auto& [name, row] : names_) {
+        for (const auto& [other, column] : names_) {
+            double& entry = matrix[row * count + column];
+            if (!std::isnan(entry)) continue;
+            if (!other_pairs) {
+                throw FieldError(
+                    "correlation",
+                    fmt::format("is missing for '{}' and '{}', which share a netting set: give the "
+                                "market a `correlation` matrix, or use --correlation",
+                                name, other));
+            }
+            entry = *other_pairs;
+        }
+    }
+    lower_.resize(matrix.size());
+    require(ir::cholesky(matrix, lower_), "correlation",
+            "those of its netting set, from the market, the trades and --correlation together, are "
+            "not positive semi-definite");
+}
+
+std::span<const double> Drivers::row_of(const std::string& name) const {
+    const auto found = names_.find(name);
+    if (found == names_.end()) return {};
+    return std::span(lower_).subspan(found->second * names_.size(), names_.size());
+}
+
+Matrix Drivers::correlation_of(std::span<const Underlying> underlyings) const {
+    Matrix result(underlyings.size(), std::vector<double>(underlyings.size(), 1));
+    for (std::size_t i = 0; i < underlyings.size(); ++i) {
+        for (std::size_t j = 0; j < i; ++j) {
+            const auto first = row_of(underlyings[i].name);
+            const auto second = row_of(underlyings[j].name);
+            result[i][j] = result[j][i] = second.empty() ? 0 : product_of(first, second);
+        }
+    }
+    return result;
+}
+
+bool Drivers::agrees_with(const Market& own) const {
+    const Matrix joint = correlation_of(own.underlyings);
+    const auto is_driven = [&](std::size_t i) { return names_.contains(own.underlyings[i].name); };
+    for (std::size_t i = 0; i < joint.size(); ++i) {
+        for (std::size_t j = 0; j < i; ++j) {
+            if (is_driven(i) && is_driven(j) &&
+                std::abs(joint[i][j] - own.correlation[i][j]) > 1e-5)
+                return false;
+        }
+    }
+    return true;
+}
+
+Matrix Drivers::weights_of(const Recording& recording, const Market& own) const {
+    Matrix weights(recording.streams.size(), std::vector<double>(streams_.size()));
+    for (std::size_t lane = 0; lane < weights.size(); ++lane) {
+        std::vector<double>& row = weights[lane];
+        const std::uint32_t stream = recording.streams[lane];
+        if (lane >= own.underlyings.size()) {
+            const auto found = other_streams_.find(stream);
+            if (found != other_streams_.end()) row[found->second] = 1;
+            continue;
+        }
+        const auto underlying =
+            std::find_if(own.underlyings.begin(), own.underlyings.end(),
+                         [&](const Underlying& one) { return spot_stream(one.name) == stream; });
+        require(underlying != own.underlyings.end(), "underlyings",
+                "two of these names have one random stream: rename either");
+        const std::span<const double> joint = row_of(underlying->name);
+        std::copy(joint.begin(), joint.end(), row.begin());
+        // The trade correlates its normals itself, which undoes this Gram–Schmidt step.
+        for (const std::vector<double>& earlier : std::span(weights).first(lane)) {
+            const double overlap = product_of(row, earlier);
+            for (std::size_t i = 0; i < row.size(); ++i) row[i] -= overlap * earlier[i];
+        }
+        const double square = product_of(row, row);
+        const bool is_new = square > 1e-12;
+        require(
+            is_new || agrees_with(own), "correlation",
+            "cannot be the trade's own, since the netting set's leave an underlying no freedom");
+        for (double& weight : row) weight *= is_new ? 1 / std::sqrt(square) : 0;
+    }
+    return weights;
+}
+
+void Drivers::drive(Recording& recording, const Market& own) const {
+    const Matrix weights = weights_of(recording, own);
+    std::vector<std::size_t> columns(streams_.size());
+    std::iota(columns.begin(), columns.end(), 0);
+    const auto unused = std::stable_partition(columns.begin(), columns.end(), [&](std::size_t i) {
+        return uses_sobol_ || std::any_of(weights.begin(), weights.end(),
+                                          [&](const auto& row) { return row[i] != 0; });
+    });
+    // A few idle draws let many more trades share a kernel.
+    const auto used = static_cast<std::size_t>(unused - columns.begin());
+    std::size_t padded = 1;
+    while (padded < used) padded += (padded + 1) / 2;
+    columns.resize(std::min(padded, columns.size()));
+
+    mix_draws(recording, weights, columns);
+    recording.streams.clear();
+    for (const std::size_t column : columns) recording.streams.push_back(streams_[column]);
+}
+
+}  // namespace ulam::exposure

@@ -1,0 +1,283 @@
+#include "engine/exposure/exposure.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "engine/exposure/measures.hpp"
+#include "engine/exposure/regressed.hpp"
+#include "engine/exposure/spots.hpp"
+#include "engine/parallel.hpp"
+#include "models/hash.hpp"
+
+namespace ulam::exposure {
+namespace {
+
+constexpr std::uint64_t usual_paths = 32'768;
+/// In floats: what the trades in hand may write for each thread, and in all unless one needs more.
+constexpr std::size_t thread_floats = std::size_t{16} << 20;
+constexpr std::size_t batch_floats = std::size_t{256} << 20;
+constexpr std::size_t most_trade_floats = std::size_t{1} << 30;
+constexpr std::size_t most_path_dates = std::size_t{1} << 27;
+
+/// Measures netting sets one at a time, and their trades a few at a time.
+class SetMeter {
+public:
+    SetMeter(std::span<const Trade> trades, const Market& market, const Request& request,
+             const Settings& settings, const Workshop& workshop)
+        : trades_(trades),
+          market_(market),
+          index_(market),
+          request_(request),
+          settings_(settings),
+          workshop_(workshop),
+          budget_(std::min(batch_floats, thread_floats * (workshop.threads + 1))) {}
+
+    Exposure run() && {
+        result_.paths = paths_of(settings_);
+        result_.trades.assign(trades_.size(), FieldError("netting_set", "it is in none"));
+        for (const NettingSet& set : request_.sets) {
+            std::vector<Member> members =
+                members_of(set, trades_, market_, index_, settings_, workshop_, result_.trades);
+            SetExposure& exposure = result_.sets.emplace_back();
+            try {
+                if (!members.empty()) measure_set(set, members, exposure);
+            } catch (const FieldError& error) {
+                exposure = {};
+                for (const Member& member : members) result_.trades[member.index] = error;
+            }
+        }
+        return std::move(result_);
+    }
+
+private:
+    void measure_set(const NettingSet& set, std::span<Member> members, SetExposure& exposure) {
+        const Dates dates = dates_of(set, members, exposure.warnings);
+        const ir::Curve rate = discount_rate(members, market_, dates.times.back());
+        for (Member& member : members) {
+            member.weight.rate = &rate;
+            if (member.plain) member.plain->weight = member.weight;
+        }
+        const auto groups = spot_groups(members, dates, settings_, workshop_.planner);
+        const JointMarket joint = joint_market(members, groups, dates);
+        exposure.steps = static_cast<int>(joint.times.size()) - 1;
+        exposure.rng = joint.drivers.uses_sobol() ? Rng::sobol : Rng::philox;
+
+        NetValues net(dates, joint.paths);
+        for (std::span rest(groups); !rest.empty();)
+            rest = rest.subspan(add_plain(rest, joint, net));
+        for (auto rest = members; !rest.empty();)
+            rest = rest.subspan(add_regressed(rest, joint, net));
+        const auto is_valued = [&](const Member& member) {
+            return std::holds_alternative<TradeValue>(result_.trades[member.index]);
+        };
+        if (std::ranges::any_of(members, is_valued))
+            add_measures(net, set, request_, rate, workshop_.threads, exposure);
+    }
+
+    Dates dates_of(const NettingSet& set, std::span<const Member> members,
+                   std::vector<std::string>& warnings) const {
+        std::vector<double> maturities;
+        for (const Member& member : members) {
+            if (member.maturity) maturities.push_back(*member.maturity);
+        }
+        const bool has_stocks = maturities.size() < members.size();
+        double last = maturities.empty() ? 0 : std::ranges::max(maturities);
+        if (has_stocks && last <= same_time) maturities.push_back(last = 1);
+        Dates dates(request_.dates, std::move(maturities),
+                    set.collateral ? set.collateral->margin_period : 0, market_.timeline());
+        if (dates.times.size() * result_.paths > most_path_dates) {
+            throw InputError(fmt::format(
+                "{} paths on {} dates take too much memory: lower --paths or --dates, so that "
+                "their product is at most {}",
+                result_.paths, dates.times.size(), most_path_dates));
+        }
+        if (dates.times.back() < last - same_time) {
+            warnings.push_back(
+                fmt::format("its dates end before its last payment, in {:.3g} years, so EPE, CVA "
+                            "and DVA leave out the rest",
+                            last));
+        }
+        if (has_stocks) {
+            warnings.push_back(fmt::format(
+                "its stocks are held until its last date, at time {:.3g}", dates.times.back()));
+        }
+        if (std::ranges::any_of(members, [](auto& member) { return member.position.fx != 1; }))
+            warnings.emplace_back("exchange rates follow their forwards, so they add no exposure");
+        return dates;
+    }
+
+    JointMarket joint_market(std::span<const Member> members, std::span<const SpotGroup> groups,
+                             const Dates& dates) const {
+        std::vector<const Needs*> needs;
+        std::vector<Drivers::User> users;
+        const auto add = [&](const Needs& one, const Market& market) {
+            // What is fixed already needs no correlations.
+            if (one.horizon <= same_time) return;
+            needs.push_back(&one);
+            users.push_back({&market, one.streams});
+        };
+        for (const SpotGroup& group : groups) add(group.needs, *group.market);
+        for (const Member& member : members) {
+            if (member.needs) add(*member.needs, member.position.market);
+        }
+        return {Drivers(users, market_, request_.correlation, settings_.rng == Rng::sobol),
+                joint_times(needs, dates.times), result_.paths, settings_.precision};
+    }
+
+    /// Returns where `spare` more floats may go, after the outputs.
+    float* simulate(std::span<Trace* const> traces, std::size_t spare) {
+        std::vector<Training> trainings;
+        std::size_t size = spare;
+        for (const Trace* trace : traces)
+            size += trainings.emplace_back(trace->training()).outputs();
+        if (room_.size() < size) {
+            room_ = {};
+            room_.resize(std::max(size, std::min(size * 5 / 4, budget_)));
+        }
+        std::vector<float*> places;
+        float* next = room_.data();
+        for (std::size_t i = 0; i < traces.size(); next += trainings[i++].outputs())
+            traces[i]->place(places.emplace_back(next));
+        // Another seed, so that exercise rules have not seen these paths.
+        if (!traces.empty())
+            workshop_.device.trace(trainings, mix(settings_.seed, "exposure"), places);
+        return next;
+    }
+
+    /// These take as many from the front as fit in memory, and return how many.
+    std::size_t add_plain(std::span<const SpotGroup> groups, const JointMarket& joint,
+                          NetValues& net) {
+        std::deque<Spots> batch;
+        std::vector<Trace*> traces;
+        std::size_t taken = 0;
+        for (std::size_t size = 0; taken < groups.size() && size < budget_;) {
+            batch.push_back(
+                trace_spots(groups.subspan(taken), net.dates, joint, workshop_.planner));
+            size += traces.emplace_back(&batch.back().trace)->training().outputs();
+            taken += batch.back().groups.size();
+        }
+        simulate(traces, 0);
+        for (const auto& [together, trace] : batch) {
+            for (int i = 0; i < std::ssize(together); ++i)
+                add_group(together[i], trace, i, joint, net);
+        }
+        return taken;
+    }
+
+    void add_group(const SpotGroup& group, const Trace& spots, int output, const JointMarket& joint,
+                   NetValues& net) {
+        const auto is_sound = [](float log_return) {
+            return log_return < 100 && log_return > -1e30F;
+        };
+        if (std::ranges::all_of(spots.row(spots.marks().back(), output), is_sound)) {
+            parallel_for(net.at.size(), workshop_.threads, [&](std::size_t time, unsigned) {
+                add_plain_values(group.trades, spots, output, joint.times, net, time);
+            });
+        } else {
+            for (const std::size_t index : group.indices)
+                result_.trades[index] = FieldError("underlying", "overflows on some path");
+        }
+        advance(group.indices.size());
+    }
+
+    std::size_t add_regressed(std::span<const Member> members, const JointMarket& joint,
+                              NetValues& net) {
+        struct Entry {
+            std::size_t index;
+            RegressedTrade trade;
+            std::shared_ptr<const ExercisePlan> exercise;
+            std::size_t fitted_at;
+        };
+        std::vector<Entry> entries;
+        std::size_t taken = 0;
+        std::size_t spare = 0;
+        for (std::size_t size = 0; taken < members.size() && size < budget_; ++taken) {
+            const Member& member = members[taken];
+            if (!member.needs) continue;
+            try {
+                RegressedTrade trade(member.position, member.needs->horizon, member.weight,
+                                     net.dates, joint, settings_, workshop_.planner);
+                const std::size_t floats = trade.trace().training().outputs() + trade.fitted_size();
+                require(floats <= most_trade_floats, "paths",
+                        "so many on so many dates take too much memory: lower --paths or --dates");
+                size += floats;
+                entries.push_back({member.index, std::move(trade),
+                                   workshop_.planner.plan(member.position, settings_).exercise,
+                                   spare});
+                spare += entries.back().trade.fitted_size();
+            } catch (const FieldError& error) {
+                result_.trades[member.index] = error;
+                continue;
+            }
+            if (joint.drivers.agrees_with(member.position.market)) continue;
+            std::get<TradeValue>(result_.trades[member.index])
+                .warnings.emplace_back(
+                    "it keeps a correlation of its own, so its underlyings follow those of the "
+                    "other trades only in part");
+        }
+
+        std::vector<Training> trainings;
+        std::vector<Trace*> traces;
+        for (Entry& entry : entries) {
+            if (entry.exercise) trainings.push_back(entry.exercise->training());
+            traces.push_back(&entry.trade.trace());
+        }
+        if (!trainings.empty()) {
+            const std::vector<Rule> rules = workshop_.device.train(trainings, settings_.seed);
+            auto rule = rules.begin();
+            for (Entry& entry : entries) {
+                if (entry.exercise) entry.trade.trace().follow(*rule++);
+            }
+        }
+        float* fitted = simulate(traces, spare);
+        parallel_for(entries.size(), workshop_.threads, [&](std::size_t i, unsigned) {
+            TradeOutcome& outcome = result_.trades[entries[i].index];
+            try {
+                const Figure value = entries[i].trade.fit(fitted + entries[i].fitted_at);
+                std::get<TradeValue>(outcome).value = value;
+            } catch (const FieldError& error) {
+                outcome = error;
+            }
+        });
+        parallel_for(net.at.size(), workshop_.threads, [&](std::size_t time, unsigned) {
+            for (const Entry& entry : entries) {
+                if (std::holds_alternative<TradeValue>(result_.trades[entry.index]))
+                    entry.trade.add_to(net, time);
+            }
+        });
+        advance(entries.size());
+        return taken;
+    }
+
+    void advance(std::size_t trades) {
+        done_ += static_cast<double>(trades) / static_cast<double>(trades_.size());
+        if (workshop_.on_progress) workshop_.on_progress(std::min(done_, 1.0));
+    }
+
+    std::span<const Trade> trades_;
+    const Market& market_;
+    MarketIndex index_;
+    const Request& request_;
+    const Settings& settings_;
+    const Workshop& workshop_;
+    std::size_t budget_;
+    std::vector<float> room_;
+    double done_ = 0;
+    Exposure result_;
+};
+
+}  // namespace
+
+std::uint64_t paths_of(const Settings& settings) {
+    constexpr std::uint64_t unit = 128 * replicates;
+    return (settings.paths.value_or(usual_paths) + unit - 1) / unit * unit;
+}
+
+Exposure measure(std::span<const Trade> trades, const Market& market, const Request& request,
+                 const Settings& settings, const Workshop& workshop) {
+    return SetMeter(trades, market, request, settings, workshop).run();
+}
+
+}  // namespace ulam::exposure

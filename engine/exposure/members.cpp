@@ -1,0 +1,89 @@
+#include "engine/exposure/members.hpp"
+
+#include <algorithm>
+
+#include "engine/exposure/regressed.hpp"
+#include "engine/parallel.hpp"
+
+namespace ulam::exposure {
+namespace {
+
+bool is_domestic(const Position& position, const Market& market) {
+    return market.currency.empty() || position.market.currency == market.currency;
+}
+
+/// A share is priced by its spot alone, but has no future without these.
+void require_dynamics(const Trade& trade, const Position& position, const Market& market) {
+    const std::string& name = position.market.underlyings.front().name;
+    const auto is_it = [&](const Underlying& underlying) { return underlying.name == name; };
+    require(!trade.quotes.vol.empty() || std::ranges::any_of(market.underlyings, is_it), "vol",
+            "is missing: the future values of a stock depend on it");
+    require(trade.quotes.rate || market.rate || !is_domestic(position, market), "rate",
+            "is missing from both the trade and the market");
+}
+
+Member member_of(std::size_t at, const Trade& trade, const Market& market, const MarketIndex& index,
+                 const Settings& settings, Planner& planner, TradeValue& outcome) {
+    Member member{at, index.resolve(trade), {}};
+    const Position& position = member.position;
+    const Timeline timeline = position.market.timeline();
+    member.weight.units = trade.quantity * position.fx;
+    if (trade.quotes.rate && is_domestic(position, market))
+        member.weight.own_rate = rate_curve(position.market.rate.value(), timeline, "rate");
+    if (std::holds_alternative<Stock>(position.terms)) require_dynamics(trade, position, market);
+
+    Plan plan = planner.plan(position, settings);
+    require(std::abs(member.weight.units) * std::max(plan.size, 1.0) < 1e25, "quantity",
+            "is so large that its netting set's sums would overflow");
+    outcome.warnings = std::move(plan.warnings);
+    member.plain = PlainTrade::of(position);
+    if (member.plain) {
+        if (std::isfinite(member.plain->paid)) member.maturity = member.plain->paid;
+        outcome.method = "formula";
+        outcome.value.value = member.plain->at(0, member.weight.units)(0);
+        return member;
+    }
+    Needs& needs =
+        member.needs.emplace(planner.record(position, settings), settings.steps_per_year);
+    needs.longest_step = std::min(needs.longest_step, needs.horizon / fewest_hedges);
+    member.maturity = payment_time(position, needs.horizon);
+    outcome.method = "regression";
+    return member;
+}
+
+}  // namespace
+
+std::vector<Member> members_of(const NettingSet& set, std::span<const Trade> trades,
+                               const Market& market, const MarketIndex& index,
+                               const Settings& settings, const Workshop& workshop,
+                               std::span<TradeOutcome> outcomes) {
+    std::vector<std::optional<Member>> checked(set.trades.size());
+    parallel_for(checked.size(), workshop.threads, [&](std::size_t i, unsigned) {
+        const std::size_t at = set.trades[i];
+        try {
+            checked[i] = member_of(at, trades[at], market, index, settings, workshop.planner,
+                                   outcomes[at].emplace<TradeValue>());
+        } catch (const FieldError& error) {
+            outcomes[at] = error;
+        }
+    });
+    std::vector<Member> members;
+    for (std::optional<Member>& member : checked) {
+        if (member) members.push_back(std::move(*member));
+    }
+    return members;
+}
+
+ir::Curve discount_rate(std::span<const Member> members, const Market& market, double horizon) {
+    const auto has_own = [](const Member& member) { return member.weight.own_rate.has_value(); };
+    const auto first = std::ranges::find_if(members, has_own);
+    if (first != members.end() && (!market.rate || std::ranges::all_of(members, has_own)))
+        return first->weight.own_rate.value();
+    require(market.rate.has_value(), "rate",
+            "is missing from the market: exposure is discounted in the reporting currency");
+    TermStructure rate = market.rate.value();
+    restate_as_act_365(rate, market.day_count, market.timeline(), horizon);
+    return rate_curve(rate, market.timeline(), "rate");
+}
+
+}  // namespace ulam::exposure

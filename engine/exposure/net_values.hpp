@@ -1,0 +1,61 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "engine/exposure/dates.hpp"
+
+namespace ulam::exposure {
+
+/// What turns a trade's discounted unit values into its netting set's.
+struct Weight {
+    /// The quantity, times the price of its currency.
+    double units = 0;
+    /// Only if it has a rate of its own: that, and the set's.
+    std::optional<ir::Curve> own_rate = {};
+    const ir::Curve* rate = nullptr;
+
+    [[nodiscard]] double at(double time) const {
+        return own_rate ? units * std::exp(own_rate->at(time) - rate->at(time)) : units;
+    }
+};
+
+/// Sums over a netting set's trades, for each path. All are discounted to today.
+struct NetValues {
+    struct AtTime {
+        /// With what is paid at this very time.
+        std::vector<double> value;
+        /// What the paths went on to pay, hedged, less their fitted values.
+        std::vector<float> residual;
+        /// Only on a date of the profile: what is paid then, and what was since its margin call.
+        std::vector<double> due;
+        std::vector<double> paid_since_call;
+        /// The position of that call among the times.
+        std::size_t call = 0;
+    };
+
+    NetValues(const Dates& valued, std::size_t paths) : dates(valued), at(valued.times.size()) {
+        for (AtTime& one : at) {
+            one.value.resize(paths);
+            one.residual.resize(paths);
+        }
+        for (const auto& [now, call] : dates.profile) {
+            at[now].due.resize(paths);
+            at[now].paid_since_call.resize(call == now ? 0 : paths);
+            at[now].call = call;
+        }
+    }
+
+    const Dates& dates;
+    /// One for each of `dates.times`.
+    std::vector<AtTime> at;
+};
+
+/// `sums` may be empty, and so may `numbers`, which then stands for zeros.
+template <class Sum, class Number>
+void add_scaled(std::vector<Sum>& sums, double factor, std::span<Number> numbers) {
+    if (numbers.empty()) return;
+    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += static_cast<Sum>(factor * numbers[i]);
+}
+
+}  // namespace ulam::exposure

@@ -1,0 +1,243 @@
+#include "io/exposure/counterparties.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "io/convert.hpp"
+#include "io/json.hpp"
+#include "io/record.hpp"
+#include "io/table.hpp"
+#include "models/limits.hpp"
+
+namespace ulam::io {
+namespace {
+
+constexpr std::array<std::string_view, 12> party_fields = {
+    "netting_set",   "counterparty",     "time",          "tenor",
+    "spread",        "hazard_rate",      "recovery",      "threshold",
+    "own_threshold", "minimum_transfer", "margin_period", "independent_amount"};
+
+/// The rows of one name.
+struct Party {
+    std::string name;
+    std::size_t line;
+    std::map<std::string_view, double> terms = {};
+    /// "spread" or "hazard_rate", and its quotes by time. A flat one has the time 0.
+    std::string_view quoted = {};
+    std::map<double, double> quotes = {};
+
+    [[nodiscard]] std::optional<double> term(std::string_view field) const {
+        const auto found = terms.find(field);
+        return found == terms.end() ? std::nullopt : std::optional(found->second);
+    }
+};
+
+/// The number before `unit`, as in "120bp".
+std::optional<double> number_in(const Node& node, std::string_view unit, Notation notation) {
+    const std::string_view text = node.text;
+    if (text.size() <= unit.size() || !same_word(text.substr(text.size() - unit.size()), unit))
+        return std::nullopt;
+    const Number number = parse_number(trim(text.substr(0, text.size() - unit.size())), notation);
+    return number.status == Number::Status::valid ? std::optional(number.value) : std::nullopt;
+}
+
+double years_of_tenor(const Node& node, Notation notation, const Timeline& timeline) {
+    if (const auto months = number_in(node, "m", notation)) return *months / 12;
+    if (const auto years = number_in(node, "y", notation)) return *years;
+    Time time;
+    convert(node, {"time", notation}, time);
+    return timeline.years(time, "time");
+}
+
+void add_quote(Record& row, Notation notation, const Timeline& timeline, Party& party) {
+    const Node* spread = row.take("spread");
+    const Node* hazard = row.take("hazard_rate");
+    const Node* time = row.take("time");
+    require(spread || hazard || !time, "spread", "is missing: a `time` needs it, or `hazard_rate`");
+    if (!spread && !hazard) return;
+    const std::string_view field = spread ? "spread" : "hazard_rate";
+    require(!(spread && hazard) && (party.quoted.empty() || party.quoted == field), field,
+            "a curve has either spreads or hazard rates");
+    party.quoted = field;
+    double quote = 0;
+    const Node& node = spread ? *spread : *hazard;
+    auto points = number_in(node, "bp", notation);
+    if (!points) points = number_in(node, "bps", notation);
+    if (!points) convert(node, {field, notation}, quote);
+    quote = points ? *points / 1e4 : quote;
+    require_non_negative(quote, field);
+    require(quote < 1, field, "is 100% a year or more: write 120bp, 1.2% or 0.012");
+
+    const double years = time ? years_of_tenor(*time, notation, timeline) : 0;
+    require(!time || (years > same_time && years <= limits::years), "time",
+            "must be after today, and within 200 years");
+    require(party.quotes.emplace(years, quote).second, field, "is given twice for this name");
+    require(party.quotes.size() == 1 || !party.quotes.contains(0), "time",
+            "is missing: each row of a curve needs one");
+}
+
+void add_terms(Record& row, Notation notation, Party& party) {
+    for (const std::string_view field : std::span(party_fields).subspan(6)) {
+        const Node* node = row.take(field);
+        if (!node) continue;
+        double number = HUGE_VAL;
+        if (!field.ends_with("threshold") || !same_word(node->text, "none")) {
+            convert(*node, {field, notation}, number);
+            require_non_negative(number, field);
+            require(field == "recovery" || !node->text.ends_with('%'), field,
+                    "cannot be a percentage");
+        }
+        require(field != "recovery" || number < 1, field, "must be below 1: write 40% or 0.4");
+        require(field != "margin_period" || (number <= 520 && number == std::floor(number)), field,
+                "must be a whole number of business days, at most 520");
+        require(party.terms.emplace(field, number).first->second == number, field,
+                "differs from that of an earlier row of this name");
+    }
+}
+
+std::optional<exposure::Credit> credit_of(const Party& party) {
+    const std::optional<double> recovery = party.term("recovery");
+    require(recovery || party.quotes.empty(), "recovery", "is missing: a credit curve needs it");
+    if (!recovery) return std::nullopt;
+    require(!party.quotes.empty(), "spread", "is missing: `recovery` needs it, or `hazard_rate`");
+    exposure::Credit credit = {{ir::Curve::Kind::rate, {}}, *recovery};
+    double before = 0;
+    double total = 0;
+    for (const auto& [written, quote] : party.quotes) {
+        const double time = written > 0 ? written : 1;
+        const double next = party.quoted == "spread" ? quote * time / (1 - *recovery)
+                                                     : total + quote * (time - before);
+        require(
+            next >= total, "spread",
+            fmt::format("falls so fast by time {:g} that the chance of default would too", time));
+        credit.hazard.nodes.push_back({time, next / time});
+        before = time;
+        total = next;
+    }
+    return credit;
+}
+
+std::optional<exposure::Collateral> collateral_of(const Party& party) {
+    if (party.terms.size() == party.terms.count("recovery")) return std::nullopt;
+    const std::optional<double> threshold = party.term("threshold");
+    const std::optional<double> days = party.term("margin_period");
+    require(threshold.has_value(), "threshold",
+            "is missing: collateral needs an amount, or `none`");
+    require(days.has_value(), "margin_period", "is missing: collateral needs it, in business days");
+    return exposure::Collateral{*threshold, party.term("own_threshold").value_or(*threshold),
+                                party.term("minimum_transfer").value_or(0),
+                                party.term("independent_amount").value_or(0),
+                                *days / business_days_a_year};
+}
+
+class PartyReader {
+public:
+    PartyReader(const std::string& path, const Timeline& timeline)
+        : file_(read_text(path)), timeline_(timeline) {}
+
+    Counterparties run() && {
+        result_.file = file_.name;
+        looks_like_json(file_.text) ? read_json() : read_csv();
+        if (parties_.empty()) fail(1, "the file has no netting sets");
+        for (const Party& party : parties_) {
+            try {
+                const auto collateral = collateral_of(party);
+                if (!same_word(party.name, "own")) {
+                    result_.sets.push_back({party.name, {}, collateral, credit_of(party)});
+                    continue;
+                }
+                require(!collateral, "threshold", "belongs to a netting set, as `own_threshold`");
+                result_.own = credit_of(party);
+            } catch (const FieldError& error) {
+                fail(party.line, error.what());
+            }
+        }
+        return std::move(result_);
+    }
+
+private:
+    [[noreturn]] void fail(std::size_t line, std::string_view what) const {
+        throw InputError(located(file_.name, line, what));
+    }
+
+    void add_row(const Node& object, Notation notation) {
+        try {
+            require(object.kind == Node::Kind::object, "netting_sets", "each must be an object");
+            Record row(object, party_fields);
+            row.substitute("counterparty", "netting_set");
+            row.substitute("tenor", "time");
+            const Node* node = row.take("netting_set");
+            require(node != nullptr, "netting_set", "is missing");
+            std::string name;
+            convert(*node, {"netting_set"}, name);
+            if (same_word(name, "own")) name = "own";
+            const auto [entry, is_new] = positions_.emplace(name, parties_.size());
+            if (is_new) parties_.push_back({name, object.line});
+            add_quote(row, notation, timeline_, parties_[entry->second]);
+            add_terms(row, notation, parties_[entry->second]);
+        } catch (const FieldError& error) {
+            const auto* placed = dynamic_cast<const NodeError*>(&error);
+            fail(placed ? placed->line() : object.line, error.what());
+        }
+    }
+
+    void read_json() {
+        const Node root = parse_json(file_);
+        if (root.kind != Node::Kind::list)
+            fail(root.line, "expected a list of objects, one for each row");
+        for (const Node& row : root.items) add_row(row, {});
+    }
+
+    void read_csv() {
+        const auto is_field = [](std::string_view name) { return is_among(name, party_fields); };
+        const std::optional<CsvReader> header = find_header(file_.text, is_field);
+        if (!header) fail(1, "found no header row with a 'netting_set' column");
+        const std::span<const Node> names = header->cells();
+        std::vector<std::size_t> numeric;
+        for (std::size_t i = 0; i < names.size(); ++i) {
+            const std::string& name = names[i].text;
+            if (is_among(name, std::span(party_fields).subspan(2))) numeric.push_back(i);
+            if (name.empty() || is_field(name)) continue;
+            if (std::ranges::any_of(party_fields, [&](auto field) { return is_near(name, field); }))
+                fail(header->line(), in_quotes(name) + ": " + suggestion(name, party_fields));
+            result_.warnings.push_back(
+                fmt::format("{}: the column {} is not read", file_.name, in_quotes(name)));
+        }
+        const Notation notation = find_notation(*header, numeric);
+        const std::size_t widest = std::max(names.size(), usual_width(*header));
+        for (CsvReader rows = *header; rows.next();) {
+            const std::span<const Node> cells = rows.cells();
+            if (std::ranges::equal(cells, names, {}, &Node::text, &Node::text)) continue;
+            const auto rest = cells.subspan(1);
+            if (cells[0].text.starts_with('#') && std::ranges::all_of(rest, &Node::is_blank))
+                continue;
+            if (rows.has_open_quote()) fail(rows.line(), "row: a quote is opened and not closed");
+            if (cells.size() < names.size() || cells.size() > widest ||
+                !std::ranges::all_of(cells.subspan(names.size()), &Node::is_blank)) {
+                fail(rows.line(),
+                     fmt::format("row: has {} cells for {} columns", cells.size(), names.size()));
+            }
+            Node row = {Node::Kind::object, rows.line()};
+            for (std::size_t i = 0; i < names.size(); ++i) {
+                if (is_field(names[i].text)) row.items.emplace_back(cells[i]).key = names[i].text;
+            }
+            add_row(row, notation);
+        }
+    }
+
+    TextFile file_;
+    const Timeline& timeline_;
+    std::vector<Party> parties_;
+    std::map<std::string, std::size_t> positions_;
+    Counterparties result_;
+};
+
+}  // namespace
+
+Counterparties read_counterparties(const std::string& path, const Timeline& timeline) {
+    return PartyReader(path, timeline).run();
+}
+
+}  // namespace ulam::io

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/exposure/netting.hpp"
+
+namespace ulam::io {
+
+struct Counterparties {
+    /// As it appears in messages.
+    std::string file;
+    /// Without trades.
+    std::vector<exposure::NettingSet> sets;
+    std::optional<exposure::Credit> own;
+    std::vector<std::string> warnings;
+};
+
+/// Credit curves and collateral terms, as CSV or JSON: see docs/exposure.md. Throws `InputError`.
+Counterparties read_counterparties(const std::string& path, const Timeline& timeline);
+
+}  // namespace ulam::io

@@ -1,0 +1,109 @@
+#include "io/exposure/netting_sets.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "io/spelling.hpp"
+#include "io/text.hpp"
+
+namespace ulam::io {
+namespace {
+
+std::optional<std::size_t> netting_column(const Book& book,
+                                          const std::optional<std::string>& wanted) {
+    const std::vector<std::string>& columns = book.extra_columns;
+    const std::vector<std::string> names =
+        wanted ? std::vector{*wanted} : std::vector<std::string>{"netting_set", "counterparty"};
+    for (const std::string& name : names) {
+        for (std::size_t i = 0; i < columns.size(); ++i) {
+            if (same_word(columns[i], name)) return i;
+        }
+        for (const std::string& column : columns) {
+            if (!is_near(column, name)) continue;
+            throw InputError(fmt::format(
+                "{}: the column {} is nearly '{}': rename it, or give it to --netting-by",
+                book.file, in_quotes(column), name));
+        }
+    }
+    if (!wanted) return std::nullopt;
+    throw InputError(fmt::format("--netting-by: {} has no column {} besides the trades' own fields",
+                                 book.file, in_quotes(*wanted)));
+}
+
+}  // namespace
+
+Netting netting_of(const Book& book, const std::optional<std::string>& column,
+                   const std::optional<Counterparties>& counterparties) {
+    const std::optional<std::size_t> position = netting_column(book, column);
+    Netting netting;
+    for (const std::string& warning : book.warnings) {
+        const bool is_ours = position && book.extra_columns.size() == 1 &&
+                             warning.ends_with("prices: " + in_quotes(book.extra_columns[0]));
+        if (!is_ours) netting.warnings.push_back(warning);
+    }
+    std::string only = "book";
+    if (!position && counterparties && !counterparties->sets.empty()) {
+        if (counterparties->sets.size() > 1) {
+            throw InputError(
+                fmt::format("{} has no `netting_set` column, but {} has several netting sets",
+                            book.file, counterparties->file));
+        }
+        only = counterparties->sets.front().name;
+    }
+
+    std::vector<exposure::NettingSet>& sets = netting.request.sets;
+    std::map<std::string, std::size_t> named;
+    std::size_t alone = 0;
+    const auto set_of = [&](const Row& row, const std::string& id) {
+        const std::string name = !position                       ? only
+                                 : *position < row.extras.size() ? row.extras[*position]
+                                                                 : "";
+        const std::size_t next = sets.size();
+        if (!name.empty() && !named.emplace(name, next).second) return named.at(name);
+        alone += name.empty() ? 1 : 0;
+        sets.push_back({name.empty() ? "(" + id + ")" : name});
+        netting.unread.push_back(0);
+        return next;
+    };
+    for (std::size_t i = 0; i < book.trades.size(); ++i) {
+        const std::size_t set = set_of(book.rows[i], book.trades[i].id);
+        sets[set].trades.push_back(i);
+    }
+    if (alone > 0) {
+        netting.warnings.push_back(fmt::format(
+            "{}: {} of its trades name no netting set, so each stands alone", book.file, alone));
+    }
+    for (const Refusal& refusal : book.refused) {
+        if (position &&
+            (*position >= refusal.row.extras.size() || refusal.row.extras[*position].empty())) {
+            // It may belong to any.
+            for (std::size_t& count : netting.unread) ++count;
+            continue;
+        }
+        const std::size_t set = set_of(refusal.row, refusal.id);
+        ++netting.unread[set];
+    }
+    if (!counterparties) return netting;
+
+    netting.credit_file = counterparties->file;
+    netting.request.own_credit = counterparties->own;
+    netting.warnings.insert(netting.warnings.end(), counterparties->warnings.begin(),
+                            counterparties->warnings.end());
+    for (const exposure::NettingSet& terms : counterparties->sets) {
+        const auto found = named.find(terms.name);
+        if (found == named.end()) continue;
+        sets[found->second].collateral = terms.collateral;
+        sets[found->second].credit = terms.credit;
+        named.erase(found);
+    }
+    for (const auto& [name, set] : named) {
+        netting.warnings.push_back(
+            fmt::format("{} has no row for {}, which so has no collateral and no CVA",
+                        counterparties->file, in_quotes(name)));
+    }
+    return netting;
+}
+
+}  // namespace ulam::io
