@@ -11,6 +11,7 @@ add_executable(ulam
   cli/book_job.cpp
   cli/command_line.cpp
   cli/console.cpp
+  cli/convergence.cpp
   cli/devices.cpp
   cli/explain.cpp
   cli/exposure.cpp

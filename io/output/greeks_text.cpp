@@ -6,7 +6,7 @@
 #include <map>
 
 #include "io/output/greeks.hpp"
-#include "io/output/text_table.hpp"
+#include "io/output/report_table.hpp"
 
 namespace ulam::io {
 namespace {
@@ -67,22 +67,14 @@ public:
         }
     }
 
-    void write(Sink& sink) const {
+    [[nodiscard]] GreekTables filled() && {
         std::vector<Heading> headings = {
             {"id", Align::left}, {"underlying", Align::left}, {"delta"}};
         for (const std::string_view name : usual) headings.push_back({desk_name(name)});
-        write_rows(headings, usual_, sink);
-        write_rows(
-            {{"id", Align::left}, {"sensitivity", Align::left}, {"to", Align::left}, {"value"}},
-            others_, sink);
-    }
-
-    static void write_rows(const std::vector<Heading>& headings, const std::vector<Cells>& rows,
-                           Sink& sink) {
-        if (rows.empty()) return;
-        write_table(
-            headings, rows.size(), [&](std::size_t index) { return rows[index]; }, sink);
-        sink.write("\n");
+        return {
+            {headings, std::move(usual_)},
+            {{{"id", Align::left}, {"sensitivity", Align::left}, {"to", Align::left}, {"value"}},
+             std::move(others_)}};
     }
 
 private:
@@ -102,7 +94,33 @@ std::vector<NetSensitivity> position_greeks(const Report::Line& line) {
     return result;
 }
 
-void write_checks(const Report& report, Sink& sink) {
+Tables tables_of_trades(const Report& report) {
+    Tables tables;
+    for (const Report::Line& line : report.lines) {
+        if (line.price && line.price->greeks) tables.add(line.id, position_greeks(line));
+    }
+    return tables;
+}
+
+void write_unless_empty(const FilledTable& table, Sink& sink) {
+    if (table.rows.empty()) return;
+    write_table(
+        table.headings, table.rows.size(), [&](std::size_t index) { return table.rows[index]; },
+        sink);
+    sink.write("\n");
+}
+
+}  // namespace
+
+GreekTables greeks_of_trades(const Report& report) { return tables_of_trades(report).filled(); }
+
+GreekTables greeks_of_book(const Report& report) {
+    Tables tables;
+    tables.add(whole_book, report.valuation.greeks);
+    return std::move(tables).filled();
+}
+
+FilledTable greek_checks(const Report& report) {
     std::vector<Cells> rows;
     for (const Report::Line& line : report.lines) {
         for (std::size_t i = 0; line.check && i < line.check->greeks.size(); ++i) {
@@ -117,26 +135,23 @@ void write_checks(const Report& report, Sink& sink) {
                             std::string(word_of(check.verdict))});
         }
     }
-    Tables::write_rows({{"id", Align::left},
-                        {"derivative", Align::left},
-                        {"underlying", Align::left},
-                        {"of one unit"},
-                        {"reference"},
-                        {"allowed"},
-                        {"verdict", Align::left}},
-                       rows, sink);
+    return {{{"id", Align::left},
+             {"derivative", Align::left},
+             {"underlying", Align::left},
+             {"of one unit"},
+             {"reference"},
+             {"allowed"},
+             {"verdict", Align::left}},
+            std::move(rows)};
 }
 
-}  // namespace
-
 void write_greek_tables(const Report& report, Sink& sink) {
-    Tables tables;
-    for (const Report::Line& line : report.lines) {
-        if (line.price && line.price->greeks) tables.add(line.id, position_greeks(line));
-    }
+    Tables tables = tables_of_trades(report);
     tables.add(whole_book, report.valuation.greeks);
-    tables.write(sink);
-    write_checks(report, sink);
+    const GreekTables filled = std::move(tables).filled();
+    write_unless_empty(filled.usual, sink);
+    write_unless_empty(filled.others, sink);
+    write_unless_empty(greek_checks(report), sink);
 }
 
 std::vector<std::string> net_greek_lines(const Report& report) {

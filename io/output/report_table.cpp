@@ -1,3 +1,5 @@
+#include "io/output/report_table.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -5,7 +7,6 @@
 
 #include "io/output/escape.hpp"
 #include "io/output/greeks.hpp"
-#include "io/output/text_table.hpp"
 
 namespace ulam::io {
 namespace {
@@ -43,9 +44,7 @@ std::vector<std::string> cells_of(const Report& report, const Report::Line& line
     return cells;
 }
 
-}  // namespace
-
-void write_table(const Report& report, Sink& sink) {
+std::vector<Heading> own_headings(const Report& report) {
     std::vector<Heading> headings = {
         {"id", Align::left}, {"type", Align::left}, {"price"}, {"std_error"}};
     for (std::string& title : optional_titles(report)) headings.push_back({std::move(title)});
@@ -63,18 +62,28 @@ void write_table(const Report& report, Sink& sink) {
                                          {"step_bias"},
                                          {"method", Align::left}});
     }
-    const std::size_t own_columns = headings.size();
+    return headings;
+}
+
+}  // namespace
+
+std::vector<Heading> trade_headings(const Report& report) {
+    std::vector<Heading> headings = own_headings(report);
     for (const std::string& name : report.book.extra_columns)
         headings.push_back({name, Align::left});
+    return headings;
+}
 
-    const auto row = [&](std::size_t index) {
-        const Report::Line& line = report.lines[index];
-        std::vector<std::string> cells = cells_of(report, line);
-        cells.resize(own_columns);
-        cells.insert(cells.end(), line.row.extras.begin(), line.row.extras.end());
-        return cells;
-    };
-    write_table(headings, report.lines.size(), row, sink);
+std::vector<std::string> trade_cells(const Report& report, const Report::Line& line) {
+    std::vector<std::string> cells = cells_of(report, line);
+    if (line.refusal) cells.resize(own_headings(report).size());
+    cells.insert(cells.end(), line.row.extras.begin(), line.row.extras.end());
+    return cells;
+}
+
+void write_table(const Report& report, Sink& sink) {
+    const auto row = [&](std::size_t index) { return trade_cells(report, report.lines[index]); };
+    write_table(trade_headings(report), report.lines.size(), row, sink);
     sink.write("\n");
     write_greek_tables(report, sink);
     for (const std::string& line : report.summary()) sink.write(printable(line) + '\n');

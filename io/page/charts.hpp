@@ -21,6 +21,7 @@ struct Axis {
         log,
         percent,  ///< 0.2 is shown as 20%
         date,     ///< values are `day_number`s
+        count,    ///< ticks are whole numbers
     };
     /// With the unit, as in "Exposure (USD)".
     std::string title = {};

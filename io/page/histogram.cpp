@@ -113,7 +113,8 @@ Markup draw(const Histogram& chart) {
             count_text(bins.below), count_text(bins.above), amount(*least), amount(*most)));
     }
     const Scale x({chart.axis}, {bins.start, bins.edge(bins.all.size())});
-    const Scale y({chart.counted}, {0, *std::max_element(bins.all.begin(), bins.all.end())}, 1);
+    const Scale y({chart.counted, Axis::Kind::count},
+                  {0, *std::max_element(bins.all.begin(), bins.all.end())});
     Markup marks = draw_bins(bins, x, y);
     marks += draw_levels(levels, x);
     return figure("histogram", chart.title, chart.caption,

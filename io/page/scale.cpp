@@ -26,7 +26,9 @@ std::string tick_label(double value, double step, double largest) {
     return io::with_commas(value, decimals_of_step(step));
 }
 
-std::vector<Tick> linear_ticks(double low, double high, double least_step, bool in_percent) {
+std::vector<Tick> linear_ticks(double low, double high, Axis::Kind kind) {
+    const bool in_percent = kind == Axis::Kind::percent;
+    const double least_step = kind == Axis::Kind::count ? 1 : 0;
     const double step = round_step(std::max((high - low) / most_ticks, least_step));
     const double largest = std::max(std::abs(low), std::abs(high));
     const double unit = in_percent ? 100 : 1;
@@ -41,7 +43,8 @@ std::vector<Tick> linear_ticks(double low, double high, double least_step, bool 
 
 /// Between two powers of ten.
 std::vector<Tick> log_ticks(double low, double high) {
-    if (high - low < 1) return linear_ticks(std::pow(10, low), std::pow(10, high), 0, false);
+    if (high - low < 1)
+        return linear_ticks(std::pow(10, low), std::pow(10, high), Axis::Kind::linear);
     const auto stride = static_cast<int>(std::ceil((high - low) / most_ticks));
     std::vector<Tick> ticks;
     for (auto power = static_cast<int>(std::floor(low)); power <= high; ++power) {
@@ -106,7 +109,7 @@ void Extent::include(double value) {
     high = std::max(high, value);
 }
 
-Scale::Scale(const Axis& axis, Extent extent, double least_step) : axis_(axis) {
+Scale::Scale(const Axis& axis, Extent extent) : axis_(axis) {
     const bool is_log = axis.kind == Axis::Kind::log;
     const bool is_date = axis.kind == Axis::Kind::date;
     if (axis.includes_zero && !is_log && !is_date) extent.include(0);
@@ -123,7 +126,7 @@ Scale::Scale(const Axis& axis, Extent extent, double least_step) : axis_(axis) {
     high_ += room;
     ticks_ = is_log    ? log_ticks(low_, high_)
              : is_date ? date_ticks(low_, high_)
-                       : linear_ticks(low_, high_, least_step, axis.kind == Axis::Kind::percent);
+                       : linear_ticks(low_, high_, axis.kind);
 }
 
 double Scale::place(double value) const {

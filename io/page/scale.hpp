@@ -30,8 +30,8 @@ struct Tick {
 /// Places values along an axis, with a little room at either end.
 class Scale {
 public:
-    /// `extent` holds values that `can_draw`, at least one. Ticks are `least_step` apart or more.
-    Scale(const Axis& axis, Extent extent, double least_step = 0);
+    /// `extent` holds values that `can_draw`, at least one.
+    Scale(const Axis& axis, Extent extent);
 
     /// In percent of the axis, from its low end, and held within it.
     [[nodiscard]] double place(double value) const;

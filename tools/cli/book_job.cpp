@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "io/output/greeks.hpp"
+#include "io/page/book_pages.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/convergence.hpp"
 
 namespace ulam::cli {
 namespace {
@@ -38,6 +40,7 @@ BookJob::BookJob(const Options& options)
       format(options.output_format()),
       engine(options.device_choice(), options.thread_limit()),
       sink(options.output_path()),
+      page_file(options),
       book(read_book(options)) {}
 
 PricedBook BookJob::price() {
@@ -65,6 +68,10 @@ ExitStatus BookJob::report(const PricedBook& priced, const cpu_ref::Checks* chec
     if (format == io::Format::csv) {
         for (const std::string& line : io::net_greek_lines(results)) say("note", line);
         for (const std::string& line : results.summary()) say("note", line);
+    }
+    if (page_file.wanted()) {
+        page_file.write(checks ? page::validation_page(results)
+                               : page::price_page(results, trace_convergence(results, engine)));
     }
     const bool all_well = results.refusals.empty() && results.count(cpu_ref::Verdict::fail) == 0;
     return all_well ? done : some_trades_failed;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tools/cli/options.hpp"
+#include "tools/cli/page_file.hpp"
 
 namespace ulam::cli {
 
@@ -12,13 +13,15 @@ struct BookJob {
     explicit BookJob(const Options& options);
 
     [[nodiscard]] PricedBook price();
-    /// Writes the results, then says the refusals and warnings. `checks` may be null.
+    /// Writes the results, then says the refusals and warnings, then writes any page. `checks` may
+    /// be null.
     ExitStatus report(const PricedBook& priced, const cpu_ref::Checks* checks);
 
     Settings settings;
     io::Format format;
     Engine engine;
     io::Sink sink;
+    PageFile page_file;
     io::Book book;
 };
 
