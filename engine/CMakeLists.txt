@@ -11,6 +11,7 @@ add_library(ulam_engine STATIC
   cpu/fuse.cpp
   cpu/interpreter.cpp
   cpu/regress.cpp
+  cpu/reversal.cpp
   cpu/simd.cpp
   device.cpp
   doubts.cpp
@@ -39,7 +40,7 @@ add_library(ulam_engine STATIC
   variance_reduction.cpp)
 target_link_libraries(ulam_engine PUBLIC ulam_models PRIVATE hwy::hwy Boost::headers)
 # Unoptimised, the inner loops would make a debug build a hundred times slower.
-set_source_files_properties(cpu/interpreter.cpp cpu/regress.cpp cpu/simd.cpp
+set_source_files_properties(cpu/interpreter.cpp cpu/regress.cpp cpu/reversal.cpp cpu/simd.cpp
   PROPERTIES COMPILE_OPTIONS -O3)
 
 add_subdirectory(exact)

@@ -66,10 +66,18 @@ struct Block {
 /// The second half of an adjoint kernel. `finish` seeds it. Then the path goes back through its
 /// runs, on the same draws, and each block undoes its forward twin and passes the adjoints back.
 /// Adjoints are states, and so are the sums that gather those of the parameters.
+///
+/// While the adjoints that loops touch are zero, as for a path that pays nothing, loops do nothing.
+/// So paths first go back through the events alone. One that *wakes*, by getting such an adjoint,
+/// sets its adjoints aside there. Those that woke are then packed together, and go back through
+/// everything, each taking up its adjoints where it left them.
 struct Reverse {
     std::vector<Block> loops;
     std::vector<Block> events;
     Block start;
+    /// The lanes of the adjoints follow the forward states. Those that loops touch come first.
+    int first_adjoint = 0;
+    int first_quiet_adjoint = 0;
     /// The lanes of `Prepare::stretch_sums`, which a device takes and zeroes on leaving a stretch.
     /// It zeroes these and all later lanes before `finish`.
     int first_stretch_sum = 0;

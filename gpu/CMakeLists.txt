@@ -13,6 +13,7 @@ set(kernel_headers
   engine/layout.hpp
   engine/random/polynomials.hpp
   engine/random/streams.hpp
+  gpu/kernels/adjoint_path.cuh
   gpu/kernels/differentiate.cuh
   gpu/kernels/fold.cuh
   gpu/kernels/hardware.cuh

@@ -12,10 +12,17 @@ constexpr std::size_t most_tape_bytes = std::size_t{2} << 30;
 /// Of one job's sums by chunk, for each replicate.
 constexpr std::size_t most_chunk_sums = std::size_t{1} << 17;
 constexpr std::size_t block_threads = warps_per_block * 32;
+/// A warp packs the paths that wake in several tiles, unless their tapes are longer than this.
+constexpr std::size_t longest_packed_tape = 4096;
+constexpr unsigned packed_tiles = 4;
 
 JobRecord cut_adjoint(const Job& job) {
     const std::size_t width = AdjointSums::width(*job.simulation);
-    JobRecord record = cut(job, std::max<std::size_t>(most_chunk_sums / width, 1));
+    // A chunk has enough tiles to pack, where that leaves enough chunks to fill a card.
+    const std::size_t wanted = std::max<std::size_t>(job.paths.count / 1024, 16);
+    JobRecord record = cut(job, std::clamp<std::size_t>(most_chunk_sums / width, 1, wanted));
+    record.tape_length = static_cast<unsigned>(tape_length(*job.simulation));
+    record.kept_tiles = record.tape_length > longest_packed_tape ? 1 : packed_tiles;
     record.width = static_cast<unsigned>(width);
     return record;
 }
@@ -49,8 +56,10 @@ AdjointWave make_wave(std::span<const Job> jobs, std::span<const AdjointSums> re
         builder.add(jobs[i], record, {});
         folds.push_back({record.outputs, folded, record.chunks, replicates * record.width});
         folded += results[i].parameters.size() * sizeof(double);
-        std::size_t& length = tape_lengths[jobs[i].simulation->kernel.get()];
-        length = std::max(length, tape_length(*jobs[i].simulation));
+        const Kernel& kernel = *jobs[i].simulation->kernel;
+        const int kept = kept_numbers(kernel.reverse->first_stretch_sum, kernel.sampling, kernel.factors);
+        std::size_t& length = tape_lengths[&kernel];
+        length = std::max<std::size_t>(length, record.kept_tiles * (record.tape_length + kept));
     }
     result.fold_records = builder.append(folds);
     result.jobs = static_cast<unsigned>(jobs.size());

@@ -60,10 +60,17 @@ std::string reverse_source(const Kernel& kernel) {
                 tables = std::max(tables, instruction.index + instruction.width);
         }
     }
+    std::string taped;
+    for (std::size_t i = 0; i < reverse.loops.size(); ++i)
+        taped += fmt::format("loop == {} ? {} : ", i, reverse.loops[i].taped.size());
     return fmt::format(
-        R"(constexpr int first_stretch_sum = {};
+        R"(constexpr int first_adjoint = {};
+constexpr int first_quiet_adjoint = {};
+constexpr int first_stretch_sum = {};
 constexpr int first_shared_sum = {};
 constexpr int tables = {};
+
+ULAM_INLINE int taped_by_loop(int loop) {{ return {}0; }}
 
 ULAM_INLINE void undo_loop(int loop, Real* s, const Real* p, const Real* q, Real n, const Real* z,
                            Memory<Real>& m) {{
@@ -77,7 +84,7 @@ ULAM_INLINE void undo_start(Real* s, const Real* p) {{
 {}}}
 
 )",
-        reverse.first_stretch_sum, reverse.first_shared_sum, tables,
+        reverse.first_adjoint, reverse.first_quiet_adjoint, reverse.first_stretch_sum, reverse.first_shared_sum, tables, taped,
         loops_source(reverse.loops, true), events_source(kernel, reverse.events, true),
         block_source(reverse.start));
 }

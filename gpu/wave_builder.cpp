@@ -37,6 +37,7 @@ JobRecord cut(const Job& job, unsigned chunk_limit) {
     record.first_path = job.paths.first;
     record.paths = job.paths.count;
     record.fork = job.paths.fork;
+    record.steps = job.simulation->steps;
     record.chunk_paths = chunk_tiles * tile;
     record.chunks = (tiles + chunk_tiles - 1) / chunk_tiles;
     record.paths_per_thread = per_thread;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numbers>
 #include <stdexcept>
+#include <utility>
 
 namespace ulam {
 
@@ -59,7 +60,53 @@ Id Backward::widened(Id a, int width) {
 
 bool Backward::is_stop(Id id) const { return graph_.is_uniform(id) || graph_[id].op == Op::state; }
 
+void Backward::find_arms() {
+    constexpr Id unused = -2;
+    arms_.assign(pending_.empty() ? 0 : pending_.rbegin()->first + 1, unused);
+    for (const auto& seed : pending_) arms_[seed.first] = none;
+    for (auto id = static_cast<Id>(arms_.size()); id-- > 0;) {
+        const ir::Instruction& instruction = graph_[id];
+        if (arms_[id] == unused) continue;
+        if (arms_[id] != none &&
+            (is_stop(id) || !ir::is_lanewise(instruction.op) || instruction.op == Op::branch ||
+             instruction.op == Op::table || instruction.width != graph_[arms_[id]].width)) {
+            arms_[id] = none;
+        }
+        for (int slot = 0; slot < 3; ++slot) {
+            const Id operand = instruction.operands[slot];
+            if (!active_(operand)) continue;
+            const Id condition = instruction.operands[0];
+            const bool first_arm = instruction.op == Op::branch && slot == 1 &&
+                                   graph_[condition].width == instruction.width;
+            const Id arm = first_arm ? condition : arms_[id];
+            arms_[operand] = arms_[operand] == unused || arms_[operand] == arm ? arm : none;
+        }
+    }
+}
+
+Id Backward::arm_of(Id id) const { return id < std::ssize(arms_) ? arms_[id] : none; }
+
+/// All the branches come last, so that the work of their arms stays in one piece.
+void Backward::leave_arm() {
+    const Id condition = std::exchange(arm_, none);
+    std::map<Id, Id> parts = std::exchange(leaving_, {});
+    const auto adds_in_arm = [&](Id id) {
+        return graph_[id].width == graph_[condition].width && sum_of(id) != none;
+    };
+    for (auto& [id, part] : parts) {
+        if (adds_in_arm(id)) part = make(Op::add, sum_of(id), part);
+    }
+    for (const auto& [id, part] : parts) {
+        if (adds_in_arm(id)) {
+            sum_of(id) = make(Op::branch, condition, part, sum_of(id));
+        } else {
+            add(id, make(Op::branch, condition, part, number(0)));
+        }
+    }
+}
+
 Id& Backward::sum_of(Id id) {
+    if (arm_ != none && arm_of(id) != arm_) return leaving_.emplace(id, none).first->second;
     if (!is_stop(id)) return pending_.emplace(id, none).first->second;
     if (!adjoints.contains(id)) adjoints[id] = start_of_(id);
     return adjoints[id];
@@ -82,7 +129,8 @@ bool Backward::may_be_infinite(Id id) {
 
 void Backward::add(Id id, Id adjoint) {
     if (!active_(id)) return;
-    const int width = graph_[id].width;
+    // What leaves an arm keeps its lanes until those of other paths are dropped.
+    const int width = graph_[arm_ == none ? id : arm_].width;
     if (graph_[adjoint].width > width) adjoint = make(Op::sum_over, adjoint);
     Id& sum = sum_of(id);
     sum = sum == none ? widened(adjoint, width) : make(Op::add, sum, adjoint);
@@ -152,7 +200,7 @@ void Backward::pass_lanewise(Id id, Id adjoint) {
         case Op::select:
         case Op::branch:
             add_product(a, adjoint, make(Op::subtract, b, c));
-            add(b, where(a, adjoint));
+            add(b, instruction.op == Op::branch && arm_of(b) == a ? adjoint : where(a, adjoint));
             return add(c, make(Op::select, a, number(0), adjoint));
         case Op::table: {
             ir::Instruction twin = instruction;
@@ -197,9 +245,21 @@ void Backward::pass_across_lanes(Id id, Id adjoint) {
 
 void Backward::run(Id table_unit) {
     table_unit_ = table_unit;
-    while (!pending_.empty()) {
+    find_arms();
+    while (!pending_.empty() || arm_ != none) {
+        // What has left the arm may be due before the arm's next formula.
+        const Id next = pending_.empty() ? none : pending_.rbegin()->first;
+        const auto is_due = [&](const auto& part) {
+            return part.first > next && !is_stop(part.first);
+        };
+        if (arm_ != none && (next == none || arm_of(next) != arm_ ||
+                             std::any_of(leaving_.begin(), leaving_.end(), is_due))) {
+            leave_arm();
+            continue;
+        }
         const auto [id, adjoint] = *pending_.rbegin();
         pending_.erase(id);
+        arm_ = arm_of(id);
         if (ir::is_lanewise(graph_[id].op)) {
             pass_lanewise(id, adjoint);
         } else {

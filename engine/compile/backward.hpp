@@ -45,11 +45,14 @@ public:
 private:
     ir::Id make(ir::Op op, ir::Id a, ir::Id b = ir::none, ir::Id c = ir::none);
     ir::Id number(double value) { return graph_.add({.constant = value}); }
-    ir::Id negated(ir::Id a) { return make(ir::Op::subtract, number(0), a); }
+    ir::Id negated(ir::Id a) { return make(ir::Op::multiply, number(-1), a); }
     ir::Id where(ir::Id condition, ir::Id a) {
         return make(ir::Op::select, condition, a, number(0));
     }
     ir::Id widened(ir::Id a, int width);
+    void find_arms();
+    [[nodiscard]] ir::Id arm_of(ir::Id id) const;
+    void leave_arm();
     ir::Id& sum_of(ir::Id id);
     [[nodiscard]] bool is_stop(ir::Id id) const;
     bool may_be_infinite(ir::Id id);
@@ -61,6 +64,12 @@ private:
     Activity& active_;
     std::function<ir::Id(ir::Id)> start_of_;
     std::map<ir::Id, ir::Id> pending_;
+    /// For what only the first arms of one condition's branches use, that condition. Its adjoint
+    /// means nothing on other paths, so they may skip it as they skip the arm.
+    std::vector<ir::Id> arms_;
+    /// The arm in hand, and what it has added so far to the adjoints of formulas outside it.
+    ir::Id arm_ = ir::none;
+    std::map<ir::Id, ir::Id> leaving_;
     std::vector<bool> may_be_infinite_;
     ir::Id table_unit_ = ir::none;
 };

@@ -123,7 +123,12 @@ private:
                 table.lanes += graph_[id].width;
             }
         };
-        for (const auto& adjoint : pass.adjoints) place(adjoint.second);
+        reverse.first_adjoint = kernel_.states;
+        for (const Id adjoint : pass.loop_adjoints) place(adjoint);
+        reverse.first_quiet_adjoint = kernel_.states;
+        for (const auto& [state, adjoint] : pass.adjoints) {
+            if (!pass.loop_adjoints.contains(adjoint)) place(adjoint);
+        }
         reverse.first_stretch_sum = kernel_.states;
         place_sums(pass.stretch_sums, kernel_.prepare.stretch_sums);
         reverse.first_shared_sum = kernel_.states;

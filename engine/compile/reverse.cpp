@@ -37,6 +37,12 @@ public:
         out_.start = undo(forward_.initial, false);
         std::erase_if(out_.start.stores, [&](const auto& store) { return !is_sum(store.first); });
         restore_states();
+        for (const Step& step : out_.loops) {
+            const std::vector<bool> needed = needed_by(graph_.code(), roots_of(step));
+            for (const auto& [state, adjoint] : out_.adjoints) {
+                if (needed[adjoint] || step.stores.contains(adjoint)) out_.loop_adjoints.insert(adjoint);
+            }
+        }
     }
 
 private:

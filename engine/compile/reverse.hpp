@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "engine/compile/backward.hpp"
@@ -40,6 +41,8 @@ struct ReversePass {
     Step start;
     /// Of each state that has one.
     std::map<ir::Id, ir::Id> adjoints;
+    /// Those among them that a loop reads or writes.
+    std::set<ir::Id> loop_adjoints;
     Sums shared_sums;
     Sums stretch_sums;
     /// `finish` stores the path's value here.

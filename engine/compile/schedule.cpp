@@ -86,10 +86,10 @@ void delay_wide_work(const Code& code, const std::vector<bool>& needed,
 }
 
 /// Guards what only the first arms of one condition's branches use, and moves it to just before
-/// the first of those branches.
+/// the next of those branches.
 std::vector<Id> find_guards(const Code& code, const std::vector<bool>& needed,
                             const std::vector<Id>& roots, std::vector<Place>& places) {
-    std::map<Id, Place> first_branch;
+    std::map<Id, std::vector<Place>> branches;
     std::vector<bool> varies(code.size());
     for (Id id = 0; id < static_cast<Id>(code.size()); ++id) {
         const ir::Instruction& instruction = code[id];
@@ -100,28 +100,32 @@ std::vector<Id> find_guards(const Code& code, const std::vector<bool>& needed,
                         [&](Id operand) { return operand != ir::none && varies[operand]; });
         const Id condition = instruction.operands[0];
         if (!needed[id] || instruction.op != Op::branch || !varies[condition]) continue;
-        Place& first = first_branch.emplace(condition, places[id]).first->second;
-        first = std::min(first, places[id]);
+        branches[condition].push_back(places[id]);
     }
+    for (auto& entry : branches) std::sort(entry.second.begin(), entry.second.end());
 
     constexpr Id unused = -2;
     std::vector<Id> guards(code.size(), unused);
     for (const Id root : roots) guards[root] = ir::none;
+    std::vector<Place> first_uses(code.size(), {.phase = std::numeric_limits<int>::max()});
     for (auto id = static_cast<Id>(code.size()) - 1; id >= 0; --id) {
         if (!needed[id]) continue;
         const ir::Instruction& instruction = code[id];
-        const auto first = first_branch.find(guards[id]);
-        if (first != first_branch.end() && varies[id] && ir::is_lanewise(instruction.op) &&
-            instruction.op != Op::branch && instruction.width == first->second.width &&
-            instruction.width == code[guards[id]].width && id < first->second.id &&
-            places[id] < first->second) {
-            places[id] = {first->second.phase, instruction.width, first->second.id, id};
+        const std::vector<Place>& own = branches[guards[id]];
+        const auto next = std::find_if(own.begin(), own.end(), [&](const Place& branch) {
+            return id < branch.id && places[id] < branch && instruction.width == branch.width;
+        });
+        const Place place = next == own.end() ? Place{} : Place{next->phase, next->width, next->id, id};
+        if (next != own.end() && place < first_uses[id] && varies[id] && ir::is_lanewise(instruction.op) &&
+            instruction.op != Op::branch && instruction.width == code[guards[id]].width) {
+            places[id] = place;
         } else {
             guards[id] = ir::none;
         }
         for (int slot = 0; slot < 3; ++slot) {
             const Id operand = instruction.operands[slot];
             if (operand == ir::none) continue;
+            first_uses[operand] = std::min(first_uses[operand], places[id]);
             const bool first_arm = instruction.op == Op::branch && slot == 1;
             const Id guard = first_arm ? instruction.operands[0] : guards[id];
             guards[operand] =

@@ -12,8 +12,8 @@
 #include <xmmintrin.h>
 #endif
 
-#include "engine/cpu/interpreter.hpp"
 #include "engine/cpu/regress.hpp"
+#include "engine/cpu/reversal.hpp"
 #include "engine/parallel.hpp"
 
 namespace ulam {
@@ -206,7 +206,7 @@ public:
             std::vector<double> sums(result.parameters.size() / replicates);
             const auto run_on = [&](auto& interpreter) {
                 interpreter.load(job, *bytecodes[task / replicates]);
-                interpreter.differentiate(replicate, job.paths, sums.data(), tables.data());
+                Reversal(interpreter, sums.data(), tables.data()).run(replicate, job.paths);
             };
             if (job.simulation->kernel->precision == Precision::mixed) {
                 run_on(workers[worker].floats);

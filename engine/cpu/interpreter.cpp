@@ -72,12 +72,9 @@ template <class Real>
 void Interpreter<Real>::write(unsigned replicate, const Training& training, float* outputs) {
     begin_replicate(replicate, Purpose::training);
     output_stride_ = training.all_paths();
-    for (first_path_ = 0; first_path_ < training.paths; first_path_ += block_paths) {
-        count_ =
-            static_cast<int>(std::min<std::uint32_t>(block_paths, training.paths - first_path_));
-        lists_[0].count = count_;
-        output_ = outputs + replicate * training.paths + first_path_;
-        simulate_block();
+    for (std::uint32_t done = 0; done < training.paths; done += block_paths) {
+        output_ = outputs + replicate * training.paths + done;
+        simulate_block(done, training.paths - done);
     }
 }
 
@@ -93,10 +90,7 @@ template <class Real>
 void Interpreter<Real>::run(unsigned replicate, PathRange paths, std::span<BlockSums> sums) {
     begin_replicate(replicate, paths.purpose);
     for (std::uint32_t done = 0; done < paths.count; done += block_paths) {
-        first_path_ = paths.first + done;
-        count_ = static_cast<int>(std::min<std::uint32_t>(block_paths, paths.count - done));
-        lists_[0].count = count_;
-        simulate_block();
+        simulate_block(paths.first + done, paths.count - done);
         for (std::size_t trade = 0; trade < sums.size(); ++trade) {
             set_scalars(bytecode_->first_own_scalar, job_->trades[trade],
                         simulation_->kernel->prepare.own.lanes);
@@ -107,7 +101,9 @@ void Interpreter<Real>::run(unsigned replicate, PathRange paths, std::span<Block
 }
 
 template <class Real>
-void Interpreter<Real>::simulate_block() {
+void Interpreter<Real>::simulate_block(std::uint32_t first, std::uint32_t left) {
+    first_path_ = first;
+    lists_[0].count = count_ = static_cast<int>(std::min<std::uint32_t>(block_paths, left));
     if (points_ > 0) place_skeleton();
     execute(bytecode_->start);
     const Kernel& kernel = *simulation_->kernel;
@@ -149,70 +145,6 @@ void Interpreter<Real>::enter(const Run& run) {
 template <class Real>
 void Interpreter<Real>::push(int index) {
     tape_end_ = std::copy_n(slot(index), count_, tape_end_);
-}
-
-template <class Real>
-void Interpreter<Real>::pop(int index) {
-    tape_end_ -= count_;
-    std::copy_n(tape_end_, count_, slot(index));
-}
-
-template <class Real>
-void Interpreter<Real>::differentiate(unsigned replicate, PathRange paths, double* sums,
-                                      std::int64_t* const* table_adjoints) {
-    const std::size_t draws = static_cast<std::size_t>(simulation_->steps) * factors_;
-    tape_.resize(std::max(tape_.size(), (tape_length(*simulation_) + draws) * block_paths));
-    tape_end_ = tape_.data();
-    frame_.table_adjoints = table_adjoints;
-    begin_replicate(replicate, paths.purpose);
-    for (std::uint32_t done = 0; done < paths.count; done += block_paths) {
-        first_path_ = paths.first + done;
-        count_ = static_cast<int>(std::min<std::uint32_t>(block_paths, paths.count - done));
-        lists_[0].count = count_;
-        simulate_block();
-        reverse_block(sums);
-    }
-}
-
-template <class Real>
-void Interpreter<Real>::take_sums(int first, int count, double* sums) {
-    for (int lane = 0; lane < count; ++lane) {
-        BlockSums block;
-        simd_.accumulate(slot(first + lane), count_, block);
-        sums[lane] += block.sum;
-    }
-    std::fill(slot(first), slot(first + count), Real{0});
-}
-
-template <class Real>
-void Interpreter<Real>::reverse_block(double* sums) {
-    const Kernel& kernel = *simulation_->kernel;
-    const Reverse& reverse = *kernel.reverse;
-    const int shared = 1 + kernel.prepare.shared_sums.lanes;
-    const int row = kernel.prepare.stretch_sums.lanes;
-    Real& step_in_stretch = scalars_[bytecode_->step_scalar];
-    int step = simulation_->steps;
-    for (auto run = simulation_->runs.rbegin(); run != simulation_->runs.rend(); ++run) {
-        enter(*run);
-        step_in_stretch += static_cast<Real>(run->steps);
-        set_rule(step);
-        for (int event = std::bit_width(run->events); event-- > 0;) {
-            if ((run->events >> event & 1U) == 0) continue;
-            for (const int lane : reverse.events[event].taped) pop(lane);
-            execute(bytecode_->reverse_events[event]);
-        }
-        for (int i = 0; i < run->steps; ++i, --step_in_stretch) {
-            set_rule(step--);
-            for (const int lane : reverse.loops[run->loop].taped) pop(lane);
-            for (int factor = factors_; factor-- > 0;) pop(bytecode_->draw_slot(factor, 0));
-            execute(bytecode_->reverse_loops[run->loop]);
-        }
-        if (run + 1 == simulation_->runs.rend() || (run + 1)->stretch != run->stretch) {
-            take_sums(reverse.first_stretch_sum, row, sums + shared + run->stretch * row);
-        }
-    }
-    execute(bytecode_->reverse_start);
-    take_sums(reverse.first_shared_sum, shared, sums);
 }
 
 template <class Real>

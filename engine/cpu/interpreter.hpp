@@ -22,22 +22,17 @@ public:
     /// Writes the outputs of one replicate's training paths among those of all.
     void write(unsigned replicate, const Training& training, float* outputs);
 
-    /// For an adjoint kernel: adds to one replicate's `AdjointSums::parameters`, and to a band and
-    /// column of each table.
-    void differentiate(unsigned replicate, PathRange paths, double* sums,
-                       std::int64_t* const* table_adjoints);
-
 private:
+    template <class>
+    friend class Reversal;
+
     void enter(const Run& run);
-    void reverse_block(double* sums);
-    /// Adds these lanes of state to `sums`, and zeroes them.
-    void take_sums(int first, int count, double* sums);
     void push(int index);
-    void pop(int index);
     void begin_replicate(unsigned replicate, Purpose purpose);
     void write_outputs();
     void draw_four(int step, int factor);
-    void simulate_block();
+    /// Of no more than a block of the paths that are `left`.
+    void simulate_block(std::uint32_t first, std::uint32_t left);
     void place_skeleton();
     void begin_segment(int steps);
     void draw(int step);

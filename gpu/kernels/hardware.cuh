@@ -45,6 +45,9 @@ ULAM_INLINE const T* afresh(const T* pointer) {
 /// Lane 0's value, in every lane.
 ULAM_INLINE unsigned warp_first(unsigned value) { return __shfl_sync(~0U, value, 0); }
 
+/// Bit i is lane i's vote.
+ULAM_INLINE unsigned warp_votes(bool vote) { return __ballot_sync(~0U, vote); }
+
 /// The same tree in every launch, and the result in every lane.
 template <class T>
 ULAM_INLINE T warp_sum(T value) {

@@ -25,6 +25,7 @@ struct JobRecord {
     unsigned chunks;
     int paths_per_thread;
     int run_count;
+    int steps;
     int points;
     unsigned trades;
 
@@ -45,6 +46,10 @@ struct JobRecord {
     /// Of an adjoint: `AdjointSums::width`, and a `TableSums` for each table.
     unsigned width;
     unsigned table_sums;
+    /// Of an adjoint: the numbers that a path tapes on its way, and the tiles of paths whose tapes
+    /// a warp keeps at once.
+    unsigned tape_length;
+    unsigned kept_tiles;
 };
 
 template <class Real>
@@ -94,9 +99,15 @@ struct TableSums {
 struct AdjointLaunch {
     /// In bytes within the workspace.
     unsigned long long counter;
-    unsigned tape_length;
+    /// Numbers for each thread.
+    unsigned tape_room;
     unsigned items;
 };
+
+/// Besides its tape, a path keeps its states, its adjoints and where it is on its bridge.
+constexpr int kept_numbers(int states, Sampling sampling, int factors) {
+    return states + (uses_sobol(sampling) ? (sobol_points(factors) + 1) * factors : 0);
+}
 
 /// Adds up the chunks of one job's adjoint sums.
 struct FoldRecord {

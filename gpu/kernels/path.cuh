@@ -44,6 +44,7 @@ struct Common {
     const Real* stretches;
     Fork fork;
     int run_count;
+    int steps;
     int points;
     unsigned replicate;
 };
@@ -88,10 +89,14 @@ public:
     }
 
 protected:
-    ULAM_INLINE void take_runs() {
+    ULAM_INLINE void begin() {
         shared_.load(common_.shared);
 #pragma unroll lane_unroll
         for (int factor = 0; factor < factors; ++factor) streams_[factor] = common_.streams[factor];
+    }
+
+    ULAM_INLINE void take_runs() {
+        begin();
         start(state_, shared_.values());
 #pragma unroll 1
         for (int i = 0; i < common_.run_count; ++i) {

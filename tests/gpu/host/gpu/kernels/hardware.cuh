@@ -11,6 +11,7 @@
 #define __shared__
 #define __cosf cosf
 #define __sinf sinf
+#define __popc __builtin_popcount
 
 namespace ulam::gpu {
 
@@ -46,6 +47,7 @@ const T* afresh(const T* pointer) {
 }
 
 inline unsigned warp_first(unsigned value) { return value; }
+inline unsigned warp_votes(bool vote) { return vote ? 1 : 0; }
 
 template <class T>
 T atomicAdd(T* sum, T term) {

@@ -1,0 +1,222 @@
+#pragma once
+
+// One path of an adjoint kernel. It goes forwards, then back on the same draws, which it makes
+// again. `Reverse` in engine/kernel.hpp tells of its two ways back.
+
+#include "gpu/kernels/path.cuh"
+
+namespace ulam::gpu {
+
+constexpr int asleep = -1;
+
+/// `sums` are the warp's own. What a path keeps lies at the end of its tape.
+class AdjointPath : Path {
+public:
+    using Path::Path;
+
+    /// Goes forwards, and back through the events alone. Returns the run at which it woke.
+    ULAM_INLINE int go_forwards(double* sums) {
+        take_runs();
+        zero<first_stretch_sum, first_carried>();
+        finish(state_, shared_.values());
+        Real* const kept = memory_.tape;
+        copy_kept<true>(kept);
+        int wakes = asleep;
+        bool has_sums = false;
+#pragma unroll 1
+        for (int i = common_.run_count - 1; i >= 0; --i) {
+            const Run run = common_.runs[i];
+            if (run.events != 0) undo_events_of(run);
+            has_sums = has_sums || run.events != 0;
+            if (run.steps > 0 && wakes == asleep && is_awake()) {
+                wakes = i;
+                copy_states<true, first_adjoint, first_stretch_sum>(kept);
+                zero<first_adjoint, first_stretch_sum>();
+            }
+            memory_.tape -= run.steps * taped_by_loop(run.loop) * static_cast<int>(warp_size);
+            memory_.rule -= run.steps * rule_lanes;
+            if (!has_sums || !starts_stretch(i)) continue;
+            take_stretch_sums(run, sums);
+            has_sums = false;
+        }
+        undo_all_starts(sums);
+        return memory_.counts ? wakes : asleep;
+    }
+
+    /// Goes back through everything, from the end of the tape of a path that woke.
+    ULAM_INLINE void go_back(int wakes, double* sums) {
+        Real* const kept = memory_.tape;
+        begin();
+        copy_kept<false>(kept);
+        zero<first_adjoint, first_carried>();
+        step_ = common_.steps;
+        segment_ = common_.points;
+        fill_ = common_.fills;
+        memory_.rule += step_ * rule_lanes;
+        forget_group();
+#pragma unroll 1
+        for (int i = common_.run_count - 1; i >= 0; --i) {
+            const Run run = common_.runs[i];
+            undo_events_of(run);
+            if (i == wakes) copy_states<false, first_adjoint, first_stretch_sum>(kept);
+            dispatch_back<0>(run);
+            if (sampling == Sampling::bridge && run.segment_steps > 0) leave_segment();
+            if (starts_stretch(i)) take_stretch_sums(run, sums);
+        }
+        undo_all_starts(sums);
+    }
+
+private:
+    static constexpr int stretch_sums = first_shared_sum - first_stretch_sum;
+    static constexpr int shared_sums = first_carried - first_shared_sum;
+
+    template <int First, int End>
+    ULAM_INLINE void zero() {
+#pragma unroll lane_unroll
+        for (int i = First; i < End; ++i) state_[i] = 0;
+    }
+
+    template <bool Out>
+    static ULAM_INLINE void copy(Real& number, Real* kept, int place) {
+        if constexpr (Out) kept[place * warp_size] = number;
+        if constexpr (!Out) number = kept[place * warp_size];
+    }
+
+    template <bool Out, int First, int End>
+    ULAM_INLINE void copy_states(Real* kept) {
+#pragma unroll lane_unroll
+        for (int i = First; i < End; ++i) copy<Out>(state_[i], kept, i);
+    }
+
+    template <bool Out>
+    ULAM_INLINE void copy_kept(Real* kept) {
+        copy_states<Out, 0, first_adjoint>(kept);
+        if constexpr (uses_sobol(sampling)) {
+            kept += first_stretch_sum * warp_size;
+#pragma unroll lane_unroll
+            for (int factor = 0; factor < factors && sampling == Sampling::bridge; ++factor)
+                copy<Out>(mean_[factor], kept, factor);
+#pragma unroll 1
+            for (int point = 0; point < common_.points; ++point) {
+#pragma unroll lane_unroll
+                for (int factor = 0; factor < factors; ++factor)
+                    copy<Out>(skeleton_[point][factor], kept, (point + 1) * factors + factor);
+            }
+        }
+    }
+
+    ULAM_INLINE bool is_awake() const {
+        bool any = false;
+#pragma unroll lane_unroll
+        for (int i = first_adjoint; i < first_quiet_adjoint; ++i) any |= state_[i] != 0;
+        return any;
+    }
+
+    ULAM_INLINE bool starts_stretch(int run) const {
+        return run == 0 || common_.runs[run - 1].stretch != common_.runs[run].stretch;
+    }
+
+    ULAM_INLINE void undo_events_of(const Run& run) {
+        stretch_.load(common_.stretches + run.stretch * stretch_lanes);
+        step_in_stretch_ = static_cast<Real>(run.steps_before + run.steps);
+        undo_events(run.events, state_, shared_.values(), stretch_.values(), step_in_stretch_,
+                    memory_);
+    }
+
+    ULAM_INLINE void undo_all_starts(double* sums) {
+        undo_start(state_, shared_.values());
+        take_sums<first_shared_sum, shared_sums>(sums);
+    }
+
+    ULAM_INLINE void take_stretch_sums(const Run& run, double* sums) {
+        take_sums<first_stretch_sum, stretch_sums>(sums + shared_sums + run.stretch * stretch_sums);
+    }
+
+    /// One thread alone adds to each place, so the order of additions is fixed. The atomic only
+    /// spares it the wait.
+    template <int First, int Count>
+    ULAM_INLINE void take_sums(double* sums) {
+#pragma unroll lane_unroll
+        for (int i = 0; i < Count; ++i) {
+            const Real part = memory_.counts ? state_[First + i] : Real(0);
+            state_[First + i] = 0;
+            if (warp_votes(part != 0) == 0) continue;
+            const Real sum = warp_sum(part);
+            if (threadIdx.x % warp_size == i % warp_size) atomicAdd(sums + i, double{sum});
+        }
+    }
+
+    ULAM_INLINE void leave_segment() {
+        fill_ = common_.fills;
+        if (--segment_ == 0) return;
+#pragma unroll lane_unroll
+        for (int factor = 0; factor < factors; ++factor)
+            mean_[factor] = skeleton_[segment_ - 1][factor];
+    }
+
+    template <int Loop>
+    ULAM_INLINE void dispatch_back(const Run& run) {
+        if constexpr (Loop + 1 < loops) {
+            if (run.loop != Loop) return dispatch_back<Loop + 1>(run);
+        }
+        if constexpr (Loop < loops) undo_steps<Loop>(step_ - run.steps);
+    }
+
+    ULAM_INLINE void forget_group() {
+        if constexpr (unrolled) forget_fresh();
+        group_ = -1;
+    }
+
+    template <int Loop>
+    ULAM_INLINE void undo_steps(int first) {
+#pragma unroll 1
+        while (step_ > first) {
+            if constexpr (sampling == Sampling::sobol) {
+                retreat<Loop>(skeleton_[--step_]);
+            } else if (four_at_once && step_ % 4 == 0 && step_ - 4 >= first) {
+#pragma unroll 1
+                do {
+                    step_ -= 4;
+                    draw_four();
+#pragma unroll
+                    for (int i = 3; i >= 0; --i) retreat<Loop>(fresh_[i]);
+                } while (step_ - 4 >= first);
+                forget_group();
+            } else {
+                if (--step_ / 4 != group_) draw_four();
+                group_ = step_ / 4;
+                Real normals[factors];
+#pragma unroll lane_unroll
+                for (int factor = 0; factor < factors; ++factor) {
+                    const bool odd = step_ % 2 != 0;
+                    normals[factor] = step_ % 4 < 2 ? (odd ? fresh_[1][factor] : fresh_[0][factor])
+                                                    : (odd ? fresh_[3][factor] : fresh_[2][factor]);
+                }
+                retreat<Loop>(normals);
+            }
+        }
+    }
+
+    template <int Loop>
+    ULAM_INLINE void retreat(const Real* normals) {
+        Real filled[factors];
+        if constexpr (sampling == Sampling::bridge) {
+            const FillRecord<Real> fill = *++fill_;
+#pragma unroll lane_unroll
+            for (int factor = 0; factor < factors; ++factor) {
+                mean_[factor] = op_fma(fill.pull, normals[factor], mean_[factor]);
+                filled[factor] = op_fma(fill.spread, normals[factor], mean_[factor]);
+            }
+            normals = filled;
+        }
+        undo_loop(Loop, state_, shared_.values(), stretch_.values(), step_in_stretch_, normals,
+                  memory_);
+        step_in_stretch_ -= 1;
+        memory_.rule -= rule_lanes;
+    }
+
+    /// The four steps whose normals `fresh_` holds.
+    int group_ = -1;
+};
+
+}  // namespace ulam::gpu
