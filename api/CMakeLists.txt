@@ -1,5 +1,4 @@
-add_library(ulam_api STATIC engine.cpp explain.cpp numeric_terms.cpp scenarios.cpp
-  solve.cpp validate.cpp)
+add_library(ulam_api STATIC
+  engine.cpp explain.cpp exposure.cpp numeric_terms.cpp risk.cpp scenarios.cpp solve.cpp
+  validate.cpp)
 target_link_libraries(ulam_api PUBLIC ulam_cpu_ref ulam_engine ulam_gpu PRIVATE Boost::headers)
-target_sources(ulam_api PRIVATE risk.cpp)
-target_sources(ulam_api PRIVATE exposure.cpp)

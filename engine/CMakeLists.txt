@@ -25,6 +25,7 @@ add_library(ulam_engine STATIC
   greeks/prepare_adjoint.cpp
   greeks/smoothing.cpp
   greeks/study.cpp
+  greeks/table_theta.cpp
   grid.cpp
   job_list.cpp
   parallel.cpp

@@ -19,7 +19,7 @@ constexpr unsigned packed_tiles = 4;
 JobRecord cut_adjoint(const Job& job) {
     const std::size_t width = AdjointSums::width(*job.simulation);
     // A chunk has enough tiles to pack, where that leaves enough chunks to fill a card.
-    const std::size_t wanted = std::max<std::size_t>(job.paths.count / 1024, 16);
+    const std::size_t wanted = std::clamp<std::size_t>(job.paths.count / 256, 16, 256);
     JobRecord record = cut(job, std::clamp<std::size_t>(most_chunk_sums / width, 1, wanted));
     record.tape_length = static_cast<unsigned>(tape_length(*job.simulation));
     record.kept_tiles = record.tape_length > longest_packed_tape ? 1 : packed_tiles;
@@ -57,7 +57,8 @@ AdjointWave make_wave(std::span<const Job> jobs, std::span<const AdjointSums> re
         folds.push_back({record.outputs, folded, record.chunks, replicates * record.width});
         folded += results[i].parameters.size() * sizeof(double);
         const Kernel& kernel = *jobs[i].simulation->kernel;
-        const int kept = kept_numbers(kernel.reverse->first_stretch_sum, kernel.sampling, kernel.factors);
+        const int kept =
+            kept_numbers(kernel.reverse->first_stretch_sum, kernel.sampling, kernel.factors);
         std::size_t& length = tape_lengths[&kernel];
         length = std::max<std::size_t>(length, record.kept_tiles * (record.tape_length + kept));
     }

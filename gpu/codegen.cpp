@@ -84,9 +84,9 @@ ULAM_INLINE void undo_start(Real* s, const Real* p) {{
 {}}}
 
 )",
-        reverse.first_adjoint, reverse.first_quiet_adjoint, reverse.first_stretch_sum, reverse.first_shared_sum, tables, taped,
-        loops_source(reverse.loops, true), events_source(kernel, reverse.events, true),
-        block_source(reverse.start));
+        reverse.first_adjoint, reverse.first_quiet_adjoint, reverse.first_stretch_sum,
+        reverse.first_shared_sum, tables, taped, loops_source(reverse.loops, true),
+        events_source(kernel, reverse.events, true), block_source(reverse.start));
 }
 
 }  // namespace

@@ -213,6 +213,20 @@ std::vector<double> ir::SurfaceQuotes::pull_back(std::span<const std::int64_t> a
     return result;
 }
 
+std::vector<RowSpan> row_spans(const std::vector<double>& times) {
+    std::vector<RowSpan> spans;
+    double start = 0;
+    int first_row = 0;
+    for (const double end : times) {
+        const int rows = rows_in(end - start);
+        spans.push_back({start, end, first_row, (rows - 1) / (end - start)});
+        first_row += rows;
+        start = end;
+    }
+    spans.push_back({start, 2 * limits::years, first_row, 0});
+    return spans;
+}
+
 ir::SharedTable dupire_table(const QuotedSurface& surface, ir::TableCache& cache) {
     return cache.find(surface.key(), [&] { return make_table(surface); });
 }
@@ -229,17 +243,10 @@ std::function<Value(const Value&)> dupire_volatility(std::span<const QuotedSurfa
         tables.push_back(dupire_table(surface, cache));
         auto& intercept = intercepts.emplace_back(ir::Curve{ir::Curve::Kind::dated, {}}).nodes;
         auto& pace = paces.emplace_back(ir::Curve{ir::Curve::Kind::dated, {}}).nodes;
-        double start = 0;
-        double first_row = 0;
-        for (const double end : surface.times) {
-            const int rows = rows_in(end - start);
-            pace.push_back({end, (rows - 1) / (end - start)});
-            intercept.push_back({end, first_row - pace.back().quote * start});
-            first_row += rows;
-            start = end;
+        for (const RowSpan& span : row_spans(surface.times)) {
+            pace.push_back({span.end, span.pace});
+            intercept.push_back({span.end, span.first_row - span.pace * span.start});
         }
-        pace.push_back({2 * limits::years, 0});
-        intercept.push_back({2 * limits::years, first_row});
     }
     const Value pace = recorder.curves(std::move(paces))(stretch.end);
     const Value intercept = recorder.curves(std::move(intercepts))(stretch.end);

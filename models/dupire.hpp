@@ -18,6 +18,17 @@ std::function<Value(const Value&)> dupire_volatility(std::span<const QuotedSurfa
 
 ir::SharedTable dupire_table(const QuotedSurface& surface, ir::TableCache& cache);
 
+/// The rows of a table from one smile's time to the next, which pass at `pace` a year.
+struct RowSpan {
+    double start;
+    double end;
+    int first_row;
+    double pace;
+};
+
+/// For a surface with these times. The last span serves all later ones.
+std::vector<RowSpan> row_spans(const std::vector<double>& times);
+
 class ir::SurfaceQuotes {
 public:
     explicit SurfaceQuotes(QuotedSurface quoted) : surface(std::move(quoted)) {}

@@ -40,7 +40,8 @@ public:
         for (const Step& step : out_.loops) {
             const std::vector<bool> needed = needed_by(graph_.code(), roots_of(step));
             for (const auto& [state, adjoint] : out_.adjoints) {
-                if (needed[adjoint] || step.stores.contains(adjoint)) out_.loop_adjoints.insert(adjoint);
+                if (needed[adjoint] || step.stores.contains(adjoint))
+                    out_.loop_adjoints.insert(adjoint);
             }
         }
     }

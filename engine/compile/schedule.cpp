@@ -115,9 +115,11 @@ std::vector<Id> find_guards(const Code& code, const std::vector<bool>& needed,
         const auto next = std::find_if(own.begin(), own.end(), [&](const Place& branch) {
             return id < branch.id && places[id] < branch && instruction.width == branch.width;
         });
-        const Place place = next == own.end() ? Place{} : Place{next->phase, next->width, next->id, id};
-        if (next != own.end() && place < first_uses[id] && varies[id] && ir::is_lanewise(instruction.op) &&
-            instruction.op != Op::branch && instruction.width == code[guards[id]].width) {
+        const Place place =
+            next == own.end() ? Place{} : Place{next->phase, next->width, next->id, id};
+        if (next != own.end() && place < first_uses[id] && varies[id] &&
+            ir::is_lanewise(instruction.op) && instruction.op != Op::branch &&
+            instruction.width == code[guards[id]].width) {
             places[id] = place;
         } else {
             guards[id] = ir::none;

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "engine/greeks/prepare_adjoint.hpp"
+#include "engine/greeks/table_theta.hpp"
 #include "models/dupire.hpp"
 #include "models/limits.hpp"
 
@@ -32,6 +34,8 @@ double MarketInputs::time_to_spare() const {
             spare = std::min(spare, (stretches_[i].end - stretches_[i].start) / 2);
         }
     }
+    for (const ir::SharedTable& table : inputs_.tables)
+        spare = std::min(spare, TableTheta(*table, stretches_, moving_, 0).time_to_spare());
     return spare;
 }
 
@@ -72,6 +76,7 @@ MarketInputs::Moved MarketInputs::moved(const Move& move) const {
 
 Parameters MarketInputs::apply(const Move& move, Simulation& simulation,
                                ir::TableCache& cache) const {
+    const Moved market = moved(move);
     std::vector<double> sizes(inputs_.tables.empty() ? 0 : time_ + 1);
     for (std::size_t i = 0; i < move.size() && !sizes.empty(); ++i)
         sizes[move[i].first] += move[i].second;
@@ -87,8 +92,10 @@ Parameters MarketInputs::apply(const Move& move, Simulation& simulation,
             }
         }
         simulation.tables[table] = dupire_table(surface, cache);
+        const TableTheta theta(*simulation.tables[table], market.stretches, moving_, sizes[time_]);
+        if (ir::SharedTable blended = theta.with_slivers())
+            simulation.tables[table] = std::move(blended);
     }
-    const Moved market = moved(move);
     Parameters parameters = simulation.kernel->prepare.run(market.inputs, market.stretches);
     simulation.shared = std::move(parameters.shared);
     simulation.stretches = std::move(parameters.stretches);
@@ -128,6 +135,13 @@ std::vector<ReplicateMeans> MarketInputs::gradient(const Simulation& simulation,
                 add(input, unit * slope, adjoint);
             }
             adjoint += replicates;
+        }
+        const std::vector<double> slopes =
+            TableTheta(*simulation.tables[table], stretches_, moving_, 0).slopes();
+        for (unsigned i = 0; i < replicates; ++i) {
+            result[time_][i] += unit / paths *
+                                std::transform_reduce(slopes.begin(), slopes.end(),
+                                                      &sums.tables[table][i * slopes.size()], 0.0);
         }
     }
     return result;

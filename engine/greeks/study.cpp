@@ -114,12 +114,11 @@ void Study::add_first_order(std::size_t direction, const Market& market) {
     const auto& [key, asset, move, step] = directions_[direction];
     const double spot = asset < 0 ? 0 : market.underlyings[asset].spot;
     Formula formula = {key, desk_factor(key.name, spot, 0), step, {}};
-    const bool is_theta = key.name == "theta";
-    // A table's rows change with time in steps, which no derivative sees.
-    if (method_ == GreeksMethod::adjoint && (!is_theta || inputs_->inputs().tables.empty())) {
+    if (method_ == GreeksMethod::adjoint) {
         formula.terms = {{1, scenario(adjoints_, {}), direction}};
     } else {
         // Time only goes forwards.
+        const bool is_theta = key.name == "theta";
         const double weight = (is_theta ? 1 : 0.5) / step;
         formula.terms = {
             {weight, scenario(prices_, {{direction, 1}}), {}},

@@ -36,13 +36,16 @@ ULAM_INLINE void differentiate_chunk(const Common& common, const JobRecord& job,
         const auto at = [&](unsigned place) -> Woken& { return queue[place % (2 * warp_size)]; };
         Skeleton skeleton;
         // The next tile would write over the oldest tapes.
-        const bool is_full = queued - taken >= warp_size ||
+        const bool is_full =
+            queued - taken >= warp_size ||
             (taken < queued && at(taken).path / warp_size + job.kept_tiles <= tile / warp_size);
         if (tile < end && !is_full) {
             const unsigned path = tile + lane;
-            if constexpr (uses_sobol(sampling)) place_skeleton(common, job.first_path + path, skeleton);
-            const int run = AdjointPath(common, job.first_path + path, skeleton, memory_for(path, path < end))
-                                .go_forwards(sums);
+            if constexpr (uses_sobol(sampling))
+                place_skeleton(common, job.first_path + path, skeleton);
+            const int run =
+                AdjointPath(common, job.first_path + path, skeleton, memory_for(path, path < end))
+                    .go_forwards(sums);
             const unsigned woken = warp_votes(run != asleep);
             if (run != asleep) at(queued + __popc(woken & ((1U << lane) - 1))) = {path, run};
             queued += __popc(woken);
@@ -53,7 +56,8 @@ ULAM_INLINE void differentiate_chunk(const Common& common, const JobRecord& job,
             const Woken woken = at(counts ? taken + lane : taken);
             Memory<Real> memory = memory_for(woken.path, counts);
             memory.tape += job.tape_length * warp_size;
-            AdjointPath(common, job.first_path + woken.path, skeleton, memory).go_back(woken.run, sums);
+            AdjointPath(common, job.first_path + woken.path, skeleton, memory)
+                .go_back(woken.run, sums);
             taken = min(taken + warp_size, queued);
         }
         __syncwarp();

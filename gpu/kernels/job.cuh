@@ -36,7 +36,7 @@ ULAM_INLINE Common begin_replicate(const Launch& launch, const JobRecord& job, u
                         table_at<Real>(data, job.stretches),
                         job.fork,
                         job.run_count,
- job.steps,
+                        job.steps,
                         job.points,
                         replicate_word(replicate, job.purpose)};
     if constexpr (uses_sobol(sampling)) {

@@ -154,6 +154,18 @@ BOOST_AUTO_TEST_CASE(an_american_put_has_its_gamma) {
     check(greeks, {"vega", "A"}, 10.9356, 0.11);
 }
 
+BOOST_AUTO_TEST_CASE(a_bermudan_with_a_date_today_keeps_the_theta_of_its_later_dates) {
+    // At the money, today's right is worth nothing.
+    const auto theta = [](const std::vector<Time>& dates) {
+        return find(
+            greeks_of(Bermudan{"A", put, 100, 1.0, dates}, single(0.1, 0, BlackScholes{0.2})),
+            {"theta"});
+    };
+    const Sensitivity right = theta({0.5, 1.0});
+    check({theta({0.0, 0.5, 1.0})}, {"theta"}, right.value,
+          4.5 * right.std_error + 0.02 * std::abs(right.value));
+}
+
 BOOST_AUTO_TEST_CASE(the_adjoint_agrees_with_bumping_on_every_product_and_model) {
     const Book book = varied_book();
     Engine engine({DeviceChoice::Kind::cpu});
@@ -191,6 +203,10 @@ BOOST_AUTO_TEST_CASE(under_local_volatility_a_european_feels_its_own_node) {
         greeks_of(European{"A", call, 120, 1.0}, single(0, 0, LocalVol{surface}), Greeks::first);
     check(greeks, {"delta", "A"}, slope([&](double h) { return value(h, 0); }), 1e-3);
     check(greeks, {"vega", "A"}, vega, 0.005 * vega);
+    // Between smiles, the variance at a strike is linear in time.
+    const double growth = (0.195 * 0.195 - 0.19 * 0.19 / 2) / 0.5;
+    const double theta = -growth * vega / (2 * 0.195);
+    check(greeks, {"theta"}, theta, -0.01 * theta);
     for (const double years : {0.5, 1.0}) {
         for (const double strike : surface.strikes) {
             check(greeks, {"vega_by_node", "A", "", years, strike},
@@ -200,6 +216,20 @@ BOOST_AUTO_TEST_CASE(under_local_volatility_a_european_feels_its_own_node) {
     check(greeks_of(European{"A", call, 120, 1.0}, single(0, 0, BlackScholes{.surface = surface}),
                     Greeks::first),
           {"vega_by_node", "A", "", 1, 120}, vega, 1e-4);
+}
+
+BOOST_AUTO_TEST_CASE(under_local_volatility_theta_feels_a_date_on_a_smiles_time) {
+    // The variance grows by 0.09 a year for six months, and then by 0.035.
+    const Surface surface = {{0.5, 1.0}, {80, 100, 120}, {{0.3, 0.3, 0.3}, {0.25, 0.25, 0.25}}};
+    const double theta =
+        slope([](double h) { return black_call(100, 100, 0.0175 + (0.09 - 0.035) * h); });
+    const ForwardStart option = {"A", call, 0.5, 1.0, 1.0};
+    for (const GreeksMethod method : {GreeksMethod::adjoint, GreeksMethod::bump}) {
+        const Price price =
+            price_on_cpu(option, single(0, 0, LocalVol{surface}),
+                         {.paths = 1 << 18, .greeks = Greeks::usual, .greeks_method = method});
+        check(price.greeks.value().list, {"theta"}, theta, 0.01 * theta);
+    }
 }
 
 BOOST_AUTO_TEST_CASE(a_digital_follows_its_formula_across_the_strike) {

@@ -197,6 +197,14 @@ BOOST_AUTO_TEST_CASE(bench_sweeps_both_ways_and_marks_what_it_scaled) {
     BOOST_TEST((cpu_ref::quantlib_version().empty() ? last["quantlib"].IsNull()
                                                     : last["quantlib"]["scaled"].GetBool()));
 
+    BOOST_TEST(json["revaluation"].Size() == 2);
+    BOOST_TEST(json["risk"][0]["cpu_all_cores"]["seconds"].GetDouble() > 0);
+
+    const auto chosen = ulam("bench --format json --tables paths" + small).json();
+    BOOST_TEST(chosen["by_paths"].Size() == 3);
+    BOOST_TEST((chosen["by_trades"].Empty() && chosen["greeks"].Empty() && chosen["risk"].Empty()));
+    BOOST_TEST(has(ulam("bench --tables vega").err, "'vega' is not one of trades, paths"));
+
     const Result table = ulam("bench data/book.json" + small);
     BOOST_TEST(table.status == 0);
     BOOST_TEST(has(table.out, "GPU: not timed; no usable GPU"));

@@ -8,6 +8,7 @@
 #include "cpu_ref/reference.hpp"
 #include "engine/cpu/cpu_device.hpp"
 #include "gpu/gpu_device.hpp"
+#include "tools/bench/revaluation.hpp"
 
 namespace ulam::bench {
 namespace {
@@ -34,17 +35,17 @@ std::vector<Item> list_items(const Request& request, Results& results) {
     const Settings& settings = request.settings;
     const std::size_t most =
         std::min(request.max_trades, request.book ? request.book->trades.size() : SIZE_MAX);
-    for (std::size_t count = 1; count < 10 * most; count *= 10) {
+    for (std::size_t count = 1; request.wants(Table::trades) && count < 10 * most; count *= 10) {
         items.push_back(
             {&results.by_trades,
              {first_trades(request, std::min(count, most)), settings, *settings.paths}});
     }
-    for (std::uint64_t paths = 1024; paths <= request.max_paths; paths *= 4) {
+    for (std::uint64_t paths = 1024; request.wants(Table::paths) && paths <= request.max_paths;
+         paths *= 4) {
         items.push_back({&results.by_paths, {first_trades(request, 1), settings, paths}});
     }
-    if (request.book) return items;
-
     for (const auto& [name, workload] : words(Workload{})) {
+        if (!request.wants(Table::throughput)) break;
         // Training takes a fixed time, which more paths would hide.
         const std::uint64_t paths = workload == Workload::bermudan
                                         ? std::min<std::uint64_t>(request.max_paths, 1 << 20)
@@ -57,6 +58,7 @@ std::vector<Item> list_items(const Request& request, Results& results) {
         }
     }
     for (const bool distinct : {true, false}) {
+        if (!request.wants(Table::sharing)) break;
         Case job(make_batch(request.workload, std::min<std::size_t>(most, 1000), distinct),
                  settings, *settings.paths);
         job.batch.name = distinct ? "distinct underlyings" : shared_name;
@@ -130,14 +132,14 @@ Results run(const Request& request, const OnProgress& on_progress) {
         on_progress(0.2 * share(i));
     }
 
+    const Case first(first_trades(request, 1), request.settings, replicates);
     results.notes = {
-        fmt::format(
-            "Trades: {}; {} precision, {}. Every side runs the same paths and steps.",
-            request.book
-                ? "the first of " + request.book->name + ", which share paths where they can"
-                : fmt::format("{}, {} steps, each on its own underlyings",
-                              items.front().job.batch.name, items.front().job.steps.front()),
-            word_of(request.settings.precision), word_of(request.settings.rng)),
+        fmt::format("Trades: {}; {} precision, {}. Every side runs the same paths and steps.",
+                    request.book ? "the first of " + request.book->name +
+                                       ", which share paths where they can"
+                                 : fmt::format("{}, {} steps, each on its own underlyings",
+                                               first.batch.name, first.steps.front()),
+                    word_of(request.settings.precision), word_of(request.settings.rng)),
         "Ulam's times are whole calls, from trades in memory to prices in memory, with the device "
         "synchronised; short ones are medians. ~ marks a time scaled from a sample.",
         fmt::format("CPU: {}.", make_cpu_device(request.threads)->description())};
@@ -167,9 +169,11 @@ Results run(const Request& request, const OnProgress& on_progress) {
         items[i].table->push_back(row);
         on_progress(0.2 + 0.8 * share(i + 1));
     }
-    if (!request.book) results.greeks = time_greeks(request, all_cores, gpu.get());
-    if (!request.book) results.risk = time_risk(request, results.notes);
-    results.notes.push_back(describe_quantlib(quantlib_engines));
+    if (request.wants(Table::greeks)) results.greeks = time_greeks(request, all_cores, gpu.get());
+    if (request.wants(Table::risk)) results.risk = time_risk(request, results.notes);
+    if (request.wants(Table::revaluation))
+        results.revaluation = time_revaluation(request, all_cores, gpu.get());
+    if (!items.empty()) results.notes.push_back(describe_quantlib(quantlib_engines));
     return results;
 }
 

@@ -1,10 +1,24 @@
 #pragma once
 
+#include <set>
+
 #include "io/output/report.hpp"
 #include "tools/bench/risk.hpp"
 #include "tools/bench/timing.hpp"
 
 namespace ulam::bench {
+
+enum class Table : std::uint8_t { trades, paths, throughput, sharing, greeks, risk, revaluation };
+
+constexpr Words<Table, 7> words(Table /*tag*/) {
+    return {{{"trades", Table::trades},
+             {"paths", Table::paths},
+             {"throughput", Table::throughput},
+             {"sharing", Table::sharing},
+             {"greeks", Table::greeks},
+             {"risk", Table::risk},
+             {"revaluation", Table::revaluation}}};
+}
 
 struct Request {
     /// Its `paths` are those of each trade in the sweep over trades.
@@ -17,6 +31,13 @@ struct Request {
     Workload workload = Workload::asian;
     /// Timed in place of the workload. All its trades can be priced.
     std::optional<Batch> book = {};
+    /// Empty means all. A book has only the two sweeps.
+    std::set<Table> tables = {};
+
+    [[nodiscard]] bool wants(Table table) const {
+        const bool is_sweep = table == Table::trades || table == Table::paths;
+        return (is_sweep || !book) && (tables.empty() || tables.contains(table));
+    }
 };
 
 /// A time is absent where that side was not or cannot be run.
@@ -43,6 +64,8 @@ struct Results {
     /// adjoint and by bumping.
     std::vector<Row> greeks;
     std::vector<RiskRow> risk;
+    /// Two rows: a book's price on all the scenarios' paths at once, and its revaluation.
+    std::vector<Row> revaluation;
     /// The hardware and the method.
     std::vector<std::string> notes;
 };

@@ -41,13 +41,13 @@ constexpr std::array<SpeedUp, 4> speed_ups = {
      {"cold vs CPU all", "gpu_cold_vs_all_cores", &Row::gpu_cold, &Row::all_cores},
      {"warm vs CPU all", "gpu_warm_vs_all_cores", &Row::gpu_warm, &Row::all_cores}}};
 
-using Table = std::vector<Row> Results::*;
-constexpr std::array<std::pair<const char*, Table>, 5> tables = {
+constexpr std::array<std::pair<const char*, std::vector<Row> Results::*>, 6> tables = {
     {{"by_trades", &Results::by_trades},
      {"by_paths", &Results::by_paths},
      {"throughput", &Results::throughput},
      {"shared_paths", &Results::sharing},
-     {"greeks", &Results::greeks}}};
+     {"greeks", &Results::greeks},
+     {"revaluation", &Results::revaluation}}};
 
 std::string three_digits(double value) {
     return value >= 99.5 ? io::with_commas(value) : fmt::format("{:.3g}", value);
@@ -65,6 +65,7 @@ std::optional<std::uint64_t> break_even(const std::vector<Row>& rows, Time Row::
 }
 
 void write_sweep(const std::vector<Row>& rows, bool in_trades, io::Sink& sink) {
+    if (rows.empty()) return;
     const std::string unit = in_trades ? "trades" : "paths";
     sink.write(in_trades ? fmt::format("By trades, {} paths each\n",
                                        io::with_commas(static_cast<double>(rows.front().paths)))
@@ -107,6 +108,29 @@ void write_greeks(const std::vector<Row>& rows, io::Sink& sink) {
     io::write_table(
         {{"workload", io::Align::left}, {"CPU all"}, {"vs price"}, {"GPU warm"}, {"vs price"}},
         rows.size(), cells_of, sink);
+    sink.write("\n");
+}
+
+void write_revaluation(const std::vector<Row>& rows, io::Sink& sink) {
+    sink.write(
+        fmt::format("Full revaluation of {} exotics, beside their price on as many path-steps\n",
+                    io::with_commas(static_cast<double>(rows.front().trades))));
+    const auto cells_of = [&](std::size_t index) -> std::vector<std::string> {
+        const Row& row = rows[index];
+        return {row.name,
+                io::with_commas(static_cast<double>(row.paths)),
+                seconds_text(row.all_cores),
+                ratio_text(rows.front().all_cores, row.all_cores),
+                seconds_text(row.gpu_warm),
+                ratio_text(rows.front().gpu_warm, row.gpu_warm)};
+    };
+    io::write_table({{"job", io::Align::left},
+                     {"paths"},
+                     {"CPU all"},
+                     {"of its rate"},
+                     {"GPU warm"},
+                     {"of its rate"}},
+                    rows.size(), cells_of, sink);
     sink.write("\n");
 }
 
@@ -164,6 +188,7 @@ void write_text(const Results& results, io::Sink& sink) {
     if (!results.sharing.empty())
         write_sharing(results.sharing.front(), results.sharing.back(), sink);
     write_risk_table(results.risk, sink);
+    if (!results.revaluation.empty()) write_revaluation(results.revaluation, sink);
     for (const std::string& note : results.notes) sink.write(io::printable(note) + '\n');
 }
 

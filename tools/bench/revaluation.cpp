@@ -1,5 +1,7 @@
 #include "tools/bench/revaluation.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <random>
@@ -10,12 +12,14 @@
 namespace ulam::bench {
 namespace {
 
+constexpr std::size_t kinds = 6;
+
 Batch mixed_exotics(std::size_t count) {
     constexpr std::array workloads = {Workload::asian, Workload::heston_barrier,
                                       Workload::worst_of};
     Batch book = {"mixed", {}, {.rate = 0.05}};
     for (std::size_t i = 0; i < count; ++i) {
-        const std::size_t kind = i % 6;
+        const std::size_t kind = i % kinds;
         Batch one = make_batch(workloads[kind < 3 ? kind : 0], 1);
         std::vector<std::string> names;
         for (Underlying& underlying : one.market.underlyings) {
@@ -47,42 +51,69 @@ ScenarioSet daily_moves(const Market& market, std::size_t count) {
     return set;
 }
 
-}  // namespace
+/// A shared path counts once.
+struct Timed {
+    Timing time;
+    double path_steps = 0;
+};
 
-RevaluationTimes time_revaluation(Engine& engine, Settings settings, std::size_t trades,
-                                  std::size_t scenarios, std::uint64_t paths) {
+/// Pricing and then revaluation, each the median of `rounds` whole calls on a warm device.
+std::array<Timed, 2> time_both(Engine& engine, Settings settings, std::size_t trades,
+                               std::size_t scenarios, int rounds) {
     const Batch book = mixed_exotics(trades);
     const ScenarioSet moves = daily_moves(book.market, scenarios);
-    settings.reduce_variance = false;
-    settings.greeks = Greeks::none;
-    settings.paths = paths;
     // The kernels are compiled here, and not while the clock runs.
-    engine.price(std::span(book.trades).first(std::min<std::size_t>(trades, 6)), book.market,
-                 settings);
+    engine.price(std::span(book.trades).first(std::min(trades, kinds)), book.market, settings);
 
-    RevaluationTimes times;
+    std::array<Timed, 2> result;
     const auto revalue_book = [&](const Workshop& workshop) {
-        const Revaluation result = revalue(book.trades, book.market, moves, settings, workshop);
-        for (const Outcome& outcome : result.base.trades) {
+        const Revaluation values = revalue(book.trades, book.market, moves, settings, workshop);
+        for (const Outcome& outcome : values.base.trades) {
             if (const auto* error = std::get_if<FieldError>(&outcome)) throw FieldError(*error);
         }
-        times.revaluation_path_steps = result.path_steps + result.base.path_steps;
+        result[1].path_steps = values.path_steps + values.base.path_steps;
     };
     Settings at_once = settings;
-    at_once.paths = std::min(paths * scenarios, Settings::most_paths);
-    std::array<double, 3> revaluing = {};
-    std::array<double, 3> pricing = {};
-    for (std::size_t round = 0; round < pricing.size(); ++round) {
-        revaluing[round] = engine.run([](Planner&) { return HUGE_VAL; }, revalue_book).seconds;
+    at_once.paths = std::min(*settings.paths * (scenarios + 1), Settings::most_paths);
+    std::array<std::vector<double>, 2> times;
+    for (int round = 0; round < rounds; ++round) {
         const PricedBook priced = engine.price(book.trades, book.market, at_once);
-        pricing[round] = priced.run.seconds;
-        times.pricing_path_steps = priced.valuation.path_steps;
+        result[0].path_steps = priced.valuation.path_steps;
+        times[0].push_back(priced.run.seconds);
+        times[1].push_back(engine.run([](Planner&) { return HUGE_VAL; }, revalue_book).seconds);
     }
-    std::sort(revaluing.begin(), revaluing.end());
-    std::sort(pricing.begin(), pricing.end());
-    times.revaluation_seconds = revaluing[1];
-    times.pricing_seconds = pricing[1];
-    return times;
+    for (const int i : {0, 1}) {
+        std::sort(times[i].begin(), times[i].end());
+        result[i].time = {times[i][rounds / 2]};
+    }
+    return result;
+}
+
+}  // namespace
+
+std::vector<Row> time_revaluation(const Request& request, Engine& all_cores, Engine* gpu) {
+    const std::size_t trades = std::min<std::size_t>(request.max_trades, 1000);
+    const std::uint64_t paths = *request.settings.paths;
+    const std::size_t scenarios = std::clamp<std::size_t>(request.max_paths / paths, 1, 500);
+    // The CPU takes one trade of each kind, and the scenarios that it has time for.
+    const auto affordable = static_cast<std::size_t>(request.cell_seconds * all_cores.threads() *
+                                                     5e4 / static_cast<double>(paths));
+    const auto sample = time_both(all_cores, request.settings, std::min(trades, kinds),
+                                  std::clamp<std::size_t>(affordable, 1, scenarios), 1);
+    const auto whole = gpu ? time_both(*gpu, request.settings, trades, scenarios, 3) : sample;
+    const double path_steps =
+        Case(mixed_exotics(trades), request.settings, paths * (scenarios + 1)).path_steps();
+    std::vector<Row> rows = {{"price", trades, paths * (scenarios + 1), path_steps},
+                             {fmt::format("{} scenarios", scenarios), trades, paths, path_steps}};
+    for (const int i : {0, 1}) {
+        const auto scaled = [&](const Timed& timed) {
+            return Timing{timed.time.seconds * path_steps / timed.path_steps,
+                          timed.path_steps != path_steps};
+        };
+        rows[i].all_cores = scaled(sample[i]);
+        if (gpu) rows[i].gpu_warm = scaled(whole[i]);
+    }
+    return rows;
 }
 
 }  // namespace ulam::bench

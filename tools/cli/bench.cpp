@@ -19,6 +19,13 @@ ExitStatus run_bench(const Options& options) {
     request.settings.reduce_variance = false;
     if (!options.paths) request.settings.paths = 16384;
     request.workload = parse_word<bench::Workload>(options.workload, "--workload");
+    for (const std::string& name :
+         options.tables ? parse_list(*options.tables) : std::vector<std::string>()) {
+        const auto table = parse_word<bench::Table>(name, "--tables");
+        if (!options.book.empty() && table != bench::Table::trades && table != bench::Table::paths)
+            throw InputError("--tables: a BOOK has only trades and paths, not " + name);
+        request.tables.insert(table);
+    }
     const io::Format format = options.output_format();
     io::Sink sink(options.output_path());
 

@@ -64,7 +64,7 @@ void add_bench(CommandLine& line) {
     bench.add("--cell-seconds", "S", options.cell_seconds,
               "A CPU time longer than this is scaled from a sample; default 2");
     bench.add("--tables", "NAME,…", options.tables,
-              "Only these of: trades, paths, throughput, sharing, greeks, risk");
+              "Only these of: trades, paths, throughput, sharing, greeks, risk, revaluation");
 }
 
 int run(int argc, char** argv) {
