@@ -24,6 +24,7 @@ set(kernel_headers
   gpu/kernels/path.cuh
   gpu/kernels/regress.cuh
   gpu/kernels/simulate.cuh
+  gpu/kernels/table_stage.cuh
   gpu/kernels/tally.cuh
   gpu/matrix/kernels.cuh
   models/exercise/basis.hpp

@@ -139,6 +139,35 @@ std::uint32_t number_of(std::size_t smile, int column) {
     return 3 * (static_cast<std::uint32_t>(smile) * table_columns + column);
 }
 
+/// The derivatives of one band and column in the points before and after it, by their numbers.
+using CellSlopes = std::array<std::pair<std::uint32_t, Point>, 2>;
+
+std::vector<CellSlopes> cell_slopes(const QuotedSurface& surface) {
+    const Columns columns = columns_of(Smiles(surface));
+    const std::vector<Row> rows = rows_of(surface.times);
+    std::vector<CellSlopes> cells;
+    cells.reserve(rows.size() / ir::band_rows * table_columns);
+    for (std::size_t first = 0; first < rows.size(); first += ir::band_rows) {
+        Row row = rows[first];
+        row.weight = (row.weight + rows[first + ir::band_rows - 1].weight) / 2;
+        for (int column = 0; column < table_columns; ++column) {
+            const Point from = row.from_today ? Point{} : columns[column][row.smile - 1];
+            const auto [by_from, by_to] =
+                partials(row, moneyness_of(column), from, columns[column][row.smile]);
+            CellSlopes& cell = cells.emplace_back();
+            if (!row.from_today) cell[0] = {number_of(row.smile - 1, column), by_from};
+            cell[1] = {number_of(row.smile, column), by_to};
+        }
+    }
+    return cells;
+}
+
+template <std::size_t Size>
+void add_scaled(std::array<double, Size>& sums, double scale,
+                const std::array<double, Size>& terms) {
+    for (std::size_t i = 0; i < Size; ++i) sums[i] += scale * terms[i];
+}
+
 }  // namespace
 
 const std::vector<std::vector<ir::SurfaceQuotes::Entry>>& ir::SurfaceQuotes::jacobian() const {
@@ -173,41 +202,30 @@ const std::vector<std::vector<ir::SurfaceQuotes::Entry>>& ir::SurfaceQuotes::jac
 
 std::vector<double> ir::SurfaceQuotes::pull_back(std::span<const std::int64_t> adjoints,
                                                  std::size_t copies) const {
-    const Columns columns = columns_of(Smiles(surface));
-    const std::vector<Row> rows = rows_of(surface.times);
-    const std::size_t cells = adjoints.size() / copies;
-    std::vector<double> by_number(number_of(surface.times.size(), 0) * copies);
-    std::vector<double> of_cell(copies);
-    const auto add = [&](std::size_t smile, int column, const Point& slopes) {
-        double* sums = &by_number[number_of(smile, column) * copies];
-        for (const double slope : {slopes.value, slopes.slope, slopes.bend}) {
-            for (std::size_t copy = 0; copy < copies; ++copy) *sums++ += slope * of_cell[copy];
-        }
-    };
-    for (std::size_t cell = 0; cell < cells; ++cell) {
-        bool reached = false;
-        for (std::size_t copy = 0; copy < copies; ++copy) {
-            of_cell[copy] = static_cast<double>(adjoints[copy * cells + cell]);
-            reached = reached || of_cell[copy] != 0;
-        }
-        if (!reached) continue;
-        const std::size_t first = cell / table_columns * band_rows;
-        const int column = static_cast<int>(cell % table_columns);
-        Row row = rows[first];
-        row.weight = (row.weight + rows[first + band_rows - 1].weight) / 2;
-        const Point from = row.from_today ? Point{} : columns[column][row.smile - 1];
-        const auto [by_from, by_to] =
-            partials(row, moneyness_of(column), from, columns[column][row.smile]);
-        if (!row.from_today) add(row.smile - 1, column, by_from);
-        add(row.smile, column, by_to);
-    }
+    // A few copies at a time keep the sums in the cache, and each quote's in registers.
+    using Few = std::array<double, 8>;
+    const std::vector<CellSlopes> cells = cell_slopes(surface);
     std::vector<double> result(jacobian().size() * copies);
-    for (std::size_t quote = 0; quote < jacobian_.size(); ++quote) {
-        for (const Entry& entry : jacobian_[quote]) {
-            for (std::size_t copy = 0; copy < copies; ++copy) {
-                result[quote * copies + copy] +=
-                    entry.slope * by_number[entry.number * copies + copy];
+    std::vector<Few> by_number;
+    for (std::size_t first = 0; first < copies; first += Few().size()) {
+        const std::size_t count = std::min(Few().size(), copies - first);
+        by_number.assign(number_of(surface.times.size(), 0), {});
+        for (std::size_t cell = 0; cell < cells.size(); ++cell) {
+            Few of_cell = {};
+            for (std::size_t i = 0; i < count; ++i)
+                of_cell[i] = static_cast<double>(adjoints[(first + i) * cells.size() + cell]);
+            if (of_cell == Few{}) continue;
+            for (const auto& [number, slopes] : cells[cell]) {
+                add_scaled(by_number[number], slopes.value, of_cell);
+                add_scaled(by_number[number + 1], slopes.slope, of_cell);
+                add_scaled(by_number[number + 2], slopes.bend, of_cell);
             }
+        }
+        for (std::size_t quote = 0; quote < jacobian_.size(); ++quote) {
+            Few sums = {};
+            for (const Entry& entry : jacobian_[quote])
+                add_scaled(sums, entry.slope, by_number[entry.number]);
+            std::copy_n(sums.begin(), count, &result[quote * copies + first]);
         }
     }
     return result;

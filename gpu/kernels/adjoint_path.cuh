@@ -8,6 +8,8 @@
 namespace ulam::gpu {
 
 constexpr int asleep = -1;
+/// Shared memory has room for the stages of only a few.
+constexpr int staged_tables = tables <= 4 ? tables : 0;
 
 /// `sums` are the warp's own. What a path keeps lies at the end of its tape.
 class AdjointPath : Path {
@@ -18,7 +20,7 @@ public:
     ULAM_INLINE int go_forwards(double* sums) {
         take_runs();
         zero<first_stretch_sum, first_carried>();
-        finish(state_, shared_.values());
+        finish(state_, shared_.values_going_back());
         Real* const kept = memory_.tape;
         copy_kept<true>(kept);
         int wakes = asleep;
@@ -119,12 +121,12 @@ private:
     ULAM_INLINE void undo_events_of(const Run& run) {
         stretch_.load(common_.stretches + run.stretch * stretch_lanes);
         step_in_stretch_ = static_cast<Real>(run.steps_before + run.steps);
-        undo_events(run.events, state_, shared_.values(), stretch_.values(), step_in_stretch_,
-                    memory_);
+        undo_events(run.events, state_, shared_.values_going_back(), stretch_.values_going_back(),
+                    step_in_stretch_, memory_);
     }
 
     ULAM_INLINE void undo_all_starts(double* sums) {
-        undo_start(state_, shared_.values());
+        undo_start(state_, shared_.values_going_back());
         take_sums<first_shared_sum, shared_sums>(sums);
     }
 
@@ -167,13 +169,15 @@ private:
         group_ = -1;
     }
 
+    /// Steps that read tables wait on memory, and need more warps in flight than four at once
+    /// allow.
     template <int Loop>
     ULAM_INLINE void undo_steps(int first) {
 #pragma unroll 1
         while (step_ > first) {
             if constexpr (sampling == Sampling::sobol) {
                 retreat<Loop>(skeleton_[--step_]);
-            } else if (four_at_once && step_ % 4 == 0 && step_ - 4 >= first) {
+            } else if (four_at_once && tables == 0 && step_ % 4 == 0 && step_ - 4 >= first) {
 #pragma unroll 1
                 do {
                     step_ -= 4;
@@ -209,10 +213,11 @@ private:
             }
             normals = filled;
         }
-        undo_loop(Loop, state_, shared_.values(), stretch_.values(), step_in_stretch_, normals,
-                  memory_);
+        undo_loop(Loop, state_, shared_.values_going_back(), stretch_.values_going_back(),
+                  step_in_stretch_, normals, memory_);
         step_in_stretch_ -= 1;
         memory_.rule -= rule_lanes;
+        for (int i = 0; i < staged_tables; ++i) memory_.stages[i].follow(memory_.table_sums[i]);
     }
 
     /// The four steps whose normals `fresh_` holds.

@@ -64,7 +64,10 @@ ULAM_INLINE void differentiate_chunk(const Common& common, const JobRecord& job,
     }
 }
 
-ULAM_KERNEL(warps_per_block* warp_size)
+/// Steps that read tables wait on memory, so small ones gain more from warps than from registers.
+constexpr bool wants_warps = tables > 0 && first_carried * sizeof(Real) <= 96;
+
+ULAM_KERNEL_OF(warps_per_block* warp_size, wants_warps ? 6 : 1)
 void differentiate(const Launch launch, const AdjointLaunch adjoint, const char* __restrict__ data,
                    const unsigned* __restrict__ sobol, char* __restrict__ workspace,
                    char* __restrict__ tapes) {
@@ -73,6 +76,8 @@ void differentiate(const Launch launch, const AdjointLaunch adjoint, const char*
     const unsigned long long tape = (blockIdx.x * warps_per_block + warp) * warp_size;
     __shared__ Scrambles scrambles[warps_per_block];
     __shared__ Queue queues[warps_per_block];
+    __shared__ TableStage stages[warps_per_block][staged_tables > 0 ? staged_tables : 1];
+    for (int i = 0; i < staged_tables; ++i) stages[warp][i].clear();
     while (true) {
         auto* counter = reinterpret_cast<unsigned*>(workspace + adjoint.counter);
         const unsigned item = warp_first(lane == 0 ? atomicAdd(counter, 1U) : 0);
@@ -94,9 +99,12 @@ void differentiate(const Launch launch, const AdjointLaunch adjoint, const char*
         Memory<Real> memory = memory_of(job, data);
         memory.tape = reinterpret_cast<Real*>(tapes) + tape * adjoint.tape_room;
         memory.table_sums = table_sums;
+        if constexpr (staged_tables > 0) memory.stages = stages[warp];
 
         differentiate_chunk(common, job, part / replicates * job.chunk_paths, memory, queues[warp],
                             reinterpret_cast<double*>(workspace + job.outputs) + part * job.width);
+        for (int i = 0; i < staged_tables; ++i)
+            stages[warp][i].move_to(TableStage::no_band, table_sums[i]);
     }
 }
 

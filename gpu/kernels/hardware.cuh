@@ -3,8 +3,10 @@
 // All that kernels need of the GPU itself. Tests put a host version in its place.
 
 #define ULAM_INLINE __forceinline__
-// Without the 1, the assembler spills registers to fit more blocks on a multiprocessor.
-#define ULAM_KERNEL(threads) extern "C" __global__ __launch_bounds__(threads, 1)
+// The assembler spills registers to fit so many blocks on a multiprocessor. Left to itself, it
+// spills too many.
+#define ULAM_KERNEL_OF(threads, blocks) extern "C" __global__ __launch_bounds__(threads, blocks)
+#define ULAM_KERNEL(threads) ULAM_KERNEL_OF(threads, 1)
 
 namespace ulam::gpu {
 
@@ -40,6 +42,11 @@ ULAM_INLINE const T* afresh(const T* pointer) {
     asm volatile("" : "+l"(pointer));
     __builtin_assume(__isGlobal(pointer));
     return pointer;
+}
+
+/// A hint, so the address may be anything.
+ULAM_INLINE void prefetch(const void* address) {
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
 }
 
 /// Lane 0's value, in every lane.

@@ -3,7 +3,7 @@
 // The little that a path reads from memory, or writes to it.
 
 #include "gpu/kernels/math.cuh"
-#include "models/ir/table_layout.hpp"
+#include "gpu/kernels/table_stage.cuh"
 
 namespace ulam::gpu {
 
@@ -23,6 +23,8 @@ struct Memory {
     Real* tape = nullptr;
     /// For each table, the replicate's adjoints. A lane without a path of its own adds nothing.
     unsigned long long* const* table_sums = nullptr;
+    /// The warp's, or null.
+    TableStage* stages = nullptr;
     bool counts = false;
 
     ULAM_INLINE Real coefficient(int lane) const {
@@ -40,12 +42,13 @@ struct Memory {
         return Real(pair[1]) - pair[0];
     }
 
-    /// Whole numbers add up to the same in any order.
     ULAM_INLINE Real table_add(int which, Real row, Real position, Real amount) const {
         if (counts && amount != 0 && op_abs(amount) < Real(0x1p50)) {
-            const int cell = static_cast<int>(row) / ir::band_rows * ir::table_columns +
-                             static_cast<int>(rint(held(position)));
-            atomicAdd(table_sums[which] + cell, static_cast<unsigned long long>(llrint(amount)));
+            const int band = static_cast<int>(row) / ir::band_rows;
+            const auto column = static_cast<int>(rint(held(position)));
+            const long long whole = llrint(amount);
+            add_to_table(table_sums[which], band, column,
+                         stages ? stages[which].take(band, column, whole) : whole);
         }
         return 0;
     }
@@ -61,7 +64,11 @@ struct Memory {
         *tape = value;
         tape += warp_size;
     }
-    ULAM_INLINE Real pop() { return *(tape -= warp_size); }
+    ULAM_INLINE Real pop() {
+        tape -= warp_size;
+        prefetch(tape - 12 * warp_size);
+        return *tape;
+    }
 
     static ULAM_INLINE Real held(Real position) {
         return op_min(op_max(position, Real(0)), Real(ir::table_columns - 2));

@@ -9,7 +9,7 @@ namespace ulam::gpu {
 
 constexpr int most_points = sobol_points(factors);
 
-/// An adjoint needs a register for each parameter's sum. Spilled, a parameter is stored for every
+/// The way back needs a register for each parameter's sum. Spilled, a parameter is stored for every
 /// thread; left in memory, one copy in the cache serves them all.
 constexpr bool is_crowded = is_adjoint && stretch_lanes > 48;
 
@@ -18,13 +18,14 @@ template <int Count>
 struct Table {
     ULAM_INLINE void load(const Real* from) {
         memory = from;
-        if constexpr (unrolled && !is_crowded) {
+        if constexpr (unrolled) {
 #pragma unroll
             for (int i = 0; i < Count; ++i) copy[i] = from[i];
         }
     }
-    ULAM_INLINE const Real* values() const {
-        return is_crowded ? afresh(memory) : unrolled ? copy : memory;
+    ULAM_INLINE const Real* values() const { return unrolled ? copy : memory; }
+    ULAM_INLINE const Real* values_going_back() const {
+        return is_crowded ? afresh(memory) : values();
     }
 
     const Real* memory;

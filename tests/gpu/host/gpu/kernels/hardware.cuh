@@ -7,6 +7,7 @@
 #include "engine/random/quantile.hpp"
 
 #define ULAM_INLINE inline
+#define ULAM_KERNEL_OF(threads, blocks)
 #define ULAM_KERNEL(threads)
 #define __shared__
 #define __cosf cosf
@@ -46,6 +47,7 @@ const T* afresh(const T* pointer) {
     return pointer;
 }
 
+inline void prefetch(const void* /*address*/) {}
 inline unsigned warp_first(unsigned value) { return value; }
 inline unsigned warp_votes(bool vote) { return vote ? 1 : 0; }
 
