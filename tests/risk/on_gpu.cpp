@@ -30,6 +30,27 @@ struct BothMatrices {
     std::unique_ptr<Matrices> cpu = make_cpu_matrices(0);
 };
 
+/// TF32 rounds every term by 2⁻¹¹ of its size, however the terms cancel. This is the largest gap in
+/// units of such a rounding of the profit, and of the root sum of its terms' squares.
+double largest_tf32_gap(const std::vector<double>& found, const std::vector<double>& right,
+                        const Quadratic& book, Sampler& sampler) {
+    double largest = 0;
+    sampler.moves(first_numbers(right.size()), [&](std::size_t first, const Dense& moves) {
+        for (std::size_t j = 0; j < moves.columns; ++j) {
+            const double* move = &moves.values[j * moves.rows];
+            double squares = 0;
+            for (const auto& [one, other, coefficient] : book.terms) {
+                const double term = coefficient * move[one] * (other ? move[*other] : 1);
+                squares += term * term;
+            }
+            const double unit = 0x1p-11 * (std::sqrt(squares) + std::abs(right[first + j]));
+            const double gap = std::abs(found.at(first + j) - right[first + j]) / unit;
+            largest = std::isnan(gap) ? HUGE_VAL : std::max(largest, gap);
+        }
+    });
+    return largest;
+}
+
 }  // namespace
 
 BOOST_FIXTURE_TEST_CASE(covariances_and_components_are_the_cpus, BothMatrices) {
@@ -71,11 +92,18 @@ BOOST_FIXTURE_TEST_CASE(scenarios_and_profits_are_the_cpus, BothMatrices) {
                 const Quadratic book = synthetic_quadratic(factors, is_dense);
                 // The larger book runs into a second tile.
                 const std::size_t count = factors > 1000 && !is_dense ? found.tile() + 1001 : 3001;
-                const double gap = largest_gap(
-                    join_parts(found.profits({book, factors, arithmetic, *gpu}, count)),
-                    join_parts(right.profits({book, factors, arithmetic, *cpu}, count)));
-                BOOST_TEST_MESSAGE(name << ", " << factors << " factors: profits within " << gap);
-                BOOST_TEST(gap < allowed);
+                const auto ours =
+                    join_parts(found.profits({book, factors, arithmetic, *gpu}, count));
+                const auto theirs =
+                    join_parts(right.profits({book, factors, arithmetic, *cpu}, count));
+                if (arithmetic != Arithmetic::tf32) {
+                    BOOST_TEST(largest_gap(ours, theirs) < allowed);
+                    continue;
+                }
+                // A term has up to six rounded operands, and a few deviations are allowed.
+                const double gap = largest_tf32_gap(ours, theirs, book, right);
+                BOOST_TEST_MESSAGE(factors << " factors: TF32 is within " << gap << " roundings");
+                BOOST_TEST(gap < 10);
             }
         }
     }

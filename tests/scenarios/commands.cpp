@@ -89,9 +89,10 @@ BOOST_AUTO_TEST_CASE(pnl_ends_at_the_price_on_the_second_market) {
             .json();
     const rapidjson::Document after =
         ulam("price " + book + " --exact --market " + to + rest + path("closes.csv")).json();
-    // Two monthly coupons of the phoenix, the put that was owed, a dividend, and the call.
+    // February's coupon of the phoenix, with the two missed while BOLT was at 85% of its start;
+    // the put that was owed; a dividend; and the call.
     const std::array<double, 9> cash = {
-        0, 0, 0, 0, -50 * 16, 300 * (100 - 92.23), 0, 6, 3 * (102 - 95)};
+        0, 0, 0, 0, -50 * 24, 300 * (100 - 92.23), 0, 6, 3 * (102 - 95)};
     BOOST_TEST_REQUIRE(pnl["trades"].Size() == cash.size());
     for (unsigned i = 0; i < cash.size(); ++i) {
         const rapidjson::Value& trade = pnl["trades"][i];

@@ -128,13 +128,19 @@ BOOST_AUTO_TEST_CASE(equals_pricing_on_the_shocked_market) {
     for (const Terms& terms : {disguised(put, 95, 1), Terms(European{"A", put, 95, 1.0})}) {
         check_repricing(terms, single(0.04, 0, Heston{0.04, 2, 0.09, 0.5, -0.5}), set, terms,
                         single(0.05, 0, Heston{0.0676, 2, 0.1296, 0.5, -0.5}, 85));
-        const Surface surface = skewed_surface(0.2);
+    }
+
+    // Between nodes, shifting and interpolating do not commute. This strike stays on one.
+    const double spot = std::exp(-0.16);
+    const double strike = 100 * std::exp(-0.08);
+    const Surface surface = skewed_surface(0.2);
+    for (const Terms& terms : {disguised(put, strike, 1), Terms(European{"A", put, strike, 1.0})}) {
         for (const Sticky sticky : {Sticky::strike, Sticky::moneyness}) {
-            ScenarioSet smiling = one_shock(-0.15, 0.06);
+            ScenarioSet smiling = one_shock(spot - 1, 0.06);
             smiling.sticky = sticky;
-            const Surface next = shifted(surface, 0.06, sticky == Sticky::strike ? 1 : 0.85);
+            const Surface next = shifted(surface, 0.06, sticky == Sticky::strike ? 1 : spot);
             check_repricing(terms, single(0.04, 0, LocalVol{surface}), smiling, terms,
-                            single(0.04, 0, LocalVol{next}, 85));
+                            single(0.04, 0, LocalVol{next}, 100 * spot));
         }
     }
 }

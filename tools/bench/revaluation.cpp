@@ -57,9 +57,9 @@ struct Timed {
     double path_steps = 0;
 };
 
-/// Pricing and then revaluation, each the median of `rounds` whole calls on a warm device.
+/// Pricing and then revaluation, each one whole call on a warm device.
 std::array<Timed, 2> time_both(Engine& engine, Settings settings, std::size_t trades,
-                               std::size_t scenarios, int rounds) {
+                               std::size_t scenarios) {
     const Batch book = mixed_exotics(trades);
     const ScenarioSet moves = daily_moves(book.market, scenarios);
     // The kernels are compiled here, and not while the clock runs.
@@ -75,17 +75,9 @@ std::array<Timed, 2> time_both(Engine& engine, Settings settings, std::size_t tr
     };
     Settings at_once = settings;
     at_once.paths = std::min(*settings.paths * (scenarios + 1), Settings::most_paths);
-    std::array<std::vector<double>, 2> times;
-    for (int round = 0; round < rounds; ++round) {
-        const PricedBook priced = engine.price(book.trades, book.market, at_once);
-        result[0].path_steps = priced.valuation.path_steps;
-        times[0].push_back(priced.run.seconds);
-        times[1].push_back(engine.run([](Planner&) { return HUGE_VAL; }, revalue_book).seconds);
-    }
-    for (const int i : {0, 1}) {
-        std::sort(times[i].begin(), times[i].end());
-        result[i].time = {times[i][rounds / 2]};
-    }
+    const PricedBook priced = engine.price(book.trades, book.market, at_once);
+    result[0] = {{priced.run.seconds}, priced.valuation.path_steps};
+    result[1].time = {engine.run([](Planner&) { return HUGE_VAL; }, revalue_book).seconds};
     return result;
 }
 
@@ -99,8 +91,8 @@ std::vector<Row> time_revaluation(const Request& request, Engine& all_cores, Eng
     const auto affordable = static_cast<std::size_t>(request.cell_seconds * all_cores.threads() *
                                                      5e4 / static_cast<double>(paths));
     const auto sample = time_both(all_cores, request.settings, std::min(trades, kinds),
-                                  std::clamp<std::size_t>(affordable, 1, scenarios), 1);
-    const auto whole = gpu ? time_both(*gpu, request.settings, trades, scenarios, 3) : sample;
+                                  std::clamp<std::size_t>(affordable, 1, scenarios));
+    const auto whole = gpu ? time_both(*gpu, request.settings, trades, scenarios) : sample;
     const double path_steps =
         Case(mixed_exotics(trades), request.settings, paths * (scenarios + 1)).path_steps();
     std::vector<Row> rows = {{"price", trades, paths * (scenarios + 1), path_steps},

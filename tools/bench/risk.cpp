@@ -20,6 +20,7 @@ using risk::Dense;
 using risk::Matrices;
 
 constexpr std::size_t history_days = 500;
+constexpr double long_gpu_call = 1;
 
 /// After a first call that warms up, the median of three. A long first call is the answer.
 double settled_seconds(const std::function<void()>& work, double long_call) {
@@ -117,7 +118,7 @@ public:
                 }
                 device_.wait();
             },
-            10);
+            long_gpu_call);
     }
 
     /// Of the last run.
@@ -146,7 +147,7 @@ struct RiskTimer {
                                     .time_by_sample(scenarios, request.cell_seconds / 2);
             if (!gpu) continue;
             LoadedBook loaded(book, arithmetic, *gpu);
-            row.gpu_warm = {loaded.time(scenarios, 10)};
+            row.gpu_warm = {loaded.time(scenarios, long_gpu_call)};
             row.bare_products = {loaded.time_bare_products(scenarios)};
             if (is_usual) usual_var = loaded.var;
             if (!is_usual) row.var_change = loaded.var / usual_var - 1;
