@@ -165,13 +165,9 @@ private:
         }
         if (missing.empty()) return;
 
-        const std::string fingerprint = compiler_.fingerprint() + "\n";
         std::vector<std::string> images(missing.size());
         parallel_for(missing.size(), threads_, [&](std::size_t i, unsigned) {
-            const std::string& source = *missing[i].first;
-            const std::optional<std::string> cached = cache_.find(fingerprint + source);
-            images[i] = cached ? *cached : compiler_.compile(source).image;
-            if (!cached) cache_.store(fingerprint + source, images[i]);
+            images[i] = compiler_.image_of(*missing[i].first, cache_);
         });
         for (std::size_t i = 0; i < missing.size(); ++i) {
             missing[i].second->function = context_.load(images[i], missing[i].second->name);

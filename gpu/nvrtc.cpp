@@ -75,6 +75,14 @@ std::string Compiler::fingerprint() const {
     return result;
 }
 
+std::string Compiler::image_of(const std::string& source, const KernelCache& cache) const {
+    const std::string key = fingerprint() + "\n" + source;
+    if (std::optional<std::string> cached = cache.find(key)) return std::move(*cached);
+    std::string image = compile(source).image;
+    cache.store(key, image);
+    return image;
+}
+
 Compiler::Output Compiler::compile(const std::string& source) const {
     std::vector<const char*> names;
     std::vector<const char*> texts;

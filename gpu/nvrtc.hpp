@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "gpu/kernel_cache.hpp"
+
 /// NVIDIA's run-time compiler, which needs no GPU. Failures throw `MachineError`.
 namespace ulam::gpu {
 
@@ -22,6 +24,8 @@ public:
 
     /// `source` may include the files of `gpu/kernels`. Safe to call from several threads.
     [[nodiscard]] Output compile(const std::string& source) const;
+    /// From the cache, or else compiled and stored there.
+    [[nodiscard]] std::string image_of(const std::string& source, const KernelCache& cache) const;
 
     /// Together with the source, all that the output depends on.
     [[nodiscard]] std::string fingerprint() const;

@@ -85,12 +85,19 @@ double var_rank(std::size_t scenarios, double confidence, Quantile rule) {
 }
 
 std::vector<std::size_t> worst_of(std::span<const double> pnl, std::size_t count) {
-    std::vector<std::pair<double, std::size_t>> ranked(pnl.size());
-    for (std::size_t i = 0; i < pnl.size(); ++i) ranked[i] = {pnl[i], i};
     std::vector<std::size_t> worst(std::min(count, pnl.size()));
-    const auto end = ranked.begin() + std::ssize(worst);
-    std::nth_element(ranked.begin(), end, ranked.end());
-    std::sort(ranked.begin(), end);
+    if (worst.empty()) return worst;
+    std::vector<std::pair<double, std::size_t>> ranked;
+    double bar = HUGE_VAL;
+    for (std::size_t i = 0; i < pnl.size(); ++i) {
+        if (pnl[i] > bar) continue;
+        ranked.emplace_back(pnl[i], i);
+        if (ranked.size() < 2 * worst.size()) continue;
+        std::nth_element(ranked.begin(), ranked.begin() + std::ssize(worst) - 1, ranked.end());
+        ranked.resize(worst.size());
+        bar = ranked.back().first;
+    }
+    std::sort(ranked.begin(), ranked.end());
     for (std::size_t i = 0; i < worst.size(); ++i) worst[i] = ranked[i].second;
     return worst;
 }

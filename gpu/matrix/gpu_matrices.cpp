@@ -146,12 +146,8 @@ private:
     using Twins = std::array<gpu::Function, 2>;
 
     void load_kernels(const gpu::KernelCache& cache) {
-        const gpu::Compiler compiler(card_.architecture);
-        const std::string source = "#include \"gpu/matrix/kernels.cuh\"\n";
-        const std::string key = compiler.fingerprint() + "\n" + source;
-        const std::optional<std::string> cached = cache.find(key);
-        const std::string image = cached ? *cached : compiler.compile(source).image;
-        if (!cached) cache.store(key, image);
+        const std::string image = gpu::Compiler(card_.architecture)
+                                      .image_of("#include \"gpu/matrix/kernels.cuh\"\n", cache);
         draw_ = {context_.load(image, "draw_float"), context_.load(image, "draw_double")};
         contract_ = {context_.load(image, "contract_float"),
                      context_.load(image, "contract_double")};

@@ -29,7 +29,7 @@ std::string with_error(double value, double error) {
 }
 
 /// What tells it from others of its name.
-std::string place_of(const SensitivityKey& key) {
+std::string where_of(const SensitivityKey& key) {
     std::string text = key.underlying;
     if (!key.other.empty()) text += "/" + key.other;
     if (key.time > 0) text += fmt::format("{}{:.4g}y", text.empty() ? "" : " ", key.time);
@@ -47,7 +47,7 @@ public:
             const std::string cell = with_error(greek.desk_value, greek.desk_std_error);
             const std::size_t rank = rank_of(greek.key.name);
             if (rank == usual.size()) {
-                others_.push_back({id, desk_name(greek.key.name), place_of(greek.key), cell});
+                others_.push_back({id, desk_name(greek.key.name), where_of(greek.key), cell});
                 continue;
             }
             Cells& row = by_underlying[greek.key.underlying];
@@ -212,7 +212,7 @@ std::vector<std::string> GreekColumns::cells(const Report::Line& line) const {
             if (greek.key.name != column.name) continue;
             if (column.name == "delta")
                 cells[0] = parts.empty() ? fmt::format("{}", greek.value + 0.0) : "";
-            parts.push_back(fmt::format("{}: {:.7g} ± {:.2g}", place_of(greek.key),
+            parts.push_back(fmt::format("{}: {:.7g} ± {:.2g}", where_of(greek.key),
                                         greek.desk_value, greek.desk_std_error));
         }
         if (column.has_parts) cells.push_back(csv_cell(fmt::format("{}", fmt::join(parts, " | "))));

@@ -81,6 +81,11 @@ std::vector<std::string> optional_cells(const Report& report, const Report::Line
 /// As many decimals as an error of this size leaves meaningful.
 int decimals_for(double error);
 
+/// A row for each of the book's: its id and type, the `titles`, its warnings or refusal, and its
+/// other columns. `cells` are those of a priced line, each followed by a comma.
+void write_book_csv(const Report& report, std::vector<std::string> titles,
+                    const std::function<std::string(const Report::Line&)>& cells, Sink& sink);
+
 void write_table(const Report& report, Sink& sink);
 void write_csv(const Report& report, Sink& sink);
 void write_json(const Report& report, Sink& sink);

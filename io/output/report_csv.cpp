@@ -9,15 +9,14 @@ namespace ulam::io {
 namespace {
 
 std::vector<std::string> columns_of(const Report& report, const GreekColumns& greeks) {
-    std::vector<std::string> names = {"id",    "type",      "price", "std_error", "quantity",
-                                      "value", "step_bias", "paths", "steps",     "method"};
+    std::vector<std::string> names = {"price",     "std_error", "quantity", "value",
+                                      "step_bias", "paths",     "steps",    "method"};
     for (std::string& title : optional_titles(report)) names.push_back(std::move(title));
     for (std::string& title : greeks.titles()) names.push_back(std::move(title));
     if (report.checks) {
         names.insert(names.end(), {"reference", "reference_std_error", "reference_bias", "allowed",
                                    "reference_method", "verdict"});
     }
-    names.insert(names.end(), {"warnings", "refusal"});
     return names;
 }
 
@@ -42,30 +41,27 @@ std::string check_cells(const cpu_ref::Check& check) {
 
 }  // namespace
 
-void write_csv(const Report& report, Sink& sink) {
-    const GreekColumns greeks(report);
-    std::vector<std::string> names = columns_of(report, greeks);
-    const std::size_t own_columns = names.size();
+void write_book_csv(const Report& report, std::vector<std::string> titles,
+                    const std::function<std::string(const Report::Line&)>& cells, Sink& sink) {
+    titles.insert(titles.begin(), {"id", "type"});
+    titles.insert(titles.end(), {"warnings", "refusal"});
+    const std::size_t own_columns = titles.size();
     const std::vector<std::string>& extras = report.book.extra_columns;
-    for (std::string name : extras) {
-        while (std::find(names.begin(), names.end(), name) != names.end()) name.insert(0, "book_");
-        names.push_back(name);
+    for (std::string title : extras) {
+        while (std::ranges::count(titles, title) > 0) title.insert(0, "book_");
+        titles.push_back(title);
     }
-    for (std::string& name : names) name = csv_cell(name);
-    sink.write(fmt::format("{}\n", fmt::join(names, ",")));
+    for (std::string& title : titles) title = csv_cell(title);
+    sink.write(fmt::format("{}\n", fmt::join(titles, ",")));
 
     for (const Report::Line& line : report.lines) {
         std::string text = csv_cell(line.id);
         if (line.refusal) {
             text.append(own_columns - 1, ',').append(csv_cell(line.refusal->message));
         } else {
-            const Price& price = *line.price;
-            fmt::format_to(std::back_inserter(text), ",{},{},{},{},{},{},{},{},{},{}{}{},",
-                           type_name(line.trade->terms), price.value, price.std_error,
-                           line.trade->quantity, line.value(), price.step_bias, price.paths,
-                           price.steps, price.method(), shown_cells(report, greeks, line),
-                           line.check ? check_cells(*line.check) : "",
-                           csv_cell(fmt::format("{}", fmt::join(price.warnings, " | "))));
+            fmt::format_to(std::back_inserter(text), ",{},{}{},", type_name(line.trade->terms),
+                           cells(line),
+                           csv_cell(fmt::format("{}", fmt::join(line.price->warnings, " | "))));
         }
         for (std::size_t i = 0; i < extras.size(); ++i) {
             text += ',';
@@ -73,6 +69,18 @@ void write_csv(const Report& report, Sink& sink) {
         }
         sink.write(text += '\n');
     }
+}
+
+void write_csv(const Report& report, Sink& sink) {
+    const GreekColumns greeks(report);
+    const auto cells = [&](const Report::Line& line) {
+        const Price& price = *line.price;
+        return fmt::format("{},{},{},{},{},{},{},{},{}{}", price.value, price.std_error,
+                           line.trade->quantity, line.value(), price.step_bias, price.paths,
+                           price.steps, price.method(), shown_cells(report, greeks, line),
+                           line.check ? check_cells(*line.check) : "");
+    };
+    write_book_csv(report, columns_of(report, greeks), cells, sink);
 }
 
 }  // namespace ulam::io

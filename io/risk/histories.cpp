@@ -237,6 +237,15 @@ Histories read_histories(std::span<const HistorySource> sources, std::span<const
     }
 
     Histories result;
+    for (const Search& search : searches) by_name.erase(series_key(search.mapping.factor.name));
+    by_name.erase("");
+    if (!by_name.empty()) {
+        const Mapping& first = *by_name.begin()->second;
+        result.notes.push_back(fmt::format(
+            "{}: name: {} is not in the book, so it is not used{}.", first.place,
+            in_quotes(first.factor.name),
+            by_name.size() > 1 ? fmt::format("; nor are {} more rows", by_name.size() - 1) : ""));
+    }
     SeriesFinder finder(result);
     for (const HistorySource& source : sources)
         finder.add(read_history_file(read_text(source.path), source.name, wanted, result.warnings));

@@ -67,7 +67,7 @@ Mapping mapping_in(std::span<const Node> cells, const MappingColumns& columns, N
         throw NodeError(cells[0], "name", "is missing");
     if (cell(of_series)) mapping.series = cell(of_series)->text;
     if (cell(of_proxy)) mapping.proxy = cell(of_proxy)->text;
-    if (const Node* beta = cell(of_beta); beta && !is_gap(*beta)) {
+    if (const Node* beta = cell(of_beta); beta && (cell(of_proxy) || !is_gap(*beta))) {
         convert(*beta, {"beta", notation}, mapping.beta);
         if (!cell(of_proxy) && mapping.beta != 1) throw NodeError(*beta, "beta", "needs a proxy");
         if (std::abs(mapping.beta) > 20) throw NodeError(*beta, "beta", "must be from -20 to 20");

@@ -122,7 +122,13 @@ private:
         const std::string name(cell("scenario"));
         require(!name.empty(), "scenario", "is missing: each row needs its scenario's name");
         const auto [entry, is_new] = by_name_.emplace(name, scenarios_.size());
-        if (is_new) scenarios_.push_back({name});
+        if (is_new) {
+            scenarios_.push_back({name});
+            const auto [alike, is_unlike] = by_letters_.emplace(letters_of(name), name);
+            if (!is_unlike)
+                warn(row, fmt::format("scenario: {} is taken for another scenario than {}",
+                                      in_quotes(name), in_quotes(alike->second)));
+        }
         NamedScenario& scenario = scenarios_[entry->second];
 
         bool says_something = false;
@@ -146,6 +152,13 @@ private:
         require(dated_.insert(name).second || days == scenario.days, "days",
                 "differs from an earlier row's of this scenario");
         scenario.days = days;
+    }
+
+    /// Signs stay, since they tell "spot -5" from "spot +5".
+    static std::string letters_of(std::string_view name) {
+        std::string letters = folded(name);
+        if (letters.ends_with('.')) letters.pop_back();
+        return letters + std::string(std::ranges::count(name, '-'), '-');
     }
 
     static void add(NamedScenario& scenario, const Factor& factor, double shock,
@@ -194,6 +207,7 @@ private:
     std::map<std::string_view, std::size_t> places_;
     Notation notation_;
     std::map<std::string, std::size_t> by_name_;
+    std::map<std::string, std::string> by_letters_;
     std::vector<NamedScenario> scenarios_;
 };
 

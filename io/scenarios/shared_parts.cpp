@@ -22,30 +22,12 @@ std::string run_line(const Report& report) {
 void write_trades_csv(const Report& report, const std::vector<std::string>& titles,
                       const std::function<std::vector<double>(const Report::Line&)>& numbers,
                       Sink& sink) {
-    std::vector<std::string> names = {"id", "type", "method"};
+    std::vector<std::string> names = {"method"};
     names.insert(names.end(), titles.begin(), titles.end());
-    names.insert(names.end(), {"warnings", "refusal"});
-    const std::vector<std::string>& extras = report.book.extra_columns;
-    for (std::string name : extras) {
-        while (std::find(names.begin(), names.end(), name) != names.end()) name.insert(0, "book_");
-        names.push_back(name);
-    }
-    for (std::string& name : names) name = csv_cell(name);
-    sink.write(fmt::format("{}\n", fmt::join(names, ",")));
-    for (const Report::Line& line : report.lines) {
-        std::string text = csv_cell(line.id);
-        if (line.refusal) {
-            text.append(titles.size() + 4, ',').append(csv_cell(line.refusal->message));
-        } else {
-            text +=
-                fmt::format(",{},{},{},{},", type_name(line.trade->terms), line.price->method(),
-                            fmt::join(numbers(line), ","),
-                            csv_cell(fmt::format("{}", fmt::join(line.price->warnings, " | "))));
-        }
-        for (std::size_t i = 0; i < extras.size(); ++i)
-            text += ',' + (i < line.row.extras.size() ? csv_cell(line.row.extras[i]) : "");
-        sink.write(text += '\n');
-    }
+    const auto cells = [&](const Report::Line& line) {
+        return fmt::format("{},{},", line.price->method(), fmt::join(numbers(line), ","));
+    };
+    write_book_csv(report, names, cells, sink);
 }
 
 void write_json(const Report& report, const JsonObject& members,

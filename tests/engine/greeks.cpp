@@ -1,5 +1,7 @@
 // Sensitivities against formulas, and the adjoint against bumping.
 
+#include <fmt/core.h>
+
 #include <boost/test/unit_test.hpp>
 #include <functional>
 
@@ -293,7 +295,7 @@ BOOST_AUTO_TEST_CASE(an_asian_needs_a_thousandth_of_the_plain_paths) {
 BOOST_AUTO_TEST_CASE(controls_add_no_bias) {
     const Market market = varied_market();
     std::vector<std::string> names;
-    for (int i = 0; i < 20; i += 2) names.push_back("W" + std::to_string(i));
+    for (int i = 0; i < 20; i += 2) names.push_back(fmt::format("W{}", i));
     for (const Terms& terms :
          {Terms(Basket{names, put, 100, 1.0, std::vector<double>(10, 0.1)}),
           Terms(Asian{"B", put, 92, 1.2, Average::arithmetic, EvenlySpaced{30}, {95, 88, 91}})}) {

@@ -4,19 +4,11 @@
 #include "api/exposure.hpp"
 #include "gpu/gpu_device.hpp"
 #include "io/book.hpp"
-#include "tests/support/skip.hpp"
+#include "tests/support/needs_gpu.hpp"
 
 using namespace ulam;
 
 namespace {
-
-std::unique_ptr<Device> gpu_or_skip() {
-    try {
-        return make_gpu_device(0, 0);
-    } catch (const MachineError& error) {
-        test::skip(error.what());
-    }
-}
 
 /// The draws are the same, but one rounding can move a path to another bundle.
 void check_alike(exposure::Figure cpu, exposure::Figure gpu, double scale) {
@@ -28,7 +20,7 @@ void check_alike(exposure::Figure cpu, exposure::Figure gpu, double scale) {
 }  // namespace
 
 BOOST_AUTO_TEST_CASE(exposure_on_the_gpu_is_the_cpus) {
-    Engine gpu(gpu_or_skip());
+    Engine gpu(make_gpu_device(0, 0));
     Engine cpu({DeviceChoice::Kind::cpu});
     const std::pair<io::BookSource, Settings> cases[] = {
         {{"data/exotics.csv", "data/market.json"}, {}},

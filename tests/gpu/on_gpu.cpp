@@ -1,27 +1,15 @@
-// Needs a GPU. Without one it exits with the status that CTest shows as skipped.
-
 #include <boost/test/unit_test.hpp>
 
 #include "gpu/gpu_device.hpp"
 #include "gpu/inventory.hpp"
 #include "tests/support/books.hpp"
 #include "tests/support/device_checks.hpp"
+#include "tests/support/needs_gpu.hpp"
 #include "tests/support/random_programs.hpp"
 #include "tests/support/scratch.hpp"
-#include "tests/support/skip.hpp"
 
 namespace ulam::test {
 namespace {
-
-struct NeedsGpu {
-    NeedsGpu() {
-        try {
-            gpu::find_cards();
-        } catch (const MachineError& error) {
-            skip(error.what());
-        }
-    }
-};
 
 const Scratch& cache() {
     static const Scratch folder;
@@ -33,8 +21,6 @@ Engine gpu_engine(unsigned threads = 0) {
 }
 
 }  // namespace
-
-BOOST_TEST_GLOBAL_FIXTURE(NeedsGpu);
 
 BOOST_AUTO_TEST_CASE(agrees_with_the_cpu) {
     Engine engine = gpu_engine();

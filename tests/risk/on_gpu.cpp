@@ -1,15 +1,12 @@
-// Needs a GPU. Without one it exits with the status that CTest shows as skipped.
-
 #include <boost/test/unit_test.hpp>
 
 #include "api/risk.hpp"
 #include "engine/risk/assess.hpp"
-#include "gpu/inventory.hpp"
 #include "gpu/matrix/gpu_matrices.hpp"
 #include "io/book.hpp"
 #include "io/risk/histories.hpp"
 #include "tests/risk/fixtures.hpp"
-#include "tests/support/skip.hpp"
+#include "tests/support/needs_gpu.hpp"
 
 namespace ulam::test {
 namespace {
@@ -17,16 +14,7 @@ namespace {
 using namespace risk;
 
 struct BothMatrices {
-    static std::unique_ptr<Matrices> on_gpu() {
-        try {
-            gpu::find_cards();
-        } catch (const MachineError& error) {
-            skip(error.what());
-        }
-        return make_gpu_matrices(0, "");
-    }
-
-    std::unique_ptr<Matrices> gpu = on_gpu();
+    std::unique_ptr<Matrices> gpu = make_gpu_matrices(0, "");
     std::unique_ptr<Matrices> cpu = make_cpu_matrices(0);
 };
 

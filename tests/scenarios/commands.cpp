@@ -53,6 +53,11 @@ BOOST_AUTO_TEST_CASE(bad_scenarios_are_named) {
         const Result result = ulam(call + " --scenarios " + write("bad.csv", text));
         BOOST_TEST((result.status == 2 && has(result.err, message)), result.err);
     }
+    const Result alike =
+        ulam(call + " --scenarios " +
+             write("alike.csv", "scenario,spot\ncrash,1%\nCrash.,2%\nup 5,5%\nup -5,-5%\n"));
+    BOOST_TEST((has(alike.err, ":3: scenario: 'Crash.' is taken") && !has(alike.err, "up -5")),
+               alike.err);
     BOOST_TEST(ulam(call + " --spot -120%").status == 2);
     const Result partial =
         ulam("stress " + write("more.csv", std::string(two_stocks) + "c,stock,CRUX,1,\n"));

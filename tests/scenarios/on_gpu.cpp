@@ -1,24 +1,11 @@
-// Needs a GPU. Without one it exits with the status that CTest shows as skipped.
-
 #include <boost/test/unit_test.hpp>
 
 #include "api/scenarios.hpp"
-#include "gpu/inventory.hpp"
 #include "tests/support/books.hpp"
-#include "tests/support/skip.hpp"
+#include "tests/support/needs_gpu.hpp"
 
 namespace ulam::test {
 namespace {
-
-struct ScenariosNeedGpu {
-    ScenariosNeedGpu() {
-        try {
-            gpu::find_cards();
-        } catch (const MachineError& error) {
-            skip(error.what());
-        }
-    }
-};
 
 /// In double the devices take the same paths, so they differ by rounding, which can tip a path over
 /// a jump or an exercise boundary.
@@ -42,8 +29,6 @@ void check_stress_on_both(const Book& book, const StressPlan& plan) {
 }
 
 }  // namespace
-
-BOOST_TEST_GLOBAL_FIXTURE(ScenariosNeedGpu);
 
 BOOST_AUTO_TEST_CASE(every_product_agrees_with_the_cpu) {
     check_stress_on_both(varied_book(), {{-0.2, 0.001}, {0, 0.05}, {0, 20}});

@@ -1,5 +1,7 @@
 #include "tests/support/books.hpp"
 
+#include <fmt/core.h>
+
 #include <cmath>
 
 namespace ulam::test {
@@ -47,7 +49,7 @@ Market varied_market() {
         const Model model = i % 2 == 0 ? Model(BlackScholes{0.15 + 0.01 * i})
                                        : Model(Heston{0.03 + 0.002 * i, 2, 0.05, 0.6, -0.5});
         market.underlyings.push_back(
-            {.name = "W" + std::to_string(i), .spot = 90.0 + i, .model = model});
+            {.name = fmt::format("W{}", i), .spot = 90.0 + i, .model = model});
     }
     const std::vector<Dividend> dividends = {{0.2, 2.0}, {0.5, std::nullopt, 0.03}, {3.0, 2.0}};
     const Heston heston = {0.05, 2, 0.04, 0.5, -0.6};
@@ -88,7 +90,7 @@ Book varied_book() {
     }
     std::vector<std::string> wide;
     wide.reserve(20);
-    for (int i = 0; i < 20; ++i) wide.push_back("W" + std::to_string(i));
+    for (int i = 0; i < 20; ++i) wide.push_back(fmt::format("W{}", i));
 
     const std::vector<Terms> all = {
         Stock{"A"},
@@ -166,7 +168,7 @@ Book varied_book() {
     Book book{{}, varied_market()};
     for (const Terms& terms : all) {
         book.trades.push_back(trade_of(terms));
-        book.trades.back().id += " " + std::to_string(book.trades.size());
+        book.trades.back().id += fmt::format(" {}", book.trades.size());
     }
     return book;
 }

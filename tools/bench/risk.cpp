@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/parallel.hpp"
 #include "engine/risk/assess.hpp"
 #include "engine/risk/sampler.hpp"
 #include "engine/stopwatch.hpp"
@@ -86,11 +87,12 @@ public:
             long_call);
     }
 
-    Timing time_by_sample(std::size_t scenarios, double most_seconds) {
-        std::size_t sample = std::min<std::size_t>(scenarios, 1024);
+    Timing time_by_sample(std::size_t scenarios, double most_seconds, unsigned threads) {
+        // Fewer would leave threads without a tile.
+        std::size_t sample = std::min<std::size_t>(scenarios, 512 * threads);
         double seconds = time(sample, most_seconds / 8);
         const double affordable = static_cast<double>(sample) * most_seconds / 2 / seconds;
-        if (sample < scenarios && affordable >= 2048) {
+        if (sample < scenarios && affordable >= static_cast<double>(sample + 1024)) {
             sample = std::min(scenarios, static_cast<std::size_t>(affordable) / 1024 * 1024);
             seconds = time(sample, most_seconds / 8);
         }
@@ -144,7 +146,8 @@ struct RiskTimer {
                                           factors, scenarios, arithmetic});
             if (arithmetic != Arithmetic::tf32)
                 row.all_cores = LoadedBook(book, arithmetic, cpu)
-                                    .time_by_sample(scenarios, request.cell_seconds / 2);
+                                    .time_by_sample(scenarios, request.cell_seconds / 2,
+                                                    thread_count(request.threads));
             if (!gpu) continue;
             LoadedBook loaded(book, arithmetic, *gpu);
             row.gpu_warm = {loaded.time(scenarios, long_gpu_call)};

@@ -116,7 +116,12 @@ Timing time_by_paths(Engine& engine, const Case& job, double most_seconds) {
     const double fixed = run(replicates);
     for (double seconds = run(paths);; seconds = run(paths)) {
         if (paths == whole) return {seconds};
-        const double each = std::max(seconds - fixed, seconds / 20) / static_cast<double>(paths);
+        // A slope that is small beside the fixed time would be mostly its noise.
+        if (seconds < 1.5 * fixed) {
+            paths = std::min(whole, 8 * paths);
+            continue;
+        }
+        const double each = (seconds - fixed) / static_cast<double>(paths);
         const auto fitting =
             std::bit_floor(static_cast<std::uint64_t>(std::min(most_seconds / each, 0x1p40)));
         if (fitting < 2 * paths) return {fixed + each * static_cast<double>(whole), true};
