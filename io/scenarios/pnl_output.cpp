@@ -48,6 +48,7 @@ page::Table pnl_table(const PnlReport& report) {
     const Attribution& attribution = report.attribution;
     const std::vector<std::string> titles = pnl_titles();
     std::vector<bool> shown;
+    shown.reserve(titles.size());
     for (const std::string& title : titles) {
         shown.push_back(title != "cash" && title != "vanna" && title != "dividends" &&
                         title != "correlation" && title != "fx" && title != "std_error");

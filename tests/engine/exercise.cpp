@@ -12,7 +12,8 @@ namespace ulam::test {
 namespace {
 
 /// A rule can only fall short, so above the true value there is no allowance but noise.
-Price check_price(const Terms& terms, const Market& market, double right, double rounding = 0) {
+Price check_from_below(const Terms& terms, const Market& market, double right,
+                       double rounding = 0) {
     Price price = price_on_cpu(terms, market, {.paths = 1 << 18});
     const double noise = 4.5 * price.std_error + price.step_bias + rounding;
     BOOST_TEST_CONTEXT(price.value << " ± " << price.std_error << " for " << right) {
@@ -58,60 +59,60 @@ Market max_call_market(std::size_t assets, double spot) {
 BOOST_AUTO_TEST_CASE(american_puts_match_a_tree_at_any_scale) {
     for (const double strike : {0.01, 40.0, 40'000.0}) {
         const double spot = 0.9 * strike;
-        check_price(American{"A", put, strike, 1.0}, single(0.06, 0, BlackScholes{0.2}, spot),
-                    tree_put(spot, strike, 0.06, 0.2), 1e-5 * strike);
+        check_from_below(American{"A", put, strike, 1.0}, single(0.06, 0, BlackScholes{0.2}, spot),
+                         tree_put(spot, strike, 0.06, 0.2), 1e-5 * strike);
     }
 }
 
 BOOST_AUTO_TEST_CASE(dates_with_few_or_no_paths_in_the_money) {
     // At the first of fifty dates, the strike is twelve deviations away.
-    check_price(Bermudan{"A", put, 60, 1.0, EvenlySpaced{50}}, single(0.08, 0, BlackScholes{0.3}),
-                tree_put(100, 60, 0.08, 0.3, 80), 2e-4);
-    check_price(Bermudan{"A", put, 5, 1.0, EvenlySpaced{10}}, single(0.08, 0, BlackScholes{0.3}),
-                0);
+    check_from_below(Bermudan{"A", put, 60, 1.0, EvenlySpaced{50}},
+                     single(0.08, 0, BlackScholes{0.3}), tree_put(100, 60, 0.08, 0.3, 80), 2e-4);
+    check_from_below(Bermudan{"A", put, 5, 1.0, EvenlySpaced{10}},
+                     single(0.08, 0, BlackScholes{0.3}), 0);
 }
 
 BOOST_AUTO_TEST_CASE(an_american_can_exercise_today_and_a_bermudan_cannot) {
     const Market market = single(0.08, 0, BlackScholes{0.2}, 70);
     BOOST_TEST(std::abs(price_on_cpu(American{"A", put, 100, 1.0}, market).value - 30) < 1e-5);
     BOOST_TEST(price_on_cpu(American{"A", put, 100, 0.0}, market).value == 30);
-    check_price(Bermudan{"A", put, 100, 1.0, EvenlySpaced{2}}, market,
-                tree_put(70, 100, 0.08, 0.2, 2000), 1e-3);
+    check_from_below(Bermudan{"A", put, 100, 1.0, EvenlySpaced{2}}, market,
+                     tree_put(70, 100, 0.08, 0.2, 2000), 1e-3);
 }
 
 BOOST_AUTO_TEST_CASE(a_call_without_dividends_is_worth_its_european) {
-    check_price(American{"A", call, 105, 1.0}, single(0.05, 0, BlackScholes{0.25}),
-                std::exp(-0.05) * black_call(100 * std::exp(0.05), 105, 0.0625));
+    check_from_below(American{"A", call, 105, 1.0}, single(0.05, 0, BlackScholes{0.25}),
+                     std::exp(-0.05) * black_call(100 * std::exp(0.05), 105, 0.0625));
 }
 
 BOOST_AUTO_TEST_CASE(without_volatility_the_best_date_is_found) {
     // 100·exp(−0.1t) − 90·exp(−0.16t) is greatest where its slope is zero.
     const double best = std::log(1.44) / 0.06;
-    check_price(American{"A", put, 100, 10.0}, single(0.1, 0.16, BlackScholes{0.0}, 90),
-                100 * std::exp(-0.1 * best) - 90 * std::exp(-0.16 * best));
+    check_from_below(American{"A", put, 100, 10.0}, single(0.1, 0.16, BlackScholes{0.0}, 90),
+                     100 * std::exp(-0.1 * best) - 90 * std::exp(-0.16 * best));
 }
 
 BOOST_AUTO_TEST_CASE(a_call_is_exercised_just_before_a_large_dividend) {
     // Nothing is left afterwards, and at a rate of zero nothing is gained before.
     Market market = single(0, 0, BlackScholes{0.3});
     market.underlyings[0].dividends = {{0.4321, std::nullopt, 0.99}};
-    check_price(American{"A", call, 100, 1.0}, market, black_call(100, 100, 0.09 * 0.4321));
+    check_from_below(American{"A", call, 100, 1.0}, market, black_call(100, 100, 0.09 * 0.4321));
 }
 
 BOOST_AUTO_TEST_CASE(max_calls_lie_in_their_published_intervals) {
     // Andersen and Broadie (2004), Management Science 50(9), table 2.
-    check_price(BestOf{{"A", "B"}, call, 100, 3.0, EvenlySpaced{9}}, max_call_market(2, 100),
-                (13.892 + 13.934) / 2, 0.021);
-    check_price(BestOf{{"A", "B", "C", "D", "E"}, call, 100, 3.0, EvenlySpaced{9}},
-                max_call_market(5, 90), (16.602 + 16.655) / 2, 0.0265);
+    check_from_below(BestOf{{"A", "B"}, call, 100, 3.0, EvenlySpaced{9}}, max_call_market(2, 100),
+                     (13.892 + 13.934) / 2, 0.021);
+    check_from_below(BestOf{{"A", "B", "C", "D", "E"}, call, 100, 3.0, EvenlySpaced{9}},
+                     max_call_market(5, 90), (16.602 + 16.655) / 2, 0.0265);
 }
 
 BOOST_AUTO_TEST_CASE(a_basket_of_one_asset_twice_is_that_asset) {
     Market market = max_call_market(2, 100);
     market.correlation = {{1, 1}, {1, 1}};
     for (Underlying& underlying : market.underlyings) underlying.dividend_yield = 0.0;
-    check_price(Basket{{"A", "B"}, put, 105, 1.0, {0.3, 0.7}, EvenlySpaced{10}}, market,
-                tree_put(100, 105, 0.05, 0.2, 400), 1e-3);
+    check_from_below(Basket{{"A", "B"}, put, 105, 1.0, {0.3, 0.7}, EvenlySpaced{10}}, market,
+                     tree_put(100, 105, 0.05, 0.2, 400), 1e-3);
 }
 
 BOOST_AUTO_TEST_CASE(it_matters_which_of_two_unlike_assets_is_the_worst) {
@@ -121,14 +122,14 @@ BOOST_AUTO_TEST_CASE(it_matters_which_of_two_unlike_assets_is_the_worst) {
         {.name = "A", .spot = 100, .dividend_yield = 0.08, .model = BlackScholes{0.15}},
         {.name = "B", .spot = 100, .model = BlackScholes{0.4}}};
     market.correlation = {{1, 0.4}, {0.4, 1}};
-    check_price(WorstOf{{"A", "B"}, call, 100, 2.0, EvenlySpaced{8}}, market, 4.336, 0.001);
+    check_from_below(WorstOf{{"A", "B"}, call, 100, 2.0, EvenlySpaced{8}}, market, 4.336, 0.001);
 }
 
 BOOST_AUTO_TEST_CASE(a_put_whose_spot_dividends_may_empty) {
     // By finite differences on QuantLib's operator.
     Market market = single(0.05, 0, BlackScholes{0.5});
     market.underlyings[0].dividends = {{0.5, 80.0}, {0.75, 10.0}};
-    check_price(Bermudan{"A", put, 100, 1.0, EvenlySpaced{4}}, market, 77.819, 0.005);
+    check_from_below(Bermudan{"A", put, 100, 1.0, EvenlySpaced{4}}, market, 77.819, 0.005);
 }
 
 BOOST_AUTO_TEST_CASE(an_american_is_worth_its_bermudan_where_variance_sticks_at_zero) {

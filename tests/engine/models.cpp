@@ -9,8 +9,8 @@
 namespace ulam::test {
 namespace {
 
-void check_price(const Terms& terms, const Market& market, double right, double rounding = 0,
-                 std::uint64_t paths = 1 << 18) {
+void check_model_price(const Terms& terms, const Market& market, double right, double rounding = 0,
+                       std::uint64_t paths = 1 << 18) {
     const Price price = price_on_cpu(terms, market, {.paths = paths});
     BOOST_TEST(std::abs(price.value - right) <= 4.5 * price.std_error + price.step_bias + rounding,
                price.value << " ± " << price.std_error << " for " << right);
@@ -42,25 +42,27 @@ std::string refusal_of(const Market& market) {
 }  // namespace
 
 BOOST_AUTO_TEST_CASE(merton_with_rare_jumps_and_with_many) {
-    check_price(European{"A", call, 80, 1.0}, single(0.03, 0, Merton{{0.15}, 0.1, -0.9, 0.45}),
-                merton_call(80, 0.15, 0.1, -0.9, 0.45));
-    check_price(European{"A", call, 130, 1.0}, single(0.03, 0, Merton{{0.1}, 1, 0.2, 0.1}),
-                merton_call(130, 0.1, 1, 0.2, 0.1));
-    check_price(European{"A", call, 105, 1.0}, single(0.03, 0, Merton{{0.1}, 900, -0.002, 0.008}),
-                merton_call(105, 0.1, 900, -0.002, 0.008), 0, 1 << 16);
+    check_model_price(European{"A", call, 80, 1.0},
+                      single(0.03, 0, Merton{{0.15}, 0.1, -0.9, 0.45}),
+                      merton_call(80, 0.15, 0.1, -0.9, 0.45));
+    check_model_price(European{"A", call, 130, 1.0}, single(0.03, 0, Merton{{0.1}, 1, 0.2, 0.1}),
+                      merton_call(130, 0.1, 1, 0.2, 0.1));
+    check_model_price(European{"A", call, 105, 1.0},
+                      single(0.03, 0, Merton{{0.1}, 900, -0.002, 0.008}),
+                      merton_call(105, 0.1, 900, -0.002, 0.008), 0, 1 << 16);
 }
 
 BOOST_AUTO_TEST_CASE(bates_matches_its_published_price) {
     // Broadie and Kaya (2006), Operations Research 54(2): jumps have a mean factor of 0.88.
     const Bates model = {
         {0.008836, 3.99, 0.014, 0.27, -0.79}, 0.11, std::log(0.88) - 0.01125, 0.15};
-    check_price(European{"A", call, 100, 5.0}, single(0.0319, 0, model), 20.1642, 5e-5);
+    check_model_price(European{"A", call, 100, 5.0}, single(0.0319, 0, model), 20.1642, 5e-5);
 }
 
 BOOST_AUTO_TEST_CASE(a_jump_across_a_continuous_barrier_hits_it) {
     // Every jump crosses the barrier, and nothing else comes near it.
-    check_price(Touch{"A", 1.0, 50, BarrierType::down_out, Continuous{}, 1},
-                single(0, 0, Merton{{0.01}, 0.7, -3, 0}), std::exp(-0.7));
+    check_model_price(Touch{"A", 1.0, 50, BarrierType::down_out, Continuous{}, 1},
+                      single(0, 0, Merton{{0.01}, 0.7, -3, 0}), std::exp(-0.7));
 }
 
 BOOST_AUTO_TEST_CASE(cash_dividends_drop_the_spot) {
@@ -69,25 +71,25 @@ BOOST_AUTO_TEST_CASE(cash_dividends_drop_the_spot) {
     for (double time = 0.9; const double amount : {6.0, 6.5, 7.0, 7.5, 8.0, 8.0, 8.0}) {
         market.underlyings[0].dividends.push_back({time++, amount});
     }
-    check_price(European{"A", call, 100, 7.0}, market, 19.48, 0.005);
+    check_model_price(European{"A", call, 100, 7.0}, market, 19.48, 0.005);
 }
 
 BOOST_AUTO_TEST_CASE(a_dividend_cannot_take_the_spot_below_zero) {
     // What is left is a call struck at the dividend.
     Market market = single(0, 0, BlackScholes{0.5});
     market.underlyings[0].dividends = {{0.5, 110.0}};
-    check_price(Forward{"A", 0, 1.0}, market, black_call(100, 110, 0.125));
+    check_model_price(Forward{"A", 0, 1.0}, market, black_call(100, 110, 0.125));
 }
 
 BOOST_AUTO_TEST_CASE(the_ex_date_sees_the_drop_and_today_has_seen_it) {
     Market market = single(0, 0, BlackScholes{0.0});
     market.underlyings[0].dividends = {
         {-0.1, 50.0}, {0.0, 50.0}, {1.0, 4.0}, {1.0, 6.0}, {1.1, 50.0}};
-    check_price(Forward{"A", 0, 1.0}, market, 90);
-    check_price(Forward{"A", 0, 0.999}, market, 100);
-    check_price(Touch{"A", 1.0, 95, BarrierType::down_in, Continuous{}, 1, Paid::at_expiry}, market,
-                1);
-    check_price(Lookback{"A", put, 100, 1.0, Continuous{}}, market, 10);
+    check_model_price(Forward{"A", 0, 1.0}, market, 90);
+    check_model_price(Forward{"A", 0, 0.999}, market, 100);
+    check_model_price(Touch{"A", 1.0, 95, BarrierType::down_in, Continuous{}, 1, Paid::at_expiry},
+                      market, 1);
+    check_model_price(Lookback{"A", put, 100, 1.0, Continuous{}}, market, 10);
 }
 
 BOOST_AUTO_TEST_CASE(a_quanto_drifts_by_the_volatility_of_each_period) {
@@ -95,8 +97,8 @@ BOOST_AUTO_TEST_CASE(a_quanto_drifts_by_the_volatility_of_each_period) {
         single(0.08, 0.04, BlackScholes{std::vector<Pillar>{{1.0, 0.1}, {2.0, std::sqrt(0.13)}}});
     market.underlyings[0].quanto = Quanto{0.05, 0.2, 0.6};
     const double forward = 100 * std::exp(2 * 0.01 - 0.6 * 0.2 * (0.1 + 0.5));
-    check_price(European{"A", call, 105, 2.0}, market,
-                std::exp(-0.16) * black_call(forward, 105, 0.26));
+    check_model_price(European{"A", call, 105, 2.0}, market,
+                      std::exp(-0.16) * black_call(forward, 105, 0.26));
 }
 
 BOOST_AUTO_TEST_CASE(black_scholes_reads_a_surface_at_the_trades_strike_and_expiry) {
@@ -105,9 +107,9 @@ BOOST_AUTO_TEST_CASE(black_scholes_reads_a_surface_at_the_trades_strike_and_expi
     const double strike = surface.strikes[11];
     const double early = std::pow(surface.vols[2][11], 2) * 0.5;
     const double late = std::pow(surface.vols[3][11], 2);
-    check_price(European{"A", call, strike, 1.0}, market, black_call(100, strike, late));
-    check_price(European{"A", call, strike, 0.75}, market,
-                black_call(100, strike, (early + late) / 2));
+    check_model_price(European{"A", call, strike, 1.0}, market, black_call(100, strike, late));
+    check_model_price(European{"A", call, strike, 0.75}, market,
+                      black_call(100, strike, (early + late) / 2));
     const Price digital =
         price_on_cpu(Digital{"A", call, 100, 1.0, DigitalPayment::cash, 1}, market);
     BOOST_TEST(digital.warnings.at(0).find("smile") != std::string::npos);
@@ -115,8 +117,10 @@ BOOST_AUTO_TEST_CASE(black_scholes_reads_a_surface_at_the_trades_strike_and_expi
 
 BOOST_AUTO_TEST_CASE(a_flat_surface_is_black_scholes_beyond_its_edges_too) {
     const Market market = single(0, 0, LocalVol{{{0.5, 1.0}, {95, 105}, {{0.2, 0.2}, {0.3, 0.3}}}});
-    check_price(European{"A", call, 150, 2.0}, market, black_call(100, 150, 0.18), 0, 1 << 16);
-    check_price(European{"A", call, 100, 0.1}, market, black_call(100, 100, 0.004), 0, 1 << 16);
+    check_model_price(European{"A", call, 150, 2.0}, market, black_call(100, 150, 0.18), 0,
+                      1 << 16);
+    check_model_price(European{"A", call, 100, 0.1}, market, black_call(100, 100, 0.004), 0,
+                      1 << 16);
 }
 
 BOOST_AUTO_TEST_CASE(a_surface_with_arbitrage_is_refused_or_doubted) {
