@@ -79,21 +79,23 @@ void add_convergence(Page& page, const io::Report& report, std::span<const Stage
     const Axis paths{"Paths a trade", Axis::Kind::log};
     const char* const result =
         report.settings.paths ? "The result" : "The result, at its mean paths";
+    const Axis value_axis{with_unit("Value", currency)};
     page.add(LineChart{
         .title = "The book's value against paths",
         .caption = "The shorter runs share the result's seed, so they are not independent of it. "
                    "The band leaves out any bias from time steps or exercise rules.",
         .x = paths,
-        .y = {with_unit("Value", currency)},
+        .y = value_axis,
         .series =
             {values,
              {result, {last.paths}, {last.value}, {2 * last.std_error}, Style::points, Tone::good}},
         .levels = {{"", last.value}}});
     if (last.std_error == 0 || stages.size() == 1) return;
+    const Axis error_axis{with_unit("Standard error", currency), Axis::Kind::log};
     page.add(LineChart{
         .title = "Its standard error",
         .x = paths,
-        .y = {with_unit("Standard error", currency), Axis::Kind::log},
+        .y = error_axis,
         .series = {errors,
                    square_root,
                    {result, {last.paths}, {last.std_error}, {}, Style::points, Tone::good}}});
