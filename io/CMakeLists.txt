@@ -1,5 +1,9 @@
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 find_package(Eigen3 3.3 REQUIRED NO_MODULE)
+find_package(pugixml REQUIRED)
+# Debian's CMake files for libzip ask for programs that its -dev package lacks.
+find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)
+find_library(ZIP_LIBRARY zip REQUIRED)
 
 add_library(ulam_io STATIC
   book.cpp
@@ -14,21 +18,27 @@ add_library(ulam_io STATIC
   json_book.cpp
   market_reader.cpp
   nearest_correlation.cpp
+  option_symbol.cpp
   parse_date.cpp
   parse_number.cpp
+  positions.cpp
+  rates_reader.cpp
   record.cpp
   script_reader.cpp
   spelling.cpp
   table.cpp
   text.cpp
-  trade_reader.cpp)
+  trade_reader.cpp
+  workbook.cpp)
 # Unoptimised, Eigen is a hundred times slower.
 set_source_files_properties(nearest_correlation.cpp PROPERTIES COMPILE_OPTIONS -O2)
-target_include_directories(ulam_io SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
-target_link_libraries(ulam_io PUBLIC ulam_models PRIVATE Eigen3::Eigen)
+target_include_directories(ulam_io SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR} ${ZIP_INCLUDE_DIR})
+target_link_libraries(ulam_io PUBLIC ulam_models PRIVATE Eigen3::Eigen pugixml::pugixml ${ZIP_LIBRARY})
 
+add_subdirectory(ore)
 add_subdirectory(output)
 add_subdirectory(page)
 add_subdirectory(scenarios)
 add_subdirectory(risk)
 add_subdirectory(exposure)
+add_subdirectory(chain)

@@ -12,7 +12,9 @@
 #include "io/json.hpp"
 #include "io/json_book.hpp"
 #include "io/market_reader.hpp"
+#include "io/ore/portfolio.hpp"
 #include "io/spelling.hpp"
+#include "io/table.hpp"
 #include "io/text.hpp"
 
 namespace ulam::io {
@@ -121,30 +123,91 @@ void add_fixings(Book& book, const std::string& path) {
         std::make_shared<const Fixings>(read_fixings(read_text(path), names, book.warnings));
 }
 
-/// Also returns the market inside the book, if any.
-std::pair<Book, std::optional<Node>> read_trades(const std::string& path) {
-    const TextFile file = read_text(path);
-    BookBuilder builder(file.name);
-    std::optional<Node> market;
-    if (looks_like_json(file.text)) {
-        market = read_json_book(file, builder);
+void add_rates(Book& book, const BookSource& source) {
+    if (book.market.day_count != DayCount::act_365)
+        throw InputError("--rates: are Actual/365, and the market has another `day_count`");
+    book.market.rate =
+        read_rates(source.rates.value(), source.rate_kind, book.market.date, book.warnings);
+}
+
+void price_shares_at_last(Book& book) {
+    std::unordered_set<std::string_view> names;
+    for (const Underlying& underlying : book.market.underlyings) names.insert(underlying.name);
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < book.trades.size(); ++i) {
+        Trade& trade = book.trades[i];
+        const std::optional<double>& price = book.rows[i].last_price;
+        if (!price || !trade.quotes.spot.empty() ||
+            names.contains(underlying_names(trade.terms).front()))
+            continue;
+        trade.quotes.spot = {*price};
+        ++count;
+    }
+    if (count == 0) return;
+    book.warnings.push_back(
+        fmt::format("{}: {} shares that are not in the market take their last price for a spot",
+                    book.file, count));
+}
+
+/// The one that is asked for, or else the one whose header is most like a book's.
+TextFile chosen_sheet(const BookSource& source, std::vector<std::string>& warnings) {
+    std::vector<TextFile> sheets = read_sheets(source.book);
+    if (const std::optional<std::string>& title = source.habits.sheet) {
+        std::vector<std::string_view> titles;
+        for (TextFile& sheet : sheets) {
+            if (same_word(titles.emplace_back(sheet.sheet), *title)) return std::move(sheet);
+        }
+        throw InputError(fmt::format("--sheet: {} has no {}{}", sheets[0].name, in_quotes(*title),
+                                     titles[0].empty() ? "" : ": " + suggestion(*title, titles)));
+    }
+    if (sheets.size() == 1) return std::move(sheets.front());
+    const auto chosen = std::ranges::max_element(sheets, {}, [](const TextFile& sheet) {
+        const auto header = find_header(sheet.text, is_trade_field);
+        return header ? std::ranges::count_if(header->cells(), is_trade_field, &Node::text) : 0;
+    });
+    warnings.push_back(fmt::format("{}: of its {} sheets, only {} is read: --sheet names another",
+                                   chosen->name, sheets.size(), in_quotes(chosen->sheet)));
+    return std::move(*chosen);
+}
+
+struct Trades {
+    Book book;
+    /// The one inside the book.
+    std::optional<Node> market = {};
+    bool is_ore = false;
+};
+
+Trades read_trades(const BookSource& source) {
+    std::vector<std::string> warnings;
+    const TextFile file = chosen_sheet(source, warnings);
+    BookBuilder builder(file.name, source.habits);
+    Trades trades = {.book = {}, .is_ore = ore::looks_like_xml(file.text)};
+    if (trades.is_ore) {
+        ore::read_portfolio(file, builder);
+    } else if (looks_like_json(file.text)) {
+        trades.market = read_json_book(file, builder);
     } else {
         read_csv_book(file, builder);
     }
-    return {std::move(builder).finish(), std::move(market)};
+    trades.book = std::move(builder).finish();
+    trades.book.warnings.insert(trades.book.warnings.begin(), warnings.begin(), warnings.end());
+    return trades;
 }
 
 }  // namespace
 
 Refusal Book::refusal(std::size_t index, const FieldError& error) const {
-    return {trades[index].id, rows[index], located(file, rows[index].line, error.what())};
+    std::string message = located(file, rows[index].line, error.what());
+    if (error.cause().find("% a year") != std::string::npos)
+        message += ", or give --percent " + error.field();
+    return {trades[index].id, rows[index], std::move(message)};
 }
 
 Book read_book(const BookSource& source) {
     if ((source.book == "-") + (source.market == "-") + (source.fixings == "-") > 1) {
         throw InputError("only one of the book, the market and the fixings can be standard input");
     }
-    auto [book, own_market] = read_trades(source.book);
+    auto [book, own_market, is_ore] = read_trades(source);
     MarketReading reading{.market = {.date = source.date, .dates = {.now = source.time_of_day}}};
     if (source.market) {
         const TextFile file = read_text(*source.market);
@@ -155,10 +218,14 @@ Book read_book(const BookSource& source) {
     book.market = std::move(reading.market);
     book.warnings.insert(book.warnings.end(), reading.warnings.begin(), reading.warnings.end());
 
+    if (source.rates) add_rates(book, source);
+    if (is_ore) ore::watch_from_today(book);
+
     refuse_for_bad_underlyings(book, reading.bad_underlyings);
     refuse_respelt_underlyings(book);
     if (reading.bad_correlation) refuse_for_bad_correlation(book, *reading.bad_correlation);
     if (book.market.currency.empty()) book.market.currency = first_currency(book);
+    price_shares_at_last(book);
     if (source.fixings) add_fixings(book, *source.fixings);
     std::stable_sort(book.refused.begin(), book.refused.end(),
                      [](const Refusal& a, const Refusal& b) { return a.row.line < b.row.line; });

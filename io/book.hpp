@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "io/habits.hpp"
+#include "io/rates_reader.hpp"
 #include "models/market.hpp"
 #include "models/trade.hpp"
 
@@ -16,6 +18,8 @@ struct Row {
     std::size_t line = 0;
     /// Cells of the book's `extra_columns`, as text. Missing ones at the end are empty.
     std::vector<std::string> extras = {};
+    /// Of a share in a broker's list.
+    std::optional<double> last_price = {};
 };
 
 struct Refusal {
@@ -43,7 +47,7 @@ struct Book {
 };
 
 struct BookSource {
-    /// CSV or JSON, told apart by content. "-" is standard input.
+    /// CSV, a workbook, JSON or ORE's XML, told apart by content. "-" is standard input.
     std::string book;
     /// Takes the place of a market inside the book.
     std::optional<std::string> market = {};
@@ -55,6 +59,10 @@ struct BookSource {
     std::optional<std::string> fixings = {};
     /// Replaces a slightly indefinite correlation matrix by the nearest valid one.
     bool repair_correlation = false;
+    /// For `read_rates`. It takes the place of the market's `rate`.
+    std::optional<std::string> rates = {};
+    std::optional<RateKind> rate_kind = {};
+    Habits habits = {};
 };
 
 /// Throws `InputError` when a whole file is wrong.

@@ -52,6 +52,8 @@ void BookBuilder::carry(Column& column) {
     if (is_new) book_.extra_columns.push_back(column.name);
     column.extra_position = entry->second;
     uses_.resize(extra_positions_.size());
+    uses_[entry->second].has_meaning =
+        column.meaning != Column::Meaning::none && column.meaning != Column::Meaning::style;
     if (extra_positions_.size() > most_extra_columns) {
         throw InputError(located(book_.file, std::max<std::size_t>(last_line_, 1),
                                  fmt::format("more than {} unknown columns", most_extra_columns)));
@@ -83,7 +85,9 @@ void BookBuilder::add(std::size_t line, std::span<Column> columns, std::span<con
         if (columns[i].role == Column::Role::field) record_.add(columns[i].field, cells[i]);
     }
     Trade& trade = book_.trades.emplace_back();
+    notation.date_order = positions_.habits().date_order;
     try {
+        positions_.complete(record_, columns, cells, notation);
         // An unknown type explains its strange fields, and a misspelt field explains a missing one.
         if (record_.find("type")) read_type(record_, trade);
         if (auto* script = std::get_if<Script>(&trade.terms))
@@ -97,10 +101,12 @@ void BookBuilder::add(std::size_t line, std::span<Column> columns, std::span<con
         require(record_.find("type") != nullptr, "type", "is missing");
         read_fields(record_, notation, trade);
         for (std::size_t i = 0; i < columns.size(); ++i) {
-            if (columns[i].is_style) check_style(cells[i], columns[i].name, trade);
+            if (columns[i].meaning == Column::Meaning::style)
+                check_style(cells[i], columns[i].name, trade);
         }
+        positions_.size(trade, columns, cells, claimed_, notation);
         if (trade.id.empty()) trade.id = id_or_place({}, line);
-        book_.rows.push_back({line, extras_of(columns, cells)});
+        book_.rows.push_back({line, extras_of(columns, cells), positions_.last_price});
     } catch (const FieldError& error) {
         book_.trades.pop_back();
         const Node* id = record_.find("id");
@@ -148,11 +154,15 @@ Book BookBuilder::finish() && {
     if (book_.trades.empty() && book_.refused.empty()) {
         throw InputError(located(book_.file, 1, "the book has no trades"));
     }
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < uses_.size(); ++i) {
+        const bool is_read = uses_[i].has_meaning || (uses_[i].parameter && !uses_[i].extra);
+        if (!is_read) names.push_back(in_quotes(book_.extra_columns[i]));
+    }
     drop_parameter_columns();
-    if (!book_.extra_columns.empty()) {
-        std::vector<std::string> names;
-        names.reserve(book_.extra_columns.size());
-        for (const std::string& name : book_.extra_columns) names.push_back(in_quotes(name));
+    for (const std::string_view assumption : positions_.assumptions)
+        book_.warnings.push_back(fmt::format("{}: {}", book_.file, assumption));
+    if (!names.empty()) {
         book_.warnings.push_back(
             fmt::format("{}: unknown columns are carried through and do not affect prices: {}",
                         book_.file, fmt::join(names, ", ")));

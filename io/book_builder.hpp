@@ -9,6 +9,7 @@
 #include "io/book.hpp"
 #include "io/columns.hpp"
 #include "io/parse.hpp"
+#include "io/positions.hpp"
 #include "io/record.hpp"
 #include "io/script_reader.hpp"
 
@@ -17,7 +18,10 @@ namespace ulam::io {
 /// Makes each row of a book, whatever its format, a trade or a refusal.
 class BookBuilder {
 public:
-    explicit BookBuilder(std::string file) : scripts_(file) { book_.file = std::move(file); }
+    explicit BookBuilder(std::string file, Habits habits = {})
+        : scripts_(file), positions_(std::move(habits)) {
+        book_.file = std::move(file);
+    }
 
     void reserve(std::size_t trades);
 
@@ -46,10 +50,12 @@ private:
     struct Uses {
         bool parameter = false;
         bool extra = false;
+        bool has_meaning = false;
     };
 
     Book book_;
     ScriptReader scripts_;
+    PositionReader positions_;
     /// For each column, whether it is a parameter of the row at hand.
     std::vector<bool> claimed_;
     std::vector<Uses> uses_;

@@ -31,8 +31,10 @@ const std::vector<OtherNames> other_names{
      {"qty", "units", "shares", "position"},
      {"notional", "nominal", "amount", "size", "contracts", "lots"}},
     {"currency", {"ccy"}},
-    {"underlying", {"underlier", "ticker", "symbol"}},
-    {"option", {"option_type", "call_put", "put_call", "call/put", "put/call"}},
+    {"underlying",
+     {"underlier", "ticker", "symbol", "option_symbol", "occ_symbol", "contract_symbol"}},
+    {"option",
+     {"option_type", "call_put", "put_call", "call/put", "put/call", "c/p", "p/c", "cp", "right"}},
     {"strike", {"strike_price"}, {"k"}},
     {"expiry", {"expiry_date", "expiration", "expiration_date", "maturity", "maturity_date"}},
     {"barrier", {"barrier_level"}},
@@ -60,8 +62,6 @@ struct Unsupported {
     Names words = {};
 };
 
-constexpr std::string_view side_cause =
-    "a side is not read: make the quantity negative for a short position, and remove this";
 constexpr std::string_view underlying_cause =
     "cannot be given for a trade: it belongs to an underlying of the market";
 constexpr std::string_view model_cause =
@@ -69,20 +69,22 @@ constexpr std::string_view model_cause =
 
 /// A name that becomes a field of some product is read as that field, whatever this says.
 const std::vector<Unsupported> unsupported{
-    {{"multiplier", "contract_multiplier", "contract_size", "lot_size"},
-     "a multiplier is not applied: include it in the quantity, and remove this"},
-    {{"side", "buy_sell", "buy/sell", "b/s", "long_short", "long/short"}, side_cause},
-    {{"direction", "action", "position"},
-     side_cause,
-     {"buy", "sell", "bought", "sold", "long", "short", "b", "s", "l"}},
     {{"model"}, model_cause},
     {{"future"}, underlying_cause, {"true", "yes", "y", "1"}},
     {{"dividends", "quanto", "fx_vol", "surface", "jump_intensity", "jump_mean", "jump_vol"},
      underlying_cause},
     {{"day_count", "holidays"}, "cannot be given for a trade: it belongs to the market"}};
 
-/// Carried through, if they agree with the type.
-const Names styles{"exercise", "exercise_style", "exercise_type", "style", "option_style"};
+using Meaning = Column::Meaning;
+
+const std::vector<std::pair<Meaning, Names>> meanings{
+    {Meaning::style, {"exercise", "exercise_style", "exercise_type", "style", "option_style"}},
+    {Meaning::side, {"side", "buy_sell", "buy/sell", "b/s", "long_short", "long/short"}},
+    {Meaning::perhaps_side, {"direction", "action", "position"}},
+    {Meaning::multiplier,
+     {"multiplier", "contract_multiplier", "contract_size", "lot_size", "mult"}},
+    {Meaning::last_price, {"last_price"}},
+    {Meaning::netting_set, {"netting_set", "counterparty"}}};
 
 /// Model parameters that are also the names of Greeks.
 const Names greeks{"theta", "rho"};
@@ -96,6 +98,13 @@ const Names& trade_fields() {
         return names;
     }();
     return all;
+}
+
+Meaning meaning_of(std::string_view name) {
+    for (const auto& [meaning, names] : meanings) {
+        if (is_among(name, names)) return meaning;
+    }
+    return Meaning::none;
 }
 
 bool is_model_field(std::string_view name) {
@@ -150,14 +159,14 @@ void mark_if_unsafe(Column& column, const Names& lacking, bool has_model_fields)
     for (const Unsupported& entry : unsupported) {
         if (is_among(column.name, entry.names)) return refuse(entry.cause, entry.words);
     }
-    column.is_style = is_among(column.name, styles);
-    if (column.is_style) return;
+    column.meaning = meaning_of(column.name);
+    if (column.meaning != Meaning::none) return;
     if (has_model_fields && is_model_field(column.name)) return refuse(model_cause);
     for (const std::string_view field : lacking) {
         if (!is_near_miss(column.name, field)) continue;
         return refuse(fmt::format("is not a field: did you mean '{}'?", field));
     }
-    if (is_near(column.name, "multiplier")) refuse("is not applied, and would change the price");
+    if (is_near(column.name, "multiplier")) refuse("is not a column: did you mean 'multiplier'?");
 }
 
 }  // namespace
@@ -182,6 +191,13 @@ std::vector<Column> classify_columns(std::span<const std::string_view> names) {
             if (!has_field(columns, other.field)) assign_field(columns, synonym, other.field);
         }
     }
+
+    // Contracts are a quantity only where it is known what one holds.
+    const auto is_multiplier = [](const Column& column) {
+        return meaning_of(column.name) == Meaning::multiplier;
+    };
+    if (!has_field(columns, "quantity") && std::ranges::any_of(columns, is_multiplier))
+        assign_field(columns, "contracts", "quantity");
 
     Names lacking;
     for (const std::string_view field : trade_fields()) {

@@ -24,6 +24,21 @@ struct Column {
         duplicate
     };
 
+    /// Of an extra column that is read all the same.
+    enum class Meaning : std::uint8_t {
+        none,
+        /// How the trade is exercised, which must agree with its type.
+        style,
+        side,
+        /// A side only where it says buy or sell.
+        perhaps_side,
+        multiplier,
+        /// A share's spot, if nothing else gives one.
+        last_price,
+        /// Exposure nets by it.
+        netting_set
+    };
+
     /// As written.
     std::string name;
     Role role = Role::extra;
@@ -32,8 +47,9 @@ struct Column {
     std::string cause = {};
     /// Words for which an extra column is refused after all.
     std::span<const std::string_view> refused_words = {};
-    /// An extra column that says how the trade is exercised, which must agree with its type.
-    bool is_style = false;
+    Meaning meaning = Meaning::none;
+    /// It is the underlying of a table without a `type`, whose rows are shares or plain options.
+    bool names_holdings = false;
     /// Among the book's extra columns, once it has joined them.
     std::optional<std::size_t> extra_position = {};
 

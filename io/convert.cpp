@@ -55,12 +55,13 @@ Number number_of(const Node& node, const Context& context) {
 }
 
 [[noreturn]] void refuse_date(const Node& node, const Context& context, std::string_view cause) {
-    if (const auto readings = ambiguous_date(node.text)) {
+    const std::optional<DateOrder> order = context.notation.date_order;
+    if (const auto readings = ambiguous_date(node.text); readings && !order) {
         refuse_text(node, context,
-                    fmt::format("is ambiguous: write {} or {}", to_string(readings->month_first),
-                                to_string(readings->day_first)));
+                    fmt::format("is ambiguous: write {} or {}, or give --date-order mdy or dmy",
+                                to_string(readings->month_first), to_string(readings->day_first)));
     }
-    if (parse_date(date_part(node.text)) && !parse_date_time(node.text)) {
+    if (parse_date(date_part(node.text), order) && !parse_date_time(node.text, order)) {
         refuse_text(node, context,
                     "has no plain time of day: write it as 2027-03-19T09:30, with no time zone");
     }
@@ -136,7 +137,7 @@ void convert(const Node& node, const Context& context, std::string& text) {
 }
 
 void convert(const Node& node, const Context& context, Date& date) {
-    const auto parsed = parse_date(text_of(node, context, "a date"));
+    const auto parsed = parse_date(text_of(node, context, "a date"), context.notation.date_order);
     if (!parsed) refuse_date(node, context, "is not a date: write YYYY-MM-DD");
     date = *parsed;
 }
@@ -163,7 +164,9 @@ void convert(const Node& node, const Context& context, Time& time) {
     const Number years = number_of(node, context);
     const bool is_years = years.status == Status::valid && !years.percentage;
     // 20270319 is a number too.
-    const auto date = is_years && years.value <= limits::years ? std::nullopt : parse_date(text);
+    const auto date = is_years && years.value <= limits::years
+                          ? std::nullopt
+                          : parse_date(text, context.notation.date_order);
     if (date) {
         time = *date;
     } else if (is_years && years.value >= first_serial && years.value < last_serial) {
@@ -174,7 +177,7 @@ void convert(const Node& node, const Context& context, Time& time) {
                                 to_string(meant)));
     } else if (is_years) {
         time = years.value;
-    } else if (const auto when = parse_date_time(text)) {
+    } else if (const auto when = parse_date_time(text, context.notation.date_order)) {
         time = *when;
     } else {
         refuse_date(node, context, "is neither a date (YYYY-MM-DD) nor a finite number of years");

@@ -34,7 +34,12 @@ std::vector<Column> read_header(const TextFile& file, const CsvReader& header,
     const auto wrong = [&](std::string_view cause) {
         return InputError(located(file.name, header.line(), cause));
     };
-    if (!position_of(columns, "type")) throw wrong("the header has no 'type' column");
+    if (!position_of(columns, "type")) {
+        const auto name = position_of(columns, "underlying");
+        if (!name || !position_of(columns, "quantity"))
+            throw wrong("the header has no 'type' column");
+        columns[*name].names_holdings = true;
+    }
     for (std::size_t i = 0; i < columns.size(); ++i) {
         Column& column = columns[i];
         if (column.role == Column::Role::duplicate) {
@@ -54,7 +59,8 @@ std::vector<std::size_t> value_columns(std::span<const Column> columns) {
     std::vector<std::size_t> positions;
     for (std::size_t i = 0; i < columns.size(); ++i) {
         const std::string_view field = columns[i].field;
-        if (!field.empty() && field != "id" && !field.starts_with("underlying")) {
+        if ((!field.empty() || columns[i].meaning != Column::Meaning::none) && field != "id" &&
+            !field.starts_with("underlying")) {
             positions.push_back(i);
         }
     }

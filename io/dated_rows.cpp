@@ -14,7 +14,8 @@ namespace {
 constexpr std::string_view gap_words[] = {"",     "na",   "n/a", "#n/a", "#n/a n/a", "nan",
                                           "null", "none", ".",   "–",    "—"};
 
-/// Whether dates like 03/04/2027 put the day first, if the file's other dates all agree.
+}  // namespace
+
 std::optional<bool> puts_day_first(CsvReader rows, std::size_t column) {
     bool day_first = false;
     bool month_first = false;
@@ -32,8 +33,6 @@ std::optional<bool> puts_day_first(CsvReader rows, std::size_t column) {
     }
     return day_first == month_first ? std::nullopt : std::optional(day_first);
 }
-
-}  // namespace
 
 std::string title_of(std::string_view cell) {
     return std::string(cell.starts_with('#') ? trim(cell.substr(1)) : cell);

@@ -10,7 +10,7 @@
 #include "io/text.hpp"
 #include "models/time.hpp"
 
-/// What files of fixings and of history have in common.
+/// What files of fixings, history, rates and quotes have in common.
 namespace ulam::io {
 
 // In each list the earlier is preferred. An adjusted close is not a fixing, so it is not here.
@@ -31,6 +31,9 @@ std::optional<std::size_t> column_of(std::span<const Node> header,
 std::size_t date_column(const TextFile& file, const CsvReader& header);
 void require_once(const TextFile& file, const CsvReader& header, std::size_t column);
 
+/// Whether dates like 03/04/2027 put the day first, if the file's other dates all agree.
+std::optional<bool> puts_day_first(CsvReader rows, std::size_t column);
+
 /// Blank, or a placeholder like N/A.
 bool is_gap(const Node& cell);
 
@@ -41,6 +44,8 @@ public:
     /// A row must reach the columns `date` and `name`.
     DatedRows(const TextFile& file, const CsvReader& header, std::size_t date, std::size_t name);
 
+    /// False for a comment or a repeated header. Throws `NodeError` if its cells are out of place.
+    [[nodiscard]] bool holds_data(const CsvReader& row) const;
     /// Skips comments and repeated headers. A `NodeError` leaves the row out.
     void for_each(const std::function<void(std::span<const Node>)>& read);
     /// Throws `InputError` if the order of day and month is unclear.
@@ -59,8 +64,6 @@ public:
     void report_faults(bool has_read, std::vector<std::string>& warnings) const;
 
 private:
-    [[nodiscard]] bool holds_data(const CsvReader& row) const;
-
     const TextFile& file_;
     const CsvReader& header_;
     std::size_t narrowest_;

@@ -50,7 +50,8 @@ void check_in_place(const Underlying& underlying, const Timeline& timeline, cons
 }
 
 /// Leaves in `record` what is needed to place an error.
-Underlying read_underlying(const Node& object, const Timeline& timeline, Record& record) {
+Underlying read_underlying(const Node& object, const Timeline& timeline, Notation notation,
+                           Record& record) {
     record.reset(object.line);
     require(object.kind == Node::Kind::object, "underlyings", "each must be an object");
     Underlying underlying;
@@ -60,10 +61,10 @@ Underlying read_underlying(const Node& object, const Timeline& timeline, Record&
     }
     record = Record(object, underlying_fields());
     record.take("model");
-    bind_fields(record, {}, underlying);
+    bind_fields(record, notation, underlying);
     std::visit(
         [&](auto& model) {
-            bind_fields(record, {}, model);
+            bind_fields(record, notation, model);
             record.require_all_taken("model", model.name);
         },
         underlying.model);
@@ -73,7 +74,7 @@ Underlying read_underlying(const Node& object, const Timeline& timeline, Record&
 
 /// Returns the positions in `list` of the good ones.
 std::vector<std::size_t> read_underlyings(const Node& list, std::string_view file,
-                                          MarketReading& reading) {
+                                          Notation notation, MarketReading& reading) {
     if (list.kind != Node::Kind::list) throw NodeError(list, "underlyings", "must be a list");
     const Timeline timeline = reading.market.timeline();
     std::unordered_map<std::string_view, std::size_t> lines_by_name(list.items.size());
@@ -91,7 +92,8 @@ std::vector<std::size_t> read_underlyings(const Node& list, std::string_view fil
             }
         }
         try {
-            reading.market.underlyings.push_back(read_underlying(list.items[i], timeline, record));
+            reading.market.underlyings.push_back(
+                read_underlying(list.items[i], timeline, notation, record));
             good.push_back(i);
         } catch (const FieldError& error) {
             reading.bad_underlyings.push_back(
@@ -101,13 +103,13 @@ std::vector<std::size_t> read_underlyings(const Node& list, std::string_view fil
     return good;
 }
 
-void read_dates(Record& record, const BookSource& source, Market& market) {
+void read_dates(Record& record, const BookSource& source, Notation notation, Market& market) {
     if (const Node* date = record.take("date")) {
-        if (const auto when = parse_date_time(date->text)) {
+        if (const auto when = parse_date_time(date->text, notation.date_order)) {
             market.date = when->date;
             market.dates.now = when->time;
         } else {
-            convert(*date, {"date"}, market.date);
+            convert(*date, {"date", notation}, market.date);
         }
     }
     if (source.date) {
@@ -118,19 +120,19 @@ void read_dates(Record& record, const BookSource& source, Market& market) {
     bind_field(record, {}, defaulted("calendar", &DateRules::calendar), market.dates);
     if (const Node* list = record.take("holidays")) {
         std::vector<Date> holidays;
-        convert(*list, {"holidays"}, holidays);
+        convert(*list, {"holidays", notation}, holidays);
         market.holidays = Calendar(std::move(holidays));
     }
     bind_field(record, {}, defaulted("day_count", &Market::day_count), market);
 }
 
-void read_currencies(const Node& list, Market& market) {
+void read_currencies(const Node& list, Notation notation, Market& market) {
     if (list.kind != Node::Kind::list) throw NodeError(list, "currencies", "must be a list");
     require(list.items.empty() || !market.currency.empty(), "currencies",
             "needs `currency`, the one to report in");
     for (const Node& item : list.items) {
         Currency currency;
-        convert(item, {"currencies"}, currency);
+        convert(item, {"currencies", notation}, currency);
         convert(*member(item, "name"), {"currency"}, currency.name);
         try {
             check(currency, market.timeline());
@@ -212,17 +214,18 @@ MarketReading read_market(const Node& object, std::string_view file, const BookS
     Market& market = reading.market;
     Record record;
     record.reset(object.line);
+    const Notation notation = {.date_order = source.habits.date_order};
     std::vector<std::size_t> good;
     try {
         require(object.kind == Node::Kind::object, "market", "must be an object");
         record = Record(object, market_fields);
-        read_dates(record, source, market);
-        bind_field(record, {}, defaulted("rate", &Market::rate), market);
+        read_dates(record, source, notation, market);
+        bind_field(record, notation, defaulted("rate", &Market::rate), market);
         bind_field(record, {}, defaulted("currency", &Market::currency), market);
         if (market.rate) rate_curve(*market.rate, market.timeline(), "rate");
-        if (const Node* list = record.take("currencies")) read_currencies(*list, market);
+        if (const Node* list = record.take("currencies")) read_currencies(*list, notation, market);
         if (const Node* list = record.take("underlyings")) {
-            good = read_underlyings(*list, file, reading);
+            good = read_underlyings(*list, file, notation, reading);
         }
     } catch (const FieldError& error) {
         throw InputError(located(file, record.line_of(error), error.what()));

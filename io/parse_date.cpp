@@ -108,9 +108,10 @@ Candidates candidates(std::string_view text) {
 
 }  // namespace
 
-std::optional<Date> parse_date(std::string_view text) {
+std::optional<Date> parse_date(std::string_view text, std::optional<DateOrder> order) {
     const auto [day_first, month_first] = candidates(text);
-    if (day_first && month_first && *day_first != *month_first) return std::nullopt;
+    if (day_first && month_first && *day_first != *month_first)
+        return !order ? std::nullopt : order == DateOrder::day_first ? day_first : month_first;
     return day_first ? day_first : month_first;
 }
 
@@ -143,10 +144,10 @@ std::string_view date_part(std::string_view text) {
     return colon == std::string_view::npos ? text : text.substr(0, text.find_last_of("T ", colon));
 }
 
-std::optional<DateTime> parse_date_time(std::string_view text) {
+std::optional<DateTime> parse_date_time(std::string_view text, std::optional<DateOrder> order) {
     const std::string_view day = date_part(text);
     if (day.size() == text.size()) return std::nullopt;
-    const auto date = parse_date(day);
+    const auto date = parse_date(day, order);
     const auto time = parse_time_of_day(text.substr(day.size() + 1));
     if (!date || !time || *time == TimeOfDay::zero()) return std::nullopt;
     return DateTime{*date, *time};

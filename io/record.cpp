@@ -29,6 +29,11 @@ void Record::reset(std::size_t line) {
     entries_.clear();
 }
 
+void Record::set(std::string_view field, const Node& node) {
+    std::erase_if(entries_, [&](const Entry& entry) { return entry.field == field; });
+    add(field, node);
+}
+
 const Node* Record::find(std::string_view field) const {
     for (const Entry& entry : entries_) {
         if (entry.field == field) return entry.node;

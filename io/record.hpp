@@ -28,6 +28,8 @@ public:
     /// Empties it, keeping its storage.
     void reset(std::size_t line);
     void add(std::string_view field, const Node& node) { entries_.push_back({field, &node}); }
+    /// In place of any value that it has.
+    void set(std::string_view field, const Node& node);
 
     /// Null if the field is absent. It may be blank.
     [[nodiscard]] const Node* find(std::string_view field) const;

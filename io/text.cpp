@@ -10,6 +10,7 @@
 #include <memory>
 #include <system_error>
 
+#include "io/workbook.hpp"
 #include "models/errors.hpp"
 
 namespace ulam::io {
@@ -125,18 +126,24 @@ std::string read_bytes(const std::string& path, const std::string& name) {
 
 }  // namespace
 
-TextFile read_text(const std::string& path) {
-    TextFile file{.name = path == "-" ? "<stdin>" : valid_utf8(path), .text = {}};
-    file.text = decode(read_bytes(path, file.name));
-    if (file.text.starts_with("PK\x03\x04")) {
-        throw InputError(located(file.name, 1, "is a workbook or a zip archive: save it as CSV"));
-    }
+TextFile read_text(const std::string& path) { return std::move(read_sheets(path).front()); }
+
+std::vector<TextFile> read_sheets(const std::string& path) {
+    std::vector<TextFile> files(1);
+    TextFile& file = files.front();
+    file.name = path == "-" ? "<stdin>" : valid_utf8(path);
+    std::string bytes = read_bytes(path, file.name);
+    if (bytes.starts_with("PK\x03\x04")) return read_workbook(file.name, bytes);
+    if (bytes.starts_with("\xD0\xCF\x11\xE0"))
+        throw InputError(
+            located(file.name, 1, "is an .xls or a locked workbook: save it as .xlsx or CSV"));
+    file.text = decode(std::move(bytes));
     if (const std::size_t zero = file.text.find('\0'); zero != std::string::npos) {
         const auto line = 1 + std::count(file.text.data(), file.text.data() + zero, '\n');
         throw InputError(located(file.name, line, "is not text: it holds a zero byte"));
     }
     if (trim(file.text).empty()) throw InputError(located(file.name, 1, "the file is empty"));
-    return file;
+    return files;
 }
 
 std::string valid_utf8(std::string bytes) {

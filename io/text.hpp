@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace ulam::io {
 
@@ -11,11 +12,15 @@ struct TextFile {
     std::string name;
     /// UTF-8 with no byte-order mark. Lines end in '\n'.
     std::string text;
+    /// Its title, if it is a sheet of a workbook.
+    std::string sheet = {};
 };
 
-/// Reads UTF-8, UTF-16 or Windows-1252. "-" is standard input.
+/// Reads UTF-8, UTF-16 or Windows-1252, or a workbook's first sheet as CSV. "-" is standard input.
 /// Throws `InputError` if the file is unreadable, empty or not text.
 TextFile read_text(const std::string& path);
+/// The same, but with all of a workbook's sheets.
+std::vector<TextFile> read_sheets(const std::string& path);
 
 /// Keeps what is valid UTF-8, and reads every other byte as Windows-1252.
 std::string valid_utf8(std::string bytes);

@@ -18,6 +18,7 @@ add_library(ulam_models STATIC
   market.cpp
   market_index.cpp
   normal_law.cpp
+  par_curve.cpp
   payoff.cpp
   read_surfaces.cpp
   surface.cpp

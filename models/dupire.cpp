@@ -30,13 +30,6 @@ int rows_in(double span) {
     return ir::band_rows * std::clamp(static_cast<int>(span * 32) + 1, 2, 16);
 }
 
-/// Dupire's local variance is ∂w/∂t over this, which is negative where the density is.
-/// From J. Gatheral, "The Volatility Surface" (2006), equation 1.10.
-double density_factor(double k, const Point& w) {
-    const double lean = 1 - k * w.slope / (2 * w.value);
-    return lean * lean - w.slope * w.slope / 4 * (1 / w.value + 0.25) + w.bend / 2;
-}
-
 /// The times that one row stands for: `weight` of the way from the smile before, or from today.
 struct Row {
     std::size_t smile;
@@ -48,9 +41,7 @@ struct Row {
         return (to.value - from.value) / span;
     }
     [[nodiscard]] double factor(double k, const Point& from, const Point& to) const {
-        return density_factor(
-            k, {std::lerp(from.value, to.value, weight), std::lerp(from.slope, to.slope, weight),
-                std::lerp(from.bend, to.bend, weight)});
+        return density_factor(k, Smiles::between(from, to, weight));
     }
 };
 

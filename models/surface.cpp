@@ -142,6 +142,11 @@ double SurfaceReading::vol() const {
     return std::sqrt(variance / years);
 }
 
+Point Smiles::between(const Point& from, const Point& to, double share) {
+    return {std::lerp(from.value, to.value, share), std::lerp(from.slope, to.slope, share),
+            std::lerp(from.bend, to.bend, share)};
+}
+
 Smiles::Smiles(const QuotedSurface& surface) {
     auto vol = surface.vols.begin();
     for (std::size_t row = 0; row < surface.times.size(); ++row) {

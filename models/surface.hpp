@@ -64,6 +64,9 @@ public:
         double bend = 0;
     };
 
+    /// `share` of the way from one time to the next.
+    static Point between(const Point& from, const Point& to, double share);
+
     explicit Smiles(const QuotedSurface& surface);
 
     /// Throws `FieldError` if there is one among the strikes that matter.
@@ -95,5 +98,12 @@ private:
     std::vector<double> times_;
     std::vector<Smile> smiles_;
 };
+
+/// Dupire's local variance is ∂w/∂t over this, which is negative where the density is.
+/// From J. Gatheral, "The Volatility Surface" (2006), equation 1.10.
+inline double density_factor(double k, const Smiles::Point& w) {
+    const double lean = 1 - k * w.slope / (2 * w.value);
+    return lean * lean - w.slope * w.slope / 4 * (1 / w.value + 0.25) + w.bend / 2;
+}
 
 }  // namespace ulam

@@ -35,6 +35,6 @@ function(ulam_test name)
   endif()
 endfunction()
 
-foreach(folder models dates script engine gpu cpu_ref io api scenarios risk exposure page tools)
+foreach(folder models dates script engine gpu cpu_ref io api scenarios risk exposure calibration page tools)
   add_subdirectory(${folder})
 endforeach()

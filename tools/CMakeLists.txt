@@ -9,12 +9,14 @@ add_executable(ulam
   bench/workloads.cpp
   cli/bench.cpp
   cli/book_job.cpp
+  cli/calibrate.cpp
   cli/command_line.cpp
   cli/console.cpp
   cli/convergence.cpp
   cli/devices.cpp
   cli/explain.cpp
   cli/exposure.cpp
+  cli/history_option.cpp
   cli/main.cpp
   cli/options.cpp
   cli/pnl.cpp

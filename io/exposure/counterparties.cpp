@@ -7,6 +7,7 @@
 
 #include "io/convert.hpp"
 #include "io/json.hpp"
+#include "io/rates_reader.hpp"
 #include "io/record.hpp"
 #include "io/table.hpp"
 #include "models/limits.hpp"
@@ -44,8 +45,7 @@ std::optional<double> number_in(const Node& node, std::string_view unit, Notatio
 }
 
 double years_of_tenor(const Node& node, Notation notation, const Timeline& timeline) {
-    if (const auto months = number_in(node, "m", notation)) return *months / 12;
-    if (const auto years = number_in(node, "y", notation)) return *years;
+    if (const auto years = parse_tenor(node.text)) return *years;
     Time time;
     convert(node, {"time", notation}, time);
     return timeline.years(time, "time");
@@ -134,8 +134,8 @@ std::optional<exposure::Collateral> collateral_of(const Party& party) {
 
 class PartyReader {
 public:
-    PartyReader(const std::string& path, const Timeline& timeline)
-        : file_(read_text(path)), timeline_(timeline) {}
+    PartyReader(const std::string& path, const Timeline& timeline, std::optional<DateOrder> order)
+        : file_(read_text(path)), timeline_(timeline), order_(order) {}
 
     Counterparties run() && {
         result_.file = file_.name;
@@ -163,6 +163,7 @@ private:
     }
 
     void add_row(const Node& object, Notation notation) {
+        notation.date_order = order_;
         try {
             require(object.kind == Node::Kind::object, "netting_sets", "each must be an object");
             Record row(object, party_fields);
@@ -229,6 +230,7 @@ private:
 
     TextFile file_;
     const Timeline& timeline_;
+    std::optional<DateOrder> order_;
     std::vector<Party> parties_;
     std::map<std::string, std::size_t> positions_;
     Counterparties result_;
@@ -236,8 +238,9 @@ private:
 
 }  // namespace
 
-Counterparties read_counterparties(const std::string& path, const Timeline& timeline) {
-    return PartyReader(path, timeline).run();
+Counterparties read_counterparties(const std::string& path, const Timeline& timeline,
+                                   std::optional<DateOrder> order) {
+    return PartyReader(path, timeline, order).run();
 }
 
 }  // namespace ulam::io

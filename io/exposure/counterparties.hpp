@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/exposure/netting.hpp"
+#include "io/parse.hpp"
 
 namespace ulam::io {
 
@@ -14,6 +15,7 @@ struct Counterparties {
 };
 
 /// Credit curves and collateral terms, as CSV or JSON: see docs/exposure.md. Throws `InputError`.
-Counterparties read_counterparties(const std::string& path, const Timeline& timeline);
+Counterparties read_counterparties(const std::string& path, const Timeline& timeline,
+                                   std::optional<DateOrder> order = {});
 
 }  // namespace ulam::io

@@ -57,6 +57,16 @@ bool closes_nyse(Date date, year y, month m) {
     }
 }
 
+/// The federal holidays, on which banks do not settle.
+bool closes_us(Date date, year y) {
+    const auto kept = [](year_month_day holiday) { return nearest_weekday(holiday); };
+    return (y >= 2022y && date == kept(y / 6 / 19)) ||
+           is_among(date,
+                    {kept(y / 1 / 1), y / 1 / Monday[3], y / 2 / Monday[3], y / 5 / Monday[last],
+                     kept(y / 7 / 4), y / 9 / Monday[1], y / 10 / Monday[2], kept(y / 11 / 11),
+                     y / 11 / Thursday[4], kept(y / 12 / 25), kept((y + years(1)) / 1 / 1)});
+}
+
 bool closes_london(Date date, year y, month m) {
     // Jubilees with the spring holidays that they moved, VE Day, and royal occasions.
     static constexpr std::array<Date, 10> proclaimed = {
@@ -112,6 +122,7 @@ bool Calendar::is_open(Date date) const {
     const auto has = [&](Centre centre) { return (centres_ & static_cast<unsigned>(centre)) != 0; };
     return !(has(Centre::nyse) && closes_nyse(date, parts.year(), parts.month())) &&
            !(has(Centre::london) && closes_london(date, parts.year(), parts.month())) &&
+           !(has(Centre::us) && closes_us(date, parts.year())) &&
            !(has(Centre::target) && closes_target(date, parts.year()));
 }
 

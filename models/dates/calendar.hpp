@@ -30,14 +30,15 @@ constexpr Words<Roll, 6> words(Roll /*tag*/) {
 }
 
 /// One bit each, so that they can be joined.
-enum class Centre : std::uint8_t { weekends = 0, nyse = 1, london = 2, target = 4 };
+enum class Centre : std::uint8_t { weekends = 0, nyse = 1, london = 2, target = 4, us = 8 };
 
-constexpr Words<Centre, 5> words(Centre /*tag*/) {
+constexpr Words<Centre, 6> words(Centre /*tag*/) {
     return {{{"weekends", Centre::weekends},
              {"NYSE", Centre::nyse},
              {"London", Centre::london},
              {"LSE", Centre::london},
-             {"TARGET", Centre::target}}};
+             {"TARGET", Centre::target},
+             {"US", Centre::us}}};
 }
 
 /// Business days: the weekdays on which all of its centres are open. Cheap to copy.

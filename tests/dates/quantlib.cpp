@@ -62,6 +62,7 @@ BOOST_AUTO_TEST_CASE(calendars_agree_on_every_day) {
         {Calendar(Centre::nyse), new_york()},
         {Calendar(Centre::london), london()},
         {Calendar(Centre::target), ql::TARGET()},
+        {Calendar(Centre::us), ql::UnitedStates(ql::UnitedStates::Settlement)},
         {Calendar(Centre::nyse).joined(Calendar(Centre::target)),
          ql::JointCalendar(new_york(), ql::TARGET())}};
     for (const auto& [ours, reference] : calendars) {

@@ -1,2 +1,3 @@
-ulam_test(readers SOURCES csv_books.cpp json_books.cpp markets.cpp values.cpp LIBRARIES ulam_io)
+ulam_test(readers SOURCES csv_books.cpp json_books.cpp markets.cpp ore.cpp positions.cpp rates.cpp
+  values.cpp workbooks.cpp LIBRARIES ulam_io ${ZIP_LIBRARY})
 ulam_test(writers SOURCES writers.cpp LIBRARIES ulam_output)

@@ -170,7 +170,7 @@ BOOST_AUTO_TEST_CASE(ordinary_extras_are_carried_with_one_warning) {
 
 BOOST_AUTO_TEST_CASE(columns_that_would_misprice_refuse_the_rows_that_fill_them) {
     for (const std::string column :
-         {"divident_yield", "quantiy", "vol (%)", "notional", "exercises", "multiplier", "side",
+         {"divident_yield", "quantiy", "vol (%)", "notional", "exercises", "multiplyer", "side",
           "model", "v0", "dividends", "barrier", "exercizes", "day_count", "surface"}) {
         check_starts(refusal(put_with(column, "5")), "book:2: " + column + ": ");
         BOOST_TEST(read(put_with(column, "")).trades.size() == 1U, column);

@@ -15,7 +15,7 @@ namespace ulam::io::test {
 
 /// Reads a book from files named `book` and `market`, which last only for the call.
 inline Book read(std::string_view book, std::optional<std::string_view> market = {},
-                 std::optional<Date> date = {}) {
+                 std::optional<Date> date = {}, const Habits& habits = {}) {
     struct Folder {
         std::filesystem::path before = std::filesystem::current_path();
         std::filesystem::path path =
@@ -30,9 +30,9 @@ inline Book read(std::string_view book, std::optional<std::string_view> market =
     std::filesystem::create_directories(folder.path);
     std::filesystem::current_path(folder.path);
     std::ofstream("book", std::ios::binary) << book;
-    if (!market) return read_book({"book", {}, date});
-    std::ofstream("market", std::ios::binary) << *market;
-    return read_book({"book", "market", date});
+    BookSource source = {.book = "book", .date = date, .habits = habits};
+    if (market) std::ofstream(source.market.emplace("market"), std::ios::binary) << *market;
+    return read_book(source);
 }
 
 /// The message for a book of which just one row is refused.

@@ -81,6 +81,11 @@ BOOST_AUTO_TEST_CASE(validate, *boost::unit_test::precondition([](auto) {
     check_page("validate", {"bars", "points"});
 }
 
+BOOST_AUTO_TEST_CASE(calibrate) {
+    book = "data/walkthrough/chain.csv --name '</td><img src=x onerror=alert(1)><script>'";
+    check_page("calibrate", {"lines", "points"});
+}
+
 BOOST_AUTO_TEST_CASE(risk) {
     check_page("risk --history data/risk/history.csv --paths 1024", {"bins", "bars", "lines"});
 }

@@ -256,7 +256,7 @@ BOOST_AUTO_TEST_CASE(a_mapping_joins_names_gives_proxies_and_settles_units) {
     BOOST_TEST(has(proxied.out, "A moves by 2 times IDX"));
     BOOST_TEST(has(tiny(prices, mapped("name,series,proxy,beta\nA,^A,IDX,n/a\n")).err, ":2: beta"));
     BOOST_TEST(
-        has(tiny(prices, mapped("name,series\nA,^A\nZ,IDX\n")).out, "'Z' is not in the book"));
+        has(tiny(prices, mapped("name,series\nA,IDX\nZ,^A\n")).out, "'Z' is not in the book"));
     BOOST_TEST(has(tiny(prices, mapped("name,series,proxi\nA,^A,IDX\n")).err,
                    "map.csv:1: proxi: did you mean 'proxy'?"));
 

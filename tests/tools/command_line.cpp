@@ -263,6 +263,14 @@ BOOST_AUTO_TEST_CASE(solve_answers_for_each_trade_or_refuses_it) {
     BOOST_TEST(ulam("price " + book + " --solve strike --target par").status == 2);
 }
 
+BOOST_AUTO_TEST_CASE(a_volatility_of_twenty_names_the_option_that_settles_it) {
+    const std::string book =
+        write("book.csv",
+              "type,underlying,option,strike,expiry,spot,rate,vol\neuropean,A,put,9,1,9,0,20");
+    BOOST_TEST(has(ulam("price " + book).err, "write 0.2, or give --percent vol"));
+    BOOST_TEST(ulam("price --percent vol " + book).status == 0);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace ulam::test

@@ -74,6 +74,11 @@ void Command::add(const std::string& names, const std::string& shape,
     app_.add_option(names, texts, help)->type_name(shape)->allow_extra_args(false);
 }
 
+void Command::add_files(const std::string& name, std::vector<std::string>& paths,
+                        const std::string& help) {
+    app_.add_option(name, paths, help)->type_name("FILE");
+}
+
 void Command::add_flag(const std::string& name, bool& is_set, const std::string& help) {
     app_.add_flag(name, is_set, help);
 }
@@ -90,7 +95,8 @@ void Command::add_input(const std::string& name, std::optional<std::string>& pat
 }
 
 void Command::add_book_options(bool is_required) {
-    app_.add_option("BOOK", options_.book, "Trades as CSV or JSON; - is standard input")
+    app_.add_option("BOOK", options_.book,
+                    "Trades as CSV, .xlsx, JSON or ORE's XML; - is standard input")
         ->required(is_required);
     add_input("--market", options_.market, "The market, as JSON");
     add("--date", "YYYY-MM-DD[THH:MM]", options_.date,
@@ -99,6 +105,28 @@ void Command::add_book_options(bool is_required) {
               "Dated closes, from which the past of each trade is worked out");
     add_flag("--repair-correlation", options_.repair_correlation,
              "Replace a slightly indefinite correlation matrix by the nearest valid one");
+    add_rates_options("Default: the market's");
+    add_habit_options();
+}
+
+void Command::add_rates_options(const std::string& otherwise) {
+    add_input("--rates", options_.rates,
+              "A yield curve as CSV, or one rate like 4.3%. " + otherwise);
+    add("--rates-kind", "par|zero", options_.rate_kind, "Where that file does not say");
+}
+
+void Command::add_date_order_option() {
+    add("--date-order", "dmy|mdy", options_.date_order, "What a date like 03/04/2027 means");
+}
+
+void Command::add_habit_options() {
+    add_date_order_option();
+    add("--percent", "FIELD,…", options_.percent,
+        "Of vol, rate and dividend_yield: those in which the book's 20 means 20%");
+    add("--exercise", "european|american", options_.exercise, "Of options whose rows do not say");
+    add("--multiplier", "N", options_.multiplier,
+        "Of such options; default 100 for listed symbols");
+    add("--sheet", "NAME", options_.sheet, "Of a workbook");
 }
 
 void Command::add_accuracy_options(const std::string& paths_help) {

@@ -27,6 +27,9 @@ public:
     /// Each time that it is given.
     void add(const std::string& names, const std::string& shape, std::vector<std::string>& texts,
              const std::string& help);
+    /// Those that follow the command's name.
+    void add_files(const std::string& name, std::vector<std::string>& paths,
+                   const std::string& help);
     void add_flag(const std::string& name, bool& is_set, const std::string& help);
     /// A file that no output may overwrite.
     void add_input(const std::string& name, std::optional<std::string>& path,
@@ -34,6 +37,10 @@ public:
 
     /// BOOK, and what goes into reading it.
     void add_book_options(bool is_required = true);
+    /// What a book cannot say for itself.
+    void add_habit_options();
+    void add_date_order_option();
+    void add_rates_options(const std::string& otherwise);
     /// --paths, --tolerance and --plain.
     void add_accuracy_options(const std::string& paths_help);
     /// The device, the random numbers, the output and --config.

@@ -12,6 +12,7 @@ ExitStatus run_bench(const Options& options);
 ExitStatus run_devices(const Options& options);
 
 /// These keep their own options.
+void add_calibrate(CommandLine& line);
 void add_risk(CommandLine& line);
 void add_stress(CommandLine& line);
 void add_pnl(CommandLine& line);

@@ -64,7 +64,9 @@ ExitStatus run_exposure(const Options& options, const ExposureOptions& own) {
 
     const io::Book book = io::read_book(options.source());
     std::optional<io::Counterparties> counterparties;
-    if (own.credit) counterparties = io::read_counterparties(*own.credit, book.market.timeline());
+    if (own.credit)
+        counterparties = io::read_counterparties(*own.credit, book.market.timeline(),
+                                                 options.source().habits.date_order);
     io::Netting netting = io::netting_of(book, own.netting_by, counterparties);
     netting.request.dates = std::move(dates);
     netting.request.confidence = confidence;

@@ -70,6 +70,7 @@ void add_bench(CommandLine& line) {
 int run(int argc, char** argv) {
     CommandLine line;
     add_pricing_commands(line);
+    add_calibrate(line);
     add_risk(line);
     add_stress(line);
     add_pnl(line);

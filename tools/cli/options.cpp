@@ -114,6 +114,19 @@ io::BookSource Options::source() const {
                           .market = market,
                           .fixings = fixings,
                           .repair_correlation = repair_correlation};
+    result.rates = rates;
+    if (rate_kind) result.rate_kind = parse_word<io::RateKind>(*rate_kind, "--rates-kind");
+    io::Habits& habits = result.habits;
+    if (date_order) habits.date_order = parse_word<io::DateOrder>(*date_order, "--date-order");
+    if (percent) habits.in_percent = parse_list(*percent);
+    for (const std::string& field : habits.in_percent) {
+        if (field != "vol" && field != "rate" && field != "dividend_yield")
+            throw InputError(
+                fmt::format("--percent: '{}' is not one of vol, rate, dividend_yield", field));
+    }
+    if (exercise) habits.exercise = parse_word<io::Exercise>(*exercise, "--exercise");
+    if (multiplier) habits.multiplier = parse_positive(*multiplier, "--multiplier");
+    habits.sheet = sheet;
     if (!date) return result;
     if (const auto when = io::parse_date_time(*date)) {
         result.date = when->date;

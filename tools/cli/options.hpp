@@ -28,6 +28,13 @@ struct Options {
     std::string output;
     std::optional<std::string> config;
     std::optional<std::string> fixings;
+    std::optional<std::string> rates;
+    std::optional<std::string> rate_kind;
+    std::optional<std::string> date_order;
+    std::optional<std::string> percent;
+    std::optional<std::string> exercise;
+    std::optional<std::string> multiplier;
+    std::optional<std::string> sheet;
     std::optional<std::string> report;
     /// Every file that an option names to be read.
     std::vector<std::string> inputs;

@@ -64,7 +64,8 @@ void add_pnl(CommandLine& line) {
         "pnl", "The change in value between two markets, explained by Greeks",
         "pnl data/exotics.csv --from data/market.json --to data/market_next_day.json",
         [own](const Options& given) { return run_pnl(given, *own); });
-    command.add("BOOK", "TEXT", options.book, "Trades as CSV or JSON; - is standard input");
+    command.add("BOOK", "TEXT", options.book,
+                "Trades as CSV, .xlsx, JSON or ORE's XML; - is standard input");
     command.add_input("--from", options.market, "The first market, as JSON");
     command.add_input("--to", own->to, "The second");
     command.add_input("--fixings", options.fixings,
@@ -72,6 +73,7 @@ void add_pnl(CommandLine& line) {
     command.add("--days", "N", own->days, "Between markets that have no dates; default 0");
     command.add_flag("--repair-correlation", options.repair_correlation,
                      "Replace a slightly indefinite correlation matrix by the nearest valid one");
+    command.add_habit_options();
     command.add_accuracy_options("For each trade on each market");
     command.add_run_options();
     command.add_report_option();

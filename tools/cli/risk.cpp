@@ -11,6 +11,7 @@
 #include "tools/cli/book_job.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/history_option.hpp"
 #include "tools/cli/page_file.hpp"
 
 namespace ulam::cli {
@@ -20,8 +21,9 @@ struct RiskOptions {
     using Text = std::optional<std::string>;
     using Texts = std::vector<std::string>;
 
-    Texts history, methods, confidences, horizons, by;
-    Text mapping, scaling, quantile, sticky, window, from, to, gaps;
+    HistoryOptions history;
+    Texts methods, confidences, horizons, by;
+    Text scaling, quantile, sticky, window, from, to, gaps;
     Text covariance, decay, components, distribution, degrees, scenarios;
     Text worst, backtest_days, pnl_file, covariance_file;
     bool backtest = false;
@@ -133,24 +135,6 @@ risk::Request risk_request(const Options& options, const RiskOptions& own) {
     return request;
 }
 
-std::vector<io::HistorySource> history_sources(const RiskOptions& own) {
-    if (own.history.empty())
-        throw InputError(
-            "--history: is needed: a CSV file of daily prices, like data/risk/history.csv");
-    std::vector<io::HistorySource> sources;
-    for (const std::string& text : own.history) {
-        // Both a name, as EURUSD=X, and a path may hold the sign.
-        std::error_code absent;
-        std::size_t start = 0;
-        while (!std::filesystem::exists(text.substr(start), absent) &&
-               text.find('=', start) != text.npos)
-            start = text.find('=', start) + 1;
-        sources.push_back(
-            {text.substr(start), text.substr(0, std::max<std::size_t>(start, 1) - 1)});
-    }
-    return sources;
-}
-
 /// Opens outputs beyond -o and --report, and keeps them apart.
 class ExtraFiles {
 public:
@@ -204,8 +188,10 @@ ExitStatus write_risk(const io::RiskReport& report, io::Format format, io::Sink&
 
 ExitStatus run_risk(Options options, const RiskOptions& own) {
     const risk::Request request = risk_request(options, own);
-    const std::vector<io::HistorySource> sources = history_sources(own);
-    for (const io::HistorySource& source : sources) options.inputs.push_back(source.path);
+    if (own.history.files.empty())
+        throw InputError(
+            "--history: is needed: a CSV file of daily prices, like data/risk/history.csv");
+    own.history.add_inputs(options);
     const io::Format format = options.output_format();
     Engine engine(options.device_choice(), options.thread_limit());
     io::Sink sink(options.output_path());
@@ -226,11 +212,8 @@ ExitStatus run_risk(Options options, const RiskOptions& own) {
     std::vector<io::Grouping> groupings;
     groupings.reserve(columns.size());
     for (const std::string& column : columns) groupings.push_back(io::group_by(book, column));
-    const io::Histories histories = io::read_histories(
-        sources, risk::factors_of(book.trades, book.market),
-        own.mapping ? io::read_mapping(io::read_text(*own.mapping)) : std::vector<io::Mapping>(),
-        book.market.currency);
-    for (const std::string& warning : histories.warnings) say("warning", warning);
+    const io::Histories histories =
+        own.history.read(risk::factors_of(book.trades, book.market), book.market.currency);
 
     const AssessedBook assessed = [&] {
         ProgressBar bar("revaluing");
@@ -265,10 +248,7 @@ void add_risk(CommandLine& line) {
         "risk data/risk/book.csv --market data/market.json --history data/risk/history.csv",
         [kept](const Options& options) { return run_risk(options, *kept); });
     risk.add_book_options();
-    risk.add("--history", "[NAME=]FILE", own.history,
-             "Daily prices, and any volatilities and rates, as CSV; may be repeated");
-    risk.add_input("--mapping", own.mapping,
-                   "CSV that joins the book's names to the history's, and gives proxies");
+    own.history.add_to(risk, "Daily prices, and any volatilities and rates, as CSV");
     risk.add("--method", "NAME,…", own.methods,
              "historical (the default), monte-carlo, delta-gamma, or all");
     risk.add("--confidence", "P,…", own.confidences, "As 0.975 or 97.5%; default 99%");

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/risk/history.hpp"
+#include "models/market.hpp"
+
+namespace ulam::calibration {
+
+/// Of the latest `window` daily moves that all the underlyings share, up to the market's date.
+/// `notes` get the dates. Throws `InputError`.
+Matrix past_correlation(const Market& market, std::span<const risk::FactorHistory> histories,
+                        std::size_t window, std::vector<std::string>& notes);
+
+}  // namespace ulam::calibration

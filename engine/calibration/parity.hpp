@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+
+#include "engine/calibration/chain.hpp"
+
+/// Put–call parity: a call less a put is discount·(forward − strike).
+namespace ulam::calibration {
+
+struct ImpliedRate {
+    double years = 0;
+    double rate = 0;
+    double error = 0;
+};
+
+/// One for each expiry of a European chain with enough strikes. An American chain, which must have
+/// its spot, gives just one: the rate under which its calls and puts best share their volatilities.
+std::vector<ImpliedRate> imply_rates(const Chain& chain, std::span<const Slice> slices,
+                                     const Timeline& timeline, unsigned threads);
+
+/// A short expiry says little of its own rate, so a Nelson–Siegel curve is drawn through them all.
+std::vector<Pillar> smooth_rates(std::span<const ImpliedRate> rates, double horizon);
+
+/// At the slice's discount. Nothing if no strike has both a call and a put.
+std::optional<double> imply_forward(const Chain& chain, Slice slice, const Timeline& timeline);
+
+}  // namespace ulam::calibration

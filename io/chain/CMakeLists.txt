@@ -1,0 +1,6 @@
+target_sources(ulam_output PRIVATE
+  chain_reader.cpp
+  fit_page.cpp
+  fit_report.cpp
+  market_writer.cpp
+  stamp.cpp)

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "io/parse.hpp"
+
+namespace ulam::io {
+
+/// When a chain was saved, in New York.
+struct Stamp {
+    Date date;
+    std::optional<TimeOfDay> time = {};
+
+    bool operator==(const Stamp&) const = default;
+};
+
+/// Reads `Jan 24 2011 @ 14:03 ET`, `Date: 14 March 2026 at 07:34 GMT-4`, or a date with or without
+/// a time. Nothing if it has a time zone that is unknown.
+std::optional<Stamp> parse_stamp(std::string_view text, std::optional<DateOrder> order);
+
+/// The moment that its quotes are of: outside the NYSE's hours, the last close, which has no time.
+Stamp last_trading(Stamp stamp);
+
+}  // namespace ulam::io

@@ -1,0 +1,1 @@
+target_sources(ulam_io PRIVATE elements.cpp portfolio.cpp trade.cpp)

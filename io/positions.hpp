@@ -1,0 +1,49 @@
+#pragma once
+
+#include <deque>
+#include <set>
+#include <span>
+
+#include "io/columns.hpp"
+#include "io/habits.hpp"
+#include "io/record.hpp"
+#include "models/trade.hpp"
+
+namespace ulam::io {
+
+/// Reads rows as desks and brokers keep them: with an option's symbol for its terms, a side, a
+/// multiplier, and a `type` that is no product. Throws `FieldError`.
+class PositionReader {
+public:
+    explicit PositionReader(Habits habits) : habits_(std::move(habits)) {}
+
+    [[nodiscard]] const Habits& habits() const { return habits_; }
+
+    /// Gives `record` the fields that the row only implies. They last until the next call.
+    void complete(Record& record, std::span<const Column> columns, std::span<const Node> cells,
+                  Notation notation);
+    /// Applies the side and the multiplier, except from the columns that a script has `claimed`.
+    void size(Trade& trade, std::span<const Column> columns, std::span<const Node> cells,
+              const std::vector<bool>& claimed, Notation notation);
+
+    /// Of the last row, if it is a share with a price.
+    std::optional<double> last_price;
+    /// What was taken for granted, for the warnings.
+    std::set<std::string_view> assumptions;
+
+private:
+    void set(Record& record, std::string_view field, std::string text);
+    void take_symbol(Record& record, Notation notation);
+    [[nodiscard]] std::string_view style(const Node* cell);
+
+    Habits habits_;
+    std::deque<Node> made_;
+    std::size_t line_ = 0;
+    /// Of the row at hand.
+    bool is_listed_ = false;
+    bool is_index_ = false;
+    bool is_bare_option_ = false;
+    bool is_short_ = false;
+};
+
+}  // namespace ulam::io

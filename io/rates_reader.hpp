@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+
+#include "io/text.hpp"
+#include "models/fields.hpp"
+#include "models/term_structure.hpp"
+
+namespace ulam::io {
+
+enum class RateKind : std::uint8_t { par, zero };
+
+constexpr Words<RateKind, 2> words(RateKind /*tag*/) {
+    return {{{"par", RateKind::par}, {"zero", RateKind::zero}}};
+}
+
+/// Years, of a tenor like `6M`, `1.5 Month`, `10 Yr` or `1W`.
+std::optional<double> parse_tenor(std::string_view text);
+
+/// Zero rates from `source`: one rate like 4.3%, or a file. That has a row for each tenor, or, as
+/// the US Treasury's, a column for each and a row for each day. `kind` is needed where the file
+/// does not say. `notes` get what was made of it. Throws `InputError`.
+TermStructure read_rates(const std::string& source, std::optional<RateKind> kind,
+                         std::optional<Date> today, std::vector<std::string>& notes);
+
+}  // namespace ulam::io

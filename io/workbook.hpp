@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "io/text.hpp"
+
+namespace ulam::io {
+
+/// The visible sheets of an .xlsx file that are not empty, as CSV with a line for each row.
+/// A formula gives its saved result. Throws `InputError`.
+std::vector<TextFile> read_workbook(const std::string& name, std::string_view bytes);
+
+}  // namespace ulam::io

@@ -1,0 +1,65 @@
+#include <zip.h>
+
+#include <map>
+
+#include "tests/io/files.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace ulam::io::test {
+namespace {
+
+/// The bytes of one with a sheet of notes, and then these rows from the third on.
+std::string workbook_with(const std::string& rows) {
+    std::string header;
+    for (const char* title : {"type", "underlying", "strike", "expiry", "rate", "quantity"})
+        header.append(R"(<c t="inlineStr"><is><t>)").append(title).append("</t></is></c>");
+    const std::map<std::string, std::string> parts = {
+        {"xl/workbook.xml",
+         R"(<x:workbook><x:sheets><x:sheet name="Notes" r:id="a"/><x:sheet name="Book" r:id="b"/></x:sheets></x:workbook>)"},
+        {"xl/_rels/workbook.xml.rels",
+         R"(<Relationships><Relationship Id="a" Target="one.xml"/><Relationship Id="b" Target="/xl/two.xml"/></Relationships>)"},
+        {"xl/sharedStrings.xml",
+         R"(<sst><si><t>forward</t></si><si><r><t>A, </t></r><r><t>"B"</t></r><rPh><t>no</t></rPh></si></sst>)"},
+        {"xl/styles.xml",
+         R"(<styleSheet><numFmts><numFmt numFmtId="164" formatCode="dd/mm/yyyy"/><numFmt numFmtId="165" formatCode="[Red]0 &quot;days&quot;"/></numFmts>)"
+         R"(<cellXfs><xf numFmtId="0"/><xf numFmtId="164"/><xf numFmtId="10"/><xf numFmtId="165"/></cellXfs></styleSheet>)"},
+        {"xl/one.xml",
+         R"(<worksheet><sheetData><row><c t="s"><v>1</v></c></row></sheetData></worksheet>)"},
+        {"xl/two.xml", R"(<worksheet><sheetData><row r="2">)" + header + "</row>" + rows +
+                           "</sheetData></worksheet>"}};
+    const ulam::test::Scratch scratch;
+    zip_t* archive = zip_open(scratch.path("book").c_str(), ZIP_CREATE, nullptr);
+    for (const auto& [name, text] : parts)
+        zip_file_add(archive, name.c_str(), zip_source_buffer(archive, text.data(), text.size(), 0),
+                     0);
+    BOOST_TEST_REQUIRE(zip_close(archive) == 0);
+    return ulam::test::contents_of(scratch.path("book"));
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_CASE(a_workbook_reads_as_its_cells_are_shown) {
+    const std::string start =
+        R"(<c t="s"><v>0</v></c><c t="s"><v>1</v></c><c><v>1.234</v></c><c s="1"><v>46450</v></c>)";
+    const std::string bytes = workbook_with(
+        "<row>" + start +
+        R"(<c s="2"><v>3.7999999999999999E-2</v></c><c s="3"><f>2*3</f><v>6</v></c></row>)" +
+        R"(<row r="9">)" + start + R"(<c r="F9" t="str"><v>1,5</v></c></row><row>)" + start +
+        R"(<c r="E10"><f>X1</f></c><c><v>1</v></c></row>)");
+    const Book book = read(bytes);
+    BOOST_TEST_REQUIRE((book.trades.size() == 2U && book.refused.size() == 1U));
+    const auto& forward = std::get<Forward>(book.trades[0].terms);
+    BOOST_TEST((forward.underlying == "A, \"B\"" && forward.strike == 1.234 &&
+                as_written(forward.expiry) == "2027-03-04"));
+    BOOST_TEST((book.trades[0].quotes.rate == 0.038 && book.trades[0].quantity == 6));
+    BOOST_TEST(
+        (book.rows[1].line == 9 && book.trades[1].quantity == 1.5 && !book.trades[1].quotes.rate));
+    check_starts(book.refused[0].message, "book:10: rate: '#formula without a saved result'");
+    check_starts(book.warnings.at(0), "book: of its 2 sheets, only 'Book' is read");
+    BOOST_CHECK_THROW(read(bytes, {}, {}, {.sheet = "Notes"}), InputError);
+    check_starts(failure(bytes.substr(0, bytes.size() / 2)), "book:1: is a workbook");
+    check_starts(failure(workbook_with(R"(<row><c t="s"><v>7</v></c></row>)")),
+                 "book:1: is a workbook that has lost");
+}
+
+}  // namespace ulam::io::test

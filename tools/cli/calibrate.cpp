@@ -1,0 +1,241 @@
+#include <fmt/core.h>
+
+#include "engine/calibration/correlation.hpp"
+#include "engine/parallel.hpp"
+#include "io/chain/fit_report.hpp"
+#include "io/chain/market_writer.hpp"
+#include "io/convert.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/console.hpp"
+#include "tools/cli/history_option.hpp"
+#include "tools/cli/page_file.hpp"
+
+namespace ulam::cli {
+namespace {
+
+struct CalibrateOptions {
+    /// Each of the others is given once for each of these, or not at all.
+    std::vector<std::string> chains, names, spots, exercises, dividends;
+    std::string model = "local_vol";
+    std::string window = "250";
+    std::optional<std::string> currency;
+    HistoryOptions history;
+
+    [[nodiscard]] const std::string* of_chain(const std::vector<std::string>& texts,
+                                              std::size_t chain, std::string_view option) const {
+        if (texts.empty()) return nullptr;
+        if (texts.size() != chains.size())
+            throw InputError(
+                fmt::format("{}: give it once for each of the {} chains, in order; - skips one",
+                            option, chains.size()));
+        return texts[chain] == "-" ? nullptr : &texts[chain];
+    }
+};
+
+std::vector<Dividend> parse_dividends(const std::string& text) {
+    std::vector<Dividend> dividends;
+    for (const std::string& part : parse_list(text)) {
+        const std::size_t colon = part.find(':');
+        const auto date = io::parse_date(part.substr(0, colon));
+        if (!date || colon == std::string::npos)
+            throw InputError(fmt::format(
+                "--dividends: '{}' is not an ex-date and an amount, like 2027-02-12:0.26", part));
+        dividends.push_back({*date, parse_positive(part.substr(colon + 1), "--dividends")});
+    }
+    return dividends;
+}
+
+/// With what the options add to it.
+io::ChainFile read_chain_file(const Options& options, const CalibrateOptions& own,
+                              std::size_t index, std::vector<std::string>& warnings) {
+    io::ChainFile file =
+        io::read_chain(io::read_text(own.chains[index]), options.source().habits.date_order);
+    calibration::Chain& chain = file.chain;
+    if (const auto* name = own.of_chain(own.names, index, "--name"))
+        chain.name = io::valid_utf8(std::string(io::trim(*name)));
+    if (chain.name.empty())
+        throw InputError(file.file + ": does not name its underlying: give --name");
+    if (const auto* spot = own.of_chain(own.spots, index, "--spot")) {
+        chain.spot = parse_positive(*spot, "--spot");
+        chain.is_spot_firm = true;
+    }
+    if (const auto* list = own.of_chain(own.dividends, index, "--dividends"))
+        chain.dividends = parse_dividends(*list);
+    if (const auto* style = own.of_chain(own.exercises, index, "--exercise"))
+        file.exercise = parse_word<io::Exercise>(*style, "--exercise");
+    chain.is_american = file.exercise ? file.exercise == io::Exercise::american : file.is_listed;
+    if (!file.exercise) {
+        warnings.push_back(fmt::format(
+            "{}: does not say how its options are exercised, so they are taken to be {}: "
+            "--exercise overrules this",
+            file.file,
+            chain.is_american ? "American, as listed options on shares are" : "European"));
+    }
+    constexpr std::size_t most_unread = 10;
+    for (std::size_t i = 0; i < std::min(file.unread.size(), most_unread); ++i)
+        warnings.push_back(file.unread[i] + " (it is left out)");
+    if (file.unread.size() > most_unread)
+        warnings.push_back(fmt::format("{}: {} more are left out, which --format json lists",
+                                       file.file, file.unread.size() - most_unread));
+    return file;
+}
+
+/// That of --date, or else of the first file that has one.
+void date_market(const Options& options, std::span<const io::ChainFile> files, Market& market,
+                 std::vector<std::string>& warnings) {
+    const io::BookSource source = options.source();
+    market.date = source.date;
+    market.dates.now = source.time_of_day;
+    for (const io::ChainFile& file : files) {
+        if (!file.stamp) continue;
+        const io::Stamp quoted = file.is_listed ? io::last_trading(*file.stamp) : *file.stamp;
+        if (!market.date)
+            std::tie(market.date, market.dates.now) = std::pair(quoted.date, quoted.time);
+        if (market.date != quoted.date) {
+            const std::string gap =
+                fmt::format("{}: its quotes are of {}, and the market is of {}", file.file,
+                            to_string(quoted.date), to_string(*market.date));
+            if (!source.date) throw InputError(gap + ": --date takes them all as of one day");
+            warnings.push_back(gap);
+        } else if (quoted.date != file.stamp->date) {
+            warnings.push_back(fmt::format(
+                "{}: was saved on {}, with the exchange shut, so its quotes are of the close on {}",
+                file.file, to_string(file.stamp->date), to_string(quoted.date)));
+        }
+    }
+    for (const io::ChainFile& file : files) {
+        const auto is_dated = [](const auto& quote) {
+            return !std::holds_alternative<double>(quote.expiry);
+        };
+        if (!market.date && std::ranges::any_of(file.chain.quotes, is_dated))
+            throw InputError(file.file + ": does not say when it was taken: give --date");
+    }
+}
+
+calibration::Request request_for(const Options& options, const CalibrateOptions& own,
+                                 std::span<const io::ChainFile> files,
+                                 std::vector<std::string>& warnings) {
+    calibration::Request request = {.market = {},
+                                    .family = parse_word<calibration::Family>(own.model, "--model"),
+                                    .threads = thread_count(options.thread_limit())};
+    Market& market = request.market;
+    date_market(options, files, market, warnings);
+    if (own.currency)
+        io::convert(io::Node{.text = io::valid_utf8(*own.currency)}, {"currency"}, market.currency);
+    for (const io::ChainFile& file : files) {
+        if (std::ranges::count(files, file.chain.name,
+                               [](const auto& other) { return other.chain.name; }) > 1)
+            throw InputError(fmt::format("{}: another chain is of {} too", file.file,
+                                         io::in_quotes(file.chain.name)));
+        if (market.currency.empty()) market.currency = file.currency;
+        if (!own.currency && !file.currency.empty() && file.currency != market.currency)
+            throw InputError(fmt::format(
+                "{}: is in {}, and another chain in {}: one market is calibrated in one currency",
+                file.file, file.currency, market.currency));
+    }
+    if (options.rates)
+        market.rate =
+            io::read_rates(*options.rates, options.source().rate_kind, market.date, warnings);
+    return request;
+}
+
+void add_correlation(const CalibrateOptions& own, Market& market,
+                     std::vector<std::string>& warnings) {
+    if (own.history.files.empty()) {
+        if (market.underlyings.size() > 1)
+            warnings.emplace_back("the market has no correlations: --history gives them");
+        return;
+    }
+    std::vector<Factor> factors;
+    factors.reserve(market.underlyings.size());
+    for (const Underlying& underlying : market.underlyings)
+        factors.push_back({Factor::Kind::spot, underlying.name});
+    io::Histories histories = own.history.read(factors, market.currency);
+    market.correlation = calibration::past_correlation(
+        market, histories.found, parse_count(own.window, "--window", 20, 1'000'000),
+        histories.notes);
+    for (const std::string& note : histories.notes) say("note", note);
+}
+
+ExitStatus run_calibrate(Options options, const CalibrateOptions& own) {
+    if (own.chains.empty()) throw InputError("calibrate needs a CHAIN: a file of option quotes");
+    options.inputs.insert(options.inputs.end(), own.chains.begin(), own.chains.end());
+    own.history.add_inputs(options);
+    const io::Format format = parse_word<io::Format>(options.format.value_or("table"), "--format");
+    io::Sink market_sink(options.output_path());
+    const bool prints_market = options.output.empty() || options.output == "-";
+    PageFile page(options);
+
+    std::vector<std::string> warnings;
+    std::vector<io::ChainFile> files;
+    std::vector<calibration::Chain> chains;
+    for (std::size_t i = 0; i < own.chains.size(); ++i)
+        chains.push_back(files.emplace_back(read_chain_file(options, own, i, warnings)).chain);
+    const calibration::Request request = request_for(options, own, files, warnings);
+    for (const std::string& warning : warnings) say("warning", warning);
+    const Stopwatch stopwatch;
+    calibration::Calibration result = calibration::calibrate(chains, request);
+    const double seconds = stopwatch.seconds();
+    add_correlation(own, result.market, result.warnings);
+    for (const std::string& warning : result.warnings)
+        say("warning", warnings.emplace_back(warning));
+
+    const io::FitReport report = {files, result, warnings, seconds};
+    if (page.wanted()) page.write(io::fit_page(report));
+    if (!prints_market || !options.format) {
+        io::write_calibrated_market(result.market, market_sink);
+        market_sink.commit();
+    }
+    if (prints_market && !options.format) {
+        for (std::size_t i = 0; i < files.size(); ++i) {
+            say("note", report.title(i));
+            for (const std::string& line : report.summary(i)) say("note", line);
+            for (const std::string& line : report.dropped(i)) say("note", line);
+        }
+        return done;
+    }
+    io::Sink sink("");
+    switch (format) {
+        case io::Format::table: io::write_table(report, sink); break;
+        case io::Format::csv: io::write_csv(report, sink); break;
+        case io::Format::json: io::write_json(report, sink); break;
+    }
+    sink.commit();
+    return done;
+}
+
+}  // namespace
+
+void add_calibrate(CommandLine& line) {
+    const auto own = std::make_shared<CalibrateOptions>();
+    Options& options = line.options;
+    Command command =
+        line.add_command("calibrate", "Fit a market to option quotes",
+                         "calibrate data/walkthrough/chain.csv --name INDEX -o market.json",
+                         [own](const Options& given) { return run_calibrate(given, *own); });
+    command.add_files("CHAIN", own->chains,
+                      "Option quotes, as CSV or .xlsx: a file for each underlying");
+    command.add("--model", "NAME", own->model,
+                "local_vol (the default), black_scholes, heston or bates");
+    command.add("--name", "NAME", own->names,
+                "Of the underlying; this and the next three are given once for each chain");
+    command.add("--spot", "X", own->spots, "Default: the file's, or else from its first forward");
+    command.add("--exercise", "european|american", own->exercises,
+                "Default: by the file or its symbols");
+    command.add("--dividends", "DATE:X,…", own->dividends, "Known ex-dates and amounts");
+    command.add("--date", "YYYY-MM-DD[THH:MM]", options.date,
+                "Of the quotes, in place of the file's");
+    command.add_date_order_option();
+    command.add("--currency", "CODE", own->currency, "Default: the file's");
+    command.add_rates_options("Default: from put-call parity");
+    own->history.add_to(command, "Daily prices, for the correlations of several chains");
+    command.add("--window", "DAYS", own->window, "Of the history; default 250");
+    command.add("--threads", "N", options.threads, "Default: every core");
+    command.add("-o,--output", "FILE", options.output,
+                "Write the market here, and the fit to standard output");
+    command.add("--format", "table|csv|json", options.format, "Of the fit; csv has every quote");
+    command.add_report_option();
+    command.add_input("--config", options.config, "These options in TOML; the command line wins");
+}
+
+}  // namespace ulam::cli
