@@ -52,8 +52,7 @@ void BookBuilder::carry(Column& column) {
     if (is_new) book_.extra_columns.push_back(column.name);
     column.extra_position = entry->second;
     uses_.resize(extra_positions_.size());
-    uses_[entry->second].has_meaning =
-        column.meaning != Column::Meaning::none && column.meaning != Column::Meaning::style;
+    uses_[entry->second].has_meaning = column.meaning != Column::Meaning::none;
     if (extra_positions_.size() > most_extra_columns) {
         throw InputError(located(book_.file, std::max<std::size_t>(last_line_, 1),
                                  fmt::format("more than {} unknown columns", most_extra_columns)));
