@@ -6,6 +6,7 @@
 #include "engine/cpu/cpu_device.hpp"
 #include "engine/exact/exact_price.hpp"
 #include "engine/parallel.hpp"
+#include "engine/profile.hpp"
 #include "engine/stopwatch.hpp"
 #include "gpu/gpu_device.hpp"
 #include "gpu/inventory.hpp"
@@ -106,6 +107,7 @@ Device& Engine::choose(const Guess& core_seconds, std::string& reason) {
 RunInfo Engine::run(const Guess& core_seconds, const std::function<void(const Workshop&)>& job,
                     const OnProgress& on_progress) {
     const Stopwatch stopwatch;
+    const InPhase working(Phase::host);
     std::string reason;
     Device& device = choose(core_seconds, reason);
     job({planner_, device, threads_, on_progress});

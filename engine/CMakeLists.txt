@@ -32,6 +32,7 @@ add_library(ulam_engine STATIC
   plan.cpp
   prepare.cpp
   pricer.cpp
+  profile.cpp
   random/bridge.cpp
   random/quantile.cpp
   random/sobol.cpp
@@ -43,6 +44,13 @@ target_link_libraries(ulam_engine PUBLIC ulam_models PRIVATE hwy::hwy Boost::hea
 # Unoptimised, the inner loops would make a debug build a hundred times slower.
 set_source_files_properties(cpu/interpreter.cpp cpu/regress.cpp cpu/reversal.cpp cpu/simd.cpp
   PROPERTIES COMPILE_OPTIONS -O3)
+
+if(CUDAToolkit_FOUND)
+  # NVTX is headers alone, and does nothing unless a profiler is attached.
+  target_compile_definitions(ulam_engine PRIVATE ULAM_NVTX)
+  target_include_directories(ulam_engine SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(ulam_engine PRIVATE ${CMAKE_DL_LIBS})
+endif()
 
 add_subdirectory(exact)
 add_subdirectory(scenarios)

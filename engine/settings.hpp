@@ -27,10 +27,14 @@ enum class Greeks : std::uint8_t {
     usual,  ///< delta, gamma and vega by underlying, rho and theta
     first,  ///< every first-order sensitivity
     all,    ///< those, and gamma, cross-gamma, vanna and volga
+    cross,  ///< all but vanna and volga
 };
 
-constexpr Words<Greeks, 3> words(Greeks /*tag*/) {
-    return {{{"usual", Greeks::usual}, {"first", Greeks::first}, {"all", Greeks::all}}};
+constexpr Words<Greeks, 4> words(Greeks /*tag*/) {
+    return {{{"usual", Greeks::usual},
+             {"first", Greeks::first},
+             {"cross", Greeks::cross},
+             {"all", Greeks::all}}};
 }
 
 enum class GreeksMethod : std::uint8_t { adjoint, bump };

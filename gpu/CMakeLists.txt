@@ -13,6 +13,8 @@ set(kernel_headers
   engine/layout.hpp
   engine/random/polynomials.hpp
   engine/random/streams.hpp
+  gpu/demo/formulas.hpp
+  gpu/demo/kernels.cuh
   gpu/kernels/adjoint_path.cuh
   gpu/kernels/differentiate.cuh
   gpu/kernels/fold.cuh
@@ -41,8 +43,8 @@ add_custom_command(OUTPUT ${embedded}
 
 # Only the toolkit's headers are built in. Its libraries are loaded on first use.
 target_sources(ulam_gpu PRIVATE
-  driver.cpp gpu_device.cpp libraries.cpp matrix/gpu_matrices.cpp nvrtc.cpp shared_library.cpp
-  ${embedded})
+  demo/workbench.cpp driver.cpp gpu_device.cpp libraries.cpp matrix/gpu_matrices.cpp nvrtc.cpp
+  shared_library.cpp ${embedded})
 target_include_directories(ulam_gpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(ulam_gpu PRIVATE ULAM_TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 target_link_libraries(ulam_gpu PRIVATE ${CMAKE_DL_LIBS})

@@ -4,8 +4,10 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <bit>
 #include <utility>
 
+#include "engine/profile.hpp"
 #include "gpu/nvrtc.hpp"
 #include "gpu/shared_library.hpp"
 #include "models/errors.hpp"
@@ -100,6 +102,9 @@ Context::~Context() {
     try {
         make_current();
         for (const DevicePointer address : allocations_) ULAM_CALL(cuMemFree, address);
+        for (void* event : {first_event_, last_event_}) {
+            if (event) ULAM_CALL(cuEventDestroy, static_cast<CUevent>(event));
+        }
         for (void* module : modules_) ULAM_CALL(cuModuleUnload, static_cast<CUmodule>(module));
         ULAM_CALL(cuDevicePrimaryCtxRelease, device_);
     } catch (const MachineError&) {
@@ -131,6 +136,19 @@ void Context::release(DevicePointer address) {
     ULAM_DRIVER(cuMemFree)(address);
 }
 
+std::shared_ptr<std::byte> Context::allocate_shared(std::size_t bytes) {
+    make_current();
+    return {std::bit_cast<std::byte*>(allocate(bytes)),
+            [this](std::byte* memory) { release(std::bit_cast<DevicePointer>(memory)); }};
+}
+
+std::shared_ptr<std::byte> Context::allocate_pinned(std::size_t bytes) {
+    make_current();
+    void* memory = nullptr;
+    ULAM_CALL(cuMemAllocHost, &memory, bytes);
+    return {static_cast<std::byte*>(memory), ULAM_DRIVER(cuMemFreeHost)};
+}
+
 void Context::reserve(Buffer& buffer, std::size_t bytes) {
     if (bytes <= buffer.bytes) return;
     if (buffer.address != 0) release(std::exchange(buffer, {}).address);
@@ -141,6 +159,8 @@ void Context::reserve(Buffer& buffer, std::size_t bytes) {
 
 void Context::upload(Buffer& buffer, const void* from, std::size_t bytes) {
     reserve(buffer, bytes);
+    wait_if_timed();
+    const InPhase copying(Phase::transfer);
     ULAM_CALL(cuMemcpyHtoD, buffer.address, from, bytes);
 }
 
@@ -151,15 +171,46 @@ void Context::zero(Buffer& buffer, std::size_t bytes) {
 
 void Context::download(void* to, const Buffer& buffer, std::size_t bytes,
                        std::size_t offset) const {
+    wait_if_timed();
+    const InPhase copying(Phase::transfer);
     ULAM_CALL(cuMemcpyDtoH, to, buffer.address + offset, bytes);
 }
 
-void Context::wait() const { ULAM_CALL(cuStreamSynchronize, nullptr); }
+void Context::wait() const {
+    const InPhase waiting(Phase::wait);
+    ULAM_CALL(cuStreamSynchronize, nullptr);
+    if (!std::exchange(is_timed_, false) || !Profile::current()) return;
+    float milliseconds = 0;
+    ULAM_CALL(cuEventElapsedTime, &milliseconds, static_cast<CUevent>(first_event_),
+              static_cast<CUevent>(last_event_));
+    Profile::current()->gpu_seconds += milliseconds / 1e3;
+}
+
+void Context::wait_if_timed() const {
+    if (is_timed_) wait();
+}
 
 void Context::launch(Function function, unsigned blocks, unsigned threads,
                      std::initializer_list<const void*> arguments) const {
-    ULAM_CALL(cuLaunchKernel, static_cast<CUfunction>(function.handle), blocks, 1, 1, threads, 1, 1,
-              0, nullptr, const_cast<void**>(arguments.begin()), nullptr);
+    launch([&] {
+        ULAM_CALL(cuLaunchKernel, static_cast<CUfunction>(function.handle), blocks, 1, 1, threads,
+                  1, 1, 0, nullptr, const_cast<void**>(arguments.begin()), nullptr);
+    });
+}
+
+void Context::launch(const std::function<void()>& library_call) const {
+    const InPhase launching(Phase::kernel);
+    if (!Profile::current()) return library_call();
+    const auto record = [](void*& handle) {
+        auto* event = static_cast<CUevent>(handle);
+        if (!event) ULAM_CALL(cuEventCreate, &event, CU_EVENT_DEFAULT);
+        handle = event;
+        ULAM_CALL(cuEventRecord, event, nullptr);
+    };
+    if (!is_timed_) record(first_event_);
+    library_call();
+    record(last_event_);
+    is_timed_ = true;
 }
 
 }  // namespace ulam::gpu

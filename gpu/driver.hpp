@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -46,6 +48,9 @@ public:
     DevicePointer allocate(std::size_t bytes);
     /// Never throws.
     void release(DevicePointer address);
+    /// The same, and memory of the host that is never paged out. Neither may outlive this.
+    std::shared_ptr<std::byte> allocate_shared(std::size_t bytes);
+    std::shared_ptr<std::byte> allocate_pinned(std::size_t bytes);
     void reserve(Buffer& buffer, std::size_t bytes);
     void upload(Buffer& buffer, const void* from, std::size_t bytes);
     /// Reserves it too.
@@ -55,8 +60,17 @@ public:
     void wait() const;
     void launch(Function function, unsigned blocks, unsigned threads,
                 std::initializer_list<const void*> arguments) const;
+    /// Calls what launches kernels of its own, so that a `Profile` times them too.
+    void launch(const std::function<void()>& library_call) const;
 
 private:
+    /// A copy waits by itself, but a profile is to tell the two apart.
+    void wait_if_timed() const;
+
+    /// Around the launches since the last wait, under a `Profile`.
+    mutable void* first_event_ = nullptr;
+    mutable void* last_event_ = nullptr;
+    mutable bool is_timed_ = false;
     int device_ = 0;
     void* context_ = nullptr;
     std::vector<void*> modules_;

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "engine/parallel.hpp"
+#include "engine/profile.hpp"
 #include "engine/random/sobol.hpp"
 #include "gpu/adjoint_wave.hpp"
 #include "gpu/codegen.hpp"
@@ -165,6 +166,7 @@ private:
         }
         if (missing.empty()) return;
 
+        const InPhase compiling(Phase::compile);
         std::vector<std::string> images(missing.size());
         parallel_for(missing.size(), threads_, [&](std::size_t i, unsigned) {
             images[i] = compiler_.image_of(*missing[i].first, cache_);
@@ -213,6 +215,7 @@ private:
 
 std::unique_ptr<Device> make_gpu_device(int ordinal, unsigned threads,
                                         const std::filesystem::path& cache) {
+    const InPhase starting(Phase::start);
     return std::make_unique<GpuDevice>(ordinal, threads, cache);
 }
 

@@ -1,3 +1,4 @@
+#include "gpu/demo/workbench.hpp"
 #include "gpu/gpu_device.hpp"
 #include "gpu/inventory.hpp"
 #include "gpu/matrix/gpu_matrices.hpp"
@@ -15,6 +16,8 @@ namespace {
 bool gpu::has_driver() { return false; }
 std::vector<gpu::Card> gpu::find_cards() { refuse(); }
 std::vector<std::string> gpu::describe_libraries() { return {}; }
+
+std::unique_ptr<demo::Workbench> demo::make_workbench(int /*ordinal*/) { refuse(); }
 
 std::unique_ptr<Device> make_gpu_device(int /*ordinal*/, unsigned /*threads*/,
                                         const std::filesystem::path& /*cache*/) {

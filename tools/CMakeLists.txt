@@ -1,10 +1,19 @@
 find_package(CLI11 REQUIRED)
+find_package(hwy CONFIG REQUIRED)
 
 add_executable(ulam
+  bench/accuracy.cpp
   bench/bench.cpp
+  bench/child.cpp
+  bench/greeks.cpp
+  bench/mixed_book.cpp
   bench/output.cpp
+  bench/page.cpp
   bench/revaluation.cpp
   bench/risk.cpp
+  bench/scaling.cpp
+  bench/sides.cpp
+  bench/tables.cpp
   bench/timing.cpp
   bench/workloads.cpp
   cli/bench.cpp
@@ -13,6 +22,7 @@ add_executable(ulam
   cli/command_line.cpp
   cli/console.cpp
   cli/convergence.cpp
+  cli/demo.cpp
   cli/devices.cpp
   cli/explain.cpp
   cli/exposure.cpp
@@ -21,10 +31,20 @@ add_executable(ulam
   cli/options.cpp
   cli/pnl.cpp
   cli/price.cpp
+  cli/profile.cpp
   cli/risk.cpp
   cli/scenario_job.cpp
   cli/solve.cpp
   cli/stress.cpp
   cli/trade_by_trade.cpp
-  cli/validate.cpp)
-target_link_libraries(ulam PRIVATE ulam_api ulam_output CLI11::CLI11)
+  cli/validate.cpp
+  demo/mandelbrot.cpp
+  demo/mandelbrot_simd.cpp
+  demo/matmul.cpp
+  demo/matrix_add.cpp
+  demo/parts.cpp
+  demo/pricing.cpp
+  demo/transfer.cpp)
+target_link_libraries(ulam PRIVATE ulam_api ulam_output CLI11::CLI11 hwy::hwy)
+# Highway includes it again for each vector width.
+set_source_files_properties(demo/mandelbrot_simd.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

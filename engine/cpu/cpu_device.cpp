@@ -15,6 +15,7 @@
 #include "engine/cpu/regress.hpp"
 #include "engine/cpu/reversal.hpp"
 #include "engine/parallel.hpp"
+#include "engine/profile.hpp"
 
 namespace ulam {
 namespace {
@@ -92,6 +93,7 @@ public:
 
     std::vector<Tally> run(std::span<const Job> jobs, std::uint64_t seed,
                            const OnProgress& on_progress) override {
+        const InPhase running(Phase::kernel);
         std::vector<Cut> cuts;
         std::size_t tasks = 0;
         std::size_t sum_count = 0;
@@ -130,6 +132,7 @@ public:
     }
 
     std::vector<Rule> train(std::span<const Training> trainings, std::uint64_t seed) override {
+        const InPhase running(Phase::kernel);
         std::vector<const Bytecode*> bytecodes;
         std::size_t largest = 1;
         for (const Training& training : trainings) {
@@ -165,6 +168,7 @@ public:
 
     void trace(std::span<const Training> trainings, std::uint64_t seed,
                std::span<float* const> outputs) override {
+        const InPhase running(Phase::kernel);
         for (const Training& training : trainings) bytecode_of(training.simulation->kernel);
         const PhiloxKeys keys = philox_keys(seed);
         std::vector<Worker> workers(threads_, Worker{{floats_, keys}, {doubles_, keys}, {}});
@@ -185,6 +189,7 @@ public:
     }
 
     std::vector<AdjointSums> differentiate(std::span<const Job> jobs, std::uint64_t seed) override {
+        const InPhase running(Phase::kernel);
         std::vector<AdjointSums> results;
         std::vector<const Bytecode*> bytecodes;
         for (const Job& job : jobs) {
@@ -227,9 +232,10 @@ private:
     };
 
     const Bytecode& bytecode_of(const std::shared_ptr<const Kernel>& kernel) {
-        auto found = bytecodes_.find(kernel);
-        if (found == bytecodes_.end()) found = bytecodes_.emplace(kernel, lower(*kernel)).first;
-        return found->second;
+        const auto found = bytecodes_.find(kernel);
+        if (found != bytecodes_.end()) return found->second;
+        const InPhase compiling(Phase::compile);
+        return bytecodes_.emplace(kernel, lower(*kernel)).first->second;
     }
 
     template <class Real>

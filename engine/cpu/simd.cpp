@@ -352,5 +352,7 @@ Simd<double> best_simd() {
 
 std::string simd_name() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
 
+void limit_to_avx2() { hwy::DisableTargets(HWY_AVX2 - 1); }
+
 }  // namespace ulam::cpu
 #endif

@@ -56,5 +56,7 @@ template <class Real>
 Simd<Real> best_simd();
 
 std::string simd_name();
+/// From now on, in the whole process, as if the processor had no AVX-512. For benchmarks.
+void limit_to_avx2();
 
 }  // namespace ulam::cpu

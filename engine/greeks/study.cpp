@@ -66,8 +66,7 @@ Study::Study(const Position& position, const Plan& plan, std::uint32_t paths,
     directions_ = directions_of(*inputs_, position.market, settings.greeks != Greeks::usual);
     choose_spot_steps(recording, position.market);
     for (std::size_t i = 0; i < directions_.size(); ++i) add_first_order(i, position.market);
-    if (settings.greeks != Greeks::first)
-        add_second_orders(position.market, settings.greeks == Greeks::all);
+    if (settings.greeks != Greeks::first) add_second_orders(position.market, settings.greeks);
 }
 
 /// A tenth of a deviation, or less where that would cross a level that is watched today.
@@ -158,16 +157,18 @@ void Study::add_second_order(const SensitivityKey& key, std::size_t first, std::
     formulas_.push_back(std::move(formula));
 }
 
-void Study::add_second_orders(const Market& market, bool all) {
+void Study::add_second_orders(const Market& market, Greeks greeks) {
+    const bool all = greeks == Greeks::all;
+    const bool crosses = all || greeks == Greeks::cross;
     for (std::size_t i = 0; i < directions_.size(); ++i) {
         const SensitivityKey& one = directions_[i].key;
         if (one.name == "delta") add_second_order({"gamma", one.underlying}, i, i, market);
         if (all && one.name == "vega") add_second_order({"volga", one.underlying}, i, i, market);
-        for (std::size_t j = 0; j < directions_.size() && all && one.name == "delta"; ++j) {
+        for (std::size_t j = 0; j < directions_.size() && crosses && one.name == "delta"; ++j) {
             const SensitivityKey& two = directions_[j].key;
             if (two.name == "delta" && one.underlying < two.underlying) {
                 add_second_order({"cross_gamma", one.underlying, two.underlying}, j, i, market);
-            } else if (two.name == "vega" && one.underlying == two.underlying) {
+            } else if (all && two.name == "vega" && one.underlying == two.underlying) {
                 add_second_order({"vanna", one.underlying}, j, i, market);
             }
         }

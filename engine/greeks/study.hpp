@@ -69,7 +69,7 @@ private:
     void add_first_order(std::size_t direction, const Market& market);
     void add_second_order(const SensitivityKey& key, std::size_t first, std::size_t second,
                           const Market& market);
-    void add_second_orders(const Market& market, bool all);
+    void add_second_orders(const Market& market, Greeks greeks);
     [[nodiscard]] std::vector<Job> jobs_of(const Scenarios& scenarios) const;
 
     ir::TableCache& tables_;

@@ -7,6 +7,7 @@
 
 #include "engine/cpu/simd.hpp"
 #include "engine/parallel.hpp"
+#include "engine/profile.hpp"
 #include "engine/risk/matrices.hpp"
 #include "models/errors.hpp"
 
@@ -90,6 +91,7 @@ public:
     [[nodiscard]] std::size_t tile_elements() const override { return std::size_t{1} << 24; }
 
     void multiply(const Array& a, const Array& b, const Array& c, Product how) override {
+        const InPhase running(Phase::kernel);
         constexpr std::size_t side = 512;
         const std::size_t down = (c.rows + side - 1) / side;
         const std::size_t across = (c.columns + side - 1) / side;
@@ -114,6 +116,7 @@ public:
     }
 
     std::vector<double> diagonalise(const Array& matrix) override {
+        const InPhase running(Phase::kernel);
         const auto n = static_cast<int>(matrix.rows);
         std::vector<double> values(n);
         std::vector<double> work(1);
@@ -133,6 +136,7 @@ public:
 
     void draw(std::uint64_t seed, std::span<const std::size_t> scenarios,
               const Array& normals) override {
+        const InPhase running(Phase::kernel);
         const PhiloxKeys keys = philox_keys(seed);
         const std::size_t quads = normals.rows / 4;
         by_columns(normals, [&]<class Real>(Real, std::size_t first, std::size_t end) {
@@ -145,6 +149,7 @@ public:
     }
 
     void scale_rows(const Array& scales, const Array& from, const Array& to) override {
+        const InPhase running(Phase::kernel);
         by_columns(to, [&]<class Real>(Real, std::size_t first, std::size_t end) {
             for (std::size_t j = first; j < end; ++j) {
                 const Real* x = from.data<Real>() + j * from.stride;
@@ -156,6 +161,7 @@ public:
 
     void contract(const Array& linear, const Array& terms, const Array& moves, const Array& bent,
                   const Array& parts) override {
+        const InPhase running(Phase::kernel);
         by_columns(moves, [&]<class Real>(Real, std::size_t first, std::size_t end) {
             for (std::size_t j = first; j < end; ++j) {
                 const Real* x = moves.data<Real>() + j * moves.stride;

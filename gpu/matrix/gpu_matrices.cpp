@@ -7,7 +7,9 @@
 
 #include <array>
 #include <bit>
+#include <optional>
 
+#include "engine/profile.hpp"
 #include "engine/random/streams.hpp"
 #include "gpu/driver.hpp"
 #include "gpu/nvrtc.hpp"
@@ -67,11 +69,14 @@ public:
                                b.data<Real>(), b.stride, &kept, c.data<Real>(), c.stride),
                           "cuBLAS's gemm");
         };
-        c.is_double() ? call(ULAM_FIND(cublas_, cublasDgemm), 1.0)
-                      : call(ULAM_FIND(cublas_, cublasSgemm), 1.0F);
+        context_.launch([&] {
+            c.is_double() ? call(ULAM_FIND(cublas_, cublasDgemm), 1.0)
+                          : call(ULAM_FIND(cublas_, cublasSgemm), 1.0F);
+        });
     }
 
     std::vector<double> diagonalise(const Array& matrix) override {
+        std::optional<InPhase> starting(Phase::start);
         // It is half a gigabyte, so it waits until it is needed.
         static const gpu::SharedLibrary cusolver(
             fmt::format("libcusolver.so.{}", CUSOLVER_VER_MAJOR), "cuSOLVER");
@@ -84,6 +89,7 @@ public:
                               CUSOLVER_DETERMINISTIC_RESULTS);
 #endif
         }
+        starting.reset();
         const auto n = static_cast<int>(matrix.rows);
         const Array values = make(n, 1, Arithmetic::fp64);
         int size = 0;
@@ -92,9 +98,11 @@ public:
                           matrix.data<double>(), n, values.data<double>(), &size);
         const Array work = make(size, 1, Arithmetic::fp64);
         const Array status = make(1, 1, Arithmetic::fp32);
-        ULAM_LIBRARY_CALL(cusolver, cusolverDnDsyevd, solver_.get(), CUSOLVER_EIG_MODE_VECTOR,
-                          CUBLAS_FILL_MODE_LOWER, n, matrix.data<double>(), n,
-                          values.data<double>(), work.data<double>(), size, status.data<int>());
+        context_.launch([&] {
+            ULAM_LIBRARY_CALL(cusolver, cusolverDnDsyevd, solver_.get(), CUSOLVER_EIG_MODE_VECTOR,
+                              CUBLAS_FILL_MODE_LOWER, n, matrix.data<double>(), n,
+                              values.data<double>(), work.data<double>(), size, status.data<int>());
+        });
         int info = 0;
         copy_out(&info, status.memory.get(), sizeof info);
         check_library(info, "cusolverDnDsyevd");
@@ -107,8 +115,10 @@ public:
             ULAM_LIBRARY_CALL(curand_, curandSetPseudoRandomGeneratorSeed, generator_.get(), seed);
             ULAM_LIBRARY_CALL(curand_, curandSetGeneratorOffset, generator_.get(),
                               scenarios.front() * normals.rows);
-            ULAM_LIBRARY_CALL(curand_, curandGenerateNormal, generator_.get(),
-                              normals.data<float>(), normals.rows * normals.columns, 0, 1);
+            context_.launch([&] {
+                ULAM_LIBRARY_CALL(curand_, curandGenerateNormal, generator_.get(),
+                                  normals.data<float>(), normals.rows * normals.columns, 0, 1);
+            });
             return;
         }
         // cuRAND makes only runs, and makes doubles from other words.
@@ -126,8 +136,10 @@ public:
                      from.stride, scales.data<Real>(), 1, to.data<Real>(), to.stride),
                 "cuBLAS's dgmm");
         };
-        to.is_double() ? call(ULAM_FIND(cublas_, cublasDdgmm), 0.0)
-                       : call(ULAM_FIND(cublas_, cublasSdgmm), 0.0F);
+        context_.launch([&] {
+            to.is_double() ? call(ULAM_FIND(cublas_, cublasDdgmm), 0.0)
+                           : call(ULAM_FIND(cublas_, cublasSdgmm), 0.0F);
+        });
     }
 
     void contract(const Array& linear, const Array& terms, const Array& moves, const Array& bent,
@@ -146,6 +158,7 @@ private:
     using Twins = std::array<gpu::Function, 2>;
 
     void load_kernels(const gpu::KernelCache& cache) {
+        const InPhase compiling(Phase::compile);
         const std::string image = gpu::Compiler(card_.architecture)
                                       .image_of("#include \"gpu/matrix/kernels.cuh\"\n", cache);
         draw_ = {context_.load(image, "draw_float"), context_.load(image, "draw_double")};
@@ -161,10 +174,7 @@ private:
     }
 
     std::shared_ptr<std::byte> allocate(std::size_t bytes) override {
-        context_.make_current();
-        return {std::bit_cast<std::byte*>(context_.allocate(bytes)), [this](std::byte* memory) {
-                    context_.release(std::bit_cast<gpu::DevicePointer>(memory));
-                }};
+        return context_.allocate_shared(bytes);
     }
     void copy_in(std::byte* to, const void* from, std::size_t bytes) override {
         gpu::Buffer buffer{std::bit_cast<gpu::DevicePointer>(to), bytes};
@@ -190,6 +200,7 @@ private:
 }  // namespace
 
 std::unique_ptr<risk::Matrices> make_gpu_matrices(int ordinal, const std::filesystem::path& cache) {
+    const InPhase starting(Phase::start);
     return std::make_unique<GpuMatrices>(ordinal, cache);
 }
 

@@ -7,6 +7,7 @@ target_sources(ulam_output PRIVATE
   line_chart.cpp
   markup.cpp
   page.cpp
+  picture.cpp
   price_page.cpp
   scale.cpp
   validation_page.cpp)

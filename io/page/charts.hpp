@@ -115,6 +115,15 @@ struct LineChart {
     std::vector<Level> levels = {};
 };
 
+struct Picture {
+    std::string title;
+    std::string caption = {};
+    int width = 0;
+    /// Red, green and blue of each pixel, row by row from the top.
+    std::vector<std::uint8_t> colours;
+};
+
+Markup draw(const Picture& picture);
 Markup draw(const Histogram& chart);
 Markup draw(const Bars& chart);
 Markup draw(const HeatMap& chart);

@@ -92,12 +92,12 @@ void Page::add(const Table& table) {
 std::string Page::html() const {
     Markup top;
     top.add(R"(<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'">
+<html lang="en" class="{}"><head><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{}: {}</title>
 )",
-            title_, subtitle_);
+            fills_screen_ ? "screen" : "desk", title_, subtitle_);
     Markup rest;
     rest.add(
         "</head><body><header><h1>{}</h1><p>{}</p></header>\n<main>\n{}</main>\n"

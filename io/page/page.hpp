@@ -41,6 +41,9 @@ class Page {
 public:
     Page(std::string title, std::string subtitle);
 
+    /// Larger type and charts, for a room to read.
+    void fill_screen() { fills_screen_ = true; }
+
     void heading(std::string_view text);
     void paragraph(std::string_view text);
     /// In a box, for what a reader must not miss.
@@ -51,6 +54,7 @@ public:
     void figures(const std::vector<KeyFigure>& figures);
 
     void add(const Table& table);
+    void add(const Picture& picture) { body_ += draw(picture); }
     void add(const Histogram& chart) { body_ += draw(chart); }
     void add(const Bars& chart) { body_ += draw(chart); }
     void add(const HeatMap& chart) { body_ += draw(chart); }
@@ -62,6 +66,7 @@ private:
     std::string title_;
     std::string subtitle_;
     Markup body_;
+    bool fills_screen_ = false;
 };
 
 }  // namespace ulam::page

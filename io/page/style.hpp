@@ -86,6 +86,11 @@ circle { fill: var(--ink) }
   list-style: none; margin: .3rem 0 0; padding: 0 }
 .legend svg { width: 1.9em; height: .8em; margin-right: .4em }
 
+.picture img { display: block; max-width: 100%; max-height: 75vh; margin: auto }
+html.screen { font-size: clamp(15px, 1.7vw, 44px) }
+.screen body { max-width: 54rem }
+.screen .plot > svg { height: clamp(13rem, 52vh, 22rem) }
+
 @media (max-width: 44rem) { .spare { display: none } }
 @media print {
   html { font-size: 9.5pt }

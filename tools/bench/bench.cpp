@@ -6,9 +6,8 @@
 #include <set>
 
 #include "cpu_ref/reference.hpp"
-#include "engine/cpu/cpu_device.hpp"
-#include "gpu/gpu_device.hpp"
-#include "tools/bench/revaluation.hpp"
+#include "engine/stopwatch.hpp"
+#include "tools/bench/experiments.hpp"
 
 namespace ulam::bench {
 namespace {
@@ -67,41 +66,25 @@ std::vector<Item> list_items(const Request& request, Results& results) {
     return items;
 }
 
-std::unique_ptr<Engine> start_gpu(const Request& request, std::vector<std::string>& notes) {
-    if (request.device.kind == DeviceChoice::Kind::cpu) {
-        notes.emplace_back("GPU: not timed, as --device cpu asks.");
-        return nullptr;
-    }
-    try {
-        auto device = make_gpu_device(request.device.ordinal, request.threads);
-        notes.push_back(
-            fmt::format("GPU: {}. Cold is a new process with no kernel cache, with CUDA's start-up "
-                        "and compilation. Warm is a later call in one process.",
-                        device->description()));
-        return std::make_unique<Engine>(std::move(device), request.threads);
-    } catch (const MachineError& error) {
-        const std::string cause = fmt::format("no usable GPU: {}", error.what());
-        if (request.device.kind == DeviceChoice::Kind::gpu) throw MachineError(cause);
-        notes.push_back(fmt::format("GPU: not timed; {}.", cause));
-        return nullptr;
-    }
-}
-
-std::vector<Row> time_greeks(const Request& request, Engine& all_cores, Engine* gpu) {
-    std::vector<Row> rows;
-    for (const Batch& batch : greeks_batches()) {
-        Case job(batch, request.settings, request.max_paths);
-        for (const char* way : {"price", "adjoint", "bump"}) {
-            Row& row = rows.emplace_back(
-                Row{batch.name + ", " + way, 1, *job.settings.paths, job.path_steps()});
-            row.all_cores = time_by_paths(all_cores, job, request.cell_seconds / 6);
-            if (gpu) row.gpu_warm = time_by_paths(*gpu, job, request.cell_seconds / 3);
-            if (job.settings.greeks == Greeks::first)
-                job.settings.greeks_method = GreeksMethod::bump;
-            job.settings.greeks = Greeks::first;
-        }
-    }
-    return rows;
+/// A few of the batch's trades stand for all.
+Row time_a_call_each(const Case& job, double most_seconds, Sides& sides) {
+    Row row{"a call each", job.steps.size(), *job.settings.paths, job.path_steps()};
+    const auto time_on = [&](Engine& engine) {
+        const auto price = [&](std::size_t trade) {
+            engine.price({&job.batch.trades[trade], 1}, job.batch.market, job.settings);
+        };
+        std::size_t done = 0;
+        const Stopwatch stopwatch;
+        while (done < row.trades && (done == 0 || stopwatch.seconds() < most_seconds))
+            price(done++);
+        return Timing{
+            stopwatch.seconds() * static_cast<double>(row.trades) / static_cast<double>(done),
+            done < row.trades};
+    };
+    row.one_core = time_on(sides.one_core);
+    row.all_cores = time_on(sides.all_cores);
+    if (sides.gpu) row.gpu_warm = time_on(*sides.gpu);
+    return row;
 }
 
 std::string describe_quantlib(std::set<std::string> engines) {
@@ -132,6 +115,8 @@ Results run(const Request& request, const OnProgress& on_progress) {
         on_progress(0.2 * share(i));
     }
 
+    if (request.wants(Table::scaling)) results.scaling = time_scaling(request);
+
     const Case first(first_trades(request, 1), request.settings, replicates);
     results.notes = {
         fmt::format("Trades: {}; {} precision, {}. Every side runs the same paths and steps.",
@@ -142,10 +127,9 @@ Results run(const Request& request, const OnProgress& on_progress) {
                     word_of(request.settings.precision), word_of(request.settings.rng)),
         "Ulam's times are whole calls, from trades in memory to prices in memory, with the device "
         "synchronised; short ones are medians. ~ marks a time scaled from a sample.",
-        fmt::format("CPU: {}.", make_cpu_device(request.threads)->description())};
-    const std::unique_ptr<Engine> gpu = start_gpu(request, results.notes);
-    Engine one_core({DeviceChoice::Kind::cpu}, 1);
-    Engine all_cores({DeviceChoice::Kind::cpu}, request.threads);
+        "Cold is a new process with no kernel cache, with CUDA's start-up and compilation. Warm is "
+        "a later call in one process."};
+    Sides sides(request.device, request.threads, results.notes);
     std::set<std::string> quantlib_engines;
     for (std::size_t i = 0; i < items.size(); ++i) {
         const Case& job = items[i].job;
@@ -162,17 +146,25 @@ Results run(const Request& request, const OnProgress& on_progress) {
             if (job.trains && row.trades == 1) return time_by_paths(cpu, job, limit);
             return time_engine(cpu, job, whole ? std::nullopt : std::optional(limit));
         };
-        row.one_core = time_cpu(one_core);
-        row.all_cores = time_cpu(all_cores);
+        row.one_core = time_cpu(sides.one_core);
+        row.all_cores = time_cpu(sides.all_cores);
         row.gpu_cold = cold[i];
-        if (gpu) row.gpu_warm = time_engine(*gpu, job, std::nullopt);
+        if (sides.gpu) row.gpu_warm = time_engine(*sides.gpu, job, std::nullopt);
         items[i].table->push_back(row);
+        if (whole) items[i].table->push_back(time_a_call_each(job, limit, sides));
         on_progress(0.2 + 0.8 * share(i + 1));
     }
-    if (request.wants(Table::greeks)) results.greeks = time_greeks(request, all_cores, gpu.get());
+    results.accuracy_share = request.accuracy;
+    for (const auto& [name, workload] : words(Workload{})) {
+        if (!request.wants(Table::accuracy)) break;
+        results.accuracy.push_back(time_to_accuracy(make_batch(workload, 1), request.accuracy,
+                                                    request.cell_seconds, sides));
+    }
+    if (request.wants(Table::greeks)) results.greeks = time_greeks(request, sides);
+    if (request.wants(Table::stac)) results.stac_shape = time_stac_shape(request, sides);
+    if (request.wants(Table::mixed)) results.mixed_book = time_mixed_book(request, sides);
     if (request.wants(Table::risk)) results.risk = time_risk(request, results.notes);
-    if (request.wants(Table::revaluation))
-        results.revaluation = time_revaluation(request, all_cores, gpu.get());
+    if (request.wants(Table::revaluation)) results.revaluation = time_revaluation(request, sides);
     if (!items.empty()) results.notes.push_back(describe_quantlib(quantlib_engines));
     return results;
 }

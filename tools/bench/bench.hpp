@@ -8,16 +8,32 @@
 
 namespace ulam::bench {
 
-enum class Table : std::uint8_t { trades, paths, throughput, sharing, greeks, risk, revaluation };
+enum class Table : std::uint8_t {
+    trades,
+    paths,
+    throughput,
+    sharing,
+    greeks,
+    risk,
+    revaluation,
+    accuracy,
+    stac,
+    mixed,
+    scaling
+};
 
-constexpr Words<Table, 7> words(Table /*tag*/) {
+constexpr Words<Table, 11> words(Table /*tag*/) {
     return {{{"trades", Table::trades},
              {"paths", Table::paths},
              {"throughput", Table::throughput},
              {"sharing", Table::sharing},
              {"greeks", Table::greeks},
              {"risk", Table::risk},
-             {"revaluation", Table::revaluation}}};
+             {"revaluation", Table::revaluation},
+             {"accuracy", Table::accuracy},
+             {"stac", Table::stac},
+             {"mixed", Table::mixed},
+             {"scaling", Table::scaling}}};
 }
 
 struct Request {
@@ -33,6 +49,8 @@ struct Request {
     std::optional<Batch> book = {};
     /// Empty means all. A book has only the two sweeps.
     std::set<Table> tables = {};
+    /// The error to reach, as a share of the price.
+    double accuracy = 5e-4;
 
     [[nodiscard]] bool wants(Table table) const {
         const bool is_sweep = table == Table::trades || table == Table::paths;
@@ -51,6 +69,8 @@ struct Row {
     std::optional<Timing> all_cores = {};
     std::optional<Timing> gpu_cold = {};
     std::optional<Timing> gpu_warm = {};
+    /// What was found, where that belongs beside the time.
+    std::string remark = {};
 };
 
 struct Results {
@@ -58,7 +78,7 @@ struct Results {
     std::vector<Row> by_paths;
     /// One large trade of each standard workload, under each generator.
     std::vector<Row> throughput;
-    /// Many strikes on distinct underlyings, then on one.
+    /// Many strikes on distinct underlyings, then on one, then in a call each.
     std::vector<Row> sharing;
     /// Three rows for each workload: the price alone, then with every first-order sensitivity by
     /// adjoint and by bumping.
@@ -66,15 +86,20 @@ struct Results {
     std::vector<RiskRow> risk;
     /// Two rows: a book's price on all the scenarios' paths at once, and its revaluation.
     std::vector<Row> revaluation;
+    /// Each standard workload, to an error of `accuracy_share` of its price.
+    std::vector<Row> accuracy;
+    double accuracy_share = 0;
+    /// The small size, and with a GPU the large one.
+    std::vector<Row> stac_shape;
+    /// Two rows: what a book would take at the rates of its kernels, and what it takes.
+    std::vector<Row> mixed_book;
+    /// One batch on one thread, in a process for each core, and on all threads.
+    std::vector<Row> scaling;
     /// The hardware and the method.
     std::vector<std::string> notes;
 };
 
 Results run(const Request& request, const OnProgress& on_progress);
-
-/// For tables. ~ marks a time scaled from a sample.
-std::string seconds_text(const std::optional<Timing>& time);
-std::string ratio_text(const std::optional<Timing>& slow, const std::optional<Timing>& fast);
 
 void write(const Results& results, io::Format format, io::Sink& sink);
 

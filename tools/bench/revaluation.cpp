@@ -1,5 +1,3 @@
-#include "tools/bench/revaluation.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,36 +5,10 @@
 #include <random>
 
 #include "engine/scenarios/revalue.hpp"
-#include "tools/bench/workloads.hpp"
+#include "tools/bench/experiments.hpp"
 
 namespace ulam::bench {
 namespace {
-
-constexpr std::size_t kinds = 6;
-
-Batch mixed_exotics(std::size_t count) {
-    constexpr std::array workloads = {Workload::asian, Workload::heston_barrier,
-                                      Workload::worst_of};
-    Batch book = {"mixed", {}, {.rate = 0.05}};
-    for (std::size_t i = 0; i < count; ++i) {
-        const std::size_t kind = i % kinds;
-        Batch one = make_batch(workloads[kind < 3 ? kind : 0], 1);
-        std::vector<std::string> names;
-        for (Underlying& underlying : one.market.underlyings) {
-            names.push_back(underlying.name = "S" + std::to_string(book.market.underlyings.size()));
-            book.market.underlyings.push_back(underlying);
-        }
-        Trade& trade = book.trades.emplace_back(std::move(one.trades.front()));
-        if (auto* asian = std::get_if<Asian>(&trade.terms)) asian->underlying = names[0];
-        if (auto* barrier = std::get_if<Barrier>(&trade.terms)) barrier->underlying = names[0];
-        if (auto* note = std::get_if<Autocallable>(&trade.terms)) note->underlyings = names;
-        if (kind == 3)
-            trade.terms = Lookback{names[0], OptionType::call, 100.0, 1.0, EvenlySpaced{52}};
-        if (kind == 4) trade.terms = Cliquet{names[0], 1.0, EvenlySpaced{12}, -0.02, 0.02, 0.0};
-        if (kind == 5) trade.terms = VarianceSwap{names[0], 0.04, 1.0, EvenlySpaced{252}};
-    }
-    return book;
-}
 
 ScenarioSet daily_moves(const Market& market, std::size_t count) {
     ScenarioSet set = {{{Factor::Kind::rate}}, {}};
@@ -63,7 +35,8 @@ std::array<Timed, 2> time_both(Engine& engine, Settings settings, std::size_t tr
     const Batch book = mixed_exotics(trades);
     const ScenarioSet moves = daily_moves(book.market, scenarios);
     // The kernels are compiled here, and not while the clock runs.
-    engine.price(std::span(book.trades).first(std::min(trades, kinds)), book.market, settings);
+    engine.price(std::span(book.trades).first(std::min(trades, exotic_kinds)), book.market,
+                 settings);
 
     std::array<Timed, 2> result;
     const auto revalue_book = [&](const Workshop& workshop) {
@@ -83,14 +56,16 @@ std::array<Timed, 2> time_both(Engine& engine, Settings settings, std::size_t tr
 
 }  // namespace
 
-std::vector<Row> time_revaluation(const Request& request, Engine& all_cores, Engine* gpu) {
+std::vector<Row> time_revaluation(const Request& request, Sides& sides) {
+    Engine& all_cores = sides.all_cores;
+    Engine* gpu = sides.gpu.get();
     const std::size_t trades = std::min<std::size_t>(request.max_trades, 1000);
     const std::uint64_t paths = *request.settings.paths;
     const std::size_t scenarios = std::clamp<std::size_t>(request.max_paths / paths, 1, 500);
     // The CPU takes one trade of each kind, and the scenarios that it has time for.
     const auto affordable = static_cast<std::size_t>(request.cell_seconds * all_cores.threads() *
                                                      5e4 / static_cast<double>(paths));
-    const auto sample = time_both(all_cores, request.settings, std::min(trades, kinds),
+    const auto sample = time_both(all_cores, request.settings, std::min(trades, exotic_kinds),
                                   std::clamp<std::size_t>(affordable, 1, scenarios));
     const auto whole = gpu ? time_both(*gpu, request.settings, trades, scenarios) : sample;
     const double path_steps =

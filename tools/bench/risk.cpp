@@ -10,7 +10,6 @@
 #include "engine/risk/sampler.hpp"
 #include "engine/stopwatch.hpp"
 #include "gpu/matrix/gpu_matrices.hpp"
-#include "io/output/text_table.hpp"
 #include "tools/bench/bench.hpp"
 
 namespace ulam::bench {
@@ -179,11 +178,6 @@ struct RiskTimer {
     std::vector<RiskRow> rows = {};
 };
 
-std::optional<double> ratio_of(const std::optional<Timing>& top,
-                               const std::optional<Timing>& bottom) {
-    return top && bottom ? std::optional(top->seconds / bottom->seconds) : std::nullopt;
-}
-
 }  // namespace
 
 std::vector<RiskRow> time_risk(const Request& request, std::vector<std::string>& notes) {
@@ -216,37 +210,6 @@ std::vector<RiskRow> time_risk(const Request& request, std::vector<std::string>&
     if (sizes.back() > history_days) timer.add_delta_gamma(sizes.back(), false, true);
     for (const std::size_t factors : sizes) timer.add_covariance(factors);
     return timer.rows;
-}
-
-void write_risk_table(const std::vector<RiskRow>& rows, io::Sink& sink) {
-    if (rows.empty()) return;
-    sink.write("Risk: cuBLAS against the CPU's BLAS\n");
-    const auto cells_of = [&](std::size_t index) -> std::vector<std::string> {
-        const RiskRow& row = rows[index];
-        const auto share = ratio_of(row.bare_products, row.gpu_warm);
-        return {row.name,
-                io::with_commas(static_cast<double>(row.factors)),
-                io::with_commas(static_cast<double>(row.scenarios)),
-                std::string(word_of(row.arithmetic)),
-                seconds_text(row.all_cores),
-                seconds_text(row.gpu_warm),
-                ratio_text(row.all_cores, row.gpu_warm),
-                seconds_text(row.bare_products),
-                share ? fmt::format("{:.2f}", *share) : "-",
-                row.var_change ? fmt::format("{:+.1e}", *row.var_change) : "-"};
-    };
-    io::write_table({{"workload", io::Align::left},
-                     {"factors"},
-                     {"scenarios"},
-                     {"in"},
-                     {"CPU all"},
-                     {"GPU warm"},
-                     {"vs CPU all"},
-                     {"bare"},
-                     {"of its rate"},
-                     {"VaR vs fp32"}},
-                    rows.size(), cells_of, sink);
-    sink.write("\n");
 }
 
 std::vector<Row> risk_as_rows(const std::vector<RiskRow>& rows) {

@@ -2,7 +2,6 @@
 
 #include "engine/risk/matrices.hpp"
 #include "io/output/json_object.hpp"
-#include "io/output/sink.hpp"
 #include "tools/bench/timing.hpp"
 
 namespace ulam::bench {
@@ -28,7 +27,6 @@ struct RiskRow {
 /// Adds what was timed to `notes`.
 std::vector<RiskRow> time_risk(const Request& request, std::vector<std::string>& notes);
 
-void write_risk_table(const std::vector<RiskRow>& rows, io::Sink& sink);
 /// For CSV: factors count as trades and scenarios as paths, and bare products get a row.
 std::vector<Row> risk_as_rows(const std::vector<RiskRow>& rows);
 std::vector<io::JsonObject> risk_json(const std::vector<RiskRow>& rows);

@@ -1,8 +1,5 @@
 #include "tools/bench/timing.hpp"
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -13,6 +10,7 @@
 #include "engine/stopwatch.hpp"
 #include "gpu/gpu_device.hpp"
 #include "models/market_index.hpp"
+#include "tools/bench/child.hpp"
 
 namespace ulam::bench {
 namespace {
@@ -53,19 +51,29 @@ std::optional<Timing> time_within(const Case& job, double most_seconds,
     return Timing{*seconds};
 }
 
-double median_seconds(const std::function<void()>& work) {
+}  // namespace
+
+double median_of(const std::function<double()>& measure) {
     std::vector<double> times;
     const Stopwatch all;
-    while (times.empty() || (times.size() < 9 && all.seconds() < 0.2)) {
-        const Stopwatch one;
-        work();
-        times.push_back(one.seconds());
-    }
+    while (times.empty() || (times.size() < 9 && all.seconds() < 0.2)) times.push_back(measure());
     std::sort(times.begin(), times.end());
     return times[times.size() / 2];
 }
 
-}  // namespace
+double median_seconds(const std::function<void()>& work) {
+    return median_of([&] {
+        const Stopwatch stopwatch;
+        work();
+        return stopwatch.seconds();
+    });
+}
+
+Price only_price(const PricedBook& priced) {
+    const Outcome& outcome = priced.valuation.trades.at(0);
+    if (const auto* error = std::get_if<FieldError>(&outcome)) throw FieldError(*error);
+    return std::get<Price>(outcome);
+}
 
 Case::Case(Batch trades, const Settings& base, std::uint64_t paths)
     : batch(std::move(trades)), settings(base) {
@@ -147,27 +155,15 @@ std::optional<Timing> time_quantlib(const Case& job, double most_seconds, std::s
 }
 
 std::optional<Timing> time_cold_gpu(const Case& job, int ordinal, unsigned threads) {
-    std::array<int, 2> ends{};
-    const pid_t child = pipe(ends.data()) == 0 ? fork() : -1;
-    if (child < 0) throw MachineError("could not start a process to time a cold GPU");
-    double seconds = 0;
-    if (child == 0) {
-        try {
-            const Stopwatch stopwatch;
-            Engine engine(make_gpu_device(ordinal, threads, {}), threads);
-            engine.price(job.batch.trades, job.batch.market, job.settings);
-            seconds = stopwatch.seconds();
-            _exit(::write(ends[1], &seconds, sizeof seconds) == sizeof seconds ? 0 : 1);
-        } catch (const std::exception&) {
-            // The warm run meets the same fault, and reports it.
-            _exit(1);
-        }
-    }
-    close(ends[1]);
-    const bool told = read(ends[0], &seconds, sizeof seconds) == sizeof seconds;
-    close(ends[0]);
-    waitpid(child, nullptr, 0);
-    return told ? std::optional(Timing{seconds}) : std::nullopt;
+    const Child child([&] {
+        const Stopwatch stopwatch;
+        Engine engine(make_gpu_device(ordinal, threads, {}), threads);
+        engine.price(job.batch.trades, job.batch.market, job.settings);
+        return stopwatch.seconds();
+    });
+    // The warm run meets any fault again, and reports it.
+    const std::optional<double> seconds = child.result();
+    return seconds ? std::optional(Timing{*seconds}) : std::nullopt;
 }
 
 }  // namespace ulam::bench

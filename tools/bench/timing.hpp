@@ -13,6 +13,18 @@ struct Timing {
     bool scaled = false;
 };
 
+inline std::optional<double> ratio_of(const std::optional<Timing>& slow,
+                                      const std::optional<Timing>& fast) {
+    return slow && fast ? std::optional(slow->seconds / fast->seconds) : std::nullopt;
+}
+
+/// Of up to nine, or of as many as take a fifth of a second.
+double median_of(const std::function<double()>& measure);
+double median_seconds(const std::function<void()>& work);
+
+/// Of the first trade. Throws `FieldError` if it was refused.
+Price only_price(const PricedBook& priced);
+
 /// A batch at a number of paths. Every side runs these paths and steps.
 struct Case {
     Case(Batch trades, const Settings& base, std::uint64_t paths);

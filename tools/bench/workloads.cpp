@@ -1,5 +1,7 @@
 #include "tools/bench/workloads.hpp"
 
+#include <fmt/core.h>
+
 #include <cmath>
 
 namespace ulam::bench {
@@ -70,6 +72,45 @@ Batch make_batch(Workload workload, std::size_t trades, bool distinct_underlying
         batch.trades.push_back({std::to_string(i), terms_of(workload, names, shift)});
         if (names.size() > 1) batch.trades.back().quotes.correlation = 0.5;
     }
+    return batch;
+}
+
+Batch mixed_exotics(std::size_t count) {
+    constexpr std::array workloads = {Workload::asian, Workload::heston_barrier,
+                                      Workload::worst_of};
+    Batch book = {"mixed", {}, {.rate = 0.05}};
+    for (std::size_t i = 0; i < count; ++i) {
+        const std::size_t kind = i % exotic_kinds;
+        Batch one = make_batch(workloads[kind < 3 ? kind : 0], 1);
+        std::vector<std::string> names;
+        for (Underlying& underlying : one.market.underlyings) {
+            names.push_back(underlying.name = "S" + std::to_string(book.market.underlyings.size()));
+            book.market.underlyings.push_back(underlying);
+        }
+        Trade& trade = book.trades.emplace_back(std::move(one.trades.front()));
+        if (auto* asian = std::get_if<Asian>(&trade.terms)) asian->underlying = names[0];
+        if (auto* barrier = std::get_if<Barrier>(&trade.terms)) barrier->underlying = names[0];
+        if (auto* note = std::get_if<Autocallable>(&trade.terms)) note->underlyings = names;
+        if (kind == 3)
+            trade.terms = Lookback{names[0], OptionType::call, 100.0, 1.0, EvenlySpaced{52}};
+        if (kind == 4) trade.terms = Cliquet{names[0], 1.0, EvenlySpaced{12}, -0.02, 0.02, 0.0};
+        if (kind == 5) trade.terms = VarianceSwap{names[0], 0.04, 1.0, EvenlySpaced{252}};
+    }
+    return book;
+}
+
+Batch stac_shaped_batch(int assets, int steps) {
+    Batch batch = {fmt::format("{} assets, {} steps", assets, steps), {}, {.rate = 0.05}};
+    BestOf terms = {{}, OptionType::call, 100, 1.0, EvenlySpaced{static_cast<std::size_t>(steps)}};
+    for (int i = 0; i < assets; ++i) {
+        Underlying& asset = batch.market.underlyings.emplace_back(
+            underlying_of(Workload::heston_barrier, fmt::format("S{}", i)));
+        // Without a yield, a call is never exercised early.
+        asset.dividend_yield = 0.1;
+        terms.underlyings.push_back(asset.name);
+        batch.market.correlation.emplace_back(assets, 0.3)[i] = 1;
+    }
+    batch.trades.push_back({"0", std::move(terms)});
     return batch;
 }
 

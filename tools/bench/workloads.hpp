@@ -37,6 +37,15 @@ struct Batch {
 /// Strikes rise from trade to trade. On distinct underlyings, no two trades share a path.
 Batch make_batch(Workload workload, std::size_t trades, bool distinct_underlyings = true);
 
+/// In turn: the first three workloads, a weekly lookback, a monthly cliquet and a daily variance
+/// swap. No two share an underlying.
+Batch mixed_exotics(std::size_t count);
+inline constexpr std::size_t exotic_kinds = 6;
+
+/// A best-of call at 100 that can be exercised at each step, on Heston assets that yield 10% and
+/// are correlated 0.3.
+Batch stac_shaped_batch(int assets, int steps);
+
 /// One trade each: the worst-of, the same under Heston, and a daily knock-out under a local
 /// volatility of 200 nodes.
 std::vector<Batch> greeks_batches();

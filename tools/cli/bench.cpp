@@ -1,5 +1,7 @@
 #include "tools/bench/bench.hpp"
 
+#include "engine/cpu/simd.hpp"
+#include "tools/bench/tables.hpp"
 #include "tools/cli/book_job.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
@@ -26,8 +28,13 @@ ExitStatus run_bench(const Options& options) {
             throw InputError("--tables: a BOOK has only trades and paths, not " + name);
         request.tables.insert(table);
     }
+    const std::string& accuracy = options.accuracy;
+    if (!accuracy.ends_with('%')) throw InputError("--accuracy: write it with a % sign, as 0.05%");
+    request.accuracy = parse_positive(accuracy.substr(0, accuracy.size() - 1), "--accuracy") / 100;
+    if (options.avx2) cpu::limit_to_avx2();
     const io::Format format = options.output_format();
     io::Sink sink(options.output_path());
+    PageFile page_file(options);
 
     std::vector<io::Refusal> refusals;
     if (!options.book.empty()) {
@@ -56,6 +63,7 @@ ExitStatus run_bench(const Options& options) {
     }();
     bench::write(results, format, sink);
     sink.commit();
+    if (page_file.wanted()) page_file.write(bench::page_of(results));
     if (format == io::Format::csv) {
         for (const std::string& note : results.notes) say("note", note);
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/profile.hpp"
 #include "io/output/greeks.hpp"
 #include "io/page/book_pages.hpp"
 #include "tools/cli/console.hpp"
@@ -30,6 +31,7 @@ void say_warnings(const io::Report& report, io::Format format) {
 }  // namespace
 
 io::Book read_book(const Options& options) {
+    const InPhase reading(Phase::read);
     io::Book book = io::read_book(options.source());
     for (const std::string& warning : book.warnings) say("warning", warning);
     return book;
@@ -53,6 +55,7 @@ PricedBook BookJob::price() {
 }
 
 ExitStatus BookJob::report(const PricedBook& priced, const cpu_ref::Checks* checks) {
+    const InPhase writing(Phase::write);
     const io::Report results(book, settings, priced.valuation, priced.run, checks);
     switch (format) {
         case io::Format::table: io::write_table(results, sink); break;

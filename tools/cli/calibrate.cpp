@@ -2,6 +2,7 @@
 
 #include "engine/calibration/correlation.hpp"
 #include "engine/parallel.hpp"
+#include "engine/profile.hpp"
 #include "io/chain/fit_report.hpp"
 #include "io/chain/market_writer.hpp"
 #include "io/convert.hpp"
@@ -48,6 +49,7 @@ std::vector<Dividend> parse_dividends(const std::string& text) {
 /// With what the options add to it.
 io::ChainFile read_chain_file(const Options& options, const CalibrateOptions& own,
                               std::size_t index, std::vector<std::string>& warnings) {
+    const InPhase reading(Phase::read);
     io::ChainFile file =
         io::read_chain(io::read_text(own.chains[index]), options.source().habits.date_order);
     calibration::Chain& chain = file.chain;
@@ -180,6 +182,7 @@ ExitStatus run_calibrate(Options options, const CalibrateOptions& own) {
     for (const std::string& warning : result.warnings)
         say("warning", warnings.emplace_back(warning));
 
+    const InPhase writing(Phase::write);
     const io::FitReport report = {files, result, warnings, seconds};
     if (page.wanted()) page.write(io::fit_page(report));
     if (!prints_market || !options.format) {

@@ -4,6 +4,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include "tools/cli/profile.hpp"
+
 namespace ulam::cli {
 namespace {
 
@@ -136,14 +138,18 @@ void Command::add_accuracy_options(const std::string& paths_help) {
     add_flag("--plain", options_.plain, "No control variates or importance sampling");
 }
 
-void Command::add_run_options(const std::string& default_rng) {
+void Command::add_device_options() {
     add("--device", "auto|cpu|gpu|gpu:N", options_.device, "Default: auto");
+    add("--threads", "N", options_.threads, "Default: every core");
+}
+
+void Command::add_run_options(const std::string& default_rng) {
+    add_device_options();
     add("--steps-per-year", "N", options_.steps_per_year,
         "For models without an exact step, such as Heston");
     add("--seed", "N", options_.seed, "Default: 1");
     add("--rng", "sobol|philox", options_.rng, "Default: " + default_rng);
     add("--precision", "mixed|double", options_.precision, "Default: mixed");
-    add("--threads", "N", options_.threads, "Default: every core");
     add_output_options();
     add_input("--config", options_.config, "These options in TOML; the command line wins");
 }
@@ -160,7 +166,7 @@ void Command::add_report_option() {
 void Command::add_greeks_options() {
     app_.add_flag("--greeks{usual}", options_.greeks,
                   "Delta, gamma, vega, rho and theta; =first: every first-order sensitivity; "
-                  "=all: those and the second-order ones")
+                  "=cross: those, gamma and cross-gamma; =all: vanna and volga too")
         ->take_last();
     add("--greeks-method", "adjoint|bump", options_.greeks_method, "Default: adjoint");
 }
@@ -182,6 +188,7 @@ Command CommandLine::add_command(const std::string& name, const std::string& job
                                  const std::string& example, Action action) {
     CLI::App* command = app_->add_subcommand(name, job)->footer("Example: ulam " + example);
     actions_[command] = std::move(action);
+    command->add_flag("--profile", options.profile, "Say where the time went")->group("Timing");
     return {*command, options};
 }
 
@@ -199,7 +206,11 @@ int CommandLine::run(int argc, char** argv) {
     }
     CLI::App* command = app_->get_subcommands().front();
     if (options.config) apply_config(*options.config, *app_, *command);
-    return actions_.at(command)(options);
+    if (!options.profile) return actions_.at(command)(options);
+    const Profile profile;
+    const ExitStatus status = actions_.at(command)(options);
+    say_profile(profile);
+    return status;
 }
 
 }  // namespace ulam::cli

@@ -43,6 +43,7 @@ public:
     void add_rates_options(const std::string& otherwise);
     /// --paths, --tolerance and --plain.
     void add_accuracy_options(const std::string& paths_help);
+    void add_device_options();
     /// The device, the random numbers, the output and --config.
     void add_run_options(const std::string& default_rng = "sobol");
     void add_output_options();

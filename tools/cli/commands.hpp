@@ -17,5 +17,6 @@ void add_risk(CommandLine& line);
 void add_stress(CommandLine& line);
 void add_pnl(CommandLine& line);
 void add_exposure(CommandLine& line);
+void add_demo(CommandLine& line);
 
 }  // namespace ulam::cli

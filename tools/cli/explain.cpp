@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/profile.hpp"
 #include "gpu/codegen.hpp"
 #include "io/output/text_table.hpp"
 #include "tools/cli/commands.hpp"
@@ -236,6 +237,7 @@ ExitStatus run_explain(const Options& options) {
     task.for_each("explaining", [&](const Trade& trade) {
         rows.push_back({&trade, explain(trade, job.book.market, job.settings, job.engine)});
     });
+    const InPhase writing(Phase::write);
     if (job.format == io::Format::csv) {
         write_csv(rows, task);
     } else if (job.format == io::Format::json) {

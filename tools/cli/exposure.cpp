@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/profile.hpp"
 #include "io/convert.hpp"
 #include "io/exposure/report.hpp"
 #include "tools/cli/commands.hpp"
@@ -62,11 +63,13 @@ ExitStatus run_exposure(const Options& options, const ExposureOptions& own) {
     io::Sink sink(options.output_path());
     PageFile page_file(options);
 
+    std::optional<InPhase> reading(Phase::read);
     const io::Book book = io::read_book(options.source());
     std::optional<io::Counterparties> counterparties;
     if (own.credit)
         counterparties = io::read_counterparties(*own.credit, book.market.timeline(),
                                                  options.source().habits.date_order);
+    reading.reset();
     io::Netting netting = io::netting_of(book, own.netting_by, counterparties);
     netting.request.dates = std::move(dates);
     netting.request.confidence = confidence;
@@ -80,6 +83,7 @@ ExitStatus run_exposure(const Options& options, const ExposureOptions& own) {
     }();
     if (!measured.run.reason.empty()) say("note", "--device auto " + measured.run.reason);
 
+    const InPhase writing(Phase::write);
     const io::ExposureReport report(book, netting, settings, measured.exposure, measured.run);
     switch (format) {
         case io::Format::table: io::write_table(report, sink); break;

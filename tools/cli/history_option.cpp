@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "engine/profile.hpp"
 #include "tools/cli/console.hpp"
 
 namespace ulam::cli {
@@ -31,6 +32,7 @@ void HistoryOptions::add_inputs(Options& options) const {
 
 io::Histories HistoryOptions::read(std::span<const Factor> factors,
                                    const std::string& currency) const {
+    const InPhase reading(Phase::read);
     std::vector<io::HistorySource> sources;
     std::ranges::transform(files, std::back_inserter(sources), history_source);
     io::Histories histories = io::read_histories(

@@ -64,7 +64,11 @@ void add_bench(CommandLine& line) {
     bench.add("--cell-seconds", "S", options.cell_seconds,
               "A CPU time longer than this is scaled from a sample; default 2");
     bench.add("--tables", "NAME,…", options.tables,
-              "Only these of: trades, paths, throughput, sharing, greeks, risk, revaluation");
+              "Only these of: trades, paths, throughput, sharing, greeks, risk, revaluation, "
+              "accuracy, stac, mixed, scaling");
+    bench.add("--accuracy", "X%", options.accuracy, "The error that is timed; default 0.05%");
+    bench.add_flag("--avx2", options.avx2, "As if the processor had no AVX-512");
+    bench.add_report_option();
 }
 
 int run(int argc, char** argv) {
@@ -76,6 +80,7 @@ int run(int argc, char** argv) {
     add_pnl(line);
     add_exposure(line);
     add_bench(line);
+    add_demo(line);
     line.add_command("devices", "List the hardware, and why a GPU cannot be used if it cannot",
                      "devices", run_devices)
         .add_output_options();

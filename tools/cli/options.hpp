@@ -42,6 +42,7 @@ struct Options {
     bool repair_correlation = false;
     bool upper_bound = false;
     bool plain = false;
+    bool profile = false;
     std::string greeks;
     std::optional<std::string> greeks_method;
 
@@ -59,6 +60,8 @@ struct Options {
     std::string max_paths = "2^24";
     std::string cell_seconds = "2";
     std::optional<std::string> tables;
+    std::string accuracy = "0.05%";
+    bool avx2 = false;
 
     [[nodiscard]] Settings settings() const;
     [[nodiscard]] DeviceChoice device_choice() const;

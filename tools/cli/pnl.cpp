@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "api/scenarios.hpp"
+#include "engine/profile.hpp"
 #include "io/json.hpp"
 #include "io/market_reader.hpp"
 #include "io/scenarios/scenario_reader.hpp"
@@ -16,6 +17,7 @@ struct PnlOptions {
 };
 
 Market read_second_market(const std::string& path, const Options& options, ScenarioJob& job) {
+    const InPhase phase(Phase::read);
     const io::TextFile file = io::read_text(path);
     io::MarketReading reading = io::read_market(io::parse_json(file), file.name, options.source());
     // A trade that needs what is left out is refused. Its own quotes could hide the gap, though.
@@ -51,6 +53,7 @@ ExitStatus run_pnl(const Options& options, const PnlOptions& own) {
         return attribute_pnl(job.engine, job.book.trades, job.book.market, to, days, job.settings,
                              bar.callback());
     }();
+    const InPhase writing(Phase::write);
     const io::Report base(job.book, job.settings, result.attribution.base, result.run, nullptr);
     return job.deliver(io::PnlReport{base, result.attribution});
 }

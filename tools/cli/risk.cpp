@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "engine/profile.hpp"
 #include "engine/risk/assess.hpp"
 #include "io/parse.hpp"
 #include "io/risk/risk_page.hpp"
@@ -226,6 +227,7 @@ ExitStatus run_risk(Options options, const RiskOptions& own) {
         assessed.matrices->reason != reason)
         say("note", "--device auto " + assessed.matrices->reason);
 
+    const InPhase writing(Phase::write);
     const io::RiskReport report = {book,         histories,         request,  assessed.assessment,
                                    assessed.run, assessed.matrices, groupings};
     if (page.wanted()) page.write(io::risk_page(report));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/profile.hpp"
 #include "io/output/text_table.hpp"
 #include "io/parse.hpp"
 #include "tools/cli/commands.hpp"
@@ -97,6 +98,7 @@ ExitStatus run_solve(const Options& options) {
         rows.push_back({&trade, solve(trade, *options.solve, target, job.book.market, job.settings,
                                       job.engine)});
     });
+    const InPhase writing(Phase::write);
     switch (job.format) {
         case io::Format::table: write_table(rows, task); break;
         case io::Format::csv: write_csv(rows, task); break;

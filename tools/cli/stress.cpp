@@ -1,4 +1,5 @@
 #include "api/scenarios.hpp"
+#include "engine/profile.hpp"
 #include "io/scenarios/scenario_reader.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/scenario_job.hpp"
@@ -48,6 +49,7 @@ ExitStatus run_stress(const Options& options, const StressOptions& own) {
     StressPlan plan = ladder_of(own);
     ScenarioJob job(options);
     if (own.scenarios) {
+        const InPhase reading(Phase::read);
         std::vector<std::string> warnings;
         plan.named = io::read_scenarios(io::read_text(*own.scenarios), job.book, warnings);
         job.warn(warnings);
@@ -57,6 +59,7 @@ ExitStatus run_stress(const Options& options, const StressOptions& own) {
         return stress(job.engine, job.book.trades, job.book.market, plan, job.settings,
                       bar.callback());
     }();
+    const InPhase writing(Phase::write);
     const io::Report base(job.book, job.settings, result.test.book.base, result.run, nullptr);
     return job.deliver(io::StressReport{base, plan, result.test, own.by_trade});
 }

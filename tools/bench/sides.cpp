@@ -1,0 +1,28 @@
+#include "tools/bench/sides.hpp"
+
+#include <fmt/core.h>
+
+#include "engine/cpu/cpu_device.hpp"
+#include "gpu/gpu_device.hpp"
+
+namespace ulam::bench {
+
+Sides::Sides(DeviceChoice device, unsigned threads, std::vector<std::string>& notes)
+    : one_core({DeviceChoice::Kind::cpu}, 1), all_cores({DeviceChoice::Kind::cpu}, threads) {
+    notes.push_back(fmt::format("CPU: {}.", make_cpu_device(threads)->description()));
+    if (device.kind == DeviceChoice::Kind::cpu) {
+        notes.emplace_back("GPU: not timed, as --device cpu asks.");
+        return;
+    }
+    try {
+        auto card = make_gpu_device(device.ordinal, threads);
+        notes.push_back(fmt::format("GPU: {}.", card->description()));
+        gpu = std::make_unique<Engine>(std::move(card), threads);
+    } catch (const MachineError& error) {
+        const std::string cause = fmt::format("no usable GPU: {}", error.what());
+        if (device.kind == DeviceChoice::Kind::gpu) throw MachineError(cause);
+        notes.push_back(fmt::format("GPU: not timed; {}.", cause));
+    }
+}
+
+}  // namespace ulam::bench

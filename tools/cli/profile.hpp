@@ -1,0 +1,10 @@
+#pragma once
+
+#include "engine/profile.hpp"
+
+namespace ulam::cli {
+
+/// A table on standard error.
+void say_profile(const Profile& profile);
+
+}  // namespace ulam::cli

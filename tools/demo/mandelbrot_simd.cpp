@@ -1,0 +1,48 @@
+#include "tools/demo/mandelbrot_simd.hpp"
+
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3_DL)
+#define HWY_TARGET_INCLUDE "tools/demo/mandelbrot_simd.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace ulam::demo::HWY_NAMESPACE {
+
+void iterate_row(const View& view, int row, int* counts) {
+    namespace hn = hwy::HWY_NAMESPACE;
+    const hn::CappedTag<float, 64> floats;
+    const hn::RebindToSigned<decltype(floats)> integers;
+    const auto cy = hn::Set(floats, view.y(row));
+    for (int column = 0; column < view.width; column += static_cast<int>(hn::Lanes(floats))) {
+        const auto columns = hn::ConvertTo(floats, hn::Iota(integers, column));
+        const auto cx = hn::Set(floats, view.left) + hn::Set(floats, view.pixel) * columns;
+        auto x = hn::Zero(floats);
+        auto y = x;
+        auto count = x;
+        auto inside = hn::Eq(x, y);
+        for (int i = 0; i < view.most_iterations; ++i) {
+            inside = hn::And(inside, x * x + y * y <= hn::Set(floats, 4));
+            if (hn::AllFalse(floats, inside)) break;
+            count = count + hn::IfThenElseZero(inside, hn::Set(floats, 1));
+            const auto next = x * x - y * y + cx;
+            y = (x + x) * y + cy;
+            x = next;
+        }
+        hn::StoreU(hn::ConvertTo(integers, count), integers, counts + column);
+    }
+}
+
+}  // namespace ulam::demo::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ulam::demo {
+
+HWY_EXPORT(iterate_row);
+
+void iterate_row_in_vectors(const View& view, int row, int* counts) {
+    HWY_DYNAMIC_DISPATCH(iterate_row)(view, row, counts);
+}
+
+}  // namespace ulam::demo
+#endif
