@@ -8,7 +8,6 @@ namespace ulam::gpu {
 namespace {
 
 constexpr std::size_t most_workspace = std::size_t{512} << 20;
-constexpr std::size_t most_tape_bytes = std::size_t{2} << 30;
 /// Of one job's sums by chunk, for each replicate.
 constexpr std::size_t most_chunk_sums = std::size_t{1} << 17;
 constexpr std::size_t block_threads = warps_per_block * 32;
@@ -34,7 +33,7 @@ std::size_t chunk_bytes(const JobRecord& record) {
 /// The workspace starts with all jobs' parameter sums, so that one copy fetches them. `tables`
 /// gets the offset of each table's sums.
 AdjointWave make_wave(std::span<const Job> jobs, std::span<const AdjointSums> results,
-                      std::uint64_t seed, unsigned resident_blocks,
+                      std::uint64_t seed, unsigned resident_blocks, std::size_t most_tape_bytes,
                       std::vector<std::size_t>& tables) {
     AdjointWave result;
     for (const AdjointSums& sums : results)
@@ -85,7 +84,7 @@ AdjointWave make_wave(std::span<const Job> jobs, std::span<const AdjointSums> re
 std::vector<AdjointSums> differentiate_in_waves(std::span<const Job> jobs, std::uint64_t seed,
                                                 unsigned resident_blocks,
                                                 const std::function<void(const AdjointWave&)>& run,
-                                                const Fetch& fetch) {
+                                                const Fetch& fetch, std::size_t most_tape_bytes) {
     std::vector<AdjointSums> results;
     results.reserve(jobs.size());
     while (!jobs.empty()) {
@@ -99,7 +98,7 @@ std::vector<AdjointSums> differentiate_in_waves(std::span<const Job> jobs, std::
         }
         const std::span<AdjointSums> fresh = std::span(results).last(count);
         std::vector<std::size_t> tables;
-        run(make_wave(jobs.first(count), fresh, seed, resident_blocks, tables));
+        run(make_wave(jobs.first(count), fresh, seed, resident_blocks, most_tape_bytes, tables));
 
         std::vector<double> all(parameters);
         fetch(all.data(), 0, all.size() * sizeof(double));

@@ -28,6 +28,7 @@ using Fetch = std::function<void(void* to, std::size_t offset, std::size_t bytes
 std::vector<AdjointSums> differentiate_in_waves(std::span<const Job> jobs, std::uint64_t seed,
                                                 unsigned resident_blocks,
                                                 const std::function<void(const AdjointWave&)>& run,
-                                                const Fetch& fetch);
+                                                const Fetch& fetch,
+                                                std::size_t most_tape_bytes = std::size_t{2} << 30);
 
 }  // namespace ulam::gpu

@@ -133,10 +133,11 @@ public:
         };
         // Adjoint kernels take so many registers that a multiprocessor seldom holds more blocks.
         const unsigned resident_blocks = 6 * card_.multiprocessors;
-        return differentiate_in_waves(jobs, seed, resident_blocks, run_adjoints,
-                                      [&](void* to, std::size_t offset, std::size_t bytes) {
-                                          context_.download(to, workspace_, bytes, offset);
-                                      });
+        const auto fetch = [&](void* to, std::size_t offset, std::size_t bytes) {
+            context_.download(to, workspace_, bytes, offset);
+        };
+        return differentiate_in_waves(jobs, seed, resident_blocks, run_adjoints, fetch,
+                                      card_.memory_bytes / 10);
     }
 
 private:

@@ -223,6 +223,8 @@ std::size_t choose(const Node& node, const Context& context,
     if (word.size() == 1 && context.field == "option") {
         word = same_word(word, "c") ? "call" : same_word(word, "p") ? "put" : word;
     }
+    if (const auto exact = std::ranges::find(words, word); exact != words.end())
+        return exact - words.begin();
     for (std::size_t i = 0; i < words.size(); ++i) {
         if (same_word(word, words[i])) return i;
     }

@@ -110,7 +110,11 @@ void PositionReader::complete(Record& record, std::span<const Column> columns,
     }
     const Node* type = filled(record, "type");
     const std::string_view kind = type ? std::string_view(type->text) : "";
-    const bool is_side = is_among(kind, option_sides);
+    if (kind != kind_.word) {
+        kind_ = {std::string(kind), is_among(kind, option_sides), same_word(kind, "short"),
+                 is_among(kind, holding_words), is_among(kind, option_words)};
+    }
+    const bool is_side = kind_.is_side;
     if (is_side) {
         const std::string side = same_word(kind.substr(0, 1), "c") ? "call" : "put";
         const Node* option = filled(record, "option");
@@ -118,15 +122,14 @@ void PositionReader::complete(Record& record, std::span<const Column> columns,
                 "and `option` disagree");
         set(record, "option", side);
     }
-    is_short_ = same_word(kind, "short");
     take_symbol(record, notation);
 
     // A table without products lists holdings, but a JSON trade or a row that lacks one is a slip.
     const bool is_holding =
-        is_among(kind, holding_words) || std::ranges::any_of(columns, &Column::names_holdings);
+        kind_.is_holding || std::ranges::any_of(columns, &Column::names_holdings);
     const bool has_option = filled(record, "option") != nullptr;
-    is_bare_option_ = is_side || is_among(kind, option_words) || (is_holding && has_option) ||
-                      (is_listed_ && !type);
+    is_bare_option_ =
+        is_side || kind_.is_option || (is_holding && has_option) || (is_listed_ && !type);
     if (is_bare_option_) {
         set(record, "type", std::string(style(cell_meaning(Meaning::style, columns, cells))));
     } else if (is_holding) {
@@ -141,7 +144,7 @@ void PositionReader::size(Trade& trade, std::span<const Column> columns,
                           Notation notation) {
     const bool is_stock = std::holds_alternative<Stock>(trade.terms);
     std::optional<double> multiplier;
-    std::optional<bool> sells = is_short_ ? std::optional(true) : std::nullopt;
+    std::optional<bool> sells = kind_.is_short ? std::optional(true) : std::nullopt;
     last_price.reset();
     for (std::size_t i = 0; i < columns.size(); ++i) {
         const Node& cell = cells[i];

@@ -32,6 +32,15 @@ public:
     std::set<std::string_view> assumptions;
 
 private:
+    /// What a `type` says if it is no product. It seldom changes from row to row.
+    struct Kind {
+        std::string word;
+        bool is_side = false;
+        bool is_short = false;
+        bool is_holding = false;
+        bool is_option = false;
+    };
+
     void set(Record& record, std::string_view field, std::string text);
     void take_symbol(Record& record, Notation notation);
     [[nodiscard]] std::string_view style(const Node* cell);
@@ -43,7 +52,7 @@ private:
     bool is_listed_ = false;
     bool is_index_ = false;
     bool is_bare_option_ = false;
-    bool is_short_ = false;
+    Kind kind_;
 };
 
 }  // namespace ulam::io

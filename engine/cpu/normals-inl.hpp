@@ -47,19 +47,33 @@ inline void philox_words(PhiloxWords counter, const PhiloxKeys& shared_keys, int
     const Tag<Word> tag;
     // A copy, which the stores below cannot alias.
     const PhiloxKeys keys = shared_keys;
-    for (int i = 0; i < count; i += static_cast<int>(hn::Lanes(tag))) {
-        const Vec<Word> paths = hn::Iota(tag, 0) + splat<Word>(counter.z + i);
-        HalfCounters even{splat(counter.x), splat(counter.y), paths, splat(counter.w)};
-        HalfCounters odd{even.x, even.y, paths + splat<Word>(1), even.w};
+    constexpr int width = hn::MaxLanes(tag);
+    // A round waits for the one before, so more run side by side where there are registers.
+    constexpr int halves = HWY_TARGET == HWY_AVX3 ? 4 : 2;
+    for (int first = 0; first < count; first += halves / 2 * width) {
+        std::array<HalfCounters, halves> all;
+#pragma GCC unroll 4
+        for (int i = 0; i < halves; ++i) {
+            const auto paths =
+                hn::Iota(tag, 0) + splat<Word>(counter.z + first + i / 2 * width + i % 2);
+            all[i] = {splat(counter.x), splat(counter.y), paths, splat(counter.w)};
+        }
 #pragma GCC unroll 10
         for (int round = 0; round < philox_rounds; ++round) {
-            even.round(splat(keys.low[round]), splat(keys.high[round]));
-            odd.round(splat(keys.low[round]), splat(keys.high[round]));
+#pragma GCC unroll 4
+            for (HalfCounters& half : all)
+                half.round(splat(keys.low[round]), splat(keys.high[round]));
         }
-        hn::Store(hn::OddEven(hn::DupEven(odd.x), even.x), tag, out[0] + i);
-        hn::Store(hn::OddEven(hn::DupEven(odd.y), even.y), tag, out[1] + i);
-        hn::Store(hn::OddEven(hn::DupEven(odd.z), even.z), tag, out[2] + i);
-        hn::Store(hn::OddEven(hn::DupEven(odd.w), even.w), tag, out[3] + i);
+#pragma GCC unroll 2
+        for (int i = 0; i < halves; i += 2) {
+            const HalfCounters& even = all[i];
+            const HalfCounters& odd = all[i + 1];
+            const int at = first + i / 2 * width;
+            hn::Store(hn::OddEven(hn::DupEven(odd.x), even.x), tag, out[0] + at);
+            hn::Store(hn::OddEven(hn::DupEven(odd.y), even.y), tag, out[1] + at);
+            hn::Store(hn::OddEven(hn::DupEven(odd.z), even.z), tag, out[2] + at);
+            hn::Store(hn::OddEven(hn::DupEven(odd.w), even.w), tag, out[3] + at);
+        }
     }
 }
 #endif
@@ -74,9 +88,13 @@ inline void box_muller(const Word* radii, const Word* angles, int count, float* 
                        float* sines) {
     const Tag<float> tag;
     const Tag<Word> words;
+    // Two short loops overlap more of their turns than one long one.
     for (int i = 0; i < count; i += static_cast<int>(hn::Lanes(tag))) {
         const auto log = log2_of_positive(uniform(hn::Load(words, radii + i)));
-        const auto radius = sqrt_of(log * splat(-2 * std::numbers::ln2_v<float>));
+        hn::Store(log * splat(-2 * std::numbers::ln2_v<float>), tag, sines + i);
+    }
+    for (int i = 0; i < count; i += static_cast<int>(hn::Lanes(tag))) {
+        const auto radius = sqrt_of(hn::Load(tag, sines + i));
         // Dropping the top bit turns by a half circle, or not at all, into [−π/2, π/2).
         const Vec<Word> angle = hn::Load(words, angles + i);
         const Vec<Word> folded = angle + angle;

@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "models/letters.hpp"
+
 namespace ulam::io {
 
 std::string json_string(std::string_view text) {
@@ -19,6 +23,9 @@ std::string json_string(std::string_view text) {
 
 std::string csv_cell(std::string_view text) {
     constexpr auto npos = std::string_view::npos;
+    if (std::ranges::all_of(text,
+                            [](char letter) { return is_letter(letter) || is_digit(letter); }))
+        return std::string(text);
     const bool is_number = text.find_first_not_of("0123456789.,%", 1) == npos;
     const bool is_formula =
         text.find_first_of("=@\t\r") == 0 || (text.find_first_of("+-") == 0 && !is_number);

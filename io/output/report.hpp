@@ -82,12 +82,14 @@ std::vector<std::string> optional_cells(const Report& report, const Report::Line
 int decimals_for(double error);
 
 /// A row for each of the book's: its id and type, the `titles`, its warnings or refusal, and its
-/// other columns. `cells` are those of a priced line, each followed by a comma.
+/// other columns. `cells` are those of a priced line, each followed by a comma, and may be
+/// asked for on several `threads`.
 void write_book_csv(const Report& report, std::vector<std::string> titles,
-                    const std::function<std::string(const Report::Line&)>& cells, Sink& sink);
+                    const std::function<std::string(const Report::Line&)>& cells, Sink& sink,
+                    unsigned threads = 1);
 
 void write_table(const Report& report, Sink& sink);
-void write_csv(const Report& report, Sink& sink);
+void write_csv(const Report& report, Sink& sink, unsigned threads = 1);
 void write_json(const Report& report, Sink& sink);
 
 }  // namespace ulam::io

@@ -1,7 +1,9 @@
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "engine/parallel.hpp"
 #include "io/output/escape.hpp"
 #include "io/output/greeks.hpp"
 
@@ -42,7 +44,8 @@ std::string check_cells(const cpu_ref::Check& check) {
 }  // namespace
 
 void write_book_csv(const Report& report, std::vector<std::string> titles,
-                    const std::function<std::string(const Report::Line&)>& cells, Sink& sink) {
+                    const std::function<std::string(const Report::Line&)>& cells, Sink& sink,
+                    unsigned threads) {
     titles.insert(titles.begin(), {"id", "type"});
     titles.insert(titles.end(), {"warnings", "refusal"});
     const std::size_t own_columns = titles.size();
@@ -54,33 +57,52 @@ void write_book_csv(const Report& report, std::vector<std::string> titles,
     for (std::string& title : titles) title = csv_cell(title);
     sink.write(fmt::format("{}\n", fmt::join(titles, ",")));
 
-    for (const Report::Line& line : report.lines) {
-        std::string text = csv_cell(line.id);
+    const auto add_row = [&](const Report::Line& line, std::string& text) {
+        text += csv_cell(line.id);
         if (line.refusal) {
             text.append(own_columns - 1, ',').append(csv_cell(line.refusal->message));
         } else {
-            fmt::format_to(std::back_inserter(text), ",{},{}{},", type_name(line.trade->terms),
-                           cells(line),
-                           csv_cell(fmt::format("{}", fmt::join(line.price->warnings, " | "))));
+            ((text += ',') += type_name(line.trade->terms)) += ',';
+            text += cells(line);
+            if (const auto& warnings = line.price->warnings; !warnings.empty())
+                text += csv_cell(fmt::format("{}", fmt::join(warnings, " | ")));
+            text += ',';
         }
         for (std::size_t i = 0; i < extras.size(); ++i) {
             text += ',';
             if (i < line.row.extras.size()) text += csv_cell(line.row.extras[i]);
         }
-        sink.write(text += '\n');
+        text += '\n';
+    };
+    // Spelling numbers is most of the work, so threads take a few thousand rows each.
+    constexpr std::size_t share = 4096;
+    std::vector<std::string> texts(std::size_t{2} * threads);
+    const std::size_t rows = report.lines.size();
+    for (std::size_t first = 0; first < rows; first += share * texts.size()) {
+        const std::size_t parts = std::min(texts.size(), (rows - first + share - 1) / share);
+        parallel_for(parts, threads, [&](std::size_t part, unsigned) {
+            std::string text = std::move(texts[part]);
+            text.clear();
+            const std::size_t start = first + part * share;
+            for (std::size_t i = start; i < std::min(start + share, rows); ++i)
+                add_row(report.lines[i], text);
+            texts[part] = std::move(text);
+        });
+        for (std::size_t part = 0; part < parts; ++part) sink.write(texts[part]);
     }
 }
 
-void write_csv(const Report& report, Sink& sink) {
+void write_csv(const Report& report, Sink& sink, unsigned threads) {
     const GreekColumns greeks(report);
     const auto cells = [&](const Report::Line& line) {
         const Price& price = *line.price;
-        return fmt::format("{},{},{},{},{},{},{},{},{}{}", price.value, price.std_error,
-                           line.trade->quantity, line.value(), price.step_bias, price.paths,
-                           price.steps, price.method(), shown_cells(report, greeks, line),
+        return fmt::format(FMT_COMPILE("{},{},{},{},{},{},{},{},{}{}"), price.value,
+                           price.std_error, line.trade->quantity, line.value(), price.step_bias,
+                           price.paths, price.steps, price.method(),
+                           shown_cells(report, greeks, line),
                            line.check ? check_cells(*line.check) : "");
     };
-    write_book_csv(report, columns_of(report, greeks), cells, sink);
+    write_book_csv(report, columns_of(report, greeks), cells, sink, threads);
 }
 
 }  // namespace ulam::io

@@ -29,9 +29,12 @@ Markup draw(const Picture& picture) {
     using Base64 = base64_from_binary<transform_width<const char*, 6, 8>>;
     std::string text(Base64(png.data()), Base64(png.data() + png.size()));
     text.append((3 - png.size() % 3) % 3, '=');
-    return figure(
-        "picture", picture.title, picture.caption,
-        Markup().add(R"(<img alt="{}" src="data:image/png;base64,{}">)", picture.title, text), {});
+    Markup image;
+    image.add(R"(<img alt="{}" src="data:image/png;base64,)", picture.title);
+    // Longer texts are cut short.
+    constexpr std::size_t piece = 1000;
+    for (std::size_t at = 0; at < text.size(); at += piece) image.add("{}", text.substr(at, piece));
+    return figure("picture", picture.title, picture.caption, image.add(R"(">)"), {});
 }
 
 }  // namespace ulam::page

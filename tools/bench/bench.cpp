@@ -165,7 +165,8 @@ Results run(const Request& request, const OnProgress& on_progress) {
     if (request.wants(Table::mixed)) results.mixed_book = time_mixed_book(request, sides);
     if (request.wants(Table::risk)) results.risk = time_risk(request, results.notes);
     if (request.wants(Table::revaluation)) results.revaluation = time_revaluation(request, sides);
-    if (!items.empty()) results.notes.push_back(describe_quantlib(quantlib_engines));
+    if (std::ranges::any_of(items, &Item::quantlib))
+        results.notes.push_back(describe_quantlib(quantlib_engines));
     return results;
 }
 

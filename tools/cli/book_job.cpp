@@ -59,7 +59,7 @@ ExitStatus BookJob::report(const PricedBook& priced, const cpu_ref::Checks* chec
     const io::Report results(book, settings, priced.valuation, priced.run, checks);
     switch (format) {
         case io::Format::table: io::write_table(results, sink); break;
-        case io::Format::csv: io::write_csv(results, sink); break;
+        case io::Format::csv: io::write_csv(results, sink, engine.threads()); break;
         case io::Format::json: io::write_json(results, sink); break;
     }
     sink.commit();
