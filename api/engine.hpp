@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 
+#include "api/cost.hpp"
 #include "engine/pricer.hpp"
 
 namespace ulam {
@@ -17,10 +18,6 @@ struct PricedBook {
     Valuation valuation;
     RunInfo run;
 };
-
-/// What pricing a book would take on one core, from a sample of it, to a factor of a few.
-double guess_core_seconds(std::span<const Trade> trades, const Market& market,
-                          const Settings& settings, Planner& planner);
 
 /// Prices books, and keeps its devices and kernels warm between them. For one thread at a time.
 class Engine {
@@ -46,6 +43,8 @@ public:
 
 private:
     Device& choose(const Guess& core_seconds, std::string& reason);
+    /// The seconds of one core above which a GPU is quicker.
+    [[nodiscard]] double crossover() const;
     Device& cpu();
     Device& gpu();
 

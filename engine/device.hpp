@@ -114,6 +114,9 @@ public:
     [[nodiscard]] virtual std::string kind() const = 0;
     [[nodiscard]] virtual std::string description() const = 0;
 
+    /// A hint that it will be asked to run this, so that it can compile many kernels at once.
+    virtual void expect(const Simulation& /*simulation*/) {}
+
     /// One tally for each trade of each job, in order. Throws `MachineError`.
     virtual std::vector<Tally> run(std::span<const Job> jobs, std::uint64_t seed,
                                    const OnProgress& on_progress) = 0;

@@ -27,7 +27,7 @@ struct EventPlacement {
 };
 
 /// What a kernel works out besides the value.
-enum class Adjoint : std::uint8_t { none, without_correlations, full };
+enum class Adjoint : std::uint8_t { none, without_correlations, full, spots };
 
 /// All that a kernel depends on. No number of a trade or a market is in it.
 struct Shape {
@@ -41,6 +41,8 @@ struct Shape {
     Adjoint adjoint = Adjoint::none;
     /// The term that an adjoint kernel multiplies table adjoints by, before it rounds them.
     int table_unit = 0;
+    /// Under `Adjoint::spots`: which of the quotes are spots.
+    std::vector<bool> spots = {};
 
     bool operator==(const Shape&) const = default;
 };
@@ -62,6 +64,14 @@ struct Block {
     /// or that a reverse block first pops.
     std::vector<int> taped = {};
 };
+
+/// On single lanes.
+inline int operations_in(const Block& block) {
+    int count = 0;
+    for (const Statement& statement : block.code)
+        count += ir::is_leaf(statement.instruction.op) ? 0 : statement.instruction.width;
+    return count;
+}
 
 /// The second half of an adjoint kernel. `finish` seeds it. Then the path goes back through its
 /// runs, on the same draws, and each block undoes its forward twin and passes the adjoints back.

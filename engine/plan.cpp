@@ -167,10 +167,14 @@ Simulation Planner::lay_out(Recording& recording, const Grid& grid, Sampling sam
                      : 0;
     const int table_unit =
         adjoint == Adjoint::none ? 0 : static_cast<int>(recording.inputs.terms.size()) - 1;
+    std::vector<bool> spots;
+    for (std::size_t i = 0; i < recording.inputs.quotes.size() && adjoint == Adjoint::spots; ++i)
+        spots.push_back(recording.inputs.quote_labels[i].field == "spot");
     // With nothing to simulate there is no reason to round.
     if (grid.steps() == 0) precision = Precision::full;
-    return {.kernel = kernel_of({std::move(recording.program), std::move(runs.placement), factors,
-                                 sampling, precision, rule_lanes, adjoint, table_unit}),
+    return {.kernel =
+                kernel_of({std::move(recording.program), std::move(runs.placement), factors,
+                           sampling, precision, rule_lanes, adjoint, table_unit, std::move(spots)}),
             .steps = grid.steps(),
             .streams = recording.streams,
             .runs = std::move(runs.runs),

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <future>
 #include <mutex>
 #include <optional>
 #include <unordered_set>
+#include <utility>
 
 #include "engine/estimator.hpp"
 #include "engine/exact/exact_price.hpp"
@@ -20,6 +22,8 @@ namespace ulam {
 namespace {
 
 constexpr std::size_t batch_trades = 8192;
+/// A GPU waits for the first batch to be planned.
+constexpr std::size_t first_batch_trades = 1024;
 constexpr std::size_t batch_plan_bytes = std::size_t{64} << 20;
 /// Trades that a thread plans at a time: fewer are not worth a thread.
 constexpr std::size_t planning_share = 32;
@@ -74,9 +78,23 @@ public:
 
     Valuation run() && {
         result_.trades.resize(trades_.size());
+        // While a GPU runs one batch, the CPU frees the one before and plans the next.
+        const bool overlaps = workshop_.threads > 1 && workshop_.device.kind() == "gpu";
+        std::size_t most = overlaps ? first_batch_trades : batch_trades;
+        std::vector<Entry> entries = plan(0, most);
+        std::vector<Entry> spent;
         for (std::size_t first = 0; first < trades_.size();) {
-            std::vector<Entry> entries(std::min(batch_trades, trades_.size() - first));
-            const std::span<Entry> batch(entries.data(), plan(entries, first));
+            const std::span<Entry> batch(entries);
+            const std::size_t end = first + batch.size();
+            most = std::min(2 * most, batch_trades);
+            auto next = std::async(
+                overlaps && end < trades_.size() ? std::launch::async : std::launch::deferred, [&] {
+                    spent.clear();
+                    return plan(end, most);
+                });
+            for (const Entry& entry : batch) {
+                if (entry.estimator) workshop_.device.expect(entry.plan.simulation);
+            }
             train(batch);
             use_controls(batch);
             simulate(batch, first);
@@ -85,7 +103,10 @@ public:
             collect(batch, first);
             if (settings_.upper_bound) add_bounds(batch, first);
             if (settings_.greeks != Greeks::none) add_greeks(batch, first);
-            first += batch.size();
+            if (!overlaps) entries.clear();
+            std::vector<Entry> planned = next.get();
+            spent = std::exchange(entries, std::move(planned));
+            first = end;
         }
         result_.total_error =
             std::sqrt(std::pow(standard_error_of(totals_), 2) + floored_variance_);
@@ -94,8 +115,9 @@ public:
     }
 
 private:
-    /// Plans entries from the first until they take too much memory. Returns how many.
-    std::size_t plan(std::span<Entry> entries, std::size_t first) {
+    /// Fewer than `most`, if they take too much memory.
+    std::vector<Entry> plan(std::size_t first, std::size_t most) {
+        std::vector<Entry> entries(std::min(most, trades_.size() - first));
         std::atomic<std::size_t> next = 0;
         std::atomic<std::size_t> bytes = 0;
         TablesInUse tables;
@@ -121,7 +143,8 @@ private:
                 }
             }
         });
-        return std::min<std::size_t>(next, entries.size());
+        entries.resize(std::min<std::size_t>(next, entries.size()));
+        return entries;
     }
 
     void train(std::span<Entry> batch) {

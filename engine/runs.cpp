@@ -56,6 +56,12 @@ Runs make_runs(const Grid& grid, std::span<const int> knots, EventSet on_path, E
     for (int stretch = 0; stretch < std::ssize(grid.stretches); ++stretch) {
         for (int before = 0; before < grid.stretches[stretch].steps; ++before, ++step) {
             const EventSet events = grid.events[step + 1] & ~placement.last;
+            const bool at_knot = knot < knots.size() && knots[knot] == step;
+            if (before > 0 && !at_knot && grid.events[step + 1] == grid.events[step] &&
+                runs.back().events == 0) {
+                ++runs.back().steps;
+                continue;
+            }
             // Events keep their order, so those after a rare one wait for it.
             const EventSet rare = events & ~frequent;
             const EventSet inside =
@@ -63,7 +69,7 @@ Runs make_runs(const Grid& grid, std::span<const int> knots, EventSet on_path, E
             const int loop = loop_index(placement.loops, inside);
 
             int segment_steps = 0;
-            if (knot < knots.size() && knots[knot] == step) {
+            if (at_knot) {
                 ++knot;
                 segment_steps = (knot < knots.size() ? knots[knot] : grid.steps()) - step;
             }

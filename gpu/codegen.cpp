@@ -9,8 +9,20 @@
 namespace ulam::gpu {
 namespace {
 
-/// More factors than this, unrolled, run out of registers and take minutes to compile.
-constexpr int most_unrolled_factors = 12;
+int length_of(std::span<const Block> blocks) {
+    int length = 0;
+    for (const Block& block : blocks) length += operations_in(block);
+    return length;
+}
+
+/// A loop over lanes keeps them in memory, and is several times slower. But many factors, unrolled,
+/// run out of registers, and a long kernel takes minutes to compile.
+bool is_unrolled(const Kernel& kernel) {
+    int length = length_of(kernel.loops) + length_of(kernel.events);
+    if (kernel.reverse)
+        length += length_of(kernel.reverse->loops) + length_of(kernel.reverse->events);
+    return kernel.factors <= 12 || (kernel.factors <= 20 && length <= 4000);
+}
 
 std::string_view name_of(Sampling sampling) {
     switch (sampling) {
@@ -93,7 +105,9 @@ ULAM_INLINE void undo_start(Real* s, const Real* p) {{
 
 std::string generate_source(const Kernel& kernel) {
     const int first_carried = kernel.states - kernel.carried;
-    const bool unrolled = kernel.factors <= most_unrolled_factors;
+    const bool unrolled = is_unrolled(kernel);
+    const bool has_long_steps =
+        length_of(kernel.loops) > 20 * kernel.factors * std::ssize(kernel.loops);
     return fmt::format(
         R"(#include "engine/layout.hpp"
 #include "gpu/kernels/memory.cuh"
@@ -105,6 +119,7 @@ constexpr Sampling sampling = Sampling::{sampling};
 constexpr int factors = {factors};
 constexpr bool unrolled = {unrolled};
 constexpr int lane_unroll = {lane_unroll};
+constexpr bool has_long_steps = {has_long_steps};
 constexpr int loops = {loop_count};
 constexpr int first_carried = {first_carried};
 constexpr int carried_lanes = {carried};
@@ -138,8 +153,9 @@ ULAM_INLINE Real settle(const Real* s, const Real* p) {{
         fmt::arg("real", kernel.precision == Precision::mixed ? "float" : "double"),
         fmt::arg("sampling", name_of(kernel.sampling)), fmt::arg("factors", kernel.factors),
         fmt::arg("unrolled", unrolled), fmt::arg("lane_unroll", unrolled ? 256 : 1),
-        fmt::arg("loop_count", kernel.loops.size()), fmt::arg("first_carried", first_carried),
-        fmt::arg("carried", kernel.carried), fmt::arg("shared", kernel.prepare.shared.lanes),
+        fmt::arg("has_long_steps", has_long_steps), fmt::arg("loop_count", kernel.loops.size()),
+        fmt::arg("first_carried", first_carried), fmt::arg("carried", kernel.carried),
+        fmt::arg("shared", kernel.prepare.shared.lanes),
         fmt::arg("stretch", kernel.prepare.per_stretch.lanes),
         fmt::arg("own", kernel.prepare.own.lanes), fmt::arg("rule", kernel.rule_lanes),
         fmt::arg("start", block_source(kernel.start)),

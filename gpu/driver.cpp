@@ -2,6 +2,7 @@
 
 #include <cuda.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <array>
 #include <bit>
@@ -38,6 +39,8 @@ void check(CUresult result, const char* call) {
 #define ULAM_CALL(function, ...) check(ULAM_DRIVER(function)(__VA_ARGS__), #function)
 
 bool has_driver() {
+    // Loading it takes as long as pricing a small book.
+    if (access("/dev/nvidiactl", F_OK) == 0) return true;
     try {
         library();
         return true;

@@ -38,6 +38,8 @@ public:
     [[nodiscard]] std::string kind() const override { return "gpu"; }
     [[nodiscard]] std::string description() const override { return card_.name; }
 
+    void expect(const Simulation& simulation) override { request(simulation.kernel); }
+
     std::vector<Tally> run(std::span<const Job> jobs, std::uint64_t seed,
                            const OnProgress& on_progress) override {
         context_.make_current();
@@ -155,6 +157,7 @@ private:
         Entry*& entry = by_kernel_[kernel];
         if (!entry) entry = &request(generate_source(*kernel), entry_point(*kernel));
         if (uses_sobol(kernel->sampling) && sobol_.bytes == 0) {
+            context_.make_current();
             context_.upload(sobol_, sobol_tables().data(), sobol_tables().size_bytes());
         }
     }

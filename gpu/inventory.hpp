@@ -14,7 +14,7 @@ struct Card {
     std::size_t memory_bytes = 0;
 };
 
-/// Quick: it does not start CUDA.
+/// Quick: it does not start CUDA, which may still fail.
 bool has_driver();
 
 /// Starts CUDA. Throws `MachineError` with the cause if there is no card to use.

@@ -16,7 +16,7 @@ constexpr int least_thread_steps = 64;
 constexpr std::size_t most_partials = (std::size_t{256} << 20) / sizeof(Partial);
 constexpr std::size_t most_data = std::size_t{64} << 20;
 /// The card waits for the first wave to be packed, so many jobs make several.
-constexpr std::size_t most_jobs = 4096;
+constexpr std::size_t most_jobs = 1024;
 /// Under a second on a large card, so that progress shows.
 constexpr double most_path_steps = 2e11;
 

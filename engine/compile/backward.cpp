@@ -25,11 +25,17 @@ bool Activity::operator()(Id id) {
             return instruction.operands[which] != none && known_[instruction.operands[which]];
         };
         switch (instruction.op) {
-            case Op::quote:
+            case Op::quote: {
+                bool moves = quotes_.empty();
+                for (int lane = 0; lane < instruction.width && !moves; ++lane)
+                    moves = quotes_[instruction.index + lane];
+                known_.push_back(moves);
+                break;
+            }
+            case Op::table: known_.push_back(true); break;
             case Op::lookup:
-            case Op::table:
             case Op::stretch_start:
-            case Op::stretch_end: known_.push_back(true); break;
+            case Op::stretch_end: known_.push_back(quotes_.empty() || is(0)); break;
             case Op::state:
                 known_.push_back(states_.contains(static_cast<Id>(known_.size())));
                 break;

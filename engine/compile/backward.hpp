@@ -11,7 +11,9 @@ namespace ulam {
 /// Which of a graph's formulas have a derivative in the market or in time.
 class Activity {
 public:
-    Activity(const Graph& graph, bool correlations) : graph_(graph), correlations_(correlations) {}
+    /// With `quotes`, those that it marks are all that moves.
+    Activity(const Graph& graph, bool correlations, std::vector<bool> quotes = {})
+        : graph_(graph), correlations_(correlations), quotes_(std::move(quotes)) {}
 
     bool operator()(ir::Id id);
     /// Says that a state's leaf has one. Returns whether that is news.
@@ -20,6 +22,7 @@ public:
 private:
     const Graph& graph_;
     bool correlations_;
+    std::vector<bool> quotes_;
     std::set<ir::Id> states_;
     std::vector<bool> known_;
 };

@@ -108,7 +108,9 @@ private:
 
     void add_both_halves(const ForwardPass& forward) {
         const Id table_unit = graph_.add({.op = Op::term, .index = shape_.table_unit});
-        ReversePass pass(graph_, forward, shape_.adjoint == Adjoint::full, table_unit);
+        ReversePass pass(graph_, forward,
+                         Activity(graph_, shape_.adjoint == Adjoint::full, shape_.spots),
+                         table_unit);
         add_forward_blocks(forward.loops, forward.events, pass.reads);
 
         Reverse& reverse = kernel_.reverse.emplace();

@@ -13,11 +13,11 @@ using Step = ReversePass::Step;
 
 class Builder {
 public:
-    Builder(Graph& graph, const ForwardPass& forward, bool correlations, Id table_unit,
+    Builder(Graph& graph, const ForwardPass& forward, Activity active, Id table_unit,
             ReversePass& out)
         : graph_(graph),
           forward_(forward),
-          active_(graph, correlations),
+          active_(std::move(active)),
           table_unit_(table_unit),
           out_(out),
           next_index_(static_cast<int>(forward.entry.size())) {}
@@ -140,6 +140,14 @@ private:
         return roots;
     }
 
+    [[nodiscard]] bool reads_draws(const Step& step) const {
+        const std::vector<bool> needed = needed_by(graph_.code(), roots_of(step));
+        for (Id id = 0; id < std::ssize(needed); ++id) {
+            if (needed[id] && graph_[id].op == Op::draw) return true;
+        }
+        return false;
+    }
+
     /// The states that a loop only adds to, with what it adds, if that needs none of them.
     [[nodiscard]] std::map<std::size_t, Id> increments(const States& after) const {
         std::map<std::size_t, Id> sums;
@@ -165,6 +173,7 @@ private:
     void restore_states() {
         std::set<std::size_t> kept;
         for (const Step& step : out_.loops) kept.merge(states_read_by(roots_of(step)));
+        const std::set<std::size_t> read = kept;
         for (std::size_t known = 0; known != kept.size();) {
             known = kept.size();
             for (const States& after : forward_.loops) {
@@ -173,8 +182,13 @@ private:
                 }
             }
         }
+        // Unless subtracting would tape other states in their place, and alone need the draws.
+        const bool subtracts =
+            kept == read ||
+            std::ranges::any_of(out_.loops, [&](const Step& step) { return reads_draws(step); });
+        if (!subtracts) kept = read;
         for (std::size_t i = 0; i < out_.loops.size(); ++i)
-            restore_in_loop(forward_.loops[i], kept, out_.loops[i]);
+            restore_in_loop(forward_.loops[i], kept, subtracts, out_.loops[i]);
 
         std::set<std::size_t> all = kept;
         for (std::size_t i = 0; i < out_.events.size(); ++i) {
@@ -190,8 +204,9 @@ private:
         for (const std::size_t state : all) out_.reads.push_back(forward_.entry[state]);
     }
 
-    void restore_in_loop(const States& after, const std::set<std::size_t>& kept, Step& step) {
-        const std::map<std::size_t, Id> sums = increments(after);
+    void restore_in_loop(const States& after, const std::set<std::size_t>& kept, bool subtracts,
+                         Step& step) {
+        const auto sums = subtracts ? increments(after) : std::map<std::size_t, Id>();
         std::map<Id, Id> before;
         for (const std::size_t state : kept) {
             const Id leaf = forward_.entry[state];
@@ -227,9 +242,8 @@ private:
 
 }  // namespace
 
-ReversePass::ReversePass(Graph& graph, const ForwardPass& forward, bool correlations,
-                         Id table_unit) {
-    Builder(graph, forward, correlations, table_unit, *this).run();
+ReversePass::ReversePass(Graph& graph, const ForwardPass& forward, Activity active, Id table_unit) {
+    Builder(graph, forward, std::move(active), table_unit, *this).run();
 }
 
 }  // namespace ulam

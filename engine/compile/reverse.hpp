@@ -33,7 +33,7 @@ struct ReversePass {
     using Sums = std::map<ir::Id, ir::Id>;
 
     /// Table adjoints are multiplied by `table_unit` before they are rounded.
-    ReversePass(Graph& graph, const ForwardPass& forward, bool correlations, ir::Id table_unit);
+    ReversePass(Graph& graph, const ForwardPass& forward, Activity active, ir::Id table_unit);
 
     Step finish;
     std::vector<Step> loops;

@@ -12,6 +12,8 @@ namespace {
 constexpr std::size_t longest_tape = std::size_t{1} << 17;
 /// Table adjoints are whole numbers of this share of the trade's size.
 constexpr double table_grain = 0x1p-26;
+/// Draws times underlyings. With more, a kernel of their own for the gammas repays compiling.
+constexpr double much_gamma_work = 0x1p27;
 
 /// When the value first has a kink or a jump that a spot bump must not smear.
 double first_kink(const Recording& recording, double horizon) {
@@ -55,6 +57,12 @@ Study::Study(const Position& position, const Plan& plan, std::uint32_t paths,
             adjoints_.layout =
                 lay_out(recording, settings.greeks == Greeks::usual ? Adjoint::without_correlations
                                                                     : Adjoint::full);
+            const double work = static_cast<double>(replicates) * paths * grid.steps() *
+                                recording.streams.size() * position.market.underlyings.size();
+            // Vanna needs more than deltas, and a table moves with the spot.
+            if ((settings.greeks == Greeks::usual || settings.greeks == Greeks::cross) &&
+                recording.inputs.tables.empty() && work > much_gamma_work)
+                deltas_.layout = lay_out(recording, Adjoint::spots);
         }
         if (!adjoints_.layout ||
             tape_length(*adjoints_.layout) + grid.steps() * recording.streams.size() >
@@ -142,8 +150,9 @@ void Study::add_second_order(const SensitivityKey& key, std::size_t first, std::
     };
     for (const int side : {1, -1}) {
         if (method_ == GreeksMethod::adjoint) {
-            formula.terms.push_back(
-                {side * 0.5 / two.step, scenario(adjoints_, {{second, side}}), first});
+            Scenarios& scenarios = deltas_.layout ? deltas_ : adjoints_;
+            formula.terms.push_back({side * 0.5 / two.step, scenario(scenarios, {{second, side}}),
+                                     first, deltas_.layout.has_value()});
         } else if (first == second) {
             add_price(1, {{first, side}});
             add_price(-1, {});
@@ -185,10 +194,15 @@ std::vector<Job> Study::jobs_of(const Scenarios& scenarios) const {
     return jobs;
 }
 
+std::vector<Job> Study::adjoint_jobs() const {
+    std::vector<Job> jobs = jobs_of(adjoints_);
+    std::ranges::move(jobs_of(deltas_), std::back_inserter(jobs));
+    return jobs;
+}
+
 std::size_t Study::bytes() const {
     std::size_t total = formulas_.size() * sizeof(Estimate);
-    for (const Simulation& simulation : adjoints_.simulations)
-        total += AdjointSums::bytes(simulation);
+    for (const Job& job : adjoint_jobs()) total += AdjointSums::bytes(*job.simulation);
     for (const Simulation& simulation : prices_.simulations) {
         total += (simulation.shared.size() + simulation.stretches.size()) * sizeof(double);
         for (const ir::SharedTable& table : simulation.tables)
@@ -202,26 +216,32 @@ std::vector<Study::Estimate> Study::estimates(std::span<const Tally> tallies,
     // For each adjoint scenario, the derivative along each direction.
     std::vector<std::vector<ReplicateMeans>> slopes(
         sums.size(), std::vector<ReplicateMeans>(directions_.size()));
-    for (const auto& [steps, place] : adjoints_.places) {
-        const std::vector<ReplicateMeans> gradient =
-            inputs_->gradient(adjoints_.simulations[place], sums[place], move_of(steps), paths_);
-        for (std::size_t i = 0; i < directions_.size(); ++i) {
-            for (const auto& [input, weight] : directions_[i].move) {
-                for (unsigned r = 0; r < replicates; ++r)
-                    slopes[place][i][r] += weight * gradient[input][r];
+    const std::size_t first_of_deltas = adjoints_.places.size();
+    const auto add_slopes = [&](const Scenarios& scenarios, std::size_t first) {
+        for (const auto& [steps, place] : scenarios.places) {
+            const std::vector<ReplicateMeans> gradient = inputs_->gradient(
+                scenarios.simulations[place], sums[first + place], move_of(steps), paths_);
+            for (std::size_t i = 0; i < directions_.size(); ++i) {
+                for (const auto& [input, weight] : directions_[i].move) {
+                    for (unsigned r = 0; r < replicates; ++r)
+                        slopes[first + place][i][r] += weight * gradient[input][r];
+                }
             }
         }
-    }
+    };
+    add_slopes(adjoints_, 0);
+    add_slopes(deltas_, first_of_deltas);
     const bool is_exact = prices_.layout->steps == 0;
     std::vector<Estimate> result;
     result.reserve(formulas_.size());
     for (const Formula& formula : formulas_) {
         Estimate& estimate = result.emplace_back(Estimate{formula.key, {}, formula.to_desk, 0});
         for (const Term& term : formula.terms) {
+            const std::size_t place = term.scenario + (term.is_of_deltas ? first_of_deltas : 0);
             for (unsigned r = 0; r < replicates; ++r) {
                 estimate.means[r] +=
-                    term.weight * (term.direction ? slopes[term.scenario][*term.direction][r]
-                                                  : tallies[term.scenario].sums[r] / paths_);
+                    term.weight * (term.direction ? slopes[place][*term.direction][r]
+                                                  : tallies[place].sums[r] / paths_);
             }
         }
         if (is_exact) continue;

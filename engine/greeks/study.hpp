@@ -32,7 +32,7 @@ public:
     [[nodiscard]] std::uint32_t paths() const { return paths_; }
     /// For `Device::run`, and for `Device::differentiate`.
     [[nodiscard]] std::vector<Job> price_jobs() const { return jobs_of(prices_); }
-    [[nodiscard]] std::vector<Job> adjoint_jobs() const { return jobs_of(adjoints_); }
+    [[nodiscard]] std::vector<Job> adjoint_jobs() const;
     [[nodiscard]] std::size_t bytes() const;
 
     [[nodiscard]] std::vector<Estimate> estimates(std::span<const Tally> tallies,
@@ -54,6 +54,7 @@ private:
         double weight;
         std::size_t scenario;
         std::optional<std::size_t> direction;
+        bool is_of_deltas = false;
     };
 
     struct Formula {
@@ -80,6 +81,8 @@ private:
     std::vector<Direction> directions_;
     Scenarios prices_;
     Scenarios adjoints_;
+    /// For gammas, which need only deltas. If it has no layout, `adjoints_` serves.
+    Scenarios deltas_;
     std::vector<Formula> formulas_;
 };
 

@@ -11,6 +11,14 @@ constexpr int asleep = -1;
 /// Shared memory has room for the stages of only a few.
 constexpr int staged_tables = tables <= 4 ? tables : 0;
 
+/// One thread alone adds to each place, so the order of additions is fixed. The atomic only spares
+/// it the wait. A copy of this for each sum would be most of a kernel, and of its compile time.
+ULAM_NOT_INLINE void add_warps_parts(Real part, double* sums, int place) {
+    if (warp_votes(part != 0) == 0) return;
+    const Real sum = warp_sum(part);
+    if (threadIdx.x % warp_size == place % warp_size) atomicAdd(sums + place, double{sum});
+}
+
 /// `sums` are the warp's own. What a path keeps lies at the end of its tape.
 class AdjointPath : Path {
 public:
@@ -134,17 +142,12 @@ private:
         take_sums<first_stretch_sum, stretch_sums>(sums + shared_sums + run.stretch * stretch_sums);
     }
 
-    /// One thread alone adds to each place, so the order of additions is fixed. The atomic only
-    /// spares it the wait.
     template <int First, int Count>
     ULAM_INLINE void take_sums(double* sums) {
 #pragma unroll lane_unroll
         for (int i = 0; i < Count; ++i) {
-            const Real part = memory_.counts ? state_[First + i] : Real(0);
+            add_warps_parts(memory_.counts ? state_[First + i] : Real(0), sums, i);
             state_[First + i] = 0;
-            if (warp_votes(part != 0) == 0) continue;
-            const Real sum = warp_sum(part);
-            if (threadIdx.x % warp_size == i % warp_size) atomicAdd(sums + i, double{sum});
         }
     }
 

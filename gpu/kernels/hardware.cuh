@@ -3,6 +3,7 @@
 // All that kernels need of the GPU itself. Tests put a host version in its place.
 
 #define ULAM_INLINE __forceinline__
+#define ULAM_NOT_INLINE __noinline__
 // The assembler spills registers to fit so many blocks on a multiprocessor. Left to itself, it
 // spills too many.
 #define ULAM_KERNEL_OF(threads, blocks) extern "C" __global__ __launch_bounds__(threads, blocks)

@@ -12,24 +12,28 @@ constexpr int most_points = sobol_points(factors);
 /// The way back needs a register for each parameter's sum. Spilled, a parameter is stored for every
 /// thread; left in memory, one copy in the cache serves them all.
 constexpr bool is_crowded = is_adjoint && stretch_lanes > 48;
+/// With so many, the way forwards has no room for them either.
+constexpr bool is_overfull = shared_lanes + stretch_lanes > 200;
 
 /// Parameters in registers, unless lanes are looped over at run time.
 template <int Count>
 struct Table {
     ULAM_INLINE void load(const Real* from) {
         memory = from;
-        if constexpr (unrolled) {
+        if constexpr (unrolled && !is_overfull) {
 #pragma unroll
             for (int i = 0; i < Count; ++i) copy[i] = from[i];
         }
     }
-    ULAM_INLINE const Real* values() const { return unrolled ? copy : memory; }
+    ULAM_INLINE const Real* values() const {
+        return !unrolled ? memory : is_overfull ? afresh(memory) : copy;
+    }
     ULAM_INLINE const Real* values_going_back() const {
         return is_crowded ? afresh(memory) : values();
     }
 
     const Real* memory;
-    Real copy[unrolled && Count > 0 ? Count : 1];
+    Real copy[unrolled && !is_overfull && Count > 0 ? Count : 1];
 };
 
 /// What the paths of a warp have in common.
@@ -204,7 +208,7 @@ protected:
     }
 
     /// Beyond this, four copies of the step cost more to compile than they save.
-    static constexpr bool four_at_once = factors <= 6;
+    static constexpr bool four_at_once = factors <= 6 && !(is_adjoint && has_long_steps);
 
     const Common& common_;
     unsigned path_;

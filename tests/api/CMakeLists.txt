@@ -1,1 +1,1 @@
-ulam_test(validation SOURCES validation.cpp LIBRARIES ulam_test_support)
+ulam_test(validation SOURCES choice.cpp validation.cpp LIBRARIES ulam_test_support)

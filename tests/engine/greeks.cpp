@@ -9,6 +9,7 @@
 #include "tests/engine/black.hpp"
 #include "tests/engine/option_types.hpp"
 #include "tests/support/books.hpp"
+#include "tests/support/device_checks.hpp"
 #include "tests/support/random_programs.hpp"
 
 namespace ulam::test {
@@ -323,6 +324,13 @@ BOOST_AUTO_TEST_CASE(far_out_of_the_money_paths_are_sent_there) {
                      market, {.paths = 8192});
     BOOST_TEST(both.variance_reduction.empty());
     BOOST_TEST(both.std_error > 0);
+}
+
+BOOST_AUTO_TEST_CASE(the_delta_kernel_has_the_gammas_of_the_full_one) {
+    Book book = adjoint_book();
+    book.trades.push_back(
+        trade_of(BestOf{{"H", "J"}, OptionType::put, 110, 1.0, EvenlySpaced{64}}));
+    check_gammas_of_the_delta_kernel(*make_cpu_device(0), book, Precision::full);
 }
 
 }  // namespace ulam::test

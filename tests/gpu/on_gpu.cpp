@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <boost/test/unit_test.hpp>
 
 #include "gpu/gpu_device.hpp"
@@ -61,6 +63,23 @@ BOOST_AUTO_TEST_CASE(greeks_agree_with_the_cpu) {
     check_greeks_agree_with_cpu(engine,
                                 {.paths = 9000, .rng = Rng::philox, .precision = Precision::full});
     check_random_adjoints(*make_gpu_device(0, 1, {}), 6);
+}
+
+BOOST_AUTO_TEST_CASE(many_assets_unrolled_agree_with_their_loops_and_the_cpu) {
+    std::vector<std::string> names;
+    for (int i = 1; i < 20; i += 2) names.push_back(fmt::format("W{}", i));
+    BestOf terms = {names, OptionType::call, 100, 1.0};
+    const Market market = varied_market();
+    const Trade plain = trade_of(terms);
+    const Settings settings = {.paths = 9600, .rng = Rng::philox};
+    BOOST_TEST(
+        price_of(gpu_engine().price({&plain, 1}, market, settings).valuation.trades[0]).value ==
+            price_on_cpu(terms, market, settings).value,
+        boost::test_tools::tolerance(1e-4));
+    terms.exercises = EvenlySpaced{64};
+    Book book = {{trade_of(terms)}, market};
+    const auto gpu = make_gpu_device(0, 0, cache().folder());
+    check_gammas_of_the_delta_kernel(*gpu, book, Precision::mixed);
 }
 
 BOOST_AUTO_TEST_CASE(greeks_ignore_the_rest_of_the_book) {

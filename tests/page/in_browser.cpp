@@ -20,10 +20,11 @@ onload = () => document.title = JSON.stringify([...document.querySelectorAll("if
         return box.width + box.height > 2;
     };
     return {
-        foreign: all("script, img, a, link, iframe, object, [onerror]").length,
+        foreign: all("script, img:not(.picture img), a, link, iframe, object, [onerror]").length,
         fetched: frame.contentWindow.performance.getEntriesByType("resource").length,
         overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
         hasName: page.body.innerText.includes("</td><img src=x onerror=alert(1)><script>"),
+        pixels: all(".picture img").reduce((sum, image) => sum + image.naturalWidth, 0),
         bins: all(".bin").filter(isSeen).length,
         bars: all(".bars rect").filter(isSeen).length,
         lines: all(".plot .line").filter(isSeen).length,
@@ -55,7 +56,7 @@ struct Browser : Program {
         for (const auto& seen : frames.GetArray()) {
             for (const char* fault : {"foreign", "fetched", "overflow"})
                 BOOST_TEST(seen[fault].GetInt() == 0, fault << ": " << seen[fault].GetInt());
-            BOOST_TEST(seen["hasName"].GetBool());
+            BOOST_TEST(seen["hasName"].GetBool() == !book.empty());
             for (const char* part : parts) BOOST_TEST(seen[part].GetInt() > 1, part);
         }
     }
@@ -88,6 +89,12 @@ BOOST_AUTO_TEST_CASE(calibrate) {
 
 BOOST_AUTO_TEST_CASE(risk) {
     check_page("risk --history data/risk/history.csv --paths 1024", {"bins", "bars", "lines"});
+}
+
+BOOST_AUTO_TEST_CASE(talks) {
+    book.clear();
+    check_page("demo mandelbrot --quick", {"pixels", "bars"});
+    check_page("bench --tables paths --max-paths 2^12 --cell-seconds 0.01", {"points"});
 }
 
 BOOST_AUTO_TEST_CASE(stress) { check_page("stress --paths 1024", {"shades", "bars"}); }

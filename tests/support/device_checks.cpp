@@ -4,6 +4,8 @@
 #include <boost/test/unit_test.hpp>
 #include <cmath>
 
+#include "engine/cpu/cpu_device.hpp"
+#include "engine/greeks/study.hpp"
 #include "tests/support/books.hpp"
 
 namespace ulam::test {
@@ -66,6 +68,51 @@ void check_greeks_agree_with_cpu(Engine& engine, Settings settings) {
                                          << right[j].key.underlying << ": " << greeks[j].value
                                          << " for " << right[j].value << " ± "
                                          << right[j].std_error);
+        }
+    }
+}
+
+void check_gammas_of_the_delta_kernel(Device& device, const Book& book, Precision precision) {
+    const MarketIndex index(book.market);
+    const auto cpu = make_cpu_device(1);
+    Planner planner;
+    for (const Trade& trade : book.trades) {
+        const Position position = index.resolve(trade);
+        Plan plan = planner.plan(position, {.precision = precision});
+        if (!plan.simulation.tables.empty() || plan.simulation.steps == 0) continue;
+        if (plan.exercise) {
+            const Training training = plan.exercise->training();
+            plan.simulation.rule = plan.exercise->by_step(device.train({&training, 1}, 1).at(0));
+        }
+        const auto gammas_of = [&](Greeks greeks, std::size_t kernels) {
+            // It is planned for so many paths that a second kernel repays, and run on a few.
+            const Study study(position, plan, 1 << 24, {.precision = precision, .greeks = greeks},
+                              planner, *cpu);
+            std::vector<Job> jobs = study.adjoint_jobs();
+            std::set<const Kernel*> used;
+            for (Job& job : jobs) {
+                job.paths.count = 40;
+                used.insert(job.simulation->kernel.get());
+            }
+            BOOST_TEST_REQUIRE(used.size() == kernels, trade.id);
+            std::map<SensitivityKey, ReplicateMeans> gammas;
+            for (const Study::Estimate& one : study.estimates({}, device.differentiate(jobs, 1))) {
+                if (one.key.name.ends_with("gamma")) gammas[one.key] = one.means;
+            }
+            return gammas;
+        };
+        const auto right = gammas_of(Greeks::all, 1);
+        const auto found = gammas_of(Greeks::cross, 2);
+        BOOST_TEST_REQUIRE((found.size() == right.size() && !right.empty()), trade.id);
+        double scale = 0;
+        for (const auto& [key, means] : right)
+            scale = std::max(scale, std::abs(mean_of(means)) + standard_error_of(means));
+        const double rounding = precision == Precision::full ? 1e-8 : 1e-3;
+        for (const auto& [key, means] : right) {
+            BOOST_TEST(
+                std::abs(mean_of(found.at(key)) - mean_of(means)) <= rounding * scale + 1e-20,
+                trade.id << ' ' << key.name << ": " << mean_of(found.at(key)) << " for "
+                         << mean_of(means));
         }
     }
 }

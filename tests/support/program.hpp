@@ -29,10 +29,11 @@ struct Result {
 };
 
 struct Program : Scratch {
-    /// GPUs are hidden, so that these tests mean the same on every machine.
-    [[nodiscard]] Result ulam(const std::string& arguments) const {
-        const std::string command = fmt::format("CUDA_VISIBLE_DEVICES= '{}' >{} 2>{} {}",
-                                                ULAM_PROGRAM, path("out"), path("err"), arguments);
+    /// GPUs are hidden by default, so that these tests mean the same on every machine.
+    [[nodiscard]] Result ulam(const std::string& arguments, bool sees_gpus = false) const {
+        const std::string command = fmt::format(
+            "{} '{}' >{} 2>{} {}", sees_gpus ? "" : "CUDA_VISIBLE_DEVICES=", ULAM_PROGRAM,
+            path("out"), path("err"), arguments);
         const int status = std::system(command.c_str());
         return {WEXITSTATUS(status), contents_of(path("out")), contents_of(path("err"))};
     }

@@ -1,6 +1,6 @@
 // The built program, as users run it.
 
-#include "tests/support/program.hpp"
+#include "tests/tools/demos.hpp"
 
 #include "cpu_ref/reference.hpp"
 
@@ -186,7 +186,9 @@ BOOST_AUTO_TEST_CASE(greeks_are_plain_in_json_and_in_desk_units_elsewhere) {
 
 BOOST_AUTO_TEST_CASE(bench_sweeps_both_ways_and_marks_what_it_scaled) {
     const std::string small = " --max-trades 100 --max-paths 2^14 --paths 4096 --cell-seconds 0.01";
-    const auto json = ulam("bench --format json" + small).json();
+    const auto json =
+        ulam("bench --format json --accuracy 0.5% --report " + path("page.html") + small).json();
+    BOOST_TEST(has(contents_of(path("page.html")), "not an audited STAC result"));
     BOOST_TEST(json["by_trades"].Size() == 3);
     BOOST_TEST(json["by_paths"].Size() == 3);
     BOOST_TEST(json["greeks"].Size() == 9);
@@ -198,6 +200,10 @@ BOOST_AUTO_TEST_CASE(bench_sweeps_both_ways_and_marks_what_it_scaled) {
                                                     : last["quantlib"]["scaled"].GetBool()));
 
     BOOST_TEST(json["revaluation"].Size() == 2);
+    BOOST_TEST((json["mixed_book"].Size() == 2 && json["scaling"].Size() == 3 &&
+                json["shared_paths"].Size() == 3 && json["accuracy"].Size() == 4));
+    // For 5 assets: 9 each, a correlation and a cross-gamma for each pair, rho and theta.
+    BOOST_TEST(has(json["stac_shape"][0]["remark"].GetString(), "67 sensitivities by adjoint"));
     BOOST_TEST(json["risk"][0]["cpu_all_cores"]["seconds"].GetDouble() > 0);
 
     const auto chosen = ulam("bench --format json --tables paths" + small).json();
@@ -208,6 +214,29 @@ BOOST_AUTO_TEST_CASE(bench_sweeps_both_ways_and_marks_what_it_scaled) {
     const Result table = ulam("bench data/book.json" + small);
     BOOST_TEST(table.status == 0);
     BOOST_TEST(has(table.out, "GPU: not timed; no usable GPU"));
+}
+
+BOOST_AUTO_TEST_CASE(the_demos_run_without_a_gpu) {
+    check_demos(*this, false);
+    BOOST_TEST(has(ulam("demo julia").err, "'julia' is not one of matrix-add, matmul"));
+    BOOST_TEST(ulam("demo matmul --device gpu").status == 3);
+}
+
+BOOST_AUTO_TEST_CASE(a_profile_names_each_phase_and_changes_no_result) {
+    const Result result = ulam("price data/vanillas.csv --format csv --profile");
+    for (const char* phase : {"read", "compile", "transfer", "kernel", "wait", "write", "total"})
+        BOOST_TEST(has(result.err, fmt::format("profile: {} ", phase)), phase);
+    BOOST_TEST(result.out == ulam("price data/vanillas.csv --format csv").out);
+}
+
+BOOST_AUTO_TEST_CASE(a_long_csv_keeps_its_order_on_many_threads) {
+    std::string text = "id,type,underlying,spot\n";
+    for (int i = 1; i <= 30'000; ++i) text += fmt::format("{0},stock,A,{0}\n", i);
+    const std::string call = "price --exact --format csv " + write("long.csv", text);
+    const std::string out = ulam(call + " --threads 3").out;
+    BOOST_TEST((out == ulam(call + " --threads 1").out));
+    BOOST_TEST(std::ranges::count(out, '\n') == 30'001);
+    BOOST_TEST((out.find("\n4096,") < out.find("\n4097,") && has(out, "\n30000,stock,30000,")));
 }
 
 BOOST_AUTO_TEST_CASE(a_scripts_error_shows_its_line_and_a_caret) {

@@ -7,6 +7,7 @@
 #include "engine/random/quantile.hpp"
 
 #define ULAM_INLINE inline
+#define ULAM_NOT_INLINE inline
 #define ULAM_KERNEL_OF(threads, blocks)
 #define ULAM_KERNEL(threads)
 #define __shared__

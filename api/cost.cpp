@@ -1,0 +1,158 @@
+#include "api/cost.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numbers>
+#include <set>
+
+#include "engine/exact/exact_price.hpp"
+#include "models/market_index.hpp"
+
+namespace ulam {
+namespace {
+
+/// Measured on a Xeon with AVX-512 and all cores busy.
+constexpr double seconds_a_draw = 1.45e-9;
+constexpr double seconds_an_operation = 5.5e-11;
+/// Of a trade that needs no more than its pilot: those, and as many again.
+constexpr double least_priced_paths = 16384;
+constexpr double least_greeks_paths = 131'072;
+constexpr std::uint64_t trial_paths = 4096;
+
+struct SampledTrade {
+    const Trade* trade;
+    Plan plan;
+    double paths;
+};
+
+/// What a trade typically needs for the default tolerance. One step suits Sobol points well.
+double guess_paths(const Plan& plan, const Settings& settings) {
+    if (settings.paths) return static_cast<double>(*settings.paths);
+    const Tolerance& tolerance = settings.tolerance;
+    const double typical_price = 0.08 * plan.size;
+    const double tighter =
+        Tolerance().value * (tolerance.relative ? 1 : typical_price) / tolerance.value;
+    const bool easy = plan.simulation.kernel->sampling == Sampling::sobol;
+    const double usual = settings.rng == Rng::philox ? 0x1p22 : 0x1p20;
+    return std::min(easy ? 0x1p16 * tighter : usual * tighter * tighter,
+                    static_cast<double>(settings.max_paths));
+}
+
+double paths_after_trial(const Plan& plan, const Price& trial, const Settings& settings) {
+    const Tolerance& tolerance = settings.tolerance;
+    const double floor = Tolerance::spot_share * std::min(plan.spot, plan.size);
+    const double aim =
+        tolerance.value * (tolerance.relative ? std::max(std::abs(trial.value), floor) : 1);
+    const Sampling sampling = plan.simulation.kernel->sampling;
+    const double power = sampling == Sampling::philox   ? 2
+                         : sampling == Sampling::bridge ? 1.8
+                                                        : 1.4;
+    const double needed = 1.5 * trial_paths * std::pow(trial.std_error / aim, power);
+    return std::max(least_priced_paths, std::min(needed, static_cast<double>(settings.max_paths)));
+}
+
+double seconds_a_path(const Simulation& simulation) {
+    const Kernel& kernel = *simulation.kernel;
+    int operations = 0;
+    for (const Block& loop : kernel.loops) operations = std::max(operations, operations_in(loop));
+    // Starting and settling a path costs about as much as a step.
+    return (simulation.steps + 1) * (kernel.precision == Precision::full ? 4 : 1) *
+           (kernel.factors * seconds_a_draw + operations * seconds_an_operation);
+}
+
+/// The first `count` of an order that is spread evenly, whatever pattern the book repeats. Those
+/// that need no simulation are left out.
+std::vector<SampledTrade> sample_of(std::span<const Trade> trades, std::size_t count,
+                                    const Market& market, const Settings& settings,
+                                    Planner& planner) {
+    const MarketIndex index(market);
+    std::vector<SampledTrade> sample;
+    for (std::size_t i = 0; i < count; ++i) {
+        const double share = std::fmod(static_cast<double>(i) * std::numbers::phi, 1);
+        const Trade& trade =
+            trades[count == trades.size() ? i : static_cast<std::size_t>(share * trades.size())];
+        try {
+            const Position position = index.resolve(trade);
+            if (settings.exact && has_exact_method(position)) continue;
+            Plan plan = planner.plan(position, settings);
+            const double paths = guess_paths(plan, settings);
+            sample.push_back({&trade, std::move(plan), paths});
+        } catch (const FieldError&) {
+            // It costs nothing, and pricing reports it.
+        }
+    }
+    return sample;
+}
+
+/// Each of `sample` stands for `weight` trades.
+double seconds_of(std::span<const SampledTrade> sample, double weight, const Settings& settings) {
+    std::map<std::uint64_t, std::set<const Trade*>> sharers;
+    for (const SampledTrade& one : sample) sharers[one.plan.simulation_hash].insert(one.trade);
+    double seconds = 0;
+    for (const auto& [trade, plan, paths] : sample) {
+        const double each = seconds_a_path(plan.simulation);
+        // Paths that even a sample shares are simulated about once.
+        const auto sharing = static_cast<double>(sharers[plan.simulation_hash].size());
+        const bool shares = sharing > 1 && !plan.exercise;
+        seconds += paths * (shares ? each / sharing + weight * seconds_a_draw : each * weight);
+        // Training costs about ten steps a path and date, and the dual bound dwarfs the rest.
+        if (plan.exercise) {
+            seconds += weight * each *
+                       (settings.upper_bound ? 0x1p26 : 10.0 * replicates * plan.exercise->paths);
+        }
+        if (settings.greeks == Greeks::none) continue;
+        const auto assets = static_cast<double>(underlying_names(trade->terms).size());
+        const double sweeps = settings.greeks == Greeks::first ? 3 : 3 + 6 * assets;
+        seconds +=
+            weight * each * sweeps * (settings.paths ? paths : std::max(paths, least_greeks_paths));
+    }
+    return seconds;
+}
+
+/// Planning is a good part of pricing a short trade, so a sample is a small share of the book.
+std::size_t sample_size(std::size_t trades) {
+    return std::min(trades, std::clamp<std::size_t>(trades / 16, 12, 96));
+}
+
+}  // namespace
+
+double guess_core_seconds(std::span<const Trade> trades, const Market& market,
+                          const Settings& settings, Planner& planner) {
+    if (trades.empty()) return 0;
+    const std::size_t count = sample_size(trades.size());
+    return seconds_of(sample_of(trades, count, market, settings, planner),
+                      static_cast<double>(trades.size()) / static_cast<double>(count), settings);
+}
+
+double gauge_core_seconds(std::span<const Trade> trades, const Market& market,
+                          const Settings& settings, double crossover, const Workshop& cpu) {
+    if (trades.empty()) return 0;
+    const std::size_t count = sample_size(trades.size());
+    const double weight = static_cast<double>(trades.size()) / static_cast<double>(count);
+    std::vector<SampledTrade> sample = sample_of(trades, count, market, settings, cpu.planner);
+    const double guess = seconds_of(sample, weight, settings);
+    if (settings.paths || guess < crossover / 2) return guess;
+
+    // A trial of an exercise rule would cost its whole training.
+    std::vector<SampledTrade*> tried;
+    std::vector<Trade> copies;
+    for (SampledTrade& one : sample) {
+        if (one.plan.exercise) continue;
+        one.paths = least_priced_paths;
+        tried.push_back(&one);
+        copies.push_back(*one.trade);
+    }
+    if (seconds_of(sample, weight, settings) > crossover) return std::max(guess, crossover);
+    Settings brief = settings;
+    brief.paths = trial_paths;
+    brief.greeks = Greeks::none;
+    const Valuation trial = price_book(copies, market, brief, cpu);
+    for (std::size_t i = 0; i < tried.size(); ++i) {
+        if (const auto* price = std::get_if<Price>(&trial.trades[i]))
+            tried[i]->paths = paths_after_trial(tried[i]->plan, *price, settings);
+    }
+    return seconds_of(sample, weight, settings);
+}
+
+}  // namespace ulam
