@@ -273,7 +273,8 @@ private:
                             "needs a Tenor such as 1D or 3M, and a StartDate before its EndDate");
         std::set<Date> dates = {calendar.rolled(end, last_roll)};
         for (int i = 0;; ++i) {
-            const year_month_day later = year_month_day(start) + months(in_months ? i * step : 0);
+            const year_month_day later =
+                year_month_day(start) + std::chrono::months(in_months ? i * step : 0);
             const Date date = !in_months   ? start + days(i * step)
                               : later.ok() ? Date(later)
                                            : Date(later.year() / later.month() / last);

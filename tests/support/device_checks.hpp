@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/engine.hpp"
+#include "tests/support/books.hpp"
 
 /// What every `Device` must do.
 namespace ulam::test {
