@@ -16,6 +16,10 @@ if(CMAKE_UNITY_BUILD)
   add_compile_options(-fPIC)
   target_precompile_headers(ulam_test_support PRIVATE
     <boost/test/unit_test.hpp> <models/market.hpp> <models/trade.hpp>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # Behind a precompiled header, GCC 12 finds faults that are not there in std::string and Boost.
+    add_compile_options(-Wno-maybe-uninitialized -Wno-stringop-overflow)
+  endif()
 endif()
 
 # One executable and one CTest test. Exit status 77 means that it could not run here.

@@ -71,6 +71,8 @@ struct Report {
     std::vector<Refusal> refusals;
     std::vector<Line> lines;
     Shown shown;
+    /// For writing CSV.
+    unsigned threads = 1;
 };
 
 /// The titles of the `shown` columns, and the cells of a priced line. `text` writes an amount.
@@ -83,13 +85,12 @@ int decimals_for(double error);
 
 /// A row for each of the book's: its id and type, the `titles`, its warnings or refusal, and its
 /// other columns. `cells` are those of a priced line, each followed by a comma, and may be
-/// asked for on several `threads`.
+/// asked for on several of the report's `threads`.
 void write_book_csv(const Report& report, std::vector<std::string> titles,
-                    const std::function<std::string(const Report::Line&)>& cells, Sink& sink,
-                    unsigned threads = 1);
+                    const std::function<std::string(const Report::Line&)>& cells, Sink& sink);
 
 void write_table(const Report& report, Sink& sink);
-void write_csv(const Report& report, Sink& sink, unsigned threads = 1);
+void write_csv(const Report& report, Sink& sink);
 void write_json(const Report& report, Sink& sink);
 
 }  // namespace ulam::io

@@ -44,8 +44,7 @@ std::string check_cells(const cpu_ref::Check& check) {
 }  // namespace
 
 void write_book_csv(const Report& report, std::vector<std::string> titles,
-                    const std::function<std::string(const Report::Line&)>& cells, Sink& sink,
-                    unsigned threads) {
+                    const std::function<std::string(const Report::Line&)>& cells, Sink& sink) {
     titles.insert(titles.begin(), {"id", "type"});
     titles.insert(titles.end(), {"warnings", "refusal"});
     const std::size_t own_columns = titles.size();
@@ -76,11 +75,11 @@ void write_book_csv(const Report& report, std::vector<std::string> titles,
     };
     // Spelling numbers is most of the work, so threads take a few thousand rows each.
     constexpr std::size_t share = 4096;
-    std::vector<std::string> texts(std::size_t{2} * threads);
+    std::vector<std::string> texts(std::size_t{2} * report.threads);
     const std::size_t rows = report.lines.size();
     for (std::size_t first = 0; first < rows; first += share * texts.size()) {
         const std::size_t parts = std::min(texts.size(), (rows - first + share - 1) / share);
-        parallel_for(parts, threads, [&](std::size_t part, unsigned) {
+        parallel_for(parts, report.threads, [&](std::size_t part, unsigned) {
             std::string text = std::move(texts[part]);
             text.clear();
             const std::size_t start = first + part * share;
@@ -92,7 +91,7 @@ void write_book_csv(const Report& report, std::vector<std::string> titles,
     }
 }
 
-void write_csv(const Report& report, Sink& sink, unsigned threads) {
+void write_csv(const Report& report, Sink& sink) {
     const GreekColumns greeks(report);
     const auto cells = [&](const Report::Line& line) {
         const Price& price = *line.price;
@@ -102,7 +101,7 @@ void write_csv(const Report& report, Sink& sink, unsigned threads) {
                            shown_cells(report, greeks, line),
                            line.check ? check_cells(*line.check) : "");
     };
-    write_book_csv(report, columns_of(report, greeks), cells, sink, threads);
+    write_book_csv(report, columns_of(report, greeks), cells, sink);
 }
 
 }  // namespace ulam::io

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <boost/test/unit_test.hpp>
 #include <cmath>
+#include <map>
+#include <set>
 
 #include "engine/cpu/cpu_device.hpp"
 #include "engine/greeks/study.hpp"

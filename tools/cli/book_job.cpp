@@ -56,10 +56,11 @@ PricedBook BookJob::price() {
 
 ExitStatus BookJob::report(const PricedBook& priced, const cpu_ref::Checks* checks) {
     const InPhase writing(Phase::write);
-    const io::Report results(book, settings, priced.valuation, priced.run, checks);
+    io::Report results(book, settings, priced.valuation, priced.run, checks);
+    results.threads = engine.threads();
     switch (format) {
         case io::Format::table: io::write_table(results, sink); break;
-        case io::Format::csv: io::write_csv(results, sink, engine.threads()); break;
+        case io::Format::csv: io::write_csv(results, sink); break;
         case io::Format::json: io::write_json(results, sink); break;
     }
     sink.commit();
