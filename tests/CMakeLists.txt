@@ -18,7 +18,7 @@ if(CMAKE_UNITY_BUILD)
     <boost/test/unit_test.hpp> <models/market.hpp> <models/trade.hpp>)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # Behind a precompiled header, GCC 12 finds faults that are not there in std::string and Boost.
-    add_compile_options(-Wno-maybe-uninitialized -Wno-stringop-overflow)
+    add_compile_options(-Wno-maybe-uninitialized)
   endif()
 endif()
 

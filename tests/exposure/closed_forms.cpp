@@ -104,7 +104,7 @@ BOOST_AUTO_TEST_CASE(offsetting_trades_net_to_zero) {
 }
 
 BOOST_AUTO_TEST_CASE(regressions_of_unlike_trades_that_offset_miss_by_little) {
-    const std::string short_call = "," + trade("european", "A", -1, call_terms);
+    const std::string short_call = ',' + trade("european", "A", -1, call_terms);
     BOOST_TEST(largest_miss(set_of(trade("script", "A", 1, call_script) + short_call)) <
                0.005 * call_price);
     const auto knocked = [](const char* type) {

@@ -153,7 +153,7 @@ BOOST_AUTO_TEST_CASE(a_biased_price_fails_validation_with_status_1,
 
 BOOST_AUTO_TEST_CASE(greeks_are_plain_in_json_and_in_desk_units_elsewhere) {
     const std::string book =
-        " " + write("call.csv",
+        ' ' + write("call.csv",
                     "id,type,underlying,option,strike,expiry,quantity,spot,vol,rate\n"
                     "C,european,=A,call,100,1,-10,100,0.2,0\n");
     // N(0.1) and 100·φ(0.1).
