@@ -115,7 +115,8 @@ public:
     [[nodiscard]] virtual std::string description() const = 0;
 
     /// A hint that it will be asked to run this, so that it can compile many kernels at once.
-    virtual void expect(const Simulation& /*simulation*/) {}
+    /// Returns whether its kernel is one more to compile.
+    virtual bool expect(const Simulation& /*simulation*/) { return false; }
 
     /// One tally for each trade of each job, in order. Throws `MachineError`.
     virtual std::vector<Tally> run(std::span<const Job> jobs, std::uint64_t seed,

@@ -87,14 +87,13 @@ public:
             const std::span<Entry> batch(entries);
             const std::size_t end = first + batch.size();
             most = std::min(2 * most, batch_trades);
-            auto next = std::async(
-                overlaps && end < trades_.size() ? std::launch::async : std::launch::deferred, [&] {
+            const bool has_work = end < trades_.size() || !spent.empty();
+            auto next =
+                std::async(overlaps && has_work ? std::launch::async : std::launch::deferred, [&] {
                     spent.clear();
                     return plan(end, most);
                 });
-            for (const Entry& entry : batch) {
-                if (entry.estimator) workshop_.device.expect(entry.plan.simulation);
-            }
+            announce(batch, first);
             train(batch);
             use_controls(batch);
             simulate(batch, first);
@@ -145,6 +144,18 @@ private:
         });
         entries.resize(std::min<std::size_t>(next, entries.size()));
         return entries;
+    }
+
+    /// Kernels compile side by side, but only those that the device knows of.
+    void announce(std::span<const Entry> batch, std::size_t first) {
+        std::vector<std::pair<const Trade*, const Plan*>> unmet;
+        for (std::size_t i = 0; i < batch.size(); ++i) {
+            const Trade& trade = trades_[first + i];
+            if (batch[i].estimator && workshop_.device.expect(batch[i].plan.simulation) &&
+                !trade.probe)
+                unmet.emplace_back(&trade, &batch[i].plan);
+        }
+        if (settings_.greeks != Greeks::none) greeks_.announce(unmet);
     }
 
     void train(std::span<Entry> batch) {

@@ -38,7 +38,12 @@ public:
     [[nodiscard]] std::string kind() const override { return "gpu"; }
     [[nodiscard]] std::string description() const override { return card_.name; }
 
-    void expect(const Simulation& simulation) override { request(simulation.kernel); }
+    bool expect(const Simulation& simulation) override {
+        if (by_kernel_.contains(simulation.kernel)) return false;
+        request(simulation.kernel);
+        if (simulation.kernel->reverse) request(fold_source, "fold");
+        return true;
+    }
 
     std::vector<Tally> run(std::span<const Job> jobs, std::uint64_t seed,
                            const OnProgress& on_progress) override {
@@ -171,6 +176,9 @@ private:
         if (missing.empty()) return;
 
         const InPhase compiling(Phase::compile);
+        // The longest go first, so that none starts last.
+        std::ranges::sort(missing, std::greater(),
+                          [](const auto& one) { return one.first->size(); });
         std::vector<std::string> images(missing.size());
         parallel_for(missing.size(), threads_, [&](std::size_t i, unsigned) {
             images[i] = compiler_.image_of(*missing[i].first, cache_);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <mutex>
 #include <set>
 
 #include "engine/cpu/cpu_device.hpp"
@@ -26,6 +27,28 @@ void BookGreeks::add(std::span<const Item> items) {
         run(items, studies);
         items = items.subspan(studies.size());
     }
+}
+
+void BookGreeks::announce(std::span<const std::pair<const Trade*, const Plan*>> trades) {
+    if (settings_.greeks_method != GreeksMethod::adjoint) return;
+    const std::uint64_t paths = settings_.paths ? *settings_.paths / replicates + 1 : fewest_paths;
+    std::mutex mutex;
+    parallel_for(trades.size(), workshop_.threads, [&](std::size_t i, unsigned) {
+        Plan plan = *trades[i].second;
+        // No kernel depends on a rule's numbers.
+        if (plan.exercise) {
+            plan.simulation.rule = std::make_shared<const ir::Table>(
+                ir::Table{std::vector<float>(plan.exercise->rule_size())});
+        }
+        try {
+            const Study study(index_.resolve(*trades[i].first), plan, paths, settings_,
+                              workshop_.planner, *make_cpu_device(1));
+            const std::lock_guard lock(mutex);
+            for (const Job& job : study.adjoint_jobs()) workshop_.device.expect(*job.simulation);
+        } catch (const FieldError&) {
+            // `add` meets it again, and reports it.
+        }
+    });
 }
 
 std::vector<std::unique_ptr<Study>> BookGreeks::plan(std::span<const Item> items) {

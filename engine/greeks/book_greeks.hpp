@@ -21,6 +21,8 @@ public:
 
     /// Sets each price's `greeks`. Those that cannot be had are left out, with a warning.
     void add(std::span<const Item> items);
+    /// Tells the device of the adjoint kernels that these will need. Their plans need no rules yet.
+    void announce(std::span<const std::pair<const Trade*, const Plan*>> trades);
     void finish(Valuation& valuation) const;
 
 private:

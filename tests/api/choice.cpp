@@ -1,7 +1,7 @@
 // What `Engine` decides for itself, and what it tells of its work.
 
 #include <boost/test/unit_test.hpp>
-#include <numeric>
+#include <set>
 
 #include "api/paths.hpp"
 #include "engine/cpu/cpu_device.hpp"
@@ -20,12 +20,18 @@ public:
                            const OnProgress& on_progress) override {
         return cpu_->run(jobs, seed, on_progress);
     }
+    bool expect(const Simulation& simulation) override {
+        return expected.insert(simulation.kernel.get()).second;
+    }
     std::vector<Rule> train(std::span<const Training> trainings, std::uint64_t seed) override {
         return cpu_->train(trainings, seed);
     }
     std::vector<AdjointSums> differentiate(std::span<const Job> jobs, std::uint64_t seed) override {
+        for (const Job& job : jobs) BOOST_TEST(expected.contains(job.simulation->kernel.get()));
         return cpu_->differentiate(jobs, seed);
     }
+
+    std::set<const Kernel*> expected;
 
 private:
     std::unique_ptr<Device> cpu_ = make_cpu_device(2);
@@ -53,6 +59,15 @@ BOOST_AUTO_TEST_CASE(planning_ahead_changes_no_result) {
     BOOST_TEST((ahead.total == plain.total && ahead.total_error == plain.total_error));
     BOOST_TEST(std::holds_alternative<FieldError>(ahead.trades[1024]));
     BOOST_TEST(price_of(ahead.trades.back()).value == price_of(plain.trades.back()).value);
+}
+
+BOOST_AUTO_TEST_CASE(a_device_hears_of_adjoint_kernels_before_it_needs_them) {
+    const Book book = adjoint_book();
+    const Valuation valuation =
+        Engine(std::make_unique<PosingAsGpu>(), 2)
+            .price(book.trades, book.market, {.paths = 256, .greeks = Greeks::usual})
+            .valuation;
+    BOOST_TEST(valuation.greeks_complete);
 }
 
 BOOST_AUTO_TEST_CASE(a_trial_finds_about_the_paths_that_trades_need) {
