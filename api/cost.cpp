@@ -6,7 +6,10 @@
 #include <numbers>
 #include <set>
 
+#include "engine/estimator.hpp"
 #include "engine/exact/exact_price.hpp"
+#include "engine/job_list.hpp"
+#include "engine/variance_reduction.hpp"
 #include "models/market_index.hpp"
 
 namespace ulam {
@@ -18,7 +21,8 @@ constexpr double seconds_an_operation = 5.5e-11;
 /// Of a trade that needs no more than its pilot: those, and as many again.
 constexpr double least_priced_paths = 16384;
 constexpr double least_greeks_paths = 131'072;
-constexpr std::uint64_t trial_paths = 4096;
+/// Of each replicate.
+constexpr std::uint32_t trial_paths = 128;
 
 struct SampledTrade {
     const Trade* trade;
@@ -39,16 +43,21 @@ double guess_paths(const Plan& plan, const Settings& settings) {
                     static_cast<double>(settings.max_paths));
 }
 
-double paths_after_trial(const Plan& plan, const Price& trial, const Settings& settings) {
+double paths_after_trial(const Plan& plan, const Tally& trial, const Settings& settings) {
+    ReplicateMeans means = trial.sums;
+    for (double& mean : means) mean /= trial_paths;
     const Tolerance& tolerance = settings.tolerance;
     const double floor = Tolerance::spot_share * std::min(plan.spot, plan.size);
     const double aim =
-        tolerance.value * (tolerance.relative ? std::max(std::abs(trial.value), floor) : 1);
+        tolerance.value * (tolerance.relative ? std::max(std::abs(mean_of(means)), floor) : 1);
     const Sampling sampling = plan.simulation.kernel->sampling;
     const double power = sampling == Sampling::philox   ? 2
                          : sampling == Sampling::bridge ? 1.8
                                                         : 1.4;
-    const double needed = 1.5 * trial_paths * std::pow(trial.std_error / aim, power);
+    double needed =
+        1.5 * replicates * trial_paths * std::pow(standard_error_of(means) / aim, power);
+    // An error bar allows for a few payments that no path has seen.
+    if (plan.simulation.kernel->jumps) needed = std::max(needed, 3 * plan.size / aim);
     return std::max(least_priced_paths, std::min(needed, static_cast<double>(settings.max_paths)));
 }
 
@@ -136,22 +145,21 @@ double gauge_core_seconds(std::span<const Trade> trades, const Market& market,
 
     // A trial of an exercise rule would cost its whole training.
     std::vector<SampledTrade*> tried;
-    std::vector<Trade> copies;
+    std::vector<Plan*> controlled;
     for (SampledTrade& one : sample) {
         if (one.plan.exercise) continue;
         one.paths = least_priced_paths;
         tried.push_back(&one);
-        copies.push_back(*one.trade);
+        if (!one.plan.own_with_control.empty()) controlled.push_back(&one.plan);
     }
     if (seconds_of(sample, weight, settings) > crossover) return std::max(guess, crossover);
-    Settings brief = settings;
-    brief.paths = trial_paths;
-    brief.greeks = Greeks::none;
-    const Valuation trial = price_book(copies, market, brief, cpu);
-    for (std::size_t i = 0; i < tried.size(); ++i) {
-        if (const auto* price = std::get_if<Price>(&trial.trades[i]))
-            tried[i]->paths = paths_after_trial(tried[i]->plan, *price, settings);
-    }
+    fit_controls(controlled, cpu.device, settings.seed);
+    JobList jobs;
+    for (const SampledTrade* one : tried)
+        jobs.add(one->plan.simulation, {}, {Purpose::pilot, 0, trial_paths}, one->plan.own.data());
+    const std::vector<Tally> tallies = jobs.run(cpu.device, settings.seed, nullptr);
+    for (std::size_t i = 0; i < tried.size(); ++i)
+        tried[i]->paths = paths_after_trial(tried[i]->plan, tallies[i], settings);
     return seconds_of(sample, weight, settings);
 }
 
