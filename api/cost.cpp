@@ -18,8 +18,7 @@ namespace {
 /// Measured on a Xeon with AVX-512 and all cores busy.
 constexpr double seconds_a_draw = 1.45e-9;
 constexpr double seconds_an_operation = 5.5e-11;
-/// Of a trade that needs no more than its pilot: those, and as many again.
-constexpr double least_priced_paths = 16384;
+constexpr double pilot_paths = 8192;
 constexpr double least_greeks_paths = 131'072;
 /// Of each replicate.
 constexpr std::uint32_t trial_paths = 128;
@@ -43,6 +42,11 @@ double guess_paths(const Plan& plan, const Settings& settings) {
                     static_cast<double>(settings.max_paths));
 }
 
+/// A pilot, as many again for the price, and one more pilot to fit any control variate.
+double least_paths(const Plan& plan) {
+    return (plan.own_with_control.empty() ? 2 : 3) * pilot_paths;
+}
+
 double paths_after_trial(const Plan& plan, const Tally& trial, const Settings& settings) {
     ReplicateMeans means = trial.sums;
     for (double& mean : means) mean /= trial_paths;
@@ -58,15 +62,18 @@ double paths_after_trial(const Plan& plan, const Tally& trial, const Settings& s
         1.5 * replicates * trial_paths * std::pow(standard_error_of(means) / aim, power);
     // An error bar allows for a few payments that no path has seen.
     if (plan.simulation.kernel->jumps) needed = std::max(needed, 3 * plan.size / aim);
-    return std::max(least_priced_paths, std::min(needed, static_cast<double>(settings.max_paths)));
+    return std::min(needed, static_cast<double>(settings.max_paths));
 }
 
 double seconds_a_path(const Simulation& simulation) {
     const Kernel& kernel = *simulation.kernel;
     int operations = 0;
     for (const Block& loop : kernel.loops) operations = std::max(operations, operations_in(loop));
-    // Starting and settling a path costs about as much as a step.
-    return (simulation.steps + 1) * (kernel.precision == Precision::full ? 4 : 1) *
+    // Starting and settling a path costs about as much as a step, and so does a point of its
+    // bridge.
+    const std::size_t points = kernel.sampling == Sampling::bridge ? simulation.splits.size() : 0;
+    return static_cast<double>(simulation.steps + 1 + points) *
+           (kernel.precision == Precision::full ? 4 : 1) *
            (kernel.factors * seconds_a_draw + operations * seconds_an_operation);
 }
 
@@ -148,7 +155,7 @@ double gauge_core_seconds(std::span<const Trade> trades, const Market& market,
     std::vector<Plan*> controlled;
     for (SampledTrade& one : sample) {
         if (one.plan.exercise) continue;
-        one.paths = least_priced_paths;
+        one.paths = least_paths(one.plan);
         tried.push_back(&one);
         if (!one.plan.own_with_control.empty()) controlled.push_back(&one.plan);
     }
@@ -159,7 +166,8 @@ double gauge_core_seconds(std::span<const Trade> trades, const Market& market,
         jobs.add(one->plan.simulation, {}, {Purpose::pilot, 0, trial_paths}, one->plan.own.data());
     const std::vector<Tally> tallies = jobs.run(cpu.device, settings.seed, nullptr);
     for (std::size_t i = 0; i < tried.size(); ++i)
-        tried[i]->paths = paths_after_trial(tried[i]->plan, tallies[i], settings);
+        tried[i]->paths =
+            std::max(tried[i]->paths, paths_after_trial(tried[i]->plan, tallies[i], settings));
     return seconds_of(sample, weight, settings);
 }
 

@@ -11,7 +11,7 @@ namespace ulam {
 namespace {
 
 /// What starting and stopping CUDA costs, and what one round trip costs once it has started.
-constexpr double cold_gpu_seconds = 0.5;
+constexpr double cold_gpu_seconds = 0.4;
 constexpr double warm_gpu_seconds = 2e-4;
 
 }  // namespace

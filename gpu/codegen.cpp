@@ -24,6 +24,15 @@ bool is_unrolled(const Kernel& kernel) {
     return kernel.factors <= 12 || (kernel.factors <= 20 && length <= 4000);
 }
 
+/// In arithmetic. A step that reads a table mostly waits for it.
+bool has_long_steps(const Kernel& kernel) {
+    const auto is_table = [](const Statement& one) { return ir::uses_table(one.instruction.op); };
+    return std::ranges::any_of(kernel.loops, [&](const Block& loop) {
+        return operations_in(loop) > 20 * kernel.factors &&
+               std::ranges::none_of(loop.code, is_table);
+    });
+}
+
 std::string_view name_of(Sampling sampling) {
     switch (sampling) {
         case Sampling::philox: return "philox";
@@ -106,8 +115,6 @@ ULAM_INLINE void undo_start(Real* s, const Real* p) {{
 std::string generate_source(const Kernel& kernel) {
     const int first_carried = kernel.states - kernel.carried;
     const bool unrolled = is_unrolled(kernel);
-    const bool has_long_steps =
-        length_of(kernel.loops) > 20 * kernel.factors * std::ssize(kernel.loops);
     return fmt::format(
         R"(#include "engine/layout.hpp"
 #include "gpu/kernels/memory.cuh"
@@ -153,9 +160,9 @@ ULAM_INLINE Real settle(const Real* s, const Real* p) {{
         fmt::arg("real", kernel.precision == Precision::mixed ? "float" : "double"),
         fmt::arg("sampling", name_of(kernel.sampling)), fmt::arg("factors", kernel.factors),
         fmt::arg("unrolled", unrolled), fmt::arg("lane_unroll", unrolled ? 256 : 1),
-        fmt::arg("has_long_steps", has_long_steps), fmt::arg("loop_count", kernel.loops.size()),
-        fmt::arg("first_carried", first_carried), fmt::arg("carried", kernel.carried),
-        fmt::arg("shared", kernel.prepare.shared.lanes),
+        fmt::arg("has_long_steps", has_long_steps(kernel)),
+        fmt::arg("loop_count", kernel.loops.size()), fmt::arg("first_carried", first_carried),
+        fmt::arg("carried", kernel.carried), fmt::arg("shared", kernel.prepare.shared.lanes),
         fmt::arg("stretch", kernel.prepare.per_stretch.lanes),
         fmt::arg("own", kernel.prepare.own.lanes), fmt::arg("rule", kernel.rule_lanes),
         fmt::arg("start", block_source(kernel.start)),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <functional>
 #include <numeric>
 
@@ -32,14 +33,17 @@ double path_steps_of(const Case& job, Sample sample) {
 /// one is long enough to scale from.
 std::optional<Timing> time_within(const Case& job, double most_seconds,
                                   const std::function<std::optional<double>(Sample)>& run) {
+    const double long_enough = std::max(most_seconds / 10, 0.02);
     const Sample whole = {1, *job.settings.paths};
     Sample sample = {std::bit_ceil(job.steps.size()), std::min<std::uint64_t>(whole.paths, 1024)};
     while (sample.stride > 1 || sample.paths < whole.paths) {
-        const std::optional<double> seconds = run(sample);
+        std::optional<double> seconds = run(sample);
         if (!seconds) return std::nullopt;
+        // Scaling would multiply a first call's costs, or a busy moment of the machine.
+        if (*seconds > long_enough) seconds = std::min(*seconds, run(sample).value_or(HUGE_VAL));
         const double scaled = *seconds * job.path_steps() / path_steps_of(job, sample);
         if (scaled <= most_seconds) break;
-        if (*seconds > most_seconds / 10) return Timing{scaled, true};
+        if (*seconds > long_enough) return Timing{scaled, true};
         if (sample.paths < whole.paths) {
             sample.paths = std::min(4 * sample.paths, whole.paths);
         } else {
@@ -118,13 +122,15 @@ Timing time_by_paths(Engine& engine, const Case& job, double most_seconds) {
         return median_seconds([&] { engine.price(job.batch.trades, job.batch.market, settings); });
     };
     const std::uint64_t whole = *job.settings.paths;
-    std::uint64_t paths = std::min<std::uint64_t>(whole, 8192);
+    const std::uint64_t first_paths = std::min<std::uint64_t>(whole, 8192);
+    std::uint64_t paths = first_paths;
     // Bumping needs no kernel that the price has not compiled.
     if (settings.greeks_method == GreeksMethod::adjoint) run(replicates);
     const double fixed = run(replicates);
     for (double seconds = run(paths);; seconds = run(paths)) {
         if (paths == whole) return {seconds};
         // A slope that is small beside the fixed time would be mostly its noise.
+        if (seconds >= 1.5 * fixed && paths == first_paths) seconds = std::min(seconds, run(paths));
         if (seconds < 1.5 * fixed) {
             paths = std::min(whole, 8 * paths);
             continue;
