@@ -3,8 +3,14 @@ project(Ulam VERSION 0.1.0 LANGUAGES CXX)
 
 option(ULAM_CUDA "Build the GPU device if a CUDA toolkit is found" ON)
 option(ULAM_QUANTLIB "Build the QuantLib reference if QuantLib is found" ON)
+option(ULAM_MPI "Build the library that shares jobs among ranks if MPI is found" ON)
+option(ULAM_PYTHON "Build the Python module, with nanobind" OFF)
 option(ULAM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(ULAM_WERROR "Treat warnings as errors" OFF)
+# Headers take most of the compiler's time. OFF suits editing, when few files are compiled again.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -14,6 +20,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 find_package(Boost 1.74 REQUIRED)
 find_package(fmt REQUIRED)
@@ -41,10 +48,19 @@ if(CMAKE_UNITY_BUILD)
 endif()
 target_link_libraries(ulam_options INTERFACE fmt::fmt Threads::Threads)
 
-# Each folder depends only on those before it.
+# Each folder depends only on those before it. Another project builds only the targets that it uses.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set(on_demand EXCLUDE_FROM_ALL)
+endif()
 foreach(folder models engine gpu cpu_ref io api tools)
-  add_subdirectory(${folder})
+  add_subdirectory(${folder} ${on_demand})
 endforeach()
+
+if(SKBUILD)
+  include(cmake/wheel.cmake)
+elseif(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
+endif()
 
 if(ULAM_TESTS)
   enable_testing()

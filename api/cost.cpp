@@ -6,6 +6,7 @@
 #include <numbers>
 #include <set>
 
+#include "engine/effort.hpp"
 #include "engine/estimator.hpp"
 #include "engine/exact/exact_price.hpp"
 #include "engine/job_list.hpp"
@@ -15,11 +16,7 @@
 namespace ulam {
 namespace {
 
-/// Measured on a Xeon with AVX-512 and all cores busy.
-constexpr double seconds_a_draw = 1.45e-9;
-constexpr double seconds_an_operation = 5.5e-11;
 constexpr double pilot_paths = 8192;
-constexpr double least_greeks_paths = 131'072;
 /// Of each replicate.
 constexpr std::uint32_t trial_paths = 128;
 
@@ -28,19 +25,6 @@ struct SampledTrade {
     Plan plan;
     double paths;
 };
-
-/// What a trade typically needs for the default tolerance. One step suits Sobol points well.
-double guess_paths(const Plan& plan, const Settings& settings) {
-    if (settings.paths) return static_cast<double>(*settings.paths);
-    const Tolerance& tolerance = settings.tolerance;
-    const double typical_price = 0.08 * plan.size;
-    const double tighter =
-        Tolerance().value * (tolerance.relative ? 1 : typical_price) / tolerance.value;
-    const bool easy = plan.simulation.kernel->sampling == Sampling::sobol;
-    const double usual = settings.rng == Rng::philox ? 0x1p22 : 0x1p20;
-    return std::min(easy ? 0x1p16 * tighter : usual * tighter * tighter,
-                    static_cast<double>(settings.max_paths));
-}
 
 /// A pilot, as many again for the price, and one more pilot to fit any control variate.
 double least_paths(const Plan& plan) {
@@ -63,18 +47,6 @@ double paths_after_trial(const Plan& plan, const Tally& trial, const Settings& s
     // An error bar allows for a few payments that no path has seen.
     if (plan.simulation.kernel->jumps) needed = std::max(needed, 3 * plan.size / aim);
     return std::min(needed, static_cast<double>(settings.max_paths));
-}
-
-double seconds_a_path(const Simulation& simulation) {
-    const Kernel& kernel = *simulation.kernel;
-    int operations = 0;
-    for (const Block& loop : kernel.loops) operations = std::max(operations, operations_in(loop));
-    // Starting and settling a path costs about as much as a step, and so does a point of its
-    // bridge.
-    const std::size_t points = kernel.sampling == Sampling::bridge ? simulation.splits.size() : 0;
-    return static_cast<double>(simulation.steps + 1 + points) *
-           (kernel.precision == Precision::full ? 4 : 1) *
-           (kernel.factors * seconds_a_draw + operations * seconds_an_operation);
 }
 
 /// The first `count` of an order that is spread evenly, whatever pattern the book repeats. Those
@@ -112,16 +84,7 @@ double seconds_of(std::span<const SampledTrade> sample, double weight, const Set
         const auto sharing = static_cast<double>(sharers[plan.simulation_hash].size());
         const bool shares = sharing > 1 && !plan.exercise;
         seconds += paths * (shares ? each / sharing + weight * seconds_a_draw : each * weight);
-        // Training costs about ten steps a path and date, and the dual bound dwarfs the rest.
-        if (plan.exercise) {
-            seconds += weight * each *
-                       (settings.upper_bound ? 0x1p26 : 10.0 * replicates * plan.exercise->paths);
-        }
-        if (settings.greeks == Greeks::none) continue;
-        const auto assets = static_cast<double>(underlying_names(trade->terms).size());
-        const double sweeps = settings.greeks == Greeks::first ? 3 : 3 + 6 * assets;
-        seconds +=
-            weight * each * sweeps * (settings.paths ? paths : std::max(paths, least_greeks_paths));
+        seconds += weight * seconds_beyond_paths(*trade, plan, paths, settings);
     }
     return seconds;
 }

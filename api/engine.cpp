@@ -1,9 +1,16 @@
 #include "api/engine.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "api/rank_team.hpp"
 #include "engine/cpu/cpu_device.hpp"
+#include "engine/heartbeat.hpp"
 #include "engine/parallel.hpp"
 #include "engine/profile.hpp"
 #include "engine/stopwatch.hpp"
+#include "engine/team/local_team.hpp"
 #include "gpu/gpu_device.hpp"
 #include "gpu/inventory.hpp"
 
@@ -13,14 +20,57 @@ namespace {
 /// What starting and stopping CUDA costs, and what one round trip costs once it has started.
 constexpr double cold_gpu_seconds = 0.4;
 constexpr double warm_gpu_seconds = 2e-4;
+/// A second card is worth its cost where the first would take several times as long.
+constexpr double cores_before_second_card = 5000;
+
+/// Ranks on one machine that are not bound to their cores would each take them all.
+unsigned threads_of_rank(unsigned requested, const Ranks* ranks) {
+    if (requested > 0 || !ranks) return thread_count(requested);
+    return std::clamp(std::thread::hardware_concurrency() / ranks->local_size, 1U, thread_count(0));
+}
+
+/// One call's hold on an engine.
+class Turn {
+public:
+    Turn(std::timed_mutex& mutex, std::atomic<std::thread::id>& caller)
+        : lock_(mutex, std::defer_lock), caller_(caller) {
+        if (caller == std::this_thread::get_id())
+            throw InputError("an engine cannot be called from its own progress callback");
+        while (!lock_.try_lock_for(std::chrono::milliseconds(20))) Heartbeat::beat();
+        caller = std::this_thread::get_id();
+    }
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn() { caller_ = std::thread::id(); }
+
+private:
+    std::unique_lock<std::timed_mutex> lock_;
+    std::atomic<std::thread::id>& caller_;
+};
 
 }  // namespace
 
-Engine::Engine(DeviceChoice choice, unsigned threads)
-    : choice_(choice), threads_(thread_count(threads)) {}
+Engine::Engine(DeviceChoice choice, unsigned threads, Ranks* ranks)
+    : choice_(std::move(choice)), threads_(threads_of_rank(threads, ranks)), ranks_(ranks) {}
 
 Engine::Engine(std::unique_ptr<Device> device, unsigned threads)
     : choice_{DeviceChoice::Kind::cpu}, threads_(thread_count(threads)), cpu_(std::move(device)) {}
+
+Engine::Engine(std::vector<std::unique_ptr<Device>> devices, unsigned threads)
+    : choice_{DeviceChoice::Kind::cpu},
+      threads_(thread_count(threads)),
+      others_(std::move(devices)) {
+    if (others_.empty()) throw InputError("an engine needs a device");
+    cpu_ = std::move(others_.front());
+    others_.erase(others_.begin());
+}
+
+int Engine::card() const {
+    if (!ranks_ || ranks_->local_rank == 0) return choice_.ordinal;
+    if (choice_.all_cards) return static_cast<int>(ranks_->local_rank % gpu::find_cards().size());
+    const std::size_t place = ranks_->local_rank % (choice_.others.size() + 1);
+    return place == 0 ? choice_.ordinal : choice_.others[place - 1];
+}
 
 Device& Engine::cpu() {
     if (!cpu_) cpu_ = make_cpu_device(threads_);
@@ -29,39 +79,85 @@ Device& Engine::cpu() {
 
 Device& Engine::gpu() {
     try {
-        if (!gpu_) gpu_ = make_gpu_device(choice_.ordinal, threads_);
+        if (!gpu_) gpu_ = make_gpu_device(card(), threads_);
     } catch (const MachineError& error) {
         throw MachineError(std::string("no usable GPU: ") + error.what());
     }
     return *gpu_;
 }
 
-double Engine::crossover() const { return threads_ * (gpu_ ? warm_gpu_seconds : cold_gpu_seconds); }
-
-Device& Engine::choose(const Guess& core_seconds, std::string& reason) {
-    if (choice_.kind == DeviceChoice::Kind::cpu) return cpu();
-    if (choice_.kind == DeviceChoice::Kind::gpu) return gpu();
-    try {
-        if (gpu::has_driver() && core_seconds(planner_) < crossover()) {
-            reason = "chose the CPU: this job is too small to repay starting a GPU";
-            return cpu();
+void Engine::start_other_cards() {
+    if (has_started_others_) return;
+    std::vector<int> ordinals = choice_.others;
+    if (choice_.all_cards) {
+        // Another model might round differently.
+        const std::vector<gpu::Card> cards = gpu::find_cards();
+        ordinals.clear();
+        for (int i = 0; i < std::ssize(cards); ++i) {
+            if (i != choice_.ordinal && cards[i].name == cards[choice_.ordinal].name)
+                ordinals.push_back(i);
         }
-        reason = "chose the GPU: this job is large enough to repay starting it";
-        return gpu();
+    }
+    std::vector<std::unique_ptr<Device>> devices(ordinals.size());
+    parallel_for(devices.size(), devices.size(), [&](std::size_t i, unsigned) {
+        devices[i] = make_gpu_device(ordinals[i], threads_);
+    });
+    others_ = std::move(devices);
+    has_started_others_ = true;
+}
+
+double Engine::crossover() const {
+    return threads_ * (ranks_ ? ranks_->size : 1) * (gpu_ ? warm_gpu_seconds : cold_gpu_seconds);
+}
+
+Engine::Chosen Engine::choose(const Guess& core_seconds) {
+    if (choice_.kind == DeviceChoice::Kind::cpu) return {&cpu()};
+    if (choice_.kind == DeviceChoice::Kind::gpu) return {&gpu()};
+    try {
+        const double seconds = gpu::has_driver() ? core_seconds(planner_) : crossover();
+        if (seconds < crossover())
+            return {&cpu(), "chose the CPU: this job is too small to repay starting a GPU", false};
+        const double second_card = has_started_others_ ? warm_gpu_seconds : cold_gpu_seconds;
+        return {&gpu(), "chose the GPU: this job is large enough to repay starting it",
+                seconds > cores_before_second_card * second_card};
     } catch (const MachineError& error) {
-        reason = std::string("fell back to the CPU: ") + error.what();
-        return cpu();
+        return {&cpu(), std::string("fell back to the CPU: ") + error.what(), false};
     }
 }
 
 RunInfo Engine::run(const Guess& core_seconds, const std::function<void(const Workshop&)>& job,
                     const OnProgress& on_progress) {
+    const Heartbeat heartbeat([this, earlier = cancellations_.load()] {
+        if (cancellations_ != earlier) throw Cancelled();
+    });
+    const Turn turn(turn_, caller_);
     const Stopwatch stopwatch;
     const InPhase working(Phase::host);
-    std::string reason;
-    Device& device = choose(core_seconds, reason);
-    job({planner_, device, threads_, on_progress});
-    return {device.kind(), device.description(), reason, stopwatch.seconds()};
+    auto [device, reason, wants_others] = choose(core_seconds);
+
+    std::unique_ptr<Team> team;
+    if (ranks_ && ranks_->size > 1) {
+        team = std::make_unique<RankTeam>(*ranks_);
+        if (std::ranges::count(ranks_->gather(device->kind()), device->kind()) < ranks_->size &&
+            device == gpu_.get()) {
+            device = &cpu();
+            reason = "chose the CPU, as another rank did";
+        }
+    } else if (wants_others && !ranks_) {
+        if (device == gpu_.get()) start_other_cards();
+        if (!others_.empty()) team = std::make_unique<LocalTeam>(others_);
+    }
+    job({planner_, *device, threads_, on_progress, team.get()});
+    const std::string hardware = device->description();
+    return {device->kind(), team ? fmt::format("{} × {}", team->size(), hardware) : hardware,
+            reason, stopwatch.seconds(), ranks_ ? std::optional(ranks_->size) : std::nullopt};
+}
+
+Price Engine::price_one(const Terms& terms, const Market& market, const Settings& settings) {
+    const Trade trade = {"", terms};
+    Outcome outcome = std::move(price({&trade, 1}, market, settings).valuation.trades.front());
+    if (const auto* error = std::get_if<FieldError>(&outcome)) throw FieldError(*error);
+    return std::get<Price>(std::move(outcome));
 }
 
 PricedBook Engine::price(std::span<const Trade> trades, const Market& market,

@@ -1,58 +1,82 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <mutex>
 #include <span>
+#include <thread>
 
 #include "api/cost.hpp"
+#include "api/device_choice.hpp"
+#include "api/ranks.hpp"
 #include "engine/pricer.hpp"
 
 namespace ulam {
-
-struct DeviceChoice {
-    enum class Kind : std::uint8_t { automatic, cpu, gpu };
-    Kind kind = Kind::automatic;
-    int ordinal = 0;
-};
 
 struct PricedBook {
     Valuation valuation;
     RunInfo run;
 };
 
-/// Prices books, and keeps its devices and kernels warm between them. For one thread at a time.
+/// Prices books, and keeps its devices and kernels warm between them. Calls from several threads
+/// take turns, since each uses the whole device.
 class Engine {
 public:
-    /// 0 threads means all that the process may use.
-    explicit Engine(DeviceChoice choice = {}, unsigned threads = 0);
-    /// Prices everything on this device.
+    /// 0 threads means all that the process may use. With `ranks`, which must outlive it, they
+    /// share each job: every one must make the same calls, and gets the whole result.
+    explicit Engine(DeviceChoice choice = {}, unsigned threads = 0, Ranks* ranks = nullptr);
+    /// Prices everything on this device, or shares it among these.
     explicit Engine(std::unique_ptr<Device> device, unsigned threads = 0);
+    explicit Engine(std::vector<std::unique_ptr<Device>> devices, unsigned threads = 0);
 
-    /// A bad trade is refused, and the rest are priced. Throws `InputError` for bad settings, and
-    /// `MachineError` if the device fails or a GPU that was asked for cannot be used.
+    /// A bad trade is refused, and the rest are priced. Throws `InputError` for bad settings,
+    /// `MachineError` if the device fails or a GPU that was asked for cannot be used, `Cancelled`,
+    /// and whatever `on_progress` throws. The engine can be used again after any of them.
     PricedBook price(std::span<const Trade> trades, const Market& market, const Settings& settings,
                      const OnProgress& on_progress = nullptr);
+    /// Of one unit. It throws the `FieldError` that refuses the trade.
+    Price price_one(const Terms& terms, const Market& market, const Settings& settings = {});
 
     /// About how long one core would take over a job. It is asked only under `Kind::automatic`.
     using Guess = std::function<double(Planner&)>;
-    /// Any other job, on the device that suits its size. Throws `MachineError`, as `price` does.
+    /// Any other job, on the device that suits its size. It throws as `price` does.
     RunInfo run(const Guess& core_seconds, const std::function<void(const Workshop&)>& job,
                 const OnProgress& on_progress = nullptr);
 
+    /// From any thread: the calls that are running or waiting throw `Cancelled`. Later ones do not.
+    void cancel() { ++cancellations_; }
+
     [[nodiscard]] const DeviceChoice& choice() const { return choice_; }
     [[nodiscard]] unsigned threads() const { return threads_; }
+    /// The first GPU that it would use. Throws `MachineError`.
+    [[nodiscard]] int card() const;
 
 private:
-    Device& choose(const Guess& core_seconds, std::string& reason);
+    struct Chosen {
+        Device* device;
+        std::string reason = {};
+        bool wants_others = true;
+    };
+
+    Chosen choose(const Guess& core_seconds);
     /// The seconds of one core above which a GPU is quicker.
     [[nodiscard]] double crossover() const;
     Device& cpu();
     Device& gpu();
+    void start_other_cards();
 
     DeviceChoice choice_;
     unsigned threads_;
+    Ranks* ranks_ = nullptr;
     Planner planner_;
     std::unique_ptr<Device> cpu_;
     std::unique_ptr<Device> gpu_;
+    std::vector<std::unique_ptr<Device>> others_;
+    bool has_started_others_ = false;
+
+    std::timed_mutex turn_;
+    std::atomic<std::thread::id> caller_;
+    std::atomic<std::uint64_t> cancellations_ = 0;
 };
 
 }  // namespace ulam

@@ -1,44 +1,90 @@
 #include "api/paths.hpp"
 
-#include <cmath>
-
 #include "engine/exposure/watch.hpp"
 
 namespace ulam {
+namespace {
 
-std::vector<double> sample_paths(const Market& market, double years, std::size_t steps,
-                                 std::size_t paths, const Settings& settings, Engine& engine) {
-    require(years > 0 && steps > 0 && paths > 0, "paths", "need a horizon, steps and a count");
-    std::vector<double> spots;
+constexpr double most_spots = 0x1p31;
+constexpr std::size_t most_path_steps = 100'000;
+
+/// Checked and in years, as a trade on all its underlyings would see it.
+Market resolved_market(const Market& market, double years) {
+    std::vector<std::string> names;
+    names.reserve(market.underlyings.size());
+    for (const Underlying& underlying : market.underlyings) names.push_back(underlying.name);
+    require(!names.empty(), "underlyings", "the market has none");
+    const std::vector<double> weights(names.size(), 1);
+    const Terms terms = names.size() == 1
+                            ? Terms(Forward{names[0], market.underlyings[0].spot, years})
+                            : Basket{names, OptionType::call, 0, years, weights};
+    return MarketIndex(market).resolve({"", terms}).market;
+}
+
+/// `write` runs the simulation, and the result says how its outputs are laid out.
+SimulatedPaths trace_paths(const Market& market, double years, std::size_t steps, std::size_t paths,
+                           const Settings& settings, Engine& engine,
+                           const std::function<Resident(Device&, const Training&)>& write) {
+    check(settings);
+    require_positive(years, "years");
+    require_between(static_cast<double>(steps), 1, most_path_steps, "steps");
+    require(paths > 0, "paths", "must be positive");
+    const Market resolved = resolved_market(market, years);
+    const std::size_t assets = resolved.underlyings.size();
+    const std::size_t each = ((paths - 1) / replicates / 128 + 1) * 128;
+    const double spots = static_cast<double>(each) * replicates * (steps + 1) * assets;
+    require(spots <= most_spots, "paths", "times steps and underlyings must be below 2^31");
+
+    SimulatedPaths result = {.spots = {}, .shape = {assets, paths, steps + 1}};
     const auto simulate = [&](const Workshop& workshop) {
-        auto watched = exposure::watch_spots(market, years, workshop.planner.tables());
+        auto watched = exposure::watch_levels(resolved, years, workshop.planner.tables());
         Recording& recording = watched.recording;
         for (const std::size_t event : watched.events) {
-            for (std::size_t step = 1; step <= steps; ++step)
+            for (std::size_t step = 0; step <= steps; ++step)
                 recording.events[event].times.push_back(years * step / steps);
         }
         const Grid grid = make_grid(recording, settings.steps_per_year);
+        require(std::ssize(grid.times) > std::ptrdiff_t(steps), "steps",
+                "are too short to tell apart");
         Simulation simulation =
             workshop.planner.lay_out(recording, grid, Sampling::philox, settings.precision);
         Parameters parameters = simulation.kernel->prepare.run(recording.inputs, grid.stretches);
         simulation.shared = std::move(parameters.shared);
         simulation.stretches = std::move(parameters.stretches);
 
-        const auto each = static_cast<std::uint32_t>((paths - 1) / replicates / 128 + 1) * 128;
-        const Training trace = {&simulation, each, static_cast<int>(steps) - 1};
-        std::vector<float> returns(trace.outputs());
-        workshop.device.trace({&trace, 1}, settings.seed, std::array{returns.data()});
-        const std::size_t assets = market.underlyings.size();
-        for (std::size_t row = 0; row < assets * paths; ++row) {
-            const std::size_t asset = row / paths;
-            const double today = spots.emplace_back(market.underlyings[asset].spot);
-            for (std::size_t step = 0; step < steps; ++step) {
-                const std::size_t first = (step * assets + asset) * trace.all_paths();
-                spots.push_back(today * std::exp(returns[first + row % paths]));
-            }
-        }
+        const Training trace = {&simulation, static_cast<std::uint32_t>(each),
+                                static_cast<int>(steps)};
+        result.strides = {trace.all_paths(), 1, assets * trace.all_paths()};
+        result.spots = write(workshop.device, trace);
     };
-    engine.run([&](Planner&) { return 1e-8 * static_cast<double>(steps * paths); }, simulate);
+    result.run = engine.run([&](Planner&) { return 1e-8 * spots; }, simulate);
+    return result;
+}
+
+}  // namespace
+
+SimulatedPaths simulate_paths(const Market& market, double years, std::size_t steps,
+                              std::size_t paths, const Settings& settings, Engine& engine) {
+    return trace_paths(market, years, steps, paths, settings, engine,
+                       [&](Device& device, const Training& trace) {
+                           return device.trace_in_place(trace, settings.seed);
+                       });
+}
+
+std::vector<double> sample_paths(const Market& market, double years, std::size_t steps,
+                                 std::size_t paths, const Settings& settings, Engine& engine) {
+    const auto on_host = [&](Device& device, const Training& trace) {
+        return device.Device::trace_in_place(trace, settings.seed);
+    };
+    const auto [made, shape, strides, run] =
+        trace_paths(market, years, steps, paths, settings, engine, on_host);
+    std::vector<double> spots;
+    spots.reserve(shape[0] * shape[1] * shape[2]);
+    for (std::size_t row = 0; row < shape[0] * paths; ++row) {
+        const float* path = made.numbers.get() + row / paths * strides[0] + row % paths;
+        spots.push_back(market.underlyings[row / paths].spot);
+        for (std::size_t time = 1; time <= steps; ++time) spots.push_back(path[time * strides[2]]);
+    }
     return spots;
 }
 

@@ -1,11 +1,26 @@
 #pragma once
 
+#include <array>
+
 #include "api/engine.hpp"
 
+/// Pseudo-random paths of a market's underlyings: each spot today, and after each of `steps` equal
+/// steps. These throw `FieldError`, and what `Engine::price` throws.
 namespace ulam {
 
-/// The spot of each underlying of `market` today and after each of `steps` equal steps, by
-/// underlying, then path, then time. Throws `FieldError`, and what `Engine::price` throws.
+/// In the memory of the device that made them.
+struct SimulatedPaths {
+    Resident spots;
+    /// By underlying, then path, then time. Strides are in numbers.
+    std::array<std::size_t, 3> shape = {};
+    std::array<std::size_t, 3> strides = {};
+    RunInfo run = {};
+};
+
+SimulatedPaths simulate_paths(const Market& market, double years, std::size_t steps,
+                              std::size_t paths, const Settings& settings, Engine& engine);
+
+/// The same on the host, with no gaps between them.
 std::vector<double> sample_paths(const Market& market, double years, std::size_t steps,
                                  std::size_t paths, const Settings& settings, Engine& engine);
 

@@ -25,7 +25,7 @@ std::unique_ptr<risk::Matrices> matrices_for(double operations, const Engine& en
     } else if (choice.kind != Kind::cpu) {
         try {
             if (is_free) reason = "chose the GPU for matrices: they repay starting cuBLAS";
-            return make_gpu_matrices(choice.ordinal);
+            return make_gpu_matrices(engine.card());
         } catch (const MachineError& error) {
             const std::string cause = std::string("no usable GPU: ") + error.what();
             if (!is_free) throw MachineError(cause);

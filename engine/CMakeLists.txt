@@ -15,6 +15,7 @@ add_library(ulam_engine STATIC
   cpu/simd.cpp
   device.cpp
   doubts.cpp
+  effort.cpp
   estimator.cpp
   evaluator.cpp
   exercise/dual.cpp
@@ -27,6 +28,7 @@ add_library(ulam_engine STATIC
   greeks/study.cpp
   greeks/table_theta.cpp
   grid.cpp
+  heartbeat.cpp
   job_list.cpp
   parallel.cpp
   plan.cpp
@@ -57,3 +59,4 @@ add_subdirectory(scenarios)
 add_subdirectory(risk)
 add_subdirectory(exposure)
 add_subdirectory(calibration)
+add_subdirectory(team)

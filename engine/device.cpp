@@ -49,4 +49,10 @@ void Device::trace(std::span<const Training> /*trainings*/, std::uint64_t /*seed
     throw MachineError("this device cannot hand back its paths");
 }
 
+Resident Device::trace_in_place(const Training& training, std::uint64_t seed) {
+    const auto memory = std::make_shared<std::vector<float>>(training.outputs());
+    trace({&training, 1}, seed, std::array{memory->data()});
+    return {{memory, memory->data()}};
+}
+
 }  // namespace ulam

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -70,6 +71,13 @@ struct Training {
     }
 };
 
+/// Numbers that stay where a device wrote them, and may outlive it.
+struct Resident {
+    std::shared_ptr<float> numbers;
+    /// The GPU whose memory they are in. Without it, the host's.
+    std::optional<int> card = {};
+};
+
 /// The numbers of a `basis::Layout`, for each decision.
 using Rule = std::vector<float>;
 
@@ -129,6 +137,9 @@ public:
     /// place in `outputs`. By default it throws `MachineError`.
     virtual void trace(std::span<const Training> trainings, std::uint64_t seed,
                        std::span<float* const> outputs);
+
+    /// As `trace`, but into new memory of the device itself. They are all written on return.
+    virtual Resident trace_in_place(const Training& training, std::uint64_t seed);
 
     /// For jobs of adjoint kernels, which have no `trades`. Memory does not grow with the paths.
     virtual std::vector<AdjointSums> differentiate(std::span<const Job> jobs,

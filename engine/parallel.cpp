@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <mutex>
 #include <thread>
 #include <vector>
+
+#include "engine/heartbeat.hpp"
+#include "models/errors.hpp"
 
 namespace ulam {
 
@@ -22,15 +24,20 @@ unsigned thread_count(unsigned requested) {
 void parallel_for(std::size_t items, unsigned threads,
                   const std::function<void(std::size_t, unsigned)>& work) {
     std::atomic<std::size_t> next = 0;
-    std::mutex mutex;
+    std::atomic<bool> has_failed = false;
     std::exception_ptr failure;
     const auto drain = [&](unsigned worker) {
         try {
-            for (std::size_t item = next++; item < items; item = next++) work(item, worker);
+            const Heartbeat heartbeat([&] {
+                if (has_failed) throw Cancelled();
+            });
+            for (std::size_t item = next++; item < items; item = next++) {
+                Heartbeat::beat();
+                work(item, worker);
+            }
         } catch (...) {
             next = items;
-            const std::lock_guard lock(mutex);
-            if (!failure) failure = std::current_exception();
+            if (!has_failed.exchange(true)) failure = std::current_exception();
         }
     };
     {

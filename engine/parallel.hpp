@@ -9,7 +9,7 @@ namespace ulam {
 unsigned thread_count(unsigned requested);
 
 /// Calls `work(item, worker)` for every item below `items`. Worker 0 is the calling thread. The
-/// first exception stops the rest and is thrown again.
+/// first exception, also a `Heartbeat`'s, stops the rest and is thrown again.
 void parallel_for(std::size_t items, unsigned threads,
                   const std::function<void(std::size_t, unsigned)>& work);
 

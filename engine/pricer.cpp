@@ -9,12 +9,13 @@
 #include <unordered_set>
 #include <utility>
 
-#include "engine/estimator.hpp"
+#include "engine/book_total.hpp"
 #include "engine/exact/exact_price.hpp"
 #include "engine/exercise/dual.hpp"
 #include "engine/greeks/book_greeks.hpp"
 #include "engine/job_list.hpp"
 #include "engine/parallel.hpp"
+#include "engine/team/shared_pricing.hpp"
 #include "engine/variance_reduction.hpp"
 #include "models/market_index.hpp"
 
@@ -73,8 +74,12 @@ private:
 class BookPricer {
 public:
     BookPricer(std::span<const Trade> trades, const Market& market, const Settings& settings,
-               const Workshop& workshop)
-        : trades_(trades), index_(market), settings_(settings), workshop_(workshop) {}
+               const Workshop& workshop, std::span<ShareOfTotals> shares)
+        : trades_(trades),
+          index_(market),
+          settings_(settings),
+          workshop_(workshop),
+          shares_(shares) {}
 
     Valuation run() && {
         result_.trades.resize(trades_.size());
@@ -107,8 +112,7 @@ public:
             spent = std::exchange(entries, std::move(planned));
             first = end;
         }
-        result_.total_error =
-            std::sqrt(std::pow(standard_error_of(totals_), 2) + floored_variance_);
+        total_.finish(result_);
         greeks_.finish(result_);
         return std::move(result_);
     }
@@ -235,8 +239,9 @@ private:
         std::vector<BookGreeks::Item> items;
         for (std::size_t i = 0; i < batch.size(); ++i) {
             auto* price = std::get_if<Price>(&result_.trades[first + i]);
-            if (price && !trades_[first + i].probe)
-                items.push_back({trades_[first + i], batch[i].plan, *price});
+            if (!price || trades_[first + i].probe) continue;
+            items.push_back({trades_[first + i], batch[i].plan, *price,
+                             shares_.empty() ? nullptr : &shares_[first + i].greeks});
         }
         greeks_.add(items);
     }
@@ -274,12 +279,9 @@ private:
                     FieldError("quantity", "is so large that the book's total would overflow");
                 continue;
             }
-            result_.total += quantity * price->value;
-            if (!estimator) continue;
-            const ReplicateMeans means = estimator->means();
-            for (unsigned r = 0; r < replicates; ++r) totals_[r] += quantity * means[r];
-            floored_variance_ += std::pow(quantity * price->std_error, 2) -
-                                 std::pow(quantity * standard_error_of(means), 2);
+            const auto means = estimator ? std::optional(estimator->means()) : std::nullopt;
+            total_.add(trades_[first + i].quantity, *price, means);
+            if (!shares_.empty()) shares_[first + i].means = means;
         }
     }
 
@@ -287,18 +289,24 @@ private:
     MarketIndex index_;
     const Settings& settings_;
     const Workshop& workshop_;
+    std::span<ShareOfTotals> shares_;
     BookGreeks greeks_{index_, settings_, workshop_};
     Valuation result_;
-    ReplicateMeans totals_{};
-    /// What the floors on trades' errors add to the spread of their replicates.
-    double floored_variance_ = 0;
+    BookTotal total_;
 };
 
 }  // namespace
 
 Valuation price_book(std::span<const Trade> trades, const Market& market, const Settings& settings,
                      const Workshop& workshop) {
-    return BookPricer(trades, market, settings, workshop).run();
+    if (workshop.team && trades.size() > 1)
+        return price_in_team(trades, market, settings, workshop);
+    return price_alone(trades, market, settings, workshop, {});
+}
+
+Valuation price_alone(std::span<const Trade> trades, const Market& market, const Settings& settings,
+                      const Workshop& workshop, std::span<ShareOfTotals> shares) {
+    return BookPricer(trades, market, settings, workshop, shares).run();
 }
 
 }  // namespace ulam

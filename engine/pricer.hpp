@@ -9,12 +9,20 @@
 
 namespace ulam {
 
+class Team;
+
 struct Workshop {
     Planner& planner;
     Device& device;
     /// For planning.
     unsigned threads = 1;
     OnProgress on_progress = nullptr;
+    /// Those who share the work, if any do.
+    Team* team = nullptr;
+
+    [[nodiscard]] Workshop reporting_to(OnProgress other) const {
+        return {planner, device, threads, std::move(other), team};
+    }
 };
 
 /// Prices a book in batches of bounded size. A bad trade is refused and the rest are priced.

@@ -73,6 +73,8 @@ struct RunInfo {
     std::string reason;
     /// With the device's start-up and any compilation.
     double seconds = 0;
+    /// Under MPI.
+    std::optional<unsigned> ranks = {};
 };
 
 }  // namespace ulam

@@ -8,6 +8,7 @@
 #include <bit>
 #include <utility>
 
+#include "engine/heartbeat.hpp"
 #include "engine/profile.hpp"
 #include "gpu/nvrtc.hpp"
 #include "gpu/shared_library.hpp"
@@ -145,6 +146,24 @@ std::shared_ptr<std::byte> Context::allocate_shared(std::size_t bytes) {
             [this](std::byte* memory) { release(std::bit_cast<DevicePointer>(memory)); }};
 }
 
+std::shared_ptr<std::byte> Context::allocate_lasting(std::size_t bytes) const {
+    CUcontext retained = nullptr;
+    ULAM_CALL(cuDevicePrimaryCtxRetain, &retained, device_);
+    const std::shared_ptr<CUctx_st> context(retained, [device = device_](CUcontext) {
+        ULAM_DRIVER(cuDevicePrimaryCtxRelease)(device);
+    });
+    CUdeviceptr address = 0;
+    ULAM_CALL(cuMemAlloc, &address, bytes);
+    return {std::bit_cast<std::byte*>(address), [context](std::byte* memory) {
+                if (ULAM_DRIVER(cuCtxPushCurrent)(context.get()) != CUDA_SUCCESS) return;
+                // Another library's kernels may still be reading it.
+                ULAM_DRIVER(cuCtxSynchronize)();
+                ULAM_DRIVER(cuMemFree)(std::bit_cast<CUdeviceptr>(memory));
+                CUcontext popped = nullptr;
+                ULAM_DRIVER(cuCtxPopCurrent)(&popped);
+            }};
+}
+
 std::shared_ptr<std::byte> Context::allocate_pinned(std::size_t bytes) {
     make_current();
     void* memory = nullptr;
@@ -177,6 +196,7 @@ void Context::download(void* to, const Buffer& buffer, std::size_t bytes,
     wait_if_timed();
     const InPhase copying(Phase::transfer);
     ULAM_CALL(cuMemcpyDtoH, to, buffer.address + offset, bytes);
+    Heartbeat::beat();
 }
 
 void Context::wait() const {

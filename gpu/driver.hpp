@@ -51,6 +51,8 @@ public:
     /// The same, and memory of the host that is never paged out. Neither may outlive this.
     std::shared_ptr<std::byte> allocate_shared(std::size_t bytes);
     std::shared_ptr<std::byte> allocate_pinned(std::size_t bytes);
+    /// It may outlive this, and be freed on any thread.
+    [[nodiscard]] std::shared_ptr<std::byte> allocate_lasting(std::size_t bytes) const;
     void reserve(Buffer& buffer, std::size_t bytes);
     void upload(Buffer& buffer, const void* from, std::size_t bytes);
     /// Reserves it too.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "engine/parallel.hpp"
@@ -29,7 +30,8 @@ static_assert(sizeof(Tally) == (replicates + 2) * sizeof(double));
 class GpuDevice final : public Device {
 public:
     GpuDevice(int ordinal, unsigned threads, const std::filesystem::path& cache)
-        : card_(usable_card(ordinal)),
+        : ordinal_(ordinal),
+          card_(usable_card(ordinal)),
           compiler_(card_.architecture),
           cache_(cache),
           threads_(thread_count(threads)),
@@ -88,7 +90,7 @@ public:
         return train_in_waves(trainings, seed, [&](const TrainingWave& training, float* rules) {
             context_.reserve(workspace_, training.workspace_bytes);
             context_.upload(workspace_, rules, training.rule_bytes);
-            simulate(training.wave);
+            simulate(training.wave, workspace_.address);
             for (const TrainingWave::Fit& fit : training.fits) {
                 context_.launch(by_regressors_.at(fit.regressors)->function, fit.blocks,
                                 fit_threads, {&fit.arguments, &data_.address, &workspace_.address});
@@ -99,22 +101,21 @@ public:
 
     void trace(std::span<const Training> trainings, std::uint64_t seed,
                std::span<float* const> outputs) override {
-        context_.make_current();
-        WaveBuilder builder;
         std::vector<std::size_t> offsets = {0};
-        for (const Training& training : trainings) {
-            request(training.simulation->kernel);
-            const Job job = {training.simulation, {Purpose::training, 0, training.paths}, {}};
-            JobRecord record = cut(job);
-            record.outputs = offsets.back();
-            builder.add(job, record, {});
-            offsets.push_back(offsets.back() + sizeof(float) * training.outputs());
-        }
-        load_requested();
+        const Wave wave = wave_of_traces(trainings, seed, offsets);
         context_.reserve(workspace_, offsets.back());
-        simulate(std::move(builder).finish(seed));
+        simulate(wave, workspace_.address);
         for (std::size_t i = 0; i < trainings.size(); ++i)
             context_.download(outputs[i], workspace_, offsets[i + 1] - offsets[i], offsets[i]);
+    }
+
+    Resident trace_in_place(const Training& training, std::uint64_t seed) override {
+        std::vector<std::size_t> offsets = {0};
+        const Wave wave = wave_of_traces({&training, 1}, seed, offsets);
+        const std::shared_ptr<std::byte> memory = context_.allocate_lasting(offsets.back());
+        simulate(wave, std::bit_cast<DevicePointer>(memory.get()));
+        context_.wait();
+        return {{memory, reinterpret_cast<float*>(memory.get())}, ordinal_};
     }
 
     std::vector<AdjointSums> differentiate(std::span<const Job> jobs, std::uint64_t seed) override {
@@ -188,24 +189,42 @@ private:
         }
     }
 
-    void simulate(const Wave& wave) {
+    /// Adds to `offsets` where each one's outputs end.
+    Wave wave_of_traces(std::span<const Training> trainings, std::uint64_t seed,
+                        std::vector<std::size_t>& offsets) {
+        context_.make_current();
+        WaveBuilder builder;
+        for (const Training& training : trainings) {
+            request(training.simulation->kernel);
+            const Job job = {training.simulation, {Purpose::training, 0, training.paths}, {}};
+            JobRecord record = cut(job);
+            record.outputs = offsets.back();
+            builder.add(job, record, {});
+            offsets.push_back(offsets.back() + sizeof(float) * training.outputs());
+        }
+        load_requested();
+        return std::move(builder).finish(seed);
+    }
+
+    void simulate(const Wave& wave, DevicePointer outputs) {
         context_.upload(data_, wave.data.data(), wave.data.size());
         context_.reserve(partials_, wave.partials * sizeof(Partial));
         for (const Wave::KernelLaunch& launch : wave.launches) {
-            context_.launch(by_kernel_.at(launch.kernel)->function, launch.blocks, block_threads,
-                            {&launch.arguments, &data_.address, &sobol_.address, &partials_.address,
-                             &workspace_.address});
+            context_.launch(
+                by_kernel_.at(launch.kernel)->function, launch.blocks, block_threads,
+                {&launch.arguments, &data_.address, &sobol_.address, &partials_.address, &outputs});
         }
     }
 
     void start_wave(const Wave& wave) {
         context_.reserve(tallies_, wave.trades * sizeof(Tally));
-        simulate(wave);
+        simulate(wave, workspace_.address);
         const DevicePointer trades = data_.address + wave.trade_records;
         context_.launch(tally_->function, static_cast<unsigned>(wave.trades), tally_threads,
                         {&trades, &partials_.address, &tallies_.address});
     }
 
+    int ordinal_;
     Card card_;
     Compiler compiler_;
     KernelCache cache_;

@@ -178,6 +178,11 @@ struct Trades {
 };
 
 Trades read_trades(const BookSource& source) {
+    if (source.add_rows) {
+        BookBuilder builder(source.book, source.habits);
+        source.add_rows(builder);
+        return {std::move(builder).finish()};
+    }
     std::vector<std::string> warnings;
     const TextFile file = chosen_sheet(source, warnings);
     BookBuilder builder(file.name, source.habits);
@@ -203,14 +208,35 @@ Refusal Book::refusal(std::size_t index, const FieldError& error) const {
     return {trades[index].id, rows[index], std::move(message)};
 }
 
+void BookSource::set_date(const std::string& text) {
+    if (const auto when = parse_date_time(text)) {
+        date = when->date;
+        time_of_day = when->time;
+        return;
+    }
+    date = parse_date(text);
+    if (date) return;
+    throw InputError(
+        fmt::format("--date: '{}' is not a date: write YYYY-MM-DD or YYYY-MM-DDTHH:MM", text));
+}
+
+void BookSource::set_in_percent(std::vector<std::string> fields) {
+    for (const std::string& field : fields) {
+        if (field != "vol" && field != "rate" && field != "dividend_yield")
+            throw InputError(
+                fmt::format("--percent: '{}' is not one of vol, rate, dividend_yield", field));
+    }
+    habits.in_percent = std::move(fields);
+}
+
 Book read_book(const BookSource& source) {
     if ((source.book == "-") + (source.market == "-") + (source.fixings == "-") > 1) {
         throw InputError("only one of the book, the market and the fixings can be standard input");
     }
     auto [book, own_market, is_ore] = read_trades(source);
     MarketReading reading{.market = {.date = source.date, .dates = {.now = source.time_of_day}}};
-    if (source.market) {
-        const TextFile file = read_text(*source.market);
+    if (source.market || source.market_text) {
+        const TextFile file = source.market ? read_text(*source.market) : *source.market_text;
         reading = read_market(parse_json(file), file.name, source);
     } else if (own_market) {
         reading = read_market(*own_market, book.file, source);

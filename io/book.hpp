@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -8,6 +9,7 @@
 
 #include "io/habits.hpp"
 #include "io/rates_reader.hpp"
+#include "io/text.hpp"
 #include "models/market.hpp"
 #include "models/trade.hpp"
 
@@ -46,6 +48,8 @@ struct Book {
     [[nodiscard]] Refusal refusal(std::size_t index, const FieldError& error) const;
 };
 
+class BookBuilder;
+
 struct BookSource {
     /// CSV, a workbook, JSON or ORE's XML, told apart by content. "-" is standard input.
     std::string book;
@@ -63,6 +67,14 @@ struct BookSource {
     std::optional<std::string> rates = {};
     std::optional<RateKind> rate_kind = {};
     Habits habits = {};
+
+    /// For what is in memory: these take the place of the files, and `book` is then just a name.
+    std::function<void(BookBuilder&)> add_rows = nullptr;
+    std::optional<TextFile> market_text = {};
+
+    /// From the text of an option. These throw `InputError`.
+    void set_date(const std::string& text);
+    void set_in_percent(std::vector<std::string> fields);
 };
 
 /// Throws `InputError` when a whole file is wrong.

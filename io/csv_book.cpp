@@ -9,6 +9,11 @@
 namespace ulam::io {
 namespace {
 
+class WrongHeader : public InputError {
+public:
+    using InputError::InputError;
+};
+
 /// Without the blank ones at the end.
 std::span<const Node> filled_part(std::span<const Node> cells) {
     while (!cells.empty() && cells.back().is_blank()) cells = cells.first(cells.size() - 1);
@@ -30,28 +35,11 @@ std::vector<Column> read_header(const TextFile& file, const CsvReader& header,
     if (names[0].starts_with('#') && is_trade_field(trim(names[0].substr(1)))) {
         names[0] = trim(names[0].substr(1));
     }
-    std::vector<Column> columns = classify_columns(names);
-    const auto wrong = [&](std::string_view cause) {
-        return InputError(located(file.name, header.line(), cause));
-    };
-    if (!position_of(columns, "type")) {
-        const auto name = position_of(columns, "underlying");
-        if (!name || !position_of(columns, "quantity"))
-            throw wrong("the header has no 'type' column");
-        columns[*name].names_holdings = true;
+    try {
+        return columns_of_table(names, builder);
+    } catch (const WrongHeader& error) {
+        throw InputError(located(file.name, header.line(), error.what()));
     }
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-        Column& column = columns[i];
-        if (column.role == Column::Role::duplicate) {
-            throw wrong(fmt::format("the column {} appears twice", in_quotes(column.name)));
-        }
-        if (column.name.empty()) {
-            column.name = fmt::format("column {}", i + 1);
-        } else if (column.role == Column::Role::extra) {
-            builder.carry(column);
-        }
-    }
-    return columns;
 }
 
 /// Those whose numbers tell the decimal mark. An id like 1.5 tells nothing.
@@ -75,6 +63,29 @@ bool is_decoration(std::span<const Node> filled, std::span<const Node> header) {
 }
 
 }  // namespace
+
+std::vector<Column> columns_of_table(std::span<const std::string_view> names,
+                                     BookBuilder& builder) {
+    std::vector<Column> columns = classify_columns(names);
+    if (!position_of(columns, "type")) {
+        const auto name = position_of(columns, "underlying");
+        if (!name || !position_of(columns, "quantity"))
+            throw WrongHeader("the header has no 'type' column");
+        columns[*name].names_holdings = true;
+    }
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+        Column& column = columns[i];
+        if (column.role == Column::Role::duplicate) {
+            throw WrongHeader(fmt::format("the column {} appears twice", in_quotes(column.name)));
+        }
+        if (column.name.empty()) {
+            column.name = fmt::format("column {}", i + 1);
+        } else if (column.role == Column::Role::extra) {
+            builder.carry(column);
+        }
+    }
+    return columns;
+}
 
 void read_csv_book(const TextFile& file, BookBuilder& builder) {
     const auto header = find_header(file.text, is_trade_field);

@@ -12,28 +12,6 @@
 namespace ulam::io {
 namespace {
 
-/// Trades with the same keys share their columns, which are slow to classify.
-class ColumnsByKeys {
-public:
-    std::span<Column> of(const Node& trade) {
-        signature_.clear();
-        // UTF-8 never holds this byte.
-        for (const Node& item : trade.items) signature_.append(item.key).push_back('\xFF');
-        if (const auto found = known_.find(signature_); found != known_.end()) return found->second;
-
-        constexpr std::size_t most_kept = 4096;
-        if (known_.size() == most_kept) known_.clear();
-        std::vector<std::string_view> keys;
-        keys.reserve(trade.items.size());
-        for (const Node& item : trade.items) keys.emplace_back(item.key);
-        return known_[signature_] = classify_columns(keys);
-    }
-
-private:
-    std::string signature_;
-    std::unordered_map<std::string, std::vector<Column>> known_;
-};
-
 bool is_list_of_trades(std::span<const Node> parents) {
     return parents.size() == 1 || (parents.size() == 2 && same_word(parents[1].key, "trades"));
 }
@@ -64,6 +42,12 @@ void check_keys(const TextFile& file, const Node& book, BookBuilder& builder) {
 
 }  // namespace
 
+void add_json_trade(const Node& item, ColumnsByKeys& columns, BookBuilder& builder) {
+    if (item.kind != Node::Kind::object)
+        return builder.refuse(item.line, {}, "trade: must be an object");
+    builder.add(item.line, columns.of(item), item.items, {});
+}
+
 std::optional<Node> read_json_book(const TextFile& file, BookBuilder& builder) {
     const std::size_t objects = std::count(file.text.begin(), file.text.end(), '{');
     constexpr std::size_t shortest_trade = 32;
@@ -72,11 +56,7 @@ std::optional<Node> read_json_book(const TextFile& file, BookBuilder& builder) {
     ColumnsByKeys columns;
     Node book = parse_json(file, [&](std::span<const Node> parents, const Node& item) {
         if (!is_list_of_trades(parents)) return false;
-        if (item.kind == Node::Kind::object) {
-            builder.add(item.line, columns.of(item), item.items, {});
-        } else {
-            builder.refuse(item.line, {}, "trade: must be an object");
-        }
+        add_json_trade(item, columns, builder);
         return true;
     });
     if (book.kind == Node::Kind::list) return std::nullopt;

@@ -7,13 +7,17 @@
 
 namespace ulam {
 
+/// The base of those below.
+class Error : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
 /// A field of a trade or a market is wrong. Only the trades that depend on it are refused.
-class FieldError : public std::runtime_error {
+class FieldError : public Error {
 public:
     FieldError(std::string_view field, std::string_view cause)
-        : std::runtime_error(std::string(field) + ": " + std::string(cause)),
-          field_(field),
-          cause_(cause) {}
+        : Error(std::string(field) + ": " + std::string(cause)), field_(field), cause_(cause) {}
 
     [[nodiscard]] const std::string& field() const { return field_; }
     [[nodiscard]] const std::string& cause() const { return cause_; }
@@ -24,15 +28,21 @@ private:
 };
 
 /// The call or a whole file is wrong.
-class InputError : public std::runtime_error {
+class InputError : public Error {
 public:
-    using std::runtime_error::runtime_error;
+    using Error::Error;
 };
 
 /// The device or the machine failed.
-class MachineError : public std::runtime_error {
+class MachineError : public Error {
 public:
-    using std::runtime_error::runtime_error;
+    using Error::Error;
+};
+
+/// The caller asked for the work to stop.
+class Cancelled : public Error {
+public:
+    Cancelled() : Error("cancelled") {}
 };
 
 /// Write `holds` so that a NaN makes it false.

@@ -1,5 +1,12 @@
 find_package(Boost 1.74 REQUIRED COMPONENTS unit_test_framework)
 
+# The time of a test is in the libraries, and that of compiling it mostly in the optimiser.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 then finds faults that are not there, in std::variant, std::string and Boost.
+  add_compile_options(-Wno-maybe-uninitialized)
+endif()
+
 add_library(ulam_test_main OBJECT main.cpp)
 target_compile_definitions(ulam_test_main PUBLIC BOOST_TEST_DYN_LINK)
 target_link_libraries(ulam_test_main PUBLIC ulam_options Boost::unit_test_framework)
@@ -16,10 +23,6 @@ if(CMAKE_UNITY_BUILD)
   add_compile_options(-fPIC)
   target_precompile_headers(ulam_test_support PRIVATE
     <boost/test/unit_test.hpp> <models/market.hpp> <models/trade.hpp>)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-    # Behind a precompiled header, GCC 12 finds faults that are not there in std::string and Boost.
-    add_compile_options(-Wno-maybe-uninitialized)
-  endif()
 endif()
 
 # One executable and one CTest test. Exit status 77 means that it could not run here.
@@ -39,6 +42,7 @@ function(ulam_test name)
   endif()
 endfunction()
 
-foreach(folder models dates script engine gpu cpu_ref io api scenarios risk exposure calibration page tools)
+foreach(folder models dates script engine gpu cpu_ref io api scenarios risk exposure calibration page
+    tools library python)
   add_subdirectory(${folder})
 endforeach()

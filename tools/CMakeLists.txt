@@ -28,6 +28,7 @@ add_executable(ulam
   cli/exposure.cpp
   cli/history_option.cpp
   cli/main.cpp
+  cli/on_ranks.cpp
   cli/options.cpp
   cli/pnl.cpp
   cli/price.cpp
@@ -46,5 +47,7 @@ add_executable(ulam
   demo/pricing.cpp
   demo/transfer.cpp)
 target_link_libraries(ulam PRIVATE ulam_api ulam_output CLI11::CLI11 hwy::hwy)
+# Where the library for MPI is.
+set_target_properties(ulam PROPERTIES BUILD_RPATH $ORIGIN)
 # Highway includes it again for each vector width.
 set_source_files_properties(demo/mandelbrot_simd.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

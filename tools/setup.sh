@@ -4,6 +4,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/${ULAM_BUILD:-build}
+venv=$build/venv
 
 # Installs those of the named Debian packages that are missing.
 install_packages() {
@@ -25,14 +26,26 @@ install_packages() {
 
 # The CUDA toolkit is used if CMake finds one, and is never installed.
 configure() {
-    install_packages g++ cmake ninja-build libboost-dev libboost-test-dev libcli11-dev \
-        libcminpack-dev libeigen3-dev libfmt-dev libhwy-dev libopenblas0-pthread libpugixml-dev \
-        libquantlib0-dev libstb-dev libzip-dev rapidjson-dev
+    install_packages g++ cmake ninja-build libboost-dev libboost-test-dev libcereal-dev \
+        libcli11-dev libcminpack-dev libeigen3-dev libfmt-dev libhwy-dev libopenblas0-pthread \
+        libpugixml-dev libquantlib0-dev libstb-dev libzip-dev rapidjson-dev
     if [[ ! -f $build/CMakeCache.txt ]]; then
         cmake -S "$root" -B "$build" -G Ninja "$@" </dev/null >&2
     elif (($#)) || [[ ! -f $build/build.ninja && ! -f $build/Makefile ]]; then
         cmake -S "$root" -B "$build" "$@" </dev/null >&2
     fi
+}
+
+# The same, with MPI and the Python module. What pip installs goes into the build folder.
+configure_for_tests() {
+    install_packages libopenmpi-dev openmpi-bin python3-dev python3-venv
+    local wanted=$root/tests/python/requirements.txt
+    if ! cmp -s "$wanted" "$venv/requirements.txt"; then
+        python3 -m venv "$venv"
+        "$venv/bin/pip" install --quiet --no-compile --requirement "$wanted" </dev/null >&2
+        cp "$wanted" "$venv/requirements.txt"
+    fi
+    configure -DULAM_PYTHON=ON "-DPython_EXECUTABLE=$venv/bin/python" "$@"
 }
 
 build_target() {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <memory>
 
+#include "engine/heartbeat.hpp"
 #include "engine/random/bridge.hpp"
 #include "engine/random/sobol.hpp"
 
@@ -102,6 +103,7 @@ void Interpreter<Real>::run(unsigned replicate, PathRange paths, std::span<Block
 
 template <class Real>
 void Interpreter<Real>::simulate_block(std::uint32_t first, std::uint32_t left) {
+    if (first / block_paths % 64 == 63) Heartbeat::beat();
     first_path_ = first;
     lists_[0].count = count_ = static_cast<int>(std::min<std::uint32_t>(block_paths, left));
     if (points_ > 0) place_skeleton();

@@ -9,6 +9,7 @@
 #include "engine/exposure/regressed.hpp"
 #include "engine/exposure/spots.hpp"
 #include "engine/parallel.hpp"
+#include "engine/team/shared_exposure.hpp"
 #include "models/hash.hpp"
 
 namespace ulam::exposure {
@@ -277,6 +278,8 @@ std::uint64_t paths_of(const Settings& settings) {
 
 Exposure measure(std::span<const Trade> trades, const Market& market, const Request& request,
                  const Settings& settings, const Workshop& workshop) {
+    if (workshop.team && request.sets.size() > 1)
+        return measure_in_team(trades, market, request, settings, workshop);
     return SetMeter(trades, market, request, settings, workshop).run();
 }
 

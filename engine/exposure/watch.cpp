@@ -168,6 +168,20 @@ void close_with_outputs(Watched& watched, Recorder& recorder, std::span<const Va
     watched.recording.program = std::move(recorder.program);
 }
 
+Watched watch_assets(const Market& market, double horizon, ir::TableCache& tables,
+                     const std::function<Value(const Asset&)>& observe) {
+    Payoff payoff(market, {.tables = &tables});
+    std::vector<Value> observed(payoff.assets().size());
+    for (std::size_t i = 0; i < observed.size(); ++i) observed[i] = observe(payoff.assets()[i]);
+    set_aside(payoff, observed);
+    payoff.at(horizon, [] {});
+    Watched watched{std::move(payoff).finish()};
+    Recorder recorder;
+    const std::vector<Value> outputs = reopen(watched.recording, recorder);
+    close_with_outputs(watched, recorder, outputs);
+    return watched;
+}
+
 }  // namespace
 
 Watched watch_trade(const Position& position, std::optional<double> exercises_per_year,
@@ -219,17 +233,12 @@ Watched watch_trade(const Position& position, std::optional<double> exercises_pe
 }
 
 Watched watch_spots(const Market& market, double horizon, ir::TableCache& tables) {
-    Payoff payoff(market, {.tables = &tables});
-    std::vector<Value> log_returns(payoff.assets().size());
-    for (std::size_t i = 0; i < log_returns.size(); ++i)
-        log_returns[i] = payoff.assets()[i].log_return();
-    set_aside(payoff, log_returns);
-    payoff.at(horizon, [] {});
-    Watched watched{std::move(payoff).finish()};
-    Recorder recorder;
-    const std::vector<Value> outputs = reopen(watched.recording, recorder);
-    close_with_outputs(watched, recorder, outputs);
-    return watched;
+    return watch_assets(market, horizon, tables,
+                        [](const Asset& asset) { return asset.log_return(); });
+}
+
+Watched watch_levels(const Market& market, double horizon, ir::TableCache& tables) {
+    return watch_assets(market, horizon, tables, [](const Asset& asset) { return asset.spot(); });
 }
 
 }  // namespace ulam::exposure

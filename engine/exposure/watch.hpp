@@ -28,5 +28,7 @@ Watched watch_trade(const Position& position, std::optional<double> exercises_pe
 
 /// Writes the log return of each of the market's underlyings, and nothing else.
 Watched watch_spots(const Market& market, double horizon, ir::TableCache& tables);
+/// The same, but the spots themselves.
+Watched watch_levels(const Market& market, double horizon, ir::TableCache& tables);
 
 }  // namespace ulam::exposure

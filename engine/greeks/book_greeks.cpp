@@ -141,7 +141,8 @@ void BookGreeks::report(const Item& item, std::span<const Study::Estimate> estim
         greeks.list.push_back(
             {estimate.key, mean_of(estimate.means) + 0.0, error, estimate.to_desk});
         sums[estimate.key.name].add(estimate, 1, 1);
-        nets_[estimate.key].add(estimate, item.trade.quantity, item.price.fx);
+        net(estimate, item.trade.quantity, item.price.fx);
+        if (item.netted) item.netted->push_back(estimate);
     }
     for (const auto& [name, sum] : sums) {
         const NetSensitivity total = sum.result({name});

@@ -14,6 +14,8 @@ public:
         const Trade& trade;
         const Plan& plan;
         Price& price;
+        /// If set, it gets what is netted.
+        std::vector<Study::Estimate>* netted = nullptr;
     };
 
     BookGreeks(const MarketIndex& index, const Settings& settings, const Workshop& workshop)
@@ -23,6 +25,10 @@ public:
     void add(std::span<const Item> items);
     /// Tells the device of the adjoint kernels that these will need. Their plans need no rules yet.
     void announce(std::span<const std::pair<const Trade*, const Plan*>> trades);
+    /// Nets what another has worked out.
+    void net(const Study::Estimate& estimate, double quantity, double fx) {
+        nets_[estimate.key].add(estimate, quantity, fx);
+    }
     void finish(Valuation& valuation) const;
 
 private:

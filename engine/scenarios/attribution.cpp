@@ -211,11 +211,10 @@ Attribution attribute_pnl(std::span<const Trade> trades, const Market& from, con
     const double years = years_between(from, to, days);
     Settings today = settings;
     today.exact = true;
-    Attribution result = {
-        price_book(trades, from, today, {workshop.planner, workshop.device, workshop.threads}),
-        std::vector<PnlParts>(trades.size()),
-        {},
-        365 * years};
+    Attribution result = {price_book(trades, from, today, workshop.reporting_to(nullptr)),
+                          std::vector<PnlParts>(trades.size()),
+                          {},
+                          365 * years};
     const MarketIndex from_index(from);
     const MarketIndex to_index(to);
     PnlSums total;

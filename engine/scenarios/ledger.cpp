@@ -18,38 +18,22 @@ double Ledger::units(std::size_t trade) const {
     return trades_[trade].quantity * std::get<Price>(result_.base.trades[trade]).fx;
 }
 
-void Ledger::note(std::size_t scenario, const ReplicateMeans& gains) {
-    if (noted_.empty()) {
-        noted_.resize(result_.pnl.size());
-        noted_deviations_.resize(noted_.size());
-        deviations_.resize(noted_.size());
-    }
-    const double mean = noted_[scenario] = mean_of(gains);
-    for (unsigned r = 0; r < replicates; ++r)
-        noted_deviations_[scenario][r] = static_cast<float>(gains[r] - mean);
-}
-
-void Ledger::enter_noted(std::size_t trade) {
-    if (!enter(trade, noted_)) return;
-    const auto scale = static_cast<float>(units(trade));
-    for (std::size_t i = 0; i < noted_.size(); ++i) {
-        for (unsigned r = 0; r < replicates; ++r)
-            deviations_[i][r] += scale * noted_deviations_[i][r];
-    }
-}
-
-bool Ledger::enter(std::size_t trade, std::span<double> gains) {
-    if (is_refused(trade)) return false;
+void Ledger::enter(std::size_t trade, std::span<double> gains,
+                   std::span<const Deviations> deviations) {
+    if (is_refused(trade)) return;
     const double scale = units(trade);
     for (std::size_t i = 0; i < gains.size(); ++i) {
         gains[i] = scale * gains[i] + 0.0;
         if (std::abs(gains[i]) < 1e30) continue;
-        refuse(trade, i, FieldError("price", "overflows, or its method does not converge"));
-        return false;
+        return refuse(trade, i, FieldError("price", "overflows, or its method does not converge"));
     }
     for (std::size_t i = 0; i < gains.size(); ++i) result_.pnl[i] += gains[i];
     if (on_trade_) on_trade_(trade, gains);
-    return true;
+    if (deviations_.empty()) deviations_.resize(deviations.size());
+    for (std::size_t i = 0; i < deviations.size(); ++i) {
+        for (unsigned r = 0; r < replicates; ++r)
+            deviations_[i][r] += static_cast<float>(scale) * deviations[i][r];
+    }
 }
 
 void Ledger::refuse(std::size_t trade, std::size_t scenario, const FieldError& error) {

@@ -5,37 +5,47 @@
 
 namespace ulam {
 
+/// Takes each trade's gains in all the scenarios.
+class GainsTaker {
+public:
+    /// Of each replicate from the mean. They are noise, so floats do.
+    using Deviations = std::array<float, replicates>;
+
+    GainsTaker() = default;
+    GainsTaker(const GainsTaker&) = delete;
+    GainsTaker& operator=(const GainsTaker&) = delete;
+    virtual ~GainsTaker() = default;
+
+    /// Of one unit, and free to be changed. Exact ones have no `deviations`.
+    virtual void enter(std::size_t trade, std::span<double> gains,
+                       std::span<const Deviations> deviations) = 0;
+    /// The first refusal of a trade stands, and whatever is entered for it later is ignored.
+    virtual void refuse(std::size_t trade, std::size_t scenario, const FieldError& error) = 0;
+};
+
 /// Adds up the book's P&L. A trade enters whole or not at all, so that a refusal leaves no trace.
-class Ledger {
+class Ledger final : public GainsTaker {
 public:
     /// The arguments must outlive it.
     Ledger(std::span<const Trade> trades, std::size_t scenarios, Revaluation& result,
            const OnTradePnl& on_trade);
 
-    /// One scenario of the trade that is next to be entered: one unit's gain in each replicate.
-    void note(std::size_t scenario, const ReplicateMeans& gains);
-    void enter_noted(std::size_t trade);
-    /// It scales `gains`, which are one unit's. Returns whether they were all numbers.
-    bool enter(std::size_t trade, std::span<double> gains);
-    void refuse(std::size_t trade, std::size_t scenario, const FieldError& error);
-    [[nodiscard]] bool is_refused(std::size_t trade) const {
-        return std::holds_alternative<FieldError>(result_.base.trades[trade]);
-    }
+    void enter(std::size_t trade, std::span<double> gains,
+               std::span<const Deviations> deviations) override;
+    void refuse(std::size_t trade, std::size_t scenario, const FieldError& error) override;
 
     /// Sets the errors.
     void finish();
 
 private:
-    /// Of each replicate from the mean. They are noise, so floats do.
-    using Deviations = std::array<float, replicates>;
-
+    [[nodiscard]] bool is_refused(std::size_t trade) const {
+        return std::holds_alternative<FieldError>(result_.base.trades[trade]);
+    }
     [[nodiscard]] double units(std::size_t trade) const;
 
     std::span<const Trade> trades_;
     Revaluation& result_;
     const OnTradePnl& on_trade_;
-    std::vector<double> noted_;
-    std::vector<Deviations> noted_deviations_;
     std::vector<Deviations> deviations_;
 };
 

@@ -5,7 +5,7 @@
 #include "engine/exact/exact_price.hpp"
 #include "engine/parallel.hpp"
 #include "engine/scenarios/shocked_plain.hpp"
-#include "engine/scenarios/simulated.hpp"
+#include "engine/team/shared_scenarios.hpp"
 
 namespace ulam {
 namespace {
@@ -38,7 +38,7 @@ void value_exactly(const RevaluationJob& job, std::span<const std::size_t> place
         });
         for (std::size_t row = 0; row < trades; ++row)
             job.ledger.enter(places[first + row],
-                             std::span(gains).subspan(row * scenarios, scenarios));
+                             std::span(gains).subspan(row * scenarios, scenarios), {});
         on_progress(static_cast<double>(first + trades) / static_cast<double>(places.size()));
     }
 }
@@ -57,9 +57,7 @@ Revaluation revalue(std::span<const Trade> trades, const Market& market,
     Settings today = settings;
     today.exact = true;
     Revaluation result;
-    result.base =
-        price_book(trades, market, today,
-                   {workshop.planner, workshop.device, workshop.threads, progress(0, 0.1)});
+    result.base = price_book(trades, market, today, workshop.reporting_to(progress(0, 0.1)));
     Ledger ledger(trades, scenarios.size(), result, on_trade);
     const MarketIndex index(market);
     std::vector<std::size_t> exact;
@@ -69,7 +67,7 @@ Revaluation revalue(std::span<const Trade> trades, const Market& market,
         if (!price) continue;
         if (trades[i].probe) throw InputError("a trade with a probe has no P&L");
         if (scenarios.size() == 0) {
-            ledger.enter(i, {});
+            ledger.enter(i, {}, {});
             continue;
         }
         const bool is_exact = !price->exact_method.empty() ||
@@ -78,10 +76,11 @@ Revaluation revalue(std::span<const Trade> trades, const Market& market,
     }
     if (scenarios.size() == 0) return result;
     const FactorIndex factors(scenarios);
-    const RevaluationJob job = {trades, index, scenarios, factors, today, workshop, result, ledger};
+    const RevaluationJob job = {trades,   index,       scenarios,         factors, today,
+                                workshop, result.base, result.path_steps, ledger};
     const double split = simulated.empty() ? 1 : 0.15;
-    value_exactly(job, exact, progress(0.1, split));
-    simulate_scenarios(job, simulated, progress(split, 1));
+    share_scenarios(value_exactly, job, exact, progress(0.1, split));
+    share_scenarios(simulate_scenarios, job, simulated, progress(split, 1));
     ledger.finish();
     return result;
 }

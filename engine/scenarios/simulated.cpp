@@ -42,14 +42,15 @@ public:
           places_(places),
           by_days_(job.scenarios.size()),
           trial_bytes_(places.size(), sizeof(Trial)),
-          paths_(job.trades.size()) {
+          paths_(job.trades.size()),
+          gains_(job.scenarios.size()),
+          deviations_(job.scenarios.size()) {
         std::iota(by_days_.begin(), by_days_.end(), 0);
         std::stable_sort(by_days_.begin(), by_days_.end(),
                          [&](std::size_t a, std::size_t b) { return days(a) < days(b); });
         parallel_for(places.size(), job.workshop.threads, [&](std::size_t i, unsigned) {
             const std::size_t trade = places[i];
-            paths_[trade] =
-                scenario_paths(std::get<Price>(job.result.base.trades[trade]), job.settings);
+            paths_[trade] = scenario_paths(std::get<Price>(job.base.trades[trade]), job.settings);
             trial_bytes_[i] = StagedTrade(job.index.resolve(job.trades[trade]), job.settings,
                                           job.workshop.planner)
                                   .trial_bytes();
@@ -65,8 +66,8 @@ public:
             auto next =
                 std::async(job_.workshop.threads > 1 ? std::launch::async : std::launch::deferred,
                            [&] { fill(batches[1 - turn]); });
-            enter(batch, batch.trials.run(job_.workshop.device, job_.settings.seed,
-                                          job_.result.path_steps, [&](double share) {
+            enter(batch, batch.trials.run(job_.workshop.device, job_.settings.seed, job_.path_steps,
+                                          [&](double share) {
                                               on_progress(std::lerp(done, batch.share_done, share));
                                           }));
             done = batch.share_done;
@@ -135,7 +136,7 @@ private:
         }
     }
 
-    void enter(const PieceBatch& batch, std::span<const Tally> tallies) const {
+    void enter(const PieceBatch& batch, std::span<const Tally> tallies) {
         for (const Piece& piece : batch.pieces) {
             if (piece.failure)
                 job_.ledger.refuse(piece.trade, piece.failure->first, piece.failure->second);
@@ -144,10 +145,13 @@ private:
                 ReplicateMeans gains;
                 for (unsigned r = 0; r < replicates; ++r)
                     gains[r] = weight * (tallies[i].sums[r] - tallies[0].sums[r]);
-                job_.ledger.note(piece.scenarios[i - 1], gains);
+                const std::size_t scenario = piece.scenarios[i - 1];
+                const double mean = gains_[scenario] = mean_of(gains);
+                for (unsigned r = 0; r < replicates; ++r)
+                    deviations_[scenario][r] = static_cast<float>(gains[r] - mean);
             }
             tallies = tallies.subspan(piece.trials.size());
-            if (piece.ends_trade) job_.ledger.enter_noted(piece.trade);
+            if (piece.ends_trade) job_.ledger.enter(piece.trade, gains_, deviations_);
         }
     }
 
@@ -158,6 +162,9 @@ private:
     std::vector<std::size_t> trial_bytes_;
     /// For each trade of the book.
     std::vector<std::uint32_t> paths_;
+    /// Of the trade that is next to be entered.
+    std::vector<double> gains_;
+    std::vector<GainsTaker::Deviations> deviations_;
     std::size_t next_trade_ = 0;
     std::size_t next_scenario_ = 0;
     std::size_t batch_bytes_ = first_batch_bytes;

@@ -13,9 +13,14 @@ struct RevaluationJob {
     const FactorIndex& factors;
     const Settings& settings;
     const Workshop& workshop;
-    Revaluation& result;
-    Ledger& ledger;
+    const Valuation& base;
+    double& path_steps;
+    GainsTaker& ledger;
 };
+
+/// Values these trades in every scenario, and enters them in that order.
+using ScenarioValuer = void(const RevaluationJob& job, std::span<const std::size_t> places,
+                            const OnProgress& on_progress);
 
 /// Of each replicate. A difference on common random numbers needs far fewer than the price did.
 std::uint32_t scenario_paths(const Price& price, const Settings& settings);

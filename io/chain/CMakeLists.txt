@@ -1,5 +1,6 @@
 target_sources(ulam_output PRIVATE
   chain_reader.cpp
+  chain_source.cpp
   fit_page.cpp
   fit_report.cpp
   market_writer.cpp

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "io/exposure/report.hpp"
-#include "io/output/json_object.hpp"
+#include "io/output/run_json.hpp"
 
 namespace ulam::io {
 namespace {
@@ -158,11 +158,7 @@ void write_csv(const ExposureReport& report, Sink& sink) {
 }
 
 void write_json(const ExposureReport& report, Sink& sink) {
-    JsonObject run;
-    run.add("version", ULAM_VERSION)
-        .add("device", report.run.device)
-        .add("hardware", report.run.hardware);
-    if (!report.run.reason.empty()) run.add("device_reason", report.run.reason);
+    JsonObject run = start_run(report.run);
     run.add("precision", word_of(report.settings.precision))
         .add("rng", word_of(report.settings.rng))
         .add("seed", report.settings.seed)

@@ -1,4 +1,5 @@
 #include "io/output/greeks.hpp"
+#include "io/output/run_json.hpp"
 
 namespace ulam::io {
 namespace {
@@ -7,11 +8,7 @@ using cpu_ref::Verdict;
 
 JsonObject run_of(const Report& report) {
     const Settings& settings = report.settings;
-    JsonObject run;
-    run.add("version", ULAM_VERSION)
-        .add("device", report.run.device)
-        .add("hardware", report.run.hardware);
-    if (!report.run.reason.empty()) run.add("device_reason", report.run.reason);
+    JsonObject run = start_run(report.run);
     run.add("precision", word_of(settings.precision))
         .add("rng", word_of(settings.rng))
         .add("seed", settings.seed)

@@ -52,11 +52,13 @@ void Sink::fail() const {
 }
 
 void Sink::write(std::string_view text) {
+    if (text_) return void(text_->append(text));
     if (!stream_) open();
     if (std::fwrite(text.data(), 1, text.size(), stream_) != text.size()) fail();
 }
 
 void Sink::commit() {
+    if (text_) return;
     if (!stream_) open();
     if (std::fflush(stream_) != 0) fail();
     if (draft_.empty()) return;

@@ -11,6 +11,8 @@ class Sink {
 public:
     /// An empty `path`, or "-", is standard output. Throws `InputError` if it cannot be made.
     explicit Sink(const std::string& path);
+    /// Appends to `text`.
+    explicit Sink(std::string* text) : text_(text) {}
     Sink(const Sink&) = delete;
     Sink& operator=(const Sink&) = delete;
     ~Sink();
@@ -29,6 +31,7 @@ private:
     std::string target_;
     std::string draft_;
     std::FILE* stream_ = nullptr;
+    std::string* text_ = nullptr;
 };
 
 }  // namespace ulam::io

@@ -247,8 +247,10 @@ Histories read_histories(std::span<const HistorySource> sources, std::span<const
             by_name.size() > 1 ? fmt::format("; nor are {} more rows", by_name.size() - 1) : ""));
     }
     SeriesFinder finder(result);
-    for (const HistorySource& source : sources)
-        finder.add(read_history_file(read_text(source.path), source.name, wanted, result.warnings));
+    for (const auto& [path, name, text] : sources) {
+        const TextFile file = text ? TextFile{path, *text} : read_text(path);
+        finder.add(read_history_file(file, name, wanted, result.warnings));
+    }
     for (const Search& search : searches) {
         risk::Series series = series_of(search, finder, result);
         if (!series.dates.empty())

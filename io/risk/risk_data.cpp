@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "io/output/json_object.hpp"
+#include "io/output/run_json.hpp"
 #include "io/risk/risk_report.hpp"
 
 namespace ulam::io {
@@ -10,11 +10,7 @@ namespace {
 
 JsonObject risk_run_of(const RiskReport& report) {
     const risk::Request& request = report.request;
-    JsonObject run;
-    run.add("version", ULAM_VERSION)
-        .add("device", report.run.device)
-        .add("hardware", report.run.hardware);
-    if (!report.run.reason.empty()) run.add("device_reason", report.run.reason);
+    JsonObject run = start_run(report.run);
     if (report.matrices) {
         run.add("matrix_device", report.matrices->device)
             .add("matrix_hardware", report.matrices->hardware)

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "io/output/run_json.hpp"
+
 namespace ulam::io::scenario_parts {
 
 std::string partial_note(const Report& report) {
@@ -33,11 +35,8 @@ void write_trades_csv(const Report& report, const std::vector<std::string>& titl
 void write_json(const Report& report, const JsonObject& members,
                 const std::function<void(const Report::Line&, JsonObject&)>& add, Sink& sink) {
     const Settings& settings = report.settings;
-    JsonObject run;
-    run.add("version", ULAM_VERSION)
-        .add("device", report.run.device)
-        .add("hardware", report.run.hardware)
-        .add("precision", word_of(settings.precision))
+    JsonObject run = start_run(report.run);
+    run.add("precision", word_of(settings.precision))
         .add("rng", word_of(settings.rng))
         .add("seed", settings.seed)
         .add("seconds", report.run.seconds);

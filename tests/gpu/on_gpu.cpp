@@ -9,6 +9,7 @@
 #include "tests/support/needs_gpu.hpp"
 #include "tests/support/random_programs.hpp"
 #include "tests/support/scratch.hpp"
+#include "tests/support/team_checks.hpp"
 
 namespace ulam::test {
 namespace {
@@ -132,6 +133,16 @@ BOOST_AUTO_TEST_CASE(an_overflow_is_refused_not_priced_at_zero) {
     const Trade trade = trade_of(European{"A", OptionType::call, 100, 150.0});
     BOOST_CHECK_THROW(price_of(gpu_engine().price({&trade, 1}, market, {}).valuation.trades[0]),
                       FieldError);
+}
+
+BOOST_AUTO_TEST_CASE(a_card_listed_twice_gives_what_it_gives_once) {
+    const Book book = book_for_teams();
+    const Settings settings = {.greeks = Greeks::usual};
+    const PricedBook twice =
+        Engine(DeviceChoice::named("gpu:0,0")).price(book.trades, book.market, settings);
+    BOOST_TEST(twice.run.hardware.starts_with("2 × "));
+    check_identical(twice.valuation,
+                    gpu_engine().price(book.trades, book.market, settings).valuation);
 }
 
 BOOST_AUTO_TEST_CASE(a_card_that_is_not_there_is_an_error) {

@@ -40,7 +40,7 @@ io::Book read_book(const Options& options) {
 BookJob::BookJob(const Options& options)
     : settings(options.settings()),
       format(options.output_format()),
-      engine(options.device_choice(), options.thread_limit()),
+      engine(options.engine()),
       sink(options.output_path()),
       page_file(options),
       book(read_book(options)) {}

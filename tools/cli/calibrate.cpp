@@ -3,9 +3,9 @@
 #include "engine/calibration/correlation.hpp"
 #include "engine/parallel.hpp"
 #include "engine/profile.hpp"
+#include "io/chain/chain_source.hpp"
 #include "io/chain/fit_report.hpp"
 #include "io/chain/market_writer.hpp"
-#include "io/convert.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/history_option.hpp"
@@ -46,99 +46,18 @@ std::vector<Dividend> parse_dividends(const std::string& text) {
     return dividends;
 }
 
-/// With what the options add to it.
 io::ChainFile read_chain_file(const Options& options, const CalibrateOptions& own,
                               std::size_t index, std::vector<std::string>& warnings) {
     const InPhase reading(Phase::read);
-    io::ChainFile file =
-        io::read_chain(io::read_text(own.chains[index]), options.source().habits.date_order);
-    calibration::Chain& chain = file.chain;
-    if (const auto* name = own.of_chain(own.names, index, "--name"))
-        chain.name = io::valid_utf8(std::string(io::trim(*name)));
-    if (chain.name.empty())
-        throw InputError(file.file + ": does not name its underlying: give --name");
-    if (const auto* spot = own.of_chain(own.spots, index, "--spot")) {
-        chain.spot = parse_positive(*spot, "--spot");
-        chain.is_spot_firm = true;
-    }
+    io::ChainSource source = {io::read_text(own.chains[index])};
+    if (const auto* name = own.of_chain(own.names, index, "--name")) source.name = *name;
+    if (const auto* spot = own.of_chain(own.spots, index, "--spot"))
+        source.spot = parse_positive(*spot, "--spot");
     if (const auto* list = own.of_chain(own.dividends, index, "--dividends"))
-        chain.dividends = parse_dividends(*list);
+        source.dividends = parse_dividends(*list);
     if (const auto* style = own.of_chain(own.exercises, index, "--exercise"))
-        file.exercise = parse_word<io::Exercise>(*style, "--exercise");
-    chain.is_american = file.exercise ? file.exercise == io::Exercise::american : file.is_listed;
-    if (!file.exercise) {
-        warnings.push_back(fmt::format(
-            "{}: does not say how its options are exercised, so they are taken to be {}: "
-            "--exercise overrules this",
-            file.file,
-            chain.is_american ? "American, as listed options on shares are" : "European"));
-    }
-    constexpr std::size_t most_unread = 10;
-    for (std::size_t i = 0; i < std::min(file.unread.size(), most_unread); ++i)
-        warnings.push_back(file.unread[i] + " (it is left out)");
-    if (file.unread.size() > most_unread)
-        warnings.push_back(fmt::format("{}: {} more are left out, which --format json lists",
-                                       file.file, file.unread.size() - most_unread));
-    return file;
-}
-
-/// That of --date, or else of the first file that has one.
-void date_market(const Options& options, std::span<const io::ChainFile> files, Market& market,
-                 std::vector<std::string>& warnings) {
-    const io::BookSource source = options.source();
-    market.date = source.date;
-    market.dates.now = source.time_of_day;
-    for (const io::ChainFile& file : files) {
-        if (!file.stamp) continue;
-        const io::Stamp quoted = file.is_listed ? io::last_trading(*file.stamp) : *file.stamp;
-        if (!market.date)
-            std::tie(market.date, market.dates.now) = std::pair(quoted.date, quoted.time);
-        if (market.date != quoted.date) {
-            const std::string gap =
-                fmt::format("{}: its quotes are of {}, and the market is of {}", file.file,
-                            to_string(quoted.date), to_string(*market.date));
-            if (!source.date) throw InputError(gap + ": --date takes them all as of one day");
-            warnings.push_back(gap);
-        } else if (quoted.date != file.stamp->date) {
-            warnings.push_back(fmt::format(
-                "{}: was saved on {}, with the exchange shut, so its quotes are of the close on {}",
-                file.file, to_string(file.stamp->date), to_string(quoted.date)));
-        }
-    }
-    for (const io::ChainFile& file : files) {
-        const auto is_dated = [](const auto& quote) {
-            return !std::holds_alternative<double>(quote.expiry);
-        };
-        if (!market.date && std::ranges::any_of(file.chain.quotes, is_dated))
-            throw InputError(file.file + ": does not say when it was taken: give --date");
-    }
-}
-
-calibration::Request request_for(const Options& options, const CalibrateOptions& own,
-                                 std::span<const io::ChainFile> files,
-                                 std::vector<std::string>& warnings) {
-    calibration::Request request = {.market = {},
-                                    .family = parse_word<calibration::Family>(own.model, "--model"),
-                                    .threads = thread_count(options.thread_limit())};
-    Market& market = request.market;
-    date_market(options, files, market, warnings);
-    if (own.currency)
-        io::convert(io::Node{.text = io::valid_utf8(*own.currency)}, {"currency"}, market.currency);
-    for (const io::ChainFile& file : files) {
-        if (std::ranges::count(files, file.chain.name,
-                               [](const auto& other) { return other.chain.name; }) > 1)
-            throw InputError(fmt::format("{}: another chain is of {} too", file.file,
-                                         io::in_quotes(file.chain.name)));
-        if (market.currency.empty()) market.currency = file.currency;
-        if (!own.currency && !file.currency.empty() && file.currency != market.currency)
-            throw InputError(fmt::format(
-                "{}: is in {}, and another chain in {}: one market is calibrated in one currency",
-                file.file, file.currency, market.currency));
-    }
-    if (options.rates)
-        market.rate =
-            io::read_rates(*options.rates, options.source().rate_kind, market.date, warnings);
-    return request;
+        source.exercise = parse_word<io::Exercise>(*style, "--exercise");
+    return io::complete_chain(source, options.source().habits.date_order, warnings);
 }
 
 void add_correlation(const CalibrateOptions& own, Market& market,
@@ -148,11 +67,7 @@ void add_correlation(const CalibrateOptions& own, Market& market,
             warnings.emplace_back("the market has no correlations: --history gives them");
         return;
     }
-    std::vector<Factor> factors;
-    factors.reserve(market.underlyings.size());
-    for (const Underlying& underlying : market.underlyings)
-        factors.push_back({Factor::Kind::spot, underlying.name});
-    io::Histories histories = own.history.read(factors, market.currency);
+    io::Histories histories = own.history.read(io::spots_of(market), market.currency);
     market.correlation = calibration::past_correlation(
         market, histories.found, parse_count(own.window, "--window", 20, 1'000'000),
         histories.notes);
@@ -173,7 +88,10 @@ ExitStatus run_calibrate(Options options, const CalibrateOptions& own) {
     std::vector<calibration::Chain> chains;
     for (std::size_t i = 0; i < own.chains.size(); ++i)
         chains.push_back(files.emplace_back(read_chain_file(options, own, i, warnings)).chain);
-    const calibration::Request request = request_for(options, own, files, warnings);
+    const calibration::Request request = {
+        .market = io::market_for(files, options.source(), own.currency, warnings),
+        .family = parse_word<calibration::Family>(own.model, "--model"),
+        .threads = thread_count(options.thread_limit())};
     for (const std::string& warning : warnings) say("warning", warning);
     const Stopwatch stopwatch;
     calibration::Calibration result = calibration::calibrate(chains, request);

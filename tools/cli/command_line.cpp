@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "tools/cli/on_ranks.hpp"
 #include "tools/cli/profile.hpp"
 
 namespace ulam::cli {
@@ -139,7 +140,8 @@ void Command::add_accuracy_options(const std::string& paths_help) {
 }
 
 void Command::add_device_options() {
-    add("--device", "auto|cpu|gpu|gpu:N", options_.device, "Default: auto");
+    add("--device", "auto|cpu|gpu|gpu:N", options_.device,
+        "Default: auto. A list like gpu:0,2 shares the work");
     add("--threads", "N", options_.threads, "Default: every core");
 }
 
@@ -206,11 +208,15 @@ int CommandLine::run(int argc, char** argv) {
     }
     CLI::App* command = app_->get_subcommands().front();
     if (options.config) apply_config(*options.config, *app_, *command);
-    if (!options.profile) return actions_.at(command)(options);
-    const Profile profile;
-    const ExitStatus status = actions_.at(command)(options);
-    say_profile(profile);
-    return status;
+    const auto act = [&] {
+        if (!options.profile) return actions_.at(command)(options);
+        const Profile profile;
+        const ExitStatus status = actions_.at(command)(options);
+        say_profile(profile);
+        return status;
+    };
+    const bool values_a_book = !options.book.empty() && command->get_name() != "bench";
+    return values_a_book ? run_on_ranks(options, {argv, argv + argc}, act) : act();
 }
 
 }  // namespace ulam::cli

@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "io/output/escape.hpp"
+#include "tools/cli/options.hpp"
 
 namespace ulam::cli {
 
@@ -20,6 +21,20 @@ void say(std::string_view level, std::string_view message) {
     }
     text += io::printable(message);
     std::fputs(fmt::format("ulam: {}: {}\n", io::printable(level), text).c_str(), stderr);
+}
+
+int say_failure(const std::string& prefix) {
+    try {
+        throw;
+    } catch (const InputError& error) {
+        say("error", prefix + error.what());
+        return bad_input;
+    } catch (const std::bad_alloc&) {
+        say("error", prefix + "out of memory");
+    } catch (const std::exception& error) {
+        say("error", prefix + error.what());
+    }
+    return machine_failed;
 }
 
 ProgressBar::ProgressBar(std::string label)

@@ -11,6 +11,9 @@ namespace ulam::cli {
 /// A line on standard error, such as "ulam: warning: …".
 void say(std::string_view level, std::string_view message);
 
+/// Inside a `catch`: says what was thrown, after `prefix`, and returns the exit status for it.
+int say_failure(const std::string& prefix = {});
+
 /// Drawn on standard error if that is a terminal, and erased at the end.
 class ProgressBar {
 public:

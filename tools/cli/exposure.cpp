@@ -59,7 +59,7 @@ ExitStatus run_exposure(const Options& options, const ExposureOptions& own) {
     if (own.correlation) correlation = share_between(*own.correlation, "--correlation", -1, 1);
     std::optional<Schedule> dates;
     if (own.dates) dates = exposure_dates(*own.dates);
-    Engine engine(options.device_choice(), options.thread_limit());
+    Engine engine = options.engine();
     io::Sink sink(options.output_path());
     PageFile page_file(options);
 

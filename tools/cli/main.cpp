@@ -96,13 +96,7 @@ int main(int argc, char** argv) {
     std::signal(SIGPIPE, SIG_IGN);
     try {
         return run(argc, argv);
-    } catch (const ulam::InputError& error) {
-        say("error", error.what());
-        return bad_input;
-    } catch (const std::bad_alloc&) {
-        say("error", "out of memory");
-    } catch (const std::exception& error) {
-        say("error", error.what());
+    } catch (const std::exception&) {
+        return say_failure();
     }
-    return machine_failed;
 }

@@ -7,8 +7,6 @@
 #include <cmath>
 #include <filesystem>
 
-#include "io/parse.hpp"
-
 namespace ulam::cli {
 namespace {
 
@@ -93,18 +91,6 @@ Settings Options::settings() const {
     return result;
 }
 
-DeviceChoice Options::device_choice() const {
-    using Kind = DeviceChoice::Kind;
-    if (device == "auto") return {Kind::automatic};
-    if (device == "cpu") return {Kind::cpu};
-    if (device == "gpu") return {Kind::gpu};
-    if (device.starts_with("gpu:")) {
-        return {Kind::gpu,
-                static_cast<int>(parse_count(device.substr(4), "--device gpu:N", 0, 9999))};
-    }
-    throw InputError(fmt::format("--device: '{}' is not one of auto, cpu, gpu, gpu:N", device));
-}
-
 unsigned Options::thread_limit() const {
     return threads ? static_cast<unsigned>(parse_count(*threads, "--threads", 0, 4096)) : 0;
 }
@@ -118,25 +104,12 @@ io::BookSource Options::source() const {
     if (rate_kind) result.rate_kind = parse_word<io::RateKind>(*rate_kind, "--rates-kind");
     io::Habits& habits = result.habits;
     if (date_order) habits.date_order = parse_word<io::DateOrder>(*date_order, "--date-order");
-    if (percent) habits.in_percent = parse_list(*percent);
-    for (const std::string& field : habits.in_percent) {
-        if (field != "vol" && field != "rate" && field != "dividend_yield")
-            throw InputError(
-                fmt::format("--percent: '{}' is not one of vol, rate, dividend_yield", field));
-    }
+    if (percent) result.set_in_percent(parse_list(*percent));
     if (exercise) habits.exercise = parse_word<io::Exercise>(*exercise, "--exercise");
     if (multiplier) habits.multiplier = parse_positive(*multiplier, "--multiplier");
     habits.sheet = sheet;
-    if (!date) return result;
-    if (const auto when = io::parse_date_time(*date)) {
-        result.date = when->date;
-        result.time_of_day = when->time;
-        return result;
-    }
-    result.date = io::parse_date(*date);
-    if (result.date) return result;
-    throw InputError(
-        fmt::format("--date: '{}' is not a date: write YYYY-MM-DD or YYYY-MM-DDTHH:MM", *date));
+    if (date) result.set_date(*date);
+    return result;
 }
 
 io::Format Options::output_format() const {
@@ -164,7 +137,8 @@ const std::string& Options::checked_output(const std::string& path, std::string_
         if (name != option && other && place(*other) == place(path))
             throw InputError(fmt::format("{}: goes to the same place as {}", option, name));
     }
-    return path;
+    static const std::string nowhere = "/dev/null";
+    return ranks && ranks->rank > 0 ? nowhere : path;
 }
 
 }  // namespace ulam::cli

@@ -6,6 +6,7 @@
 #include "api/engine.hpp"
 #include "io/book.hpp"
 #include "io/output/report.hpp"
+#include "models/words.hpp"
 
 namespace ulam::cli {
 
@@ -38,6 +39,8 @@ struct Options {
     std::optional<std::string> report;
     /// Every file that an option names to be read.
     std::vector<std::string> inputs;
+    /// Under MPI.
+    Ranks* ranks = nullptr;
     bool exact = false;
     bool repair_correlation = false;
     bool upper_bound = false;
@@ -64,7 +67,8 @@ struct Options {
     bool avx2 = false;
 
     [[nodiscard]] Settings settings() const;
-    [[nodiscard]] DeviceChoice device_choice() const;
+    [[nodiscard]] DeviceChoice device_choice() const { return DeviceChoice::named(device); }
+    [[nodiscard]] Engine engine() const { return Engine(device_choice(), thread_limit(), ranks); }
     /// 0 means all.
     [[nodiscard]] unsigned thread_limit() const;
     [[nodiscard]] io::BookSource source() const;
@@ -72,7 +76,8 @@ struct Options {
     [[nodiscard]] io::Format output_format() const;
     /// Refuses a file that is one of the inputs.
     [[nodiscard]] const std::string& output_path() const { return checked_output(output, "-o"); }
-    /// Refuses a `path` that is an input, or another of the outputs -o and --report.
+    /// Refuses a `path` that is an input, or another of the outputs -o and --report. Of several
+    /// ranks, only the first gets it, and the others /dev/null.
     [[nodiscard]] const std::string& checked_output(const std::string& path,
                                                     std::string_view option) const;
 };
@@ -82,16 +87,7 @@ std::uint64_t parse_count(const std::string& text, std::string_view option, std:
                           std::uint64_t most);
 double parse_positive(const std::string& text, std::string_view option);
 
-template <class Enum>
-Enum parse_word(std::string_view text, std::string_view option) {
-    std::string choices;
-    for (const auto& [word, meaning] : words(Enum{})) {
-        if (word == text) return meaning;
-        choices.append(choices.empty() ? "" : ", ").append(word);
-    }
-    throw InputError(std::string(option) + ": '" + std::string(text) + "' is not one of " +
-                     choices);
-}
+using ulam::parse_word;
 
 /// The parts between commas.
 std::vector<std::string> parse_list(const std::string& text);

@@ -194,7 +194,7 @@ ExitStatus run_risk(Options options, const RiskOptions& own) {
             "--history: is needed: a CSV file of daily prices, like data/risk/history.csv");
     own.history.add_inputs(options);
     const io::Format format = options.output_format();
-    Engine engine(options.device_choice(), options.thread_limit());
+    Engine engine = options.engine();
     io::Sink sink(options.output_path());
     PageFile page(options);
     ExtraFiles extra(options);

@@ -8,7 +8,7 @@ namespace ulam::cli {
 ScenarioJob::ScenarioJob(const Options& options)
     : settings(options.settings()),
       format(options.output_format()),
-      engine(options.device_choice(), options.thread_limit()),
+      engine(options.engine()),
       sink(options.output_path()) {
     if (options.report) page.emplace(options.checked_output(*options.report, "--report"));
     book = read_book(options);

@@ -1,0 +1,26 @@
+"""Devices and kernels, kept warm between calls."""
+
+import functools
+
+from . import _core
+
+
+class Engine:
+    """`device` is "auto", "cpu", "gpu", "gpu:1" or "gpu:0,2". 0 threads means every core.
+
+    Calls from several threads take turns.
+    """
+
+    def __init__(self, device: str = "auto", threads: int = 0) -> None:
+        self._core = _core.Engine(device, threads)
+
+    def cancel(self) -> None:
+        """From any thread: the calls that are running or waiting raise `Cancelled`."""
+        self._core.cancel()
+
+
+_shared_engine = functools.cache(Engine)
+
+
+def engine_of(device: str | Engine) -> _core.Engine:
+    return (device if isinstance(device, Engine) else _shared_engine(device))._core

@@ -1,0 +1,204 @@
+"""Payoffs as Python functions. Each runs once, on symbolic values, and leaves a script."""
+
+import datetime
+import inspect
+import numbers
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from ._script import Script
+from ._values import Operand, Value, condition, formula, number
+
+_WORDS = (
+    "start",
+    "expiry",
+    "continuous",
+    "daily",
+    "weekly",
+    "monthly",
+    "quarterly",
+    "semiannually",
+    "annually",
+)
+
+
+@dataclass(frozen=True)
+class Dates:
+    """Annotate a parameter with this, and each trade gives it a schedule."""
+
+    _name: str
+
+
+class ByUnderlying(Value):
+    """Annotate a parameter with this, and a trade may give a number for each underlying."""
+
+
+When: TypeAlias = Dates | str | int | float | datetime.date | Sequence[float | datetime.date]
+
+
+def _time(time: object) -> str:
+    if isinstance(time, datetime.date):
+        return f"{time:%Y-%m-%d}"
+    if isinstance(time, numbers.Real) and 0 <= float(time) < 1e6:
+        return f"{float(time):.15f}"
+    raise TypeError(f"{time!r} is not a date, or a time in years")
+
+
+def _dates(when: When) -> str:
+    if isinstance(when, Dates):
+        return when._name
+    if isinstance(when, str):
+        if when not in _WORDS:
+            raise ValueError(f"{when!r} is not one of {', '.join(_WORDS)}")
+        return when
+    if isinstance(when, numbers.Integral):
+        return f"{int(when)} dates"
+    if isinstance(when, int | float | datetime.date):
+        return _time(when)
+    return ", ".join(map(_time, when))
+
+
+class State(Value):
+    """A number or a condition that each path carries from event to event."""
+
+    def set(self, value: Operand) -> None:
+        """Inside an event."""
+        _require_event(self._script, "set", True)
+        self._script.say(
+            f"{self._name} = {condition(value) if self._is_condition else number(value)}"
+        )
+
+    def __iadd__(self, other: Operand) -> "State":
+        _require_event(self._script, "+=", True)
+        self._script.say(f"{self._name} += {number(other)}")
+        return self
+
+    def __isub__(self, other: Operand) -> "State":
+        return self.__iadd__(-other)
+
+    def __imul__(self, other: Operand) -> "State":
+        self.set(self * other)
+        return self
+
+    def __itruediv__(self, other: Operand) -> "State":
+        self.set(self / other)
+        return self
+
+
+def _require_event(script: Script, what: str, inside: bool) -> None:
+    if bool(script.blocks) != inside:
+        raise ValueError(f"{what} belongs {'inside' if inside else 'outside'} `with trade.on(…)`")
+
+
+class Trade:
+    """A payoff's first argument: what it can see, and do.
+
+    Dates are a word such as "monthly", a whole number of equal steps, a date, a time in years as a
+    float, a list of those two, or a `Dates` parameter.
+    """
+
+    def __init__(self) -> None:
+        self._script = Script()
+        self.spot = Value(self._script, "spot")
+        self.start_spot = Value(self._script, "start_spot")
+        self.time = Value(self._script, "time")
+
+    def _watch(self, function: str, value: Operand, on: When) -> Value:
+        return formula(f"{function}({number(value)} on {_dates(on)})", self.spot, value)
+
+    def average(self, value: Value, on: When) -> Value:
+        """Once the dates are over."""
+        return self._watch("average", value, on)
+
+    def total(self, value: Operand, on: When) -> Value:
+        """So far, as are `highest` and `lowest`."""
+        return self._watch("total", value, on)
+
+    def highest(self, value: Value, on: When) -> Value:
+        return self._watch("highest", value, on)
+
+    def lowest(self, value: Value, on: When) -> Value:
+        return self._watch("lowest", value, on)
+
+    def fixing(self, value: Value, on: When) -> Value:
+        """As it was on one date."""
+        return self._watch("fixing", value, on)
+
+    def trigger(self, holds: Value, on: When) -> Value:
+        """True from the first of the dates on which the condition holds."""
+        name = self._script.new_name("trigger")
+        self._script.declarations.append(f"trigger {name} when {condition(holds)} on {_dates(on)}")
+        return Value(self._script, name, is_condition=True)
+
+    def state(self, initial: Operand = 0.0) -> State:
+        """Start it at True or False for a condition."""
+        _require_event(self._script, "state", False)
+        name = self._script.new_name("state")
+        is_condition = isinstance(initial, bool)
+        self._script.declarations.append(
+            f"state {name} = {condition(initial) if is_condition else number(initial)}"
+        )
+        return State(self._script, name, is_condition=is_condition, reads_state=True)
+
+    def on(self, dates: When) -> AbstractContextManager[None]:
+        """An event: its block runs on each of the dates."""
+        _require_event(self._script, "on", False)
+        return self._script.block(f"on {_dates(dates)}:")
+
+    def when(self, holds: Value) -> AbstractContextManager[None]:
+        """Inside an event: its block runs on the paths where the condition holds."""
+        _require_event(self._script, "when", True)
+        return self._script.block(f"if {condition(holds)} then")
+
+    def pay(self, amount: Operand) -> None:
+        _require_event(self._script, "pay", True)
+        self._script.say(f"pay {number(amount)}")
+
+    def stop(self) -> None:
+        """Nothing later is paid."""
+        _require_event(self._script, "stop", True)
+        self._script.say("stop")
+
+    def holder_may_exercise(self, amount: Operand, on: When) -> None:
+        """For `amount`, in place of all that comes later. Do not floor it at zero."""
+        _require_event(self._script, "holder_may_exercise", False)
+        self._script.say(f"holder may exercise on {_dates(on)} for {number(amount)}")
+
+    def issuer_may_call(self, amount: Operand, on: When) -> None:
+        _require_event(self._script, "issuer_may_call", False)
+        self._script.say(f"issuer may call on {_dates(on)} for {number(amount)}")
+
+
+def _declare(script: Script, parameter: inspect.Parameter) -> Dates | Value:
+    # An annotation is text under `from __future__ import annotations`.
+    kind = str(getattr(parameter.annotation, "__name__", parameter.annotation)).split(".")[-1]
+    suffix = {"Dates": ": schedule", "ByUnderlying": ": number by underlying"}.get(kind, "")
+    script.declarations.append(f"parameter {parameter.name}{suffix}")
+    return Dates(parameter.name) if kind == "Dates" else Value(script, parameter.name)
+
+
+class Payoff:
+    """Call it with a trade's fields, for a trade that `ulam.price` takes. `script` is its text."""
+
+    def __init__(self, function: Callable[..., "Operand | None"]) -> None:
+        trade = Trade()
+        _, *parameters = inspect.signature(function).parameters.values()
+        result = function(trade, **{one.name: _declare(trade._script, one) for one in parameters})
+        if result is not None:
+            with trade.on("expiry"):
+                trade.pay(result)
+        self.script = trade._script.text()
+        self.__doc__ = function.__doc__
+        self._defaults = {
+            one.name: one.default for one in parameters if one.default is not one.empty
+        }
+
+    def __call__(self, **fields: Any) -> dict[str, Any]:
+        return {"type": "script", "script": self.script, **self._defaults, **fields}
+
+
+def payoff(function: Callable[..., "Operand | None"]) -> Payoff:
+    """Decorates a function of a `Trade` and of parameters. What it returns is paid at expiry."""
+    return Payoff(function)

@@ -1,0 +1,14 @@
+#pragma once
+
+// All that a program which links Ulam includes, as <ulam/ulam.hpp>. See docs/library.md.
+
+#include "api/engine.hpp"
+#include "api/explain.hpp"
+#include "api/exposure.hpp"
+#include "api/paths.hpp"
+#include "api/risk.hpp"
+#include "api/scenarios.hpp"
+#include "api/script.hpp"
+#include "api/solve.hpp"
+#include "engine/calibration/calibrate.hpp"
+#include "engine/heartbeat.hpp"

@@ -1,0 +1,48 @@
+#include "engine/effort.hpp"
+
+#include <algorithm>
+
+namespace ulam {
+
+double guess_paths(const Plan& plan, const Settings& settings) {
+    if (settings.paths) return static_cast<double>(*settings.paths);
+    const Tolerance& tolerance = settings.tolerance;
+    const double typical_price = 0.08 * plan.size;
+    const double tighter =
+        Tolerance().value * (tolerance.relative ? 1 : typical_price) / tolerance.value;
+    // One step suits Sobol points well.
+    const bool easy = plan.simulation.kernel->sampling == Sampling::sobol;
+    const double usual = settings.rng == Rng::philox ? 0x1p22 : 0x1p20;
+    return std::min(easy ? 0x1p16 * tighter : usual * tighter * tighter,
+                    static_cast<double>(settings.max_paths));
+}
+
+double seconds_a_path(const Simulation& simulation) {
+    constexpr double seconds_an_operation = 5.5e-11;
+    const Kernel& kernel = *simulation.kernel;
+    int operations = 0;
+    for (const Block& loop : kernel.loops) operations = std::max(operations, operations_in(loop));
+    // Starting and settling a path costs about as much as a step, and so does a point of its
+    // bridge.
+    const std::size_t points = kernel.sampling == Sampling::bridge ? simulation.splits.size() : 0;
+    return static_cast<double>(simulation.steps + 1 + points) *
+           (kernel.precision == Precision::full ? 4 : 1) *
+           (kernel.factors * seconds_a_draw + operations * seconds_an_operation);
+}
+
+double seconds_beyond_paths(const Trade& trade, const Plan& plan, double paths,
+                            const Settings& settings) {
+    constexpr double least_greeks_paths = 131'072;
+    double more = 0;
+    // Training costs about ten steps a path and date, and the dual bound dwarfs the rest.
+    if (plan.exercise)
+        more += settings.upper_bound ? 0x1p26 : 10.0 * replicates * plan.exercise->paths;
+    if (settings.greeks != Greeks::none) {
+        const auto assets = static_cast<double>(underlying_names(trade.terms).size());
+        const double sweeps = settings.greeks == Greeks::first ? 3 : 3 + 6 * assets;
+        more += sweeps * (settings.paths ? paths : std::max(paths, least_greeks_paths));
+    }
+    return more * seconds_a_path(plan.simulation);
+}
+
+}  // namespace ulam

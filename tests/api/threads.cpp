@@ -1,0 +1,62 @@
+#include <future>
+
+#include "engine/heartbeat.hpp"
+#include "tests/support/team_checks.hpp"
+
+namespace ulam::test {
+
+BOOST_AUTO_TEST_CASE(threads_that_share_an_engine_get_what_one_would) {
+    const Book book = book_for_teams();
+    Engine engine({DeviceChoice::Kind::cpu});
+    const auto price = [&](std::uint64_t seed) {
+        return engine.price(book.trades, book.market, {.paths = 1024, .seed = seed}).valuation;
+    };
+    std::vector<std::future<Valuation>> calls;
+    for (std::uint64_t seed = 0; seed < 4; ++seed)
+        calls.push_back(std::async(std::launch::async, price, seed));
+    for (std::uint64_t seed = 0; seed < 4; ++seed) check_identical(calls[seed].get(), price(seed));
+}
+
+BOOST_AUTO_TEST_CASE(a_cancelled_call_stops_and_later_ones_run) {
+    const Market market = varied_market();
+    const std::vector<Trade> trades(
+        1, {"", Asian{"A", OptionType::call, 100, 1.0, Average::geometric, EvenlySpaced{50}}});
+    Engine engine({DeviceChoice::Kind::cpu}, 1);
+    // The second is in the Greeks, which report no progress.
+    for (const double when : {0.0, 1.0}) {
+        double done = 0;
+        const auto cancel = [&](double share) {
+            done = share;
+            if (share >= when) std::async(std::launch::async, [&] { engine.cancel(); }).get();
+        };
+        BOOST_CHECK_THROW(
+            engine.price(trades, market,
+                         {.paths = 1 << 18, .greeks = Greeks::first, .reduce_variance = false},
+                         cancel),
+            Cancelled);
+        BOOST_TEST(done < when + 0.1);
+    }
+    BOOST_TEST(engine.price_one(trades[0].terms, market).value ==
+               price_on_cpu(trades[0].terms, market).value);
+}
+
+BOOST_AUTO_TEST_CASE(a_call_that_waits_its_turn_can_be_stopped) {
+    Engine engine({DeviceChoice::Kind::cpu});
+    const auto second_call = [&] {
+        const Heartbeat stop([] { throw Cancelled(); });
+        engine.run(nullptr, [](const Workshop&) {});
+    };
+    engine.run(nullptr, [&](const Workshop&) {
+        BOOST_CHECK_THROW(std::async(std::launch::async, second_call).get(), Cancelled);
+        BOOST_CHECK_THROW(second_call(), InputError);
+    });
+}
+
+BOOST_AUTO_TEST_CASE(one_trade_that_is_refused_throws_its_field) {
+    Engine engine({DeviceChoice::Kind::cpu});
+    BOOST_CHECK_EXCEPTION(
+        engine.price_one(European{"A", OptionType::call, -1, 1.0}, varied_market()), FieldError,
+        [](const auto& error) { return error.field() == "strike"; });
+}
+
+}  // namespace ulam::test

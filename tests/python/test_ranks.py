@@ -1,0 +1,114 @@
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import ulam
+
+PROGRAM = Path(ulam.__file__).with_name("ulam").resolve()
+MARKET = "--market data/market.json --device cpu"
+ENVIRONMENT = os.environ | {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_pml": "ob1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+}
+
+
+@pytest.fixture(autouse=True)
+def needs_mpi():
+    if not (shutil.which("mpirun") and PROGRAM.with_name("libulam_mpi.so").exists()):
+        pytest.exit("Skipped: no MPI", returncode=77)
+
+
+def run(line, **environment):
+    # The limit is there to turn a hang into a failure.
+    return subprocess.run(
+        line.split(), capture_output=True, text=True, env=ENVIRONMENT | environment, timeout=300
+    )
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        "price data/exotics.csv --tolerance 1%",
+        "price data/scripts/book.json --paths 1024 --greeks=first",
+        "risk data/risk/book.csv --history data/risk/history.csv "
+        "--method all --scenarios 300 --window 100 --paths 512",
+        "stress data/exotics.csv --scenarios data/scenarios.csv "
+        "--spot=-10%,5% --vol 0 --days 0,7 --paths 512",
+        "exposure data/exposure/book.csv --credit data/exposure/credit.csv --paths 4096 --dates 6",
+    ],
+)
+def test_one_two_and_three_ranks_give_what_one_process_does(job):
+    results = []
+    for ranks in None, 1, 2, 3:
+        done = run(
+            f"{f'mpirun -n {ranks}' if ranks else ''} {PROGRAM} {job} {MARKET} --format json"
+        )
+        assert done.returncode == 0, done.stderr
+        results.append(json.loads(done.stdout))
+        assert results[-1].pop("run").get("ranks") == ranks
+    assert all(result == results[0] for result in results)
+
+
+def test_only_the_first_rank_writes_and_a_refusal_is_said_once(tmp_path):
+    book = tmp_path / "book.csv"
+    book.write_text(
+        "type,underlying,strike,expiry\nforward,ACME,90,1\nforward,NONE,90,1\nforward,BOLT,80,2\n"
+    )
+    done = run(
+        f"mpirun -n 3 {PROGRAM} price {book} {MARKET} "
+        f"-o {tmp_path}/out.csv --report {tmp_path}/out.html"
+    )
+    assert done.returncode == 1
+    assert done.stderr.count("NONE") == 1
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["book.csv", "out.csv", "out.html"]
+    assert (tmp_path / "out.csv").read_text() == run(
+        f"{PROGRAM} price {book} {MARKET} --format csv"
+    ).stdout
+
+
+def test_a_fault_that_all_share_is_said_once():
+    done = run(f"mpirun -n 3 {PROGRAM} price absent.csv")
+    assert done.returncode == 2
+    assert done.stderr.count("absent.csv") == 1
+
+
+def test_one_rank_that_fails_ends_the_job_with_its_cause(tmp_path):
+    # Only the second rank lacks the script, which the book names.
+    (tmp_path / "book.csv").write_text(
+        "type,script_file,underlying,expiry\nscript,a.payoff,ACME,1\n" + 2 * "stock,,ACME,\n"
+    )
+    for folder in "first", "second":
+        (tmp_path / folder).mkdir()
+    (tmp_path / "first/a.payoff").write_text("on expiry: pay spot end")
+    data = Path("data").resolve()
+    job = f"{PROGRAM} price {tmp_path}/book.csv --market {data}/market.json"
+    done = run(f"mpirun -n 1 -wdir {tmp_path}/first {job} : -n 1 -wdir {tmp_path}/second {job}")
+    assert (done.returncode, done.stdout) == (3, "")
+    assert "has come to other numbers" in done.stderr
+
+    job = f"{PROGRAM} risk {data}/risk/book.csv --market {data}/market.json --history h.csv"
+    shutil.copy("data/risk/history.csv", tmp_path / "first/h.csv")
+    done = run(f"mpirun -n 1 -wdir {tmp_path}/first {job} : -n 1 -wdir {tmp_path}/second {job}")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "rank 1 on " in done.stderr and "h.csv" in done.stderr
+
+
+def test_ranks_with_separate_jobs_are_refused_unless_they_say_so():
+    job = f"{PROGRAM} price data/vanillas.csv"
+    line = f"mpirun -n 1 {job} --seed 1 : -n 1 {job} --seed 2"
+    done = run(line)
+    assert done.returncode == 2 and "ULAM_MPI=0" in done.stderr
+    assert run(line, ULAM_MPI="0").stdout.count("std_error") == 2
+
+
+def test_a_launcher_that_mpi_does_not_know_is_an_error():
+    done = run(f"{PROGRAM} price data/vanillas.csv", PMI_SIZE="4")
+    assert (done.returncode, done.stdout) == (3, "")
+    assert "one of 4 ranks" in done.stderr
