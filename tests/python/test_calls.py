@@ -199,5 +199,12 @@ def test_the_manuals_examples_run():
     assert names["prices"].total > 0 and names["measures"].var > 0
 
 
+def test_the_manuals_first_price_is_the_one_that_is_built():
+    assert (
+        Path("tests/library/consumer/first_price.cpp").read_text()
+        in Path("docs/library.md").read_text()
+    )
+
+
 def test_the_package_and_the_engine_have_one_version():
     assert f'version = "{ulam.__version__}"' in Path("pyproject.toml").read_text()
