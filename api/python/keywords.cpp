@@ -9,7 +9,7 @@ void Keywords::refuse(const char* name, const nb::object& given) {
 }
 
 void Keywords::finish() const {
-    if (rest_.size() == 0) return;
+    if (rest_.empty()) return;
     throw nb::type_error(
         fmt::format("unexpected keyword arguments: {}", nb::repr(rest_.keys()).c_str()).c_str());
 }

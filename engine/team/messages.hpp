@@ -44,7 +44,7 @@ void load(Archive& archive, std::variant<Value, FieldError>& outcome) {
     std::string field;
     std::string cause;
     is_error ? archive(field, cause) : archive(outcome.template emplace<Value>());
-    if (is_error) outcome = FieldError(field, cause);
+    if (is_error) outcome.template emplace<FieldError>(field, cause);
 }
 
 }  // namespace ulam

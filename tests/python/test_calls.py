@@ -51,6 +51,11 @@ def test_dates_and_numbers_of_every_library_are_read(market, expiry):
     assert ulam.price(pd.DataFrame([{**CALL, "expiry": expiry}]), market).total == right
 
 
+def test_a_row_of_a_frame_and_options_as_people_write_them(market):
+    right = ulam.price({**CALL, "rate": 0.03}, market, paths=10_000).total
+    assert ulam.price(pd.Series(CALL), market, paths=1e4, rates=0.03).total == right
+
+
 def test_a_refused_trade_keeps_its_row_and_is_warned_of(market):
     book = pd.DataFrame([CALL, {**CALL, "strike": None}, CALL], index=["x", "y", "z"])
     book["id"] = ["=1+1", "bad", "<script>"]
@@ -142,7 +147,7 @@ def test_a_calibrated_market_is_the_commands_and_prices(command, tmp_path):
 def test_paths_follow_the_market_and_are_not_copied(market):
     paths = ulam.paths(market, years=2, steps=4, count=50_000, device=ulam.Engine("cpu"))
     spots = np.from_dlpack(paths)
-    assert np.shares_memory(spots, np.from_dlpack(paths))
+    assert np.shares_memory(spots, np.asarray(paths))
     assert (paths.underlyings, paths.times) == (["A", "B"], [0, 0.5, 1, 1.5, 2])
     del paths
     gc.collect()

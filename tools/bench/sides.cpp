@@ -7,7 +7,7 @@
 
 namespace ulam::bench {
 
-Sides::Sides(DeviceChoice device, unsigned threads, std::vector<std::string>& notes)
+Sides::Sides(const DeviceChoice& device, unsigned threads, std::vector<std::string>& notes)
     : one_core({DeviceChoice::Kind::cpu}, 1), all_cores({DeviceChoice::Kind::cpu}, threads) {
     notes.push_back(fmt::format("CPU: {}.", make_cpu_device(threads)->description()));
     if (device.kind == DeviceChoice::Kind::cpu) {

@@ -8,7 +8,7 @@ namespace ulam::bench {
 struct Sides {
     /// Adds to `notes` what they are, or why there is no GPU. Throws `MachineError` if a GPU that
     /// was asked for cannot be used.
-    Sides(DeviceChoice device, unsigned threads, std::vector<std::string>& notes);
+    Sides(const DeviceChoice& device, unsigned threads, std::vector<std::string>& notes);
 
     Engine one_core;
     Engine all_cores;

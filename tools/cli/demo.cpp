@@ -26,7 +26,7 @@ struct DemoOptions {
 };
 
 /// Adds its name to `hardware`, or why there is none.
-std::unique_ptr<demo::Workbench> find_workbench(DeviceChoice device, std::string& hardware) {
+std::unique_ptr<demo::Workbench> find_workbench(const DeviceChoice& device, std::string& hardware) {
     if (device.kind == DeviceChoice::Kind::cpu) {
         hardware += "not timed, as --device cpu asks";
         return nullptr;

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias, Unpack
 
 from . import _core
-from ._inputs import MarketLike, Table, is_frame, market_text, plain, simplify
+from ._inputs import MarketLike, Table, is_pandas, market_text, path_text, plain, simplify
 from ._options import Reading
 from ._warnings import warn
 
@@ -28,11 +28,13 @@ class Book:
             if strays := rows.keys() - {"trades", "market"}:
                 raise _core.InputError(f"book: has 'trades' and 'market', not {sorted(strays)}")
             rows, market = rows["trades"], rows.get("market") if market is None else market
-        if is_frame(rows):
+        if is_pandas(rows, "DataFrame"):
             self._index = rows.index
             rows = tuple((str(name), column.tolist()) for name, column in rows.items())
         elif isinstance(rows, str | os.PathLike):
-            rows = os.fspath(rows)
+            rows = path_text(rows)
+        elif is_pandas(rows, "Series"):
+            rows = [rows.dropna().to_dict()]
         else:
             rows = [rows] if isinstance(rows, Mapping) else list(rows)
         text = None if market is None else market_text(market)

@@ -6,7 +6,7 @@ import json
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -19,9 +19,9 @@ Text: TypeAlias = tuple[str, str | None]
 """A file's path, or a name for messages and the text itself."""
 
 
-def is_frame(value: object) -> "TypeGuard[DataFrame]":
+def is_pandas(value: object, kind: str) -> bool:
     pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(value, pandas.DataFrame)
+    return pandas is not None and isinstance(value, getattr(pandas, kind))
 
 
 def simplify(value: Any) -> object:
@@ -50,8 +50,21 @@ def simplify(value: Any) -> object:
 
 
 def plain(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Options with their dates and paths as text."""
-    return dict(json.loads(json.dumps(options, default=simplify)))
+    """Options as the engine takes them: dates and paths as text, and 1e6 as a whole number."""
+    result = dict(json.loads(json.dumps(options, default=simplify)))
+    for name, value in result.items():
+        if name == "rates" and isinstance(value, int | float):
+            result[name] = f"{100 * value:.14g}%"
+        elif isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+            result[name] = int(value)
+    return result
+
+
+def path_text(path: FilePath) -> str:
+    text = os.fsdecode(path)
+    if "\0" in text:
+        raise ValueError(f"{text!r} is not a path")
+    return text
 
 
 def listed(value: Any) -> list[Any]:
@@ -62,12 +75,12 @@ def listed(value: Any) -> list[Any]:
 def market_text(market: MarketLike) -> Text:
     if isinstance(market, Mapping):
         return "market", json.dumps(dict(market), default=simplify, indent=1)
-    return os.fspath(market), None
+    return path_text(market), None
 
 
 def table_text(table: Table, name: str) -> Text:
-    if not is_frame(table):
-        return os.fspath(table), None  # type: ignore[arg-type]
+    if isinstance(table, str | os.PathLike):
+        return path_text(table), None
     has_labels = table.index.dtype.kind not in "iu"
     label = str(table.index.name or "date")
     return name, table.to_csv(index=has_labels, index_label=label, lineterminator="\n")

@@ -121,6 +121,8 @@ def paths(
     **options: Unpack[Stepping],
 ) -> Paths:
     """Pseudo-random paths of every underlying, which stay on the device that made them."""
+    if min(steps, count) < 1:
+        raise _core.InputError("steps and count: must be positive")
     names, spots = _core.paths(
         engine_of(device), market_text(market), years, steps, count, plain(options)
     )

@@ -13,7 +13,7 @@ Method: TypeAlias = Literal["historical", "monte-carlo", "delta-gamma"]
 class Dating(TypedDict, total=False):
     date: Day
     date_order: Literal["dmy", "mdy"]
-    rates: FilePath
+    rates: FilePath | float
     rates_kind: Literal["par", "zero"]
 
 

@@ -129,5 +129,10 @@ class Paths:
         options.pop("stream", None)
         return self._spots.__dlpack__(**options)
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        import numpy
+
+        return numpy.array(numpy.from_dlpack(self), dtype=dtype, copy=bool(copy) or None)
+
     def __dlpack_device__(self) -> tuple[int, int]:
         return self._spots.__dlpack_device__()
