@@ -27,8 +27,8 @@ io::Histories read_histories(const HistoryTexts& texts, const std::optional<Text
 /// While it lives, other Python threads run, and Ctrl-C stops the engine's work.
 class WithoutGil {
 public:
-    /// `progress` may be None, and must outlive this.
-    explicit WithoutGil(nb::handle progress = nb::none())
+    /// `progress` may be null or None, and must outlive this.
+    explicit WithoutGil(nb::handle progress = {})
         : progress_(progress.is_none() ? nb::handle() : progress) {}
 
     [[nodiscard]] OnProgress on_progress() {

@@ -168,13 +168,13 @@ public:
                                             is_path_dependent, warnings);
         const Price price = options_.engine->price_one(terms, market, options_.settings);
 
-        auto& results = this->results_;
-        results.value = price.value;
-        results.errorEstimate = price.std_error;
-        if (price.greeks && !is_basket) copy_greeks(*price.greeks, results);
+        auto& outputs = this->results_;
+        outputs.value = price.value;
+        outputs.errorEstimate = price.std_error;
+        if (price.greeks && !is_basket) copy_greeks(*price.greeks, outputs);
         warnings.insert(warnings.end(), price.warnings.begin(), price.warnings.end());
-        results.additionalResults["warnings"] = warnings;
-        results.additionalResults["ulam"] = price;
+        outputs.additionalResults["warnings"] = warnings;
+        outputs.additionalResults["ulam"] = price;
     }
 
 private:

@@ -100,9 +100,20 @@ def test_one_rank_that_fails_ends_the_job_with_its_cause(tmp_path):
     assert "rank 1 on " in done.stderr and "h.csv" in done.stderr
 
 
-def test_ranks_with_separate_jobs_are_refused_unless_they_say_so():
-    job = f"{PROGRAM} price data/vanillas.csv"
-    line = f"mpirun -n 1 {job} --seed 1 : -n 1 {job} --seed 2"
+def test_ranks_with_other_commands_run_a_job_each(tmp_path):
+    job = f"{PROGRAM} price data/vanillas.csv --format csv --seed"
+    done = run(f"mpirun -n 1 {job} 1 -o {tmp_path}/1 : -n 1 {job} 2 -o {tmp_path}/2")
+    assert done.returncode == 0
+    for seed in "12":
+        assert (tmp_path / seed).read_text() == run(f"{job} {seed}").stdout
+
+
+def test_one_command_on_other_files_is_refused_unless_the_jobs_are_separate(tmp_path):
+    for spot in "12":
+        (tmp_path / spot).mkdir()
+        (tmp_path / spot / "book.csv").write_text(f"type,underlying,spot\nstock,A,{spot}\n")
+    job = f"{PROGRAM} price book.csv"
+    line = f"mpirun -n 1 -wdir {tmp_path}/1 {job} : -n 1 -wdir {tmp_path}/2 {job}"
     done = run(line)
     assert done.returncode == 2 and "ULAM_MPI=0" in done.stderr
     assert run(line, ULAM_MPI="0").stdout.count("std_error") == 2

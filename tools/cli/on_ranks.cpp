@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <fstream>
@@ -33,10 +34,16 @@ private:
     int errors_ = dup(STDERR_FILENO);
 };
 
-/// Of the command and its files. One that is absent is left for its reader to report.
-std::uint64_t hash_of_job(const Options& options, std::span<char* const> arguments) {
+/// The first rank that does not have rank 0's `text`, or 0.
+std::size_t first_unlike(Ranks& ranks, std::string text) {
+    const std::vector<std::string> all = ranks.gather(std::move(text));
+    const auto unlike = std::ranges::find_if(all, [&](const auto& one) { return one != all[0]; });
+    return unlike == all.end() ? 0 : unlike - all.begin();
+}
+
+/// One that is absent is left for its reader to report.
+std::uint64_t hash_of_inputs(const Options& options) {
     std::uint64_t hash = mix(0, ULAM_VERSION);
-    for (const char* argument : arguments.subspan(1)) hash = mix(hash, argument);
     std::vector<std::string> inputs = options.inputs;
     inputs.push_back(options.book);
     std::string block(1 << 16, '\0');
@@ -53,13 +60,10 @@ std::uint64_t hash_of_job(const Options& options, std::span<char* const> argumen
     return hash;
 }
 
-void require_one_job(const Options& options, std::span<char* const> arguments) {
-    const std::vector<std::string> jobs =
-        options.ranks->gather(std::to_string(hash_of_job(options, arguments)));
-    for (std::size_t rank = 1; rank < jobs.size(); ++rank) {
-        if (jobs[rank] == jobs[0]) continue;
+void require_same_inputs(const Options& options) {
+    if (const auto rank = first_unlike(*options.ranks, std::to_string(hash_of_inputs(options)))) {
         throw InputError(
-            fmt::format("rank {} has another command, other files or another version than rank 0. "
+            fmt::format("rank {} has other files or another version than rank 0. "
                         "For processes that have separate jobs, set ULAM_MPI=0",
                         rank));
     }
@@ -69,11 +73,15 @@ void require_one_job(const Options& options, std::span<char* const> arguments) {
 
 ExitStatus run_on_ranks(Options& options, std::span<char* const> arguments,
                         const std::function<ExitStatus()>& command) {
-    const std::unique_ptr<Ranks> ranks = join_ranks();
+    std::unique_ptr<Ranks> ranks = join_ranks();
+    std::string words;
+    for (const char* argument : arguments.subspan(1)) words.append(argument).push_back('\0');
+    // A launcher is also a way to run a job each.
+    if (ranks && first_unlike(*ranks, words) > 0) ranks.reset();
     options.ranks = ranks.get();
     if (!ranks || ranks->size == 1) return command();
     try {
-        require_one_job(options, arguments);
+        require_same_inputs(options);
         if (ranks->rank == 0) return command();
         const Silence silence;
         command();

@@ -7,7 +7,7 @@
 
 namespace ulam::cli {
 
-/// Runs a command, with `options.ranks` set if a launcher started several processes. Only the
+/// Runs a command, with `options.ranks` set if a launcher gave it to several processes. Only the
 /// first of those writes. One that fails says why, and ends them all.
 ExitStatus run_on_ranks(Options& options, std::span<char* const> arguments,
                         const std::function<ExitStatus()>& command);
