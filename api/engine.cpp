@@ -10,6 +10,7 @@
 #include "engine/parallel.hpp"
 #include "engine/profile.hpp"
 #include "engine/stopwatch.hpp"
+#include "engine/team/checkpoint.hpp"
 #include "engine/team/local_team.hpp"
 #include "gpu/gpu_device.hpp"
 #include "gpu/inventory.hpp"
@@ -147,10 +148,17 @@ RunInfo Engine::run(const Guess& core_seconds, const std::function<void(const Wo
         if (device == gpu_.get()) start_other_cards();
         if (!others_.empty()) team = std::make_unique<LocalTeam>(others_);
     }
+    std::string hardware = device->description();
+    if (team) hardware = fmt::format("{} × {}", team->size(), hardware);
+    if (checkpoint_) {
+        checkpoint_->require_hardware(hardware);
+        if (!team) team = std::make_unique<LocalTeam>(std::span(others_).first(0));
+        team->checkpoint = checkpoint_;
+    }
     job({planner_, *device, threads_, on_progress, team.get()});
-    const std::string hardware = device->description();
-    return {device->kind(), team ? fmt::format("{} × {}", team->size(), hardware) : hardware,
-            reason, stopwatch.seconds(), ranks_ ? std::optional(ranks_->size) : std::nullopt};
+    last_run_ = {device->kind(), hardware, reason, stopwatch.seconds(),
+                 ranks_ ? std::optional(ranks_->size) : std::nullopt};
+    return last_run_;
 }
 
 Price Engine::price_one(const Terms& terms, const Market& market, const Settings& settings) {

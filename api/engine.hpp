@@ -13,6 +13,8 @@
 
 namespace ulam {
 
+class Checkpoint;
+
 struct PricedBook {
     Valuation valuation;
     RunInfo run;
@@ -46,6 +48,12 @@ public:
     /// From any thread: the calls that are running or waiting throw `Cancelled`. Later ones do not.
     void cancel() { ++cancellations_; }
 
+    /// Later calls replay what it holds, and add to it. Null ends that. No call may be running.
+    void keep_work_in(Checkpoint* checkpoint) { checkpoint_ = checkpoint; }
+
+    /// Of the latest call that ended well. No call may be running.
+    [[nodiscard]] const RunInfo& last_run() const { return last_run_; }
+
     [[nodiscard]] const DeviceChoice& choice() const { return choice_; }
     [[nodiscard]] unsigned threads() const { return threads_; }
     /// The first GPU that it would use. Throws `MachineError`.
@@ -68,6 +76,8 @@ private:
     DeviceChoice choice_;
     unsigned threads_;
     Ranks* ranks_ = nullptr;
+    Checkpoint* checkpoint_ = nullptr;
+    RunInfo last_run_;
     Planner planner_;
     std::unique_ptr<Device> cpu_;
     std::unique_ptr<Device> gpu_;

@@ -83,6 +83,10 @@ Tolerance validation_tolerance(std::size_t trades) {
     return {.value = 2e-3 / multiple_for(trades), .relative = true};
 }
 
+Check check_price(const Price& price, cpu_ref::Reference reference, std::size_t trades) {
+    return judge(price, std::move(reference), multiple_for(trades));
+}
+
 cpu_ref::Checks validate(std::span<const Trade> trades, const Market& market,
                          const Settings& settings, Engine& engine, Valuation& valuation,
                          const OnProgress& on_progress) {

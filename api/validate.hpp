@@ -8,6 +8,9 @@ namespace ulam {
 /// Tight enough that, in a book of this size, an error of 0.5% stands out from the noise.
 Tolerance validation_tolerance(std::size_t trades);
 
+/// One of a book of so many `trades`.
+cpu_ref::Check check_price(const Price& price, cpu_ref::Reference reference, std::size_t trades);
+
 /// Puts each price of `valuation` beside QuantLib's.
 ///
 /// The threshold gives a right book a 1% chance of any trade exceeding it, if errors are normal.

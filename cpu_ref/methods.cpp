@@ -1,5 +1,6 @@
 #include "cpu_ref/methods.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <exception>
 #include <utility>
@@ -27,6 +28,10 @@ Reference attempt(const Method& method) {
 
 double error_goal(double value, double size, const Effort& effort) {
     return std::max({effort.target_error, 2e-4 * std::abs(value), 1e-8 * size});
+}
+
+double stretched_budget(const Effort& effort) {
+    return std::max(effort.budget, std::clamp(10 * effort.budget, 0.05, 1.0));
 }
 
 Reference best_reference(const std::vector<Method>& methods, double size, const Effort& effort) {

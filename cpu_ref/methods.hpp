@@ -21,6 +21,9 @@ Reference attempt(const Method& method);
 /// The error at which refinement stops. `size` is the scale of the payoff, such as the spot.
 double error_goal(double value, double size, const Effort& effort);
 
+/// What the least work that gives an estimate of its error may take.
+double stretched_budget(const Effort& effort);
+
 /// The first method that comes near the goal, or else the one with the least error, unless that
 /// error is too large to be of use.
 Reference best_reference(const std::vector<Method>& methods, double size, const Effort& effort);

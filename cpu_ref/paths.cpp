@@ -327,7 +327,7 @@ Reference simulate(const PathPayoff& payoff, const QuantLibMarket& market, const
     const Steps steps(payoff.times, market);
     const double work_per_point = replicates * (steps.work(market) + payoff.extra_work);
     constexpr double fewest_points = 64;
-    if (fewest_points * work_per_point > 2 * most_work * std::max(effort.budget, 1.0)) {
+    if (fewest_points * work_per_point > 2 * most_work * stretched_budget(effort)) {
         return no_reference("too many steps to simulate");
     }
     Dice dice(steps.times, market, effort.seed);

@@ -25,8 +25,8 @@ struct Grids {
 inline Reference refine(const Grids& grids, const Effort& effort) {
     // Of the finest grid, at a budget of 1.
     constexpr double most_work = 2e7;
-    // An estimate of the error takes three grids, whatever the budget.
-    if (grids.work(4) > 4 * most_work * std::max(effort.budget, 1.0)) {
+    // An estimate of the error takes three grids, so they may run well over the budget.
+    if (grids.work(4) > 4 * most_work * stretched_budget(effort)) {
         return no_reference("too many steps for a grid");
     }
     const double roughest = grids.solve(1);

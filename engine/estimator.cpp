@@ -12,10 +12,8 @@ namespace {
 
 /// Every count is a multiple of this.
 constexpr std::uint32_t first_pilot = 256;
-/// The bound on time-step bias at the default steps, as a share of the price or of 1% of the
-/// trade's size. docs/numerics.md has the measurements behind it.
-constexpr double step_bias_share = 1e-3;
-/// Likewise for an exercise rule and its dates, with one regressor and with more.
+/// The bound on the bias of an exercise rule and its dates, as a share of the price or of 1% of the
+/// trade's size, with one regressor and with more. docs/numerics.md has the measurements.
 constexpr double simple_exercise_bias_share = 2e-3;
 constexpr double exercise_bias_share = 3e-3;
 
@@ -151,7 +149,7 @@ Outcome Estimator::outcome() const {
     if (price.steps == 0) return price;
     price.paths = std::uint64_t{replicates} * done_;
     const double scale = std::max(std::abs(price.value), 0.01 * plan_.size);
-    if (plan_.has_step_bias) price.step_bias = step_bias_share * scale;
+    if (plan_.has_step_bias) price.step_bias = plan_.step_bias_share * scale;
     if (plan_.exercise) {
         const bool simple = plan_.exercise->layout.regressors == 1;
         price.exercise_bias = (simple ? simple_exercise_bias_share : exercise_bias_share) * scale;

@@ -43,9 +43,16 @@ EventSet events_of_kind(const Recording& recording, EventTimes::Kind kind) {
     return result;
 }
 
+double resolving_step(const Stepping& needs, double horizon) {
+    return needs.resolving_step + needs.resolving_growth * std::max(horizon, same_time);
+}
+
 double longest_step(const Stepping& needs, double horizon, std::optional<double> steps_per_year) {
     if (std::isinf(needs.accurate_step)) return needs.stable_step;
-    const double usual = std::min(needs.accurate_step, horizon / std::max(needs.fewest_steps, 1));
+    double usual = std::min(needs.accurate_step, horizon / std::max(needs.fewest_steps, 1));
+    const double shortest = std::max(usual / 16, horizon / 16'384);
+    while (usual > resolving_step(needs, horizon) && usual / 2 >= shortest && horizon > 0)
+        usual /= 2;
     return std::min(needs.stable_step, steps_per_year ? 1 / *steps_per_year : usual);
 }
 
@@ -104,6 +111,8 @@ Grid make_grid(const Recording& recording, std::optional<double> steps_per_year)
             throw FieldError("expiry", fmt::format("needs more than {} time steps of {:.3g} years",
                                                    limits::steps, longest));
         }
+        grid.coarseness =
+            std::max(grid.coarseness, length / steps / resolving_step(recording.stepping, horizon));
         for (int step = 1; step < static_cast<int>(steps); ++step) {
             grid.times.push_back(start + length * (step / steps));
             grid.events.push_back(continuous);

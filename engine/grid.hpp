@@ -16,6 +16,8 @@ struct Grid {
     std::vector<EventSet> events;
     /// They cover the steps in order. Without steps there is one, of none.
     std::vector<StretchTimes> stretches;
+    /// Its longest step, over the longest that resolves the model.
+    double coarseness = 0;
 
     [[nodiscard]] int steps() const { return static_cast<int>(times.size()) - 1; }
 };

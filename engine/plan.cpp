@@ -32,6 +32,11 @@ void require_representable(const Parameters& parameters, Precision precision) {
     }
 }
 
+/// An envelope of the measurements in docs/numerics.md.
+double step_bias_share(const Grid& grid) {
+    return grid.coarseness > 1.001 ? std::min(0.015 * grid.coarseness, 10.0) : 1e-3;
+}
+
 std::vector<std::string> doubts(const Recording& recording, const Plan& plan,
                                 const Settings& settings) {
     std::vector<std::string> result = recording.warnings;
@@ -51,6 +56,11 @@ std::vector<std::string> doubts(const Recording& recording, const Plan& plan,
         result.emplace_back(
             "it has fewer steps than its model's default, so the time-step bias may "
             "be above the stated bound");
+    }
+    if (plan.step_bias_share > 0.05) {
+        result.emplace_back(
+            "its variance is so small beside its vol of vol that the time steps cannot follow it: "
+            "see step_bias, and raise --steps-per-year");
     }
     for (const ir::Curve& curve : recording.inputs.curves) doubt_odd_quotes(curve, result);
     return result;
@@ -205,18 +215,22 @@ Plan Planner::plan(Recording recording, const Market& market, const Settings& se
               .horizon = grid.times.back(),
               .spot = market.underlyings.front().spot,
               .has_step_bias = grid.steps() > 0 && recording.stepping.biased};
-    plan.own = prepare(recording, grid, settings, plan.simulation);
+    if (plan.has_step_bias) plan.step_bias_share = step_bias_share(grid);
+    for (const Underlying& underlying : market.underlyings) {
+        const double variance = expected_variance(underlying, market.timeline(), grid.times.back());
+        plan.spot = std::min(plan.spot, underlying.spot);
+        plan.deviation = std::max(plan.deviation, std::sqrt(variance));
+    }
+    // Paths so close together would fall on one side of a level or the other by float's rounding.
+    Settings own = settings;
+    if (plan.deviation < 1e-4) own.precision = Precision::full;
+    plan.own = prepare(recording, grid, own, plan.simulation);
     if (recording.has_control && grid.steps() > 0) {
         recording.inputs.terms.back() = 1;
         plan.own_with_control =
             plan.simulation.kernel->prepare.run(recording.inputs, grid.stretches).own;
     }
     plan.simulation_hash = simulation_hash(plan.simulation);
-    for (const Underlying& underlying : market.underlyings) {
-        const double variance = expected_variance(underlying, market.timeline(), grid.times.back());
-        plan.spot = std::min(plan.spot, underlying.spot);
-        plan.deviation = std::max(plan.deviation, std::sqrt(variance));
-    }
     plan.failure = recording.failure;
     plan.warnings = doubts(recording, plan, settings);
     return plan;

@@ -32,6 +32,8 @@ struct Plan {
     double deviation = 0;
     /// Its model has no exact step.
     bool has_step_bias = false;
+    /// The bound on that bias, as a share of the price or of 1% of the size.
+    double step_bias_share = 0;
     /// Reasons to doubt the price that are known before it is simulated.
     std::vector<std::string> warnings = {};
     std::string_view variance_reduction = {};

@@ -9,6 +9,7 @@
 
 #include "engine/sensitivity.hpp"
 #include "models/errors.hpp"
+#include "models/provenance.hpp"
 
 namespace ulam {
 
@@ -75,6 +76,8 @@ struct RunInfo {
     double seconds = 0;
     /// Under MPI.
     std::optional<unsigned> ranks = {};
+    /// Left to whoever read the inputs.
+    Provenance provenance = {};
 };
 
 }  // namespace ulam

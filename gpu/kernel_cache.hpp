@@ -13,7 +13,8 @@ std::filesystem::path default_cache_folder();
 /// costs time and nothing else. An empty `folder` is no cache.
 class KernelCache {
 public:
-    explicit KernelCache(std::filesystem::path folder);
+    /// Beyond `most_bytes`, the kernels that have gone unused longest are deleted.
+    explicit KernelCache(std::filesystem::path folder, std::uintmax_t most_bytes = 512 << 20);
 
     /// `key` is all that the image depends on.
     [[nodiscard]] std::optional<std::string> find(const std::string& key) const;
@@ -21,8 +22,10 @@ public:
 
 private:
     [[nodiscard]] std::filesystem::path file_of(const std::string& key) const;
+    void make_room() const;
 
     std::filesystem::path folder_;
+    std::uintmax_t most_bytes_;
 };
 
 }  // namespace ulam::gpu

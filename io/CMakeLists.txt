@@ -1,5 +1,6 @@
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 find_package(Eigen3 3.3 REQUIRED NO_MODULE)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(pugixml REQUIRED)
 # Debian's CMake files for libzip ask for programs that its -dev package lacks.
 find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)
@@ -14,6 +15,8 @@ add_library(ulam_io STATIC
   csv_book.cpp
   dated_rows.cpp
   fixings_reader.cpp
+  format_version.cpp
+  input_log.cpp
   json.cpp
   json_book.cpp
   market_reader.cpp
@@ -33,7 +36,8 @@ add_library(ulam_io STATIC
 # Unoptimised, Eigen is a hundred times slower.
 set_source_files_properties(nearest_correlation.cpp PROPERTIES COMPILE_OPTIONS -O2)
 target_include_directories(ulam_io SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR} ${ZIP_INCLUDE_DIR})
-target_link_libraries(ulam_io PUBLIC ulam_models PRIVATE Eigen3::Eigen pugixml::pugixml ${ZIP_LIBRARY})
+target_link_libraries(ulam_io PUBLIC ulam_models
+  PRIVATE Eigen3::Eigen OpenSSL::Crypto pugixml::pugixml ${ZIP_LIBRARY})
 
 add_subdirectory(ore)
 add_subdirectory(output)

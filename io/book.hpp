@@ -11,6 +11,7 @@
 #include "io/rates_reader.hpp"
 #include "io/text.hpp"
 #include "models/market.hpp"
+#include "models/provenance.hpp"
 #include "models/trade.hpp"
 
 namespace ulam::io {
@@ -43,6 +44,8 @@ struct Book {
     /// Columns that mean nothing to Ulam, to be carried through to the output.
     std::vector<std::string> extra_columns;
     std::vector<std::string> warnings;
+    /// For a caller that keeps the book for several jobs: what its `InputLog` saw.
+    std::vector<InputFile> inputs = {};
 
     /// The refusal of `trades[index]`, for a fault found after reading.
     [[nodiscard]] Refusal refusal(std::size_t index, const FieldError& error) const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "io/format_version.hpp"
 #include "io/json.hpp"
 #include "io/market_reader.hpp"
 #include "io/spelling.hpp"
@@ -17,7 +18,8 @@ bool is_list_of_trades(std::span<const Node> parents) {
 }
 
 void check_keys(const TextFile& file, const Node& book, BookBuilder& builder) {
-    constexpr std::array<std::string_view, 2> keys{"market", "trades"};
+    constexpr std::array<std::string_view, 3> keys{"market", "trades", "format_version"};
+    check_format_version(book, file.name);
     for (const Node& item : book.items) {
         const auto wrong = [&](std::string_view cause) {
             return InputError(

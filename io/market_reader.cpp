@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "io/bind.hpp"
+#include "io/format_version.hpp"
 #include "io/nearest_correlation.hpp"
 #include "io/text.hpp"
 #include "models/correlation.hpp"
@@ -210,6 +211,7 @@ void read_correlation(const Node& node, std::string_view file, bool may_repair,
 }  // namespace
 
 MarketReading read_market(const Node& object, std::string_view file, const BookSource& source) {
+    check_format_version(object, file);
     MarketReading reading;
     Market& market = reading.market;
     Record record;

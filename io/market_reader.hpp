@@ -12,9 +12,9 @@
 
 namespace ulam::io {
 
-inline constexpr std::array<std::string_view, 10> market_fields{
-    "date",       "rate",      "underlyings", "correlation", "currency",
-    "currencies", "day_count", "calendar",    "holidays",    "close"};
+inline constexpr std::array<std::string_view, 11> market_fields{
+    "date",      "rate",     "underlyings", "correlation", "currency",      "currencies",
+    "day_count", "calendar", "holidays",    "close",       "format_version"};
 
 struct BadUnderlying {
     /// Empty if it has none.

@@ -10,8 +10,10 @@
 #include <memory>
 #include <system_error>
 
+#include "io/input_log.hpp"
 #include "io/workbook.hpp"
 #include "models/errors.hpp"
+#include "models/limits.hpp"
 
 namespace ulam::io {
 namespace {
@@ -112,15 +114,26 @@ std::string read_bytes(const std::string& path, const std::string& name) {
         path == "-" ? stdin : std::fopen(path.c_str(), "rb"), close);
     if (!file) throw failure();
 
+    const auto require_room = [&](std::size_t size) {
+        if (size <= limits::file_bytes) return;
+        throw InputError(located(
+            name, 1, fmt::format("is beyond the limit of {} GiB", limits::file_bytes >> 30)));
+    };
     std::string bytes;
     std::error_code has_no_size;
-    const auto size = std::filesystem::file_size(path, has_no_size);
-    if (!has_no_size) bytes.reserve(size);
+    if (const auto size = std::filesystem::file_size(path, has_no_size); !has_no_size) {
+        require_room(size);
+        bytes.reserve(size);
+    }
     std::array<char, 1 << 16> block{};
     while (const std::size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
+        require_room(bytes.size() + count);
         bytes.append(block.data(), count);
+        // Nothing that is read begins so, and /dev/zero has no end.
+        if (bytes.starts_with(std::string_view("\0\0\0\0", 4))) break;
     }
     if (std::ferror(file.get())) throw failure();
+    InputLog::note(name, fileno(file.get()), bytes);
     return bytes;
 }
 

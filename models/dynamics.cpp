@@ -11,7 +11,9 @@ Stepping strictest(const Stepping& a, const Stepping& b) {
             .fewest_steps = std::max(a.fewest_steps, b.fewest_steps),
             .biased = a.biased || b.biased,
             .to_nodes = a.to_nodes || b.to_nodes,
-            .monitored_step = std::min(a.monitored_step, b.monitored_step)};
+            .monitored_step = std::min(a.monitored_step, b.monitored_step),
+            .resolving_step = std::min(a.resolving_step, b.resolving_step),
+            .resolving_growth = std::min(a.resolving_growth, b.resolving_growth)};
 }
 
 Value log1p_excess(const Value& weight, const Value& scale, const Value& x) {

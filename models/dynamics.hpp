@@ -27,6 +27,10 @@ struct Stepping {
     bool to_nodes = false;
     /// If the spot jumps: the default longest step under continuous monitoring.
     double monitored_step = std::numeric_limits<double>::infinity();
+    /// Steps longer than this, plus `resolving_growth` of the trade's life, miss some of what the
+    /// model does. They are shortened within reason, and the bound on their bias grows beyond that.
+    double resolving_step = std::numeric_limits<double>::infinity();
+    double resolving_growth = std::numeric_limits<double>::infinity();
 };
 
 /// What serves both.

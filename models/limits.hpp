@@ -5,6 +5,7 @@
 /// Sizes past which an input is refused. docs/formats.md lists them.
 namespace ulam::limits {
 
+inline constexpr std::size_t file_bytes = std::size_t{2} << 30;
 inline constexpr double years = 200;
 inline constexpr std::size_t dates = 100'000;
 inline constexpr std::size_t steps = 1'000'000;

@@ -68,8 +68,9 @@ void Payoff::limit_step_variance(double variance, double years) {
         for (int piece = 1; piece <= pieces; ++piece) {
             const double after = expected_variance(underlying, timeline_, years * piece / pieces);
             if (after > before) {
-                stepping_.stable_step =
-                    std::min(stepping_.stable_step, years / pieces * variance / (after - before));
+                // If a piece needs more steps than this, no path gets through it on any grid.
+                const double steps = std::min((after - before) / variance, 64.0);
+                stepping_.stable_step = std::min(stepping_.stable_step, years / pieces / steps);
             }
             before = after;
         }

@@ -43,6 +43,6 @@ function(ulam_test name)
 endfunction()
 
 foreach(folder models dates script engine gpu cpu_ref io api scenarios risk exposure calibration page
-    tools library python)
+    tools library python fuzz)
   add_subdirectory(${folder})
 endforeach()

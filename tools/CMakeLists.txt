@@ -1,6 +1,10 @@
 find_package(CLI11 REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 
+add_library(ulam_study STATIC
+  study/bias.cpp study/coverage.cpp study/hostile_book.cpp study/samples.cpp study/sweep.cpp)
+target_link_libraries(ulam_study PUBLIC ulam_api ulam_output)
+
 add_executable(ulam
   bench/accuracy.cpp
   bench/bench.cpp
@@ -28,6 +32,7 @@ add_executable(ulam
   cli/exposure.cpp
   cli/history_option.cpp
   cli/main.cpp
+  cli/main_work.cpp
   cli/on_ranks.cpp
   cli/options.cpp
   cli/pnl.cpp
@@ -37,6 +42,7 @@ add_executable(ulam
   cli/scenario_job.cpp
   cli/solve.cpp
   cli/stress.cpp
+  cli/study.cpp
   cli/trade_by_trade.cpp
   cli/validate.cpp
   demo/mandelbrot.cpp
@@ -46,7 +52,7 @@ add_executable(ulam
   demo/parts.cpp
   demo/pricing.cpp
   demo/transfer.cpp)
-target_link_libraries(ulam PRIVATE ulam_api ulam_output CLI11::CLI11 hwy::hwy)
+target_link_libraries(ulam PRIVATE ulam_study CLI11::CLI11 hwy::hwy)
 # Where the library for MPI is.
 set_target_properties(ulam PROPERTIES BUILD_RPATH $ORIGIN)
 # Highway includes it again for each vector width.

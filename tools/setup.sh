@@ -28,7 +28,7 @@ install_packages() {
 configure() {
     install_packages g++ cmake ninja-build libboost-dev libboost-test-dev libcereal-dev \
         libcli11-dev libcminpack-dev libeigen3-dev libfmt-dev libhwy-dev libopenblas0-pthread \
-        libpugixml-dev libquantlib0-dev libstb-dev libzip-dev rapidjson-dev
+        libpugixml-dev libquantlib0-dev libssl-dev libstb-dev libzip-dev rapidjson-dev
     if [[ ! -f $build/CMakeCache.txt ]]; then
         cmake -S "$root" -B "$build" -G Ninja "$@" </dev/null >&2
     elif (($#)) || [[ ! -f $build/build.ninja && ! -f $build/Makefile ]]; then

@@ -6,6 +6,7 @@
 
 #include "api/python/bindings.hpp"
 #include "io/csv_book.hpp"
+#include "io/input_log.hpp"
 #include "io/json_book.hpp"
 
 namespace ulam::python {
@@ -129,8 +130,11 @@ std::shared_ptr<io::Book> read_book(nb::handle trades, const std::optional<Text>
         };
     }
     const WithoutGil released;
+    const io::InputLog log;
     if (market) source.market_text = read_text(*market);
-    return std::make_shared<io::Book>(io::read_book(source));
+    auto book = std::make_shared<io::Book>(io::read_book(source));
+    book->inputs = log.files();
+    return book;
 }
 
 }  // namespace

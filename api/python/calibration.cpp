@@ -3,6 +3,7 @@
 #include "io/chain/chain_source.hpp"
 #include "io/chain/fit_report.hpp"
 #include "io/chain/market_writer.hpp"
+#include "io/input_log.hpp"
 
 namespace ulam::python {
 namespace {
@@ -39,6 +40,7 @@ std::pair<std::string, std::string> fit_chains(const Engine& engine,
     calibration::Request request = {.market = {}, .threads = engine.threads()};
     keywords.read("model", request.family);
     keywords.finish();
+    const io::InputLog log;
     std::vector<std::string> warnings;
     std::vector<io::ChainFile> files;
     std::vector<calibration::Chain> chains;
@@ -63,7 +65,8 @@ std::pair<std::string, std::string> fit_chains(const Engine& engine,
     } else if (chains.size() > 1) {
         warnings.emplace_back("the market has no correlations: `history` gives them");
     }
-    const io::FitReport report = {files, result, warnings, stopwatch.seconds()};
+    const io::FitReport report = {
+        files, result, warnings, stopwatch.seconds(), {.inputs = log.files()}};
     return {written([&](io::Sink& sink) { io::write_calibrated_market(market, sink); }),
             written([&](io::Sink& sink) { io::write_json(report, sink); })};
 }

@@ -142,6 +142,7 @@ Prices price_trades(Engine& engine, std::shared_ptr<io::Book> book, nb::handle p
         prices.priced = engine.price(prices.book->trades, prices.book->market, settings,
                                      released.on_progress());
     }
+    prices.priced.run.provenance.inputs = prices.book->inputs;
     return prices;
 }
 

@@ -2,6 +2,7 @@
 
 #include "api/python/bindings.hpp"
 #include "engine/risk/assess.hpp"
+#include "io/input_log.hpp"
 #include "io/risk/risk_report.hpp"
 
 namespace ulam::python {
@@ -60,10 +61,13 @@ nb::tuple assess(Engine& engine, const io::Book& book, const HistoryTexts& histo
         std::vector<io::Grouping> groupings;
         for (const std::string& column : columns.value_or(std::vector<std::string>()))
             groupings.push_back(io::group_by(book, column));
+        const io::InputLog log;
         const io::Histories histories = read_histories(
             history, mapping, risk::factors_of(book.trades, book.market), book.market.currency);
         assessed = assess_risk(engine, book.trades, book.market, histories.found, request,
                                released.on_progress());
+        std::vector<InputFile>& inputs = assessed.run.provenance.inputs = book.inputs;
+        inputs.insert(inputs.end(), log.files().begin(), log.files().end());
         const io::RiskReport report = {
             book,         histories,         request,  assessed.assessment,
             assessed.run, assessed.matrices, groupings};

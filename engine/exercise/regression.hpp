@@ -52,13 +52,14 @@ constexpr void standardise(double count, double sum, double squares, Root root, 
 template <class Wait>
 constexpr void solve(basis::Layout layout, double* equations, double* pivots, double paths,
                      float* rule, int thread, int threads, Wait wait) {
-    constexpr double independent = 1e-10;
     const Columns columns{layout.terms};
     const int count = columns.count();
     const int width = columns.width();
     // The first term is 1 where exercise is allowed, so its square counts those paths.
     for (int k = thread; k < count; k += threads) {
         const bool fitted = columns.is_fitted(k, equations[0], paths);
+        // A hedge that offsets the rule's terms on a few paths would grow from date to date.
+        const double independent = k < columns.hedge(0) ? 1e-10 : 1e-3;
         pivots[k] = fitted ? independent * equations[k * width + k] + 1e-20 : 1e300;
     }
     wait();

@@ -1,8 +1,10 @@
 find_path(CEREAL_INCLUDE_DIR cereal/cereal.hpp REQUIRED)
 
 target_sources(ulam_engine PRIVATE
+  checkpoint.cpp
   local_team.cpp
   messages.cpp
+  share_out.cpp
   shared_exposure.cpp
   shared_pricing.cpp
   shared_scenarios.cpp

@@ -5,9 +5,6 @@
 #include <set>
 #include <unordered_map>
 
-#include "engine/team/messages.hpp"
-#include "models/hash.hpp"
-
 namespace ulam {
 
 std::vector<std::vector<std::size_t>> deal(std::span<const Cost> costs, unsigned members) {
@@ -41,28 +38,6 @@ std::vector<std::vector<std::size_t>> deal(std::span<const Cost> costs, unsigned
     }
     for (std::vector<std::size_t>& hand : hands) std::ranges::sort(hand);
     return hands;
-}
-
-std::vector<std::string> share_out(std::span<const Cost> costs, std::uint64_t subject,
-                                   const Workshop& workshop, const ItemWork& work) {
-    const auto hands = deal(costs, workshop.team->size());
-    for (const std::vector<std::size_t>& hand : hands) {
-        for (const std::size_t item : hand) subject = mix(subject, item);
-    }
-    std::vector<std::string> replies =
-        workshop.team->gather(workshop, subject, [&](unsigned member, const Workshop& own) {
-            return hands[member].empty() ? "" : packed(work(hands[member], own));
-        });
-    std::vector<std::string> messages(costs.size());
-    for (std::size_t member = 0; member < hands.size(); ++member) {
-        if (hands[member].empty()) continue;
-        std::vector<std::string> of_member;
-        unpack(std::move(replies[member]), of_member);
-        for (std::size_t i = 0; i < hands[member].size(); ++i)
-            messages[hands[member][i]] = std::move(of_member.at(i));
-    }
-    if (workshop.on_progress) workshop.on_progress(1);
-    return messages;
 }
 
 Workshop for_part(const Workshop& workshop, std::size_t first, std::size_t end, std::size_t count) {

@@ -7,6 +7,8 @@
 
 namespace ulam {
 
+class Checkpoint;
+
 /// Devices that share a job: the cards of one machine, or the ranks of an MPI job. Each works out
 /// the numbers of its own trades. These are then added up in the book's order, so that no bit of a
 /// result depends on the team.
@@ -27,6 +29,9 @@ public:
     /// is shared, differ.
     virtual std::vector<std::string> gather(const Workshop& workshop, std::uint64_t subject,
                                             const Task& task) = 0;
+
+    /// Where `share_out` keeps finished work, if anywhere. All members have one, or none.
+    Checkpoint* checkpoint = nullptr;
 };
 
 /// Of one item of work, in any one unit.

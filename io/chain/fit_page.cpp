@@ -50,6 +50,7 @@ page::Page fit_page(const FitReport& report) {
             page.add(smile_chart(slice));
         page.list("Dropped quotes", report.dropped(chain));
     }
+    page.list("Run", report.record());
     return page;
 }
 

@@ -7,6 +7,7 @@
 
 #include "io/chain/market_writer.hpp"
 #include "io/output/json_object.hpp"
+#include "io/output/run_record.hpp"
 
 namespace ulam::io {
 namespace {
@@ -174,17 +175,24 @@ std::vector<std::string> FitReport::dropped(std::size_t chain) const {
     return lines;
 }
 
+std::vector<std::string> FitReport::record() const {
+    std::vector<std::string> lines = {fmt::format("Fitted in {:.3g} s.", seconds)};
+    add_provenance(provenance, lines);
+    return lines;
+}
+
 void write_table(const FitReport& report, Sink& sink) {
     for (std::size_t chain = 0; chain < report.files.size(); ++chain) {
         const page::Table table = report.expiry_table(chain);
         sink.write(printable(report.title(chain)) + '\n');
         write_table(table.headings, table.rows, table.row, sink);
-        sink.write(
-            fmt::format("{}\n\n{}\n", table.caption, fmt::join(report.summary(chain), "\n")));
-        for (const std::string& line : report.dropped(chain)) sink.write(line + '\n');
+        sink.write(table.caption + "\n\n");
+        for (const auto& lines : {report.summary(chain), report.dropped(chain)}) {
+            for (const std::string& line : lines) sink.write(printable(line) + '\n');
+        }
         sink.write("\n");
     }
-    sink.write(fmt::format("Fitted in {:.3g} s.\n", report.seconds));
+    for (const std::string& line : report.record()) sink.write(printable(line) + '\n');
 }
 
 void write_csv(const FitReport& report, Sink& sink) {
@@ -216,10 +224,8 @@ void write_json(const FitReport& report, Sink& sink) {
     chains.reserve(report.files.size());
     for (std::size_t chain = 0; chain < report.files.size(); ++chain)
         chains.push_back(json_of_fit(report, chain));
-    JsonObject run;
-    run.add("version", ULAM_VERSION)
-        .add("seconds", report.seconds)
-        .add("warnings", report.warnings);
+    JsonObject run = start_run(report.provenance);
+    run.add("seconds", report.seconds).add("warnings", report.warnings);
     sink.write(JsonObject().add("run", run).add("chains", chains).text() + '\n');
 }
 

@@ -14,6 +14,7 @@ struct FitReport {
     /// Those of reading the files, and then the fit's.
     std::vector<std::string> warnings;
     double seconds = 0;
+    Provenance provenance = {};
 
     [[nodiscard]] std::string title(std::size_t chain) const;
     /// It refers to the report.
@@ -22,6 +23,8 @@ struct FitReport {
     [[nodiscard]] std::vector<std::string> summary(std::size_t chain) const;
     /// A line for each cause, with the lines of the file that it holds for.
     [[nodiscard]] std::vector<std::string> dropped(std::size_t chain) const;
+    /// The time taken, and the provenance.
+    [[nodiscard]] std::vector<std::string> record() const;
 };
 
 void write_table(const FitReport& report, Sink& sink);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "io/format_version.hpp"
 #include "io/output/escape.hpp"
 
 namespace ulam::io {
@@ -83,6 +84,7 @@ void write_calibrated_market(const Market& market, Sink& sink) {
     const auto add = [&](std::string_view key, const std::string& value) {
         text += fmt::format("{}\n  \"{}\": {}", text.size() > 1 ? "," : "", key, value);
     };
+    add("format_version", std::to_string(format_version));
     if (market.date)
         add("date", json_time(market.dates.now ? Time(DateTime{*market.date, *market.dates.now})
                                                : Time(*market.date)));

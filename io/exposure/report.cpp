@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include "io/output/run_record.hpp"
 
 namespace ulam::io {
 namespace {
@@ -106,6 +107,7 @@ std::vector<std::string> ExposureReport::summary() const {
     lines.push_back(fmt::format("{} paths, seed {}, in {:.3g} s on the {} ({}).",
                                 with_commas(static_cast<double>(exposure.paths)), settings.seed,
                                 run.seconds, run.device == "gpu" ? "GPU" : "CPU", run.hardware));
+    add_provenance(run.provenance, lines);
     return lines;
 }
 

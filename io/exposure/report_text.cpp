@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "io/exposure/report.hpp"
-#include "io/output/run_json.hpp"
+#include "io/output/run_record.hpp"
 
 namespace ulam::io {
 namespace {

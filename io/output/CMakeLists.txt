@@ -6,6 +6,7 @@ add_library(ulam_output STATIC
   report_csv.cpp
   report_json.cpp
   report_table.cpp
+  run_record.cpp
   sink.cpp
   text_table.cpp)
 target_compile_definitions(ulam_output PUBLIC ULAM_VERSION="${PROJECT_VERSION}")

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "engine/layout.hpp"
+#include "io/output/run_record.hpp"
 #include "io/output/text_table.hpp"
 
 namespace ulam::io {
@@ -92,9 +93,7 @@ std::vector<std::string> Report::summary() const {
     });
     result.push_back("Accuracy: " + accuracy());
     if (warned > 0) result.back() += fmt::format("; but see the warnings on {} of them", warned);
-    result.push_back(fmt::format("Run: {} ({}), {} precision, {}, seed {}, {:.3f} s", run.device,
-                                 run.hardware, word_of(settings.precision), word_of(settings.rng),
-                                 settings.seed, run.seconds));
+    result.push_back(run_line(run, settings));
     if (settings.greeks != Greeks::none) {
         for (std::string& line : greeks_conventions(true)) result.push_back(std::move(line));
         const auto bumped = std::count_if(lines.begin(), lines.end(), [](const Line& line) {
@@ -105,6 +104,7 @@ std::vector<std::string> Report::summary() const {
             "Greeks: {} of the trades by bumping, any others by adjoint{}", bumped,
             valuation.greeks_complete && refusals.empty() ? "" : "; the book's are partial"));
     }
+    add_provenance(run.provenance, result);
     if (!checks) return result;
     result.push_back(fmt::format(
         "Validation: {} pass, {} fail, {} no_reference; allowed is {:.2f} standard errors of the "

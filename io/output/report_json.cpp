@@ -1,5 +1,5 @@
 #include "io/output/greeks.hpp"
-#include "io/output/run_json.hpp"
+#include "io/output/run_record.hpp"
 
 namespace ulam::io {
 namespace {

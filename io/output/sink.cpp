@@ -6,8 +6,10 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <random>
 #include <utility>
 
+#include "io/input_log.hpp"
 #include "models/errors.hpp"
 
 namespace ulam::io {
@@ -26,7 +28,8 @@ Sink::Sink(const std::string& path) : name_(path) {
         target_ = fs::weakly_canonical(path, error).string();
         if (error)
             throw InputError(fmt::format("{}: cannot be written: {}", name_, error.message()));
-        draft_ = fmt::format("{}.{}.partial", target_, getpid());
+        // Process numbers repeat in containers, and a kill may have left a draft.
+        draft_ = fmt::format("{}.{:08x}.partial", target_, std::random_device()());
     }
     // Tried now, so that a bad path costs no pricing, and made later, so that a kill leaves none.
     open();
@@ -36,6 +39,8 @@ Sink::Sink(const std::string& path) : name_(path) {
 Sink::~Sink() { close(); }
 
 void Sink::open() {
+    if (!draft_.empty() && InputLog::has_read(target_))
+        throw InputError(name_ + ": is an input, and would be overwritten");
     stream_ = draft_.empty() ? std::fopen(name_.c_str(), "w") : std::fopen(draft_.c_str(), "wx");
     if (!stream_)
         throw InputError(fmt::format("{}: cannot be written: {}", name_, std::strerror(errno)));

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "io/output/run_json.hpp"
+#include "io/output/run_record.hpp"
 #include "io/risk/risk_report.hpp"
 
 namespace ulam::io {

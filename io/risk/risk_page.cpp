@@ -171,7 +171,7 @@ page::Page risk_page(const RiskReport& report) {
     sheet.add(var_convergence(report));
     if (!report.assessment.components.empty()) sheet.heading("Factors");
     add_risk_table(sheet, report.components_table());
-    sheet.list("Data and conventions", report.notes());
+    sheet.list("Data and conventions", report.record());
     return sheet;
 }
 

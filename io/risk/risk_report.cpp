@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include "io/output/run_record.hpp"
 
 namespace ulam::io {
 namespace {
@@ -155,6 +156,13 @@ std::vector<std::string> RiskReport::warnings() const {
                                     book.trades[i].id + ": " + price->warnings[k]));
         }
     }
+    return lines;
+}
+
+std::vector<std::string> RiskReport::record() const {
+    std::vector<std::string> lines = notes();
+    lines.push_back(run_line(run, request.settings));
+    add_provenance(run.provenance, lines);
     return lines;
 }
 

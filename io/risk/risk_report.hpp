@@ -30,6 +30,8 @@ struct RiskReport {
     [[nodiscard]] std::vector<Refusal> refusals() const;
     /// Every convention, and all that was done with the history, as sentences.
     [[nodiscard]] std::vector<std::string> notes() const;
+    /// Those, and what JSON has as fields of `run`.
+    [[nodiscard]] std::vector<std::string> record() const;
     /// The trades' too.
     [[nodiscard]] std::vector<std::string> warnings() const;
     /// The book's value, and whether the measures are of all of it.

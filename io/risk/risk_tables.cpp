@@ -159,7 +159,7 @@ void write_table(const RiskReport& report, Sink& sink) {
     write(report.worst_table(report.assessment.methods.front()));
     write(report.backtest_table());
     write(report.components_table());
-    for (const std::string& note : report.notes()) sink.write(printable(note) + '\n');
+    for (const std::string& note : report.record()) sink.write(printable(note) + '\n');
     sink.write(printable(report.summary()) + '\n');
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/output/run_record.hpp"
 #include "io/scenarios/scenario_output.hpp"
 #include "io/scenarios/shared_parts.hpp"
 
@@ -117,8 +118,9 @@ std::vector<std::string> summary_of(const PnlReport& report) {
                     report.attribution.days, amount(total.pnl), amount(total.pnl_error),
                     currency.empty() ? "" : " ", currency, amount(total.parts.back()),
                     amount(total.residual_error), partial_note(report.base)),
-        run_line(report.base)};
+        run_line(report.base.run, report.base.settings)};
     for (std::string& line : pnl_conventions()) lines.push_back(std::move(line));
+    add_provenance(report.base.run.provenance, lines);
     return lines;
 }
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "io/output/run_json.hpp"
+#include "io/output/run_record.hpp"
 
 namespace ulam::io::scenario_parts {
 
@@ -12,13 +12,6 @@ std::string partial_note(const Report& report) {
     if (report.refusals.empty()) return {};
     return fmt::format(", partial: {} of {} trades refused", report.refusals.size(),
                        report.lines.size());
-}
-
-std::string run_line(const Report& report) {
-    const Settings& settings = report.settings;
-    return fmt::format("Run: {} ({}), {} precision, {}, seed {}, {:.3f} s", report.run.device,
-                       report.run.hardware, word_of(settings.precision), word_of(settings.rng),
-                       settings.seed, report.run.seconds);
 }
 
 void write_trades_csv(const Report& report, const std::vector<std::string>& titles,

@@ -14,7 +14,6 @@ inline std::size_t place_of(const Report& report, const Report::Line& line) {
 
 /// Empty unless a trade was refused.
 std::string partial_note(const Report& report);
-std::string run_line(const Report& report);
 
 /// `numbers` gives those under `titles` for a priced line. The book's own columns are carried
 /// along.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/output/run_record.hpp"
 #include "io/scenarios/scenario_output.hpp"
 #include "io/scenarios/shared_parts.hpp"
 
@@ -213,8 +214,9 @@ std::vector<std::string> summary_of(const StressReport& report) {
         fmt::format("Worst: {}{}, in {}; no standard error of a P&L is above {}",
                     view.amount(view.pnl[view.worst]), unit, view.name(view.worst),
                     page::amount(*std::max_element(view.errors.begin(), view.errors.end()))),
-        run_line(view.base)};
+        run_line(view.base.run, view.base.settings)};
     for (std::string& line : stress_conventions(view.plan)) lines.push_back(std::move(line));
+    add_provenance(view.base.run.provenance, lines);
     return lines;
 }
 

@@ -46,8 +46,15 @@ inline Stepping stepping(const Heston& model) {
     const double speed = std::max({model.kappa, 4 * model.xi, 1.0});
     double accurate = 1.0 / 32;
     while (accurate * speed > 0.125) accurate /= 2;
-    return {
+    Stepping result = {
         .stable_step = 1 / speed, .accurate_step = accurate, .fewest_steps = 64, .biased = true};
+    // A variance v reaches zero in about v/ξ² years, which a longer step does not see.
+    const double inflow = model.kappa * model.theta;
+    if (model.xi > 1e-6 && model.v0 + inflow > 0) {
+        result.resolving_step = 0.3 * model.v0 / (model.xi * model.xi);
+        result.resolving_growth = 0.3 * inflow / (model.xi * model.xi);
+    }
+    return result;
 }
 
 inline Evolution evolve(const Dynamics<Heston>& assets) {

@@ -27,6 +27,14 @@ double variance_rate(const Market& market, double years) {
     return highest / years;
 }
 
+/// Of the forward that grows most, as a yearly rate; 0 if none grows.
+double growth_rate(const Market& market, double years) {
+    double highest = 1;
+    for (const Underlying& underlying : market.underlyings)
+        highest = std::max(highest, ForwardCurve(underlying, market).at(years) / underlying.spot);
+    return std::log(highest) / years;
+}
+
 /// Waiting for the next date costs about a fifth of one period's carry on the strike. This many
 /// dates keep that to 0.04% of a typical price.
 double enough_dates(const Market& market, double years) {
@@ -140,6 +148,8 @@ Value Payoff::record_offers(Recording& recording) {
     Value scale = max(-variance * stretch_.step_length() * stretch_.step +
                           variance * (term(1.002 * end) - stretch_.start),
                       size * size * 1e-10);
+    // Over decades, amounts outgrow today's spot.
+    scale = scale * exp(term(2 * growth_rate(market_, std::max(end, 1e-6))) * now());
 
     const std::optional<Value> hidden = assets_.hidden_state();
     if (hidden && assets_.size() == 1) {

@@ -40,6 +40,22 @@ BOOST_AUTO_TEST_CASE(a_folder_that_others_can_write_or_that_cannot_be_made_is_no
     BOOST_TEST(!blocked.find("key"));
 }
 
+BOOST_AUTO_TEST_CASE(beyond_its_size_it_drops_the_kernels_unused_longest_and_no_other_file) {
+    const gpu::KernelCache cache(folder(), 2500);
+    const std::string image(1000, 'x');
+    write("notes.kernel", std::string(5000, 'x'));
+    cache.store("used", image);
+    cache.store("unused", image);
+    for (const auto& entry : fs::directory_iterator(folder()))
+        fs::last_write_time(entry, entry.last_write_time() - std::chrono::hours(1));
+    BOOST_TEST(cache.find("used").has_value());
+    cache.store("new", image);
+    BOOST_TEST(cache.find("used").has_value());
+    BOOST_TEST(cache.find("new").has_value());
+    BOOST_TEST(!cache.find("unused"));
+    BOOST_TEST(fs::exists(path("notes.kernel")));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace ulam::test

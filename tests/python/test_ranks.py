@@ -5,10 +5,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-import ulam
+from program import JOBS, MARKET, PROGRAM
 
-PROGRAM = Path(ulam.__file__).with_name("ulam").resolve()
-MARKET = "--market data/market.json --device cpu"
 ENVIRONMENT = os.environ | {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -32,18 +30,7 @@ def run(line, **environment):
     )
 
 
-@pytest.mark.parametrize(
-    "job",
-    [
-        "price data/exotics.csv --tolerance 1%",
-        "price data/scripts/book.json --paths 1024 --greeks=first",
-        "risk data/risk/book.csv --history data/risk/history.csv "
-        "--method all --scenarios 300 --window 100 --paths 512",
-        "stress data/exotics.csv --scenarios data/scenarios.csv "
-        "--spot=-10%,5% --vol 0 --days 0,7 --paths 512",
-        "exposure data/exposure/book.csv --credit data/exposure/credit.csv --paths 4096 --dates 6",
-    ],
-)
+@pytest.mark.parametrize("job", JOBS)
 def test_one_two_and_three_ranks_give_what_one_process_does(job):
     results = []
     for ranks in None, 1, 2, 3:
@@ -54,6 +41,19 @@ def test_one_two_and_three_ranks_give_what_one_process_does(job):
         results.append(json.loads(done.stdout))
         assert results[-1].pop("run").get("ranks") == ranks
     assert all(result == results[0] for result in results)
+
+
+def test_ranks_resume_from_the_first_ones_checkpoint(tmp_path):
+    job = f"{PROGRAM} {JOBS[0]} {MARKET} --format csv"
+    shared = f"mpirun -n 2 {job} --checkpoint {tmp_path}/kept"
+    assert run(f"{shared} -o /dev/full").returncode == 3
+    whole = (tmp_path / "kept").read_bytes()
+    (tmp_path / "kept").write_bytes(whole[: len(whole) * 2 // 3])
+    alone = run(f"{job} --checkpoint {tmp_path}/kept")
+    assert alone.returncode == 2 and "was made on 2 " in alone.stderr
+    resumed = run(shared)
+    assert "resuming" in resumed.stderr
+    assert resumed.stdout == run(job).stdout
 
 
 def test_only_the_first_rank_writes_and_a_refusal_is_said_once(tmp_path):

@@ -9,6 +9,7 @@
 #include "io/page/book_pages.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/convergence.hpp"
+#include "tools/cli/main_work.hpp"
 
 namespace ulam::cli {
 namespace {
@@ -45,13 +46,10 @@ BookJob::BookJob(const Options& options)
       page_file(options),
       book(read_book(options)) {}
 
-PricedBook BookJob::price() {
-    PricedBook priced = [&] {
-        ProgressBar bar("pricing");
-        return engine.price(book.trades, book.market, settings, bar.callback());
-    }();
-    if (!priced.run.reason.empty()) say("note", "--device auto " + priced.run.reason);
-    return priced;
+PricedBook BookJob::price(const Options& options) {
+    return do_main_work(options, engine, "pricing", [&](const OnProgress& on_progress) {
+        return engine.price(book.trades, book.market, settings, on_progress);
+    });
 }
 
 ExitStatus BookJob::report(const PricedBook& priced, const cpu_ref::Checks* checks) {

@@ -12,7 +12,7 @@ io::Book read_book(const Options& options);
 struct BookJob {
     explicit BookJob(const Options& options);
 
-    [[nodiscard]] PricedBook price();
+    [[nodiscard]] PricedBook price(const Options& options);
     /// Writes the results, then says the refusals and warnings, then writes any page. `checks` may
     /// be null.
     ExitStatus report(const PricedBook& priced, const cpu_ref::Checks* checks);

@@ -101,7 +101,7 @@ ExitStatus run_calibrate(Options options, const CalibrateOptions& own) {
         say("warning", warnings.emplace_back(warning));
 
     const InPhase writing(Phase::write);
-    const io::FitReport report = {files, result, warnings, seconds};
+    const io::FitReport report = {files, result, warnings, seconds, options.provenance()};
     if (page.wanted()) page.write(io::fit_page(report));
     if (!prints_market || !options.format) {
         io::write_calibrated_market(result.market, market_sink);
@@ -113,6 +113,7 @@ ExitStatus run_calibrate(Options options, const CalibrateOptions& own) {
             for (const std::string& line : report.summary(i)) say("note", line);
             for (const std::string& line : report.dropped(i)) say("note", line);
         }
+        for (const std::string& line : report.record()) say("note", line);
         return done;
     }
     io::Sink sink("");
@@ -122,6 +123,9 @@ ExitStatus run_calibrate(Options options, const CalibrateOptions& own) {
         case io::Format::json: io::write_json(report, sink); break;
     }
     sink.commit();
+    if (format == io::Format::csv) {
+        for (const std::string& line : report.record()) say("note", line);
+    }
     return done;
 }
 

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <set>
 
+#include "models/letters.hpp"
 #include "tools/cli/on_ranks.hpp"
 #include "tools/cli/profile.hpp"
 
@@ -56,6 +58,38 @@ void apply_config(const std::string& file, const CLI::App& app, CLI::App& comman
         }
         option->add_result(value)->run_callback();
     }
+}
+
+/// As a shell would read it back.
+std::string shell_word(const std::string& word) {
+    const auto is_plain = [](char letter) {
+        return is_letter(letter) || is_digit(letter) ||
+               std::string_view("%+,-./:=@^_").find(letter) != std::string_view::npos;
+    };
+    if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
+    std::string quoted = "'";
+    for (const char letter : io::valid_utf8(word))
+        quoted += letter == '\'' ? std::string(R"('\'')") : std::string(1, letter);
+    return quoted + '\'';
+}
+
+/// The options that were given, in the order of --help.
+std::string written_out(const CLI::App& command, const std::set<std::string>& left_out) {
+    std::string text = "ulam " + command.get_name();
+    for (const CLI::Option* option : command.get_options()) {
+        const std::string name = option->get_name();
+        if (left_out.contains(name)) continue;
+        const bool is_flag = option->get_expected_max() == 0;
+        for (const std::string& value : option->results()) {
+            text += ' ';
+            if (is_flag && value == "true") {
+                text += name;
+            } else {
+                text += (option->nonpositional() ? name + '=' : "") + shell_word(value);
+            }
+        }
+    }
+    return text;
 }
 
 }  // namespace
@@ -165,6 +199,11 @@ void Command::add_report_option() {
     add("--report", "FILE.html", options_.report, "Write the results as one page too, with charts");
 }
 
+void Command::add_checkpoint_option() {
+    add("--checkpoint", "FILE", options_.checkpoint,
+        "Keep finished work here, so that the same command can resume");
+}
+
 void Command::add_greeks_options() {
     app_.add_flag("--greeks{usual}", options_.greeks,
                   "Delta, gamma, vega, rho and theta; =first: every first-order sensitivity; "
@@ -198,7 +237,12 @@ int CommandLine::run(int argc, char** argv) {
     try {
         app_->parse(argc, argv);
     } catch (const CLI::Success& request) {
-        return app_->exit(request);
+        std::ostringstream text;
+        app_->exit(request, text);
+        io::Sink sink("");
+        sink.write(text.view());
+        sink.commit();
+        return done;
     } catch (const CLI::ParseError& error) {
         throw InputError(fmt::format("{} (see ulam --help)", error.what()));
     }
@@ -208,11 +252,18 @@ int CommandLine::run(int argc, char** argv) {
     }
     CLI::App* command = app_->get_subcommands().front();
     if (options.config) apply_config(*options.config, *app_, *command);
+    options.command = written_out(*command, {"--config"});
+    options.work_command =
+        written_out(*command, {"--config", "--checkpoint", "--format", "--output", "--profile"});
+    const io::InputLog input_log;
+    options.input_log = &input_log;
     const auto act = [&] {
-        if (!options.profile) return actions_.at(command)(options);
-        const Profile profile;
+        std::optional<Profile> profile;
+        if (options.profile) profile.emplace();
         const ExitStatus status = actions_.at(command)(options);
-        say_profile(profile);
+        if (profile) say_profile(*profile);
+        // The results are out, and the next job may want the name.
+        if (options.checkpoint && options.is_first_rank()) std::remove(options.checkpoint->c_str());
         return status;
     };
     const bool values_a_book = !options.book.empty() && command->get_name() != "bench";

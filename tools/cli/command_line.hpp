@@ -48,6 +48,7 @@ public:
     void add_run_options(const std::string& default_rng = "sobol");
     void add_output_options();
     void add_report_option();
+    void add_checkpoint_option();
     void add_greeks_options();
 
 private:

@@ -17,6 +17,7 @@ void add_risk(CommandLine& line);
 void add_stress(CommandLine& line);
 void add_pnl(CommandLine& line);
 void add_exposure(CommandLine& line);
+void add_study(CommandLine& line);
 void add_demo(CommandLine& line);
 
 }  // namespace ulam::cli

@@ -7,6 +7,7 @@
 #include "io/exposure/report.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/main_work.hpp"
 #include "tools/cli/page_file.hpp"
 
 namespace ulam::cli {
@@ -76,12 +77,11 @@ ExitStatus run_exposure(const Options& options, const ExposureOptions& own) {
     netting.request.correlation = correlation;
     for (const std::string& warning : netting.warnings) say("warning", warning);
 
-    const MeasuredExposure measured = [&] {
-        ProgressBar bar("simulating");
-        return measure_exposure(book.trades, book.market, netting.request, settings, engine,
-                                bar.callback());
-    }();
-    if (!measured.run.reason.empty()) say("note", "--device auto " + measured.run.reason);
+    const MeasuredExposure measured =
+        do_main_work(options, engine, "simulating", [&](const OnProgress& on_progress) {
+            return measure_exposure(book.trades, book.market, netting.request, settings, engine,
+                                    on_progress);
+        });
 
     const InPhase writing(Phase::write);
     const io::ExposureReport report(book, netting, settings, measured.exposure, measured.run);
@@ -126,6 +126,7 @@ void add_exposure(CommandLine& line) {
     command.add("--paths", "N", line.options.paths, "Default: 32768");
     command.add_run_options();
     command.add_report_option();
+    command.add_checkpoint_option();
 }
 
 }  // namespace ulam::cli

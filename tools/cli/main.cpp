@@ -25,6 +25,7 @@ void add_pricing_commands(CommandLine& line) {
                             "price data/exotics.csv --market data/market.json", run_price);
     price.add_greeks_options();
     price.add_report_option();
+    price.add_checkpoint_option();
     price.add_flag("--exact", options.exact, "Value plain trades without simulation");
     price.add("--solve", "TERM", options.solve,
               "Find the value of this term, such as coupon or vol, that gives the --target");
@@ -80,6 +81,7 @@ int run(int argc, char** argv) {
     add_pnl(line);
     add_exposure(line);
     add_bench(line);
+    add_study(line);
     add_demo(line);
     line.add_command("devices", "List the hardware, and why a GPU cannot be used if it cannot",
                      "devices", run_devices)
@@ -92,8 +94,9 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
     using namespace ulam::cli;
-    // So that a closed pipe is reported like any other failed write.
+    // So that a closed pipe or a limit on file size is reported like any other failed write.
     std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
     try {
         return run(argc, argv);
     } catch (const std::exception&) {

@@ -132,13 +132,14 @@ const std::string& Options::checked_output(const std::string& path, std::string_
         return name.empty() || name == "-" ? fs::path("-")
                                            : fs::weakly_canonical(fs::absolute(name), absent);
     };
-    for (const auto& [name, other] :
-         {std::pair{"-o", std::optional(output)}, {"--report", report}}) {
+    for (const auto& [name, other] : {std::pair{"-o", std::optional(output)},
+                                      {"--report", report},
+                                      {"--checkpoint", checkpoint}}) {
         if (name != option && other && place(*other) == place(path))
             throw InputError(fmt::format("{}: goes to the same place as {}", option, name));
     }
     static const std::string nowhere = "/dev/null";
-    return ranks && ranks->rank > 0 ? nowhere : path;
+    return is_first_rank() ? path : nowhere;
 }
 
 }  // namespace ulam::cli

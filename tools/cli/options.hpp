@@ -5,6 +5,7 @@
 
 #include "api/engine.hpp"
 #include "io/book.hpp"
+#include "io/input_log.hpp"
 #include "io/output/report.hpp"
 #include "models/words.hpp"
 
@@ -39,6 +40,11 @@ struct Options {
     std::optional<std::string> report;
     /// Every file that an option names to be read.
     std::vector<std::string> inputs;
+    std::optional<std::string> checkpoint;
+    /// As it took effect, and the same without the options that cannot change a number.
+    std::string command;
+    std::string work_command;
+    const io::InputLog* input_log = nullptr;
     /// Under MPI.
     Ranks* ranks = nullptr;
     bool exact = false;
@@ -69,6 +75,9 @@ struct Options {
     [[nodiscard]] Settings settings() const;
     [[nodiscard]] DeviceChoice device_choice() const { return DeviceChoice::named(device); }
     [[nodiscard]] Engine engine() const { return Engine(device_choice(), thread_limit(), ranks); }
+    [[nodiscard]] bool is_first_rank() const { return !ranks || ranks->rank == 0; }
+    /// With the files read so far.
+    [[nodiscard]] Provenance provenance() const { return {command, input_log->files()}; }
     /// 0 means all.
     [[nodiscard]] unsigned thread_limit() const;
     [[nodiscard]] io::BookSource source() const;
@@ -76,7 +85,7 @@ struct Options {
     [[nodiscard]] io::Format output_format() const;
     /// Refuses a file that is one of the inputs.
     [[nodiscard]] const std::string& output_path() const { return checked_output(output, "-o"); }
-    /// Refuses a `path` that is an input, or another of the outputs -o and --report. Of several
+    /// Refuses a `path` that is an input, or another of -o, --report and --checkpoint. Of several
     /// ranks, only the first gets it, and the others /dev/null.
     [[nodiscard]] const std::string& checked_output(const std::string& path,
                                                     std::string_view option) const;

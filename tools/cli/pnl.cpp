@@ -6,6 +6,7 @@
 #include "io/market_reader.hpp"
 #include "io/scenarios/scenario_reader.hpp"
 #include "tools/cli/commands.hpp"
+#include "tools/cli/main_work.hpp"
 #include "tools/cli/scenario_job.hpp"
 
 namespace ulam::cli {
@@ -48,11 +49,11 @@ ExitStatus run_pnl(const Options& options, const PnlOptions& own) {
     }
     ScenarioJob job(options);
     const Market to = read_second_market(*own.to, options, job);
-    const ExplainedBook result = [&] {
-        ProgressBar bar("explaining");
-        return attribute_pnl(job.engine, job.book.trades, job.book.market, to, days, job.settings,
-                             bar.callback());
-    }();
+    const ExplainedBook result =
+        do_main_work(options, job.engine, "explaining", [&](const OnProgress& on_progress) {
+            return attribute_pnl(job.engine, job.book.trades, job.book.market, to, days,
+                                 job.settings, on_progress);
+        });
     const InPhase writing(Phase::write);
     const io::Report base(job.book, job.settings, result.attribution.base, result.run, nullptr);
     return job.deliver(io::PnlReport{base, result.attribution});
@@ -80,6 +81,7 @@ void add_pnl(CommandLine& line) {
     command.add_accuracy_options("For each trade on each market");
     command.add_run_options();
     command.add_report_option();
+    command.add_checkpoint_option();
 }
 
 }  // namespace ulam::cli

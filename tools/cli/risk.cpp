@@ -13,6 +13,7 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/history_option.hpp"
+#include "tools/cli/main_work.hpp"
 #include "tools/cli/page_file.hpp"
 
 namespace ulam::cli {
@@ -181,7 +182,7 @@ ExitStatus write_risk(const io::RiskReport& report, io::Format format, io::Sink&
                     fmt::format("{} {} {}", i > 0 ? "," : "", backtest.headings[i].title, row[i]);
             say("note", line);
         }
-        for (const std::string& note : report.notes()) say("note", note);
+        for (const std::string& note : report.record()) say("note", note);
         say("note", report.summary());
     }
     return refusals.empty() ? done : some_trades_failed;
@@ -216,15 +217,13 @@ ExitStatus run_risk(Options options, const RiskOptions& own) {
     const io::Histories histories =
         own.history.read(risk::factors_of(book.trades, book.market), book.market.currency);
 
-    const AssessedBook assessed = [&] {
-        ProgressBar bar("revaluing");
-        return assess_risk(engine, book.trades, book.market, histories.found, request,
-                           bar.callback());
-    }();
-    const std::string& reason = assessed.run.reason;
-    if (!reason.empty()) say("note", "--device auto " + reason);
+    const AssessedBook assessed =
+        do_main_work(options, engine, "revaluing", [&](const OnProgress& on_progress) {
+            return assess_risk(engine, book.trades, book.market, histories.found, request,
+                               on_progress);
+        });
     if (assessed.matrices && !assessed.matrices->reason.empty() &&
-        assessed.matrices->reason != reason)
+        assessed.matrices->reason != assessed.run.reason)
         say("note", "--device auto " + assessed.matrices->reason);
 
     const InPhase writing(Phase::write);
@@ -287,6 +286,7 @@ void add_risk(CommandLine& line) {
         "Of each simulated trade, default 16384; if there is none, the default of --scenarios");
     risk.add_run_options();
     risk.add_report_option();
+    risk.add_checkpoint_option();
 }
 
 }  // namespace ulam::cli

@@ -20,7 +20,6 @@ void ScenarioJob::warn(const std::vector<std::string>& warnings) {
 
 ExitStatus ScenarioJob::conclude(const io::Report& base,
                                  const std::vector<std::string>& summary) const {
-    if (!base.run.reason.empty()) say("note", "--device auto " + base.run.reason);
     for (const io::Report::Line& line : base.lines) {
         // JSON holds its own warnings.
         if (!line.price || format == io::Format::json) continue;

@@ -2,6 +2,7 @@
 #include "engine/profile.hpp"
 #include "io/scenarios/scenario_reader.hpp"
 #include "tools/cli/commands.hpp"
+#include "tools/cli/main_work.hpp"
 #include "tools/cli/scenario_job.hpp"
 
 namespace ulam::cli {
@@ -54,11 +55,11 @@ ExitStatus run_stress(const Options& options, const StressOptions& own) {
         plan.named = io::read_scenarios(io::read_text(*own.scenarios), job.book, warnings);
         job.warn(warnings);
     }
-    const StressedBook result = [&] {
-        ProgressBar bar("stressing");
-        return stress(job.engine, job.book.trades, job.book.market, plan, job.settings,
-                      bar.callback());
-    }();
+    const StressedBook result =
+        do_main_work(options, job.engine, "stressing", [&](const OnProgress& on_progress) {
+            return stress(job.engine, job.book.trades, job.book.market, plan, job.settings,
+                          on_progress);
+        });
     const InPhase writing(Phase::write);
     const io::Report base(job.book, job.settings, result.test.book.base, result.run, nullptr);
     return job.deliver(io::StressReport{base, plan, result.test, own.by_trade});
@@ -85,6 +86,7 @@ void add_stress(CommandLine& line) {
     command.add_accuracy_options("For each trade in each scenario");
     command.add_run_options();
     command.add_report_option();
+    command.add_checkpoint_option();
 }
 
 }  // namespace ulam::cli

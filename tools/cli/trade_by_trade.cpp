@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "io/output/run_record.hpp"
 #include "io/text.hpp"
 #include "models/script/source.hpp"
 #include "tools/cli/console.hpp"
@@ -11,6 +12,7 @@
 namespace ulam::cli {
 
 TradeByTrade::TradeByTrade(const Options& options) : job(options), refusals(job.book.refused) {
+    run_.provenance = options.provenance();
     const auto is_other = [&](const std::string& id) {
         return options.trade && id != *options.trade;
     };
@@ -30,6 +32,7 @@ TradeByTrade::TradeByTrade(const Options& options) : job(options), refusals(job.
 
 void TradeByTrade::for_each(const std::string& label,
                             const std::function<void(const Trade&)>& work) {
+    const Stopwatch stopwatch;
     ProgressBar bar(label);
     for (std::size_t i = 0; i < chosen_.size(); ++i) {
         try {
@@ -39,14 +42,16 @@ void TradeByTrade::for_each(const std::string& label,
         }
         bar.show(static_cast<double>(i + 1) / static_cast<double>(chosen_.size()));
     }
+    run_.device = job.engine.last_run().device;
+    run_.hardware = job.engine.last_run().hardware;
+    run_.seconds = stopwatch.seconds();
     std::stable_sort(refusals.begin(), refusals.end(),
                      [](const auto& a, const auto& b) { return a.row.line < b.row.line; });
 }
 
 void TradeByTrade::write_json(const std::vector<io::JsonObject>& trades) {
-    io::JsonObject run;
-    run.add("version", ULAM_VERSION)
-        .add("precision", word_of(job.settings.precision))
+    io::JsonObject run = io::start_run(run_);
+    run.add("precision", word_of(job.settings.precision))
         .add("rng", word_of(job.settings.rng))
         .add("seed", job.settings.seed);
     job.sink.write("{\"run\": " + run.text() + ",\n \"trades\": [");
@@ -62,6 +67,13 @@ void TradeByTrade::write_json(const std::vector<io::JsonObject>& trades) {
 }
 
 ExitStatus TradeByTrade::finish() {
+    std::vector<std::string> record = {io::run_line(run_, job.settings)};
+    io::add_provenance(run_.provenance, record);
+    if (job.format == io::Format::table) job.sink.write("\n");
+    for (const std::string& line : record) {
+        if (job.format == io::Format::table) job.sink.write(io::printable(line) + '\n');
+        if (job.format == io::Format::csv) say("note", line);
+    }
     job.sink.commit();
     for (const io::Refusal& refusal : refusals) say("refused " + refusal.id, refusal.message);
     return refusals.empty() ? done : some_trades_failed;

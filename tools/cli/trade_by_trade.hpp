@@ -26,6 +26,7 @@ public:
 
 private:
     std::vector<std::size_t> chosen_;
+    RunInfo run_;
 };
 
 void say_warnings(const std::string& id, const Price& price);

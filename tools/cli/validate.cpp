@@ -14,7 +14,7 @@ ExitStatus run_validate(const Options& options) {
     BookJob job(options);
     const io::Book& book = job.book;
     if (!options.tolerance) job.settings.tolerance = validation_tolerance(book.trades.size());
-    PricedBook priced = job.price();
+    PricedBook priced = job.price(options);
     const cpu_ref::Checks checks = [&] {
         ProgressBar bar("QuantLib");
         return validate(book.trades, book.market, job.settings, job.engine, priced.valuation,

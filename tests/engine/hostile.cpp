@@ -1,0 +1,69 @@
+// The kinds of fault that `ulam study sweep` looks for, with values known by other means.
+
+#include <boost/test/unit_test.hpp>
+
+#include "tests/engine/black.hpp"
+#include "tests/support/books.hpp"
+
+namespace ulam::test {
+
+BOOST_AUTO_TEST_SUITE(hostile_trades)
+
+BOOST_AUTO_TEST_CASE(an_american_call_is_right_where_the_forward_grows_forty_times) {
+    // With a negative yield it is never exercised early.
+    const double years = 36;
+    const Market market = single(0.0827, -0.0192, BlackScholes{0.1565});
+    for (const double strike : {100.0, 3000.0, 15'400.0, 30'000.0}) {
+        const Price price = price_on_cpu(American{"A", OptionType::call, strike, years}, market,
+                                         {.paths = 8192, .steps_per_year = 8});
+        const double european =
+            std::exp(-0.0827 * years) *
+            black_call(100 * std::exp(0.1019 * years), strike, 0.1565 * 0.1565 * years);
+        BOOST_TEST_INFO_SCOPE("strike " << strike << ": " << price.value << " for " << european);
+        BOOST_TEST(std::abs(price.value - european) <= 4 * price.std_error + price.exercise_bias);
+        BOOST_TEST(price.std_error < 0.1 * european);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(heston_steps_follow_a_variance_that_is_small_beside_its_volatility) {
+    const auto digital = [](double variance) {
+        const double strike = 100 * std::exp(-0.1 * std::sqrt(0.1 * variance));
+        return price_on_cpu(Digital{"A", OptionType::put, strike, 0.1, DigitalPayment::cash, 100},
+                            single(0, 0, Heston{variance, 2, variance, 3, 0}), {.paths = 1 << 17});
+    };
+    // The values are QuantLib's AnalyticHestonEngine, differenced in the strike, to three digits.
+    const Price within_reach = digital(0.01);
+    BOOST_TEST(within_reach.warnings.empty());
+    BOOST_TEST(std::abs(within_reach.value - 28.9) <=
+               4 * within_reach.std_error + within_reach.step_bias + 0.05);
+    BOOST_TEST(within_reach.step_bias < 0.05);
+
+    const Price beyond = digital(1e-5);
+    BOOST_TEST(beyond.warnings.at(0).find("vol of vol") != std::string::npos);
+    BOOST_TEST(std::abs(beyond.value - 1.27) <= beyond.step_bias);
+}
+
+BOOST_AUTO_TEST_CASE(a_riskless_digital_pays_by_which_side_of_the_forward_it_is_struck) {
+    const double forward = 100 * std::exp(-0.1 * 30);
+    for (const double away : {-1e-9, 1e-9}) {
+        const Price price = price_on_cpu(
+            Digital{"A", OptionType::put, forward * (1 + away), 30.0, DigitalPayment::cash, 1},
+            single(0, 0.1, BlackScholes{0.0}));
+        BOOST_TEST(std::abs(price.value - (away > 0 ? 1 : 0)) < 1e-12);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(a_corridor_two_ticks_wide_is_left_at_once) {
+    const auto with = [](KnockType knock) {
+        return price_on_cpu(
+            DoubleBarrier{"A", OptionType::call, 90, 2.0, 99.99, 100.01, knock, Continuous{}},
+            single(0, 0, BlackScholes{0.3}), {.paths = 2048});
+    };
+    BOOST_TEST(with(KnockType::out).value == 0);
+    const Price in = with(KnockType::in);
+    BOOST_TEST(std::abs(in.value - black_call(100, 90, 0.18)) <= 4 * in.std_error);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace ulam::test

@@ -1,0 +1,49 @@
+"""The commands of the manual and of --help, at smaller sizes where they would take long."""
+
+import re
+from pathlib import Path
+
+import pytest
+from program import run_ulam
+
+# These pages have tests of their own, since each command needs those before it.
+FOLLOWED_ELSEWHERE = {"extending.md", "walkthrough.md"}
+SMALLER = {
+    "bench": "--tables trades --max-trades 1 --paths 256 --cell-seconds 0.05",
+    "demo": "--quick",
+    "exposure": "--paths 2048",
+    "risk": "--paths 256",
+    "study": "--count 3 --paths 256 --only 'european merton,asian black_scholes,forward'",
+}
+
+
+def commands_of(page):
+    blocks = "".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL))
+    lines = re.findall(r"(?:^tools/run| ulam|^ulam) ([a-z][^#\n]*)", blocks.replace("\\\n", ""), re.M)
+    return [" ".join(line.split()) for line in lines]
+
+
+def examples_of_help():
+    names = re.findall(r"^  ([a-z]+) ", run_ulam("--help").stdout, re.M)
+    assert len(names) > 10
+    return [re.search(r"Example: ulam (.*)", run_ulam(f"{name} --help").stdout)[1] for name in names]
+
+
+PAGES = [Path("README.md"), *Path("docs").glob("*.md")]
+COMMANDS = {
+    line for page in PAGES if page.name not in FOLLOWED_ELSEWHERE for line in commands_of(page)
+}
+
+
+@pytest.mark.parametrize("line", sorted(COMMANDS | set(examples_of_help())))
+def test_a_command_runs(line, tmp_path):
+    (tmp_path / "data").symlink_to(Path("data").resolve())
+    words = f"{line.replace('--device gpu', '')} {SMALLER.get(line.split()[0], '--paths 4096')}"
+    if line.split()[0] in ("calibrate", "devices"):
+        words = line
+    result = run_ulam(words, cwd=tmp_path)
+    if "no QuantLib" in result.stderr:
+        pytest.skip("no QuantLib")
+    assert result.returncode == 0, result.stdout + result.stderr
+    for output in re.findall(r"(?:-o|--report) (\S+)", line):
+        assert (tmp_path / output).stat().st_size > 0

@@ -1,0 +1,29 @@
+"""Slices of the studies in docs/validation.md."""
+
+import pytest
+from program import run_ulam
+
+
+def rows_of(options):
+    result = run_ulam(f"study {options} --device cpu")
+    if "no QuantLib" in result.stderr:
+        pytest.exit("Skipped: no QuantLib", returncode=77)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return [line.split() for line in result.stdout.splitlines()]
+
+
+def test_no_hostile_trade_is_wrong():
+    total = next(row for row in rows_of("sweep --count 120") if row[:1] == ["all"])
+    right, *others, refused, wrong = map(int, total[1:])
+    assert (right + sum(others), refused, wrong) == (120, 0, 0)
+    assert right > 60
+
+
+def test_intervals_cover_as_often_as_they_say():
+    rows = rows_of("coverage --count 500 --only 'european black,asian merton,worst_of black'")
+    assert [row[-1] for row in rows[2:5]] == ["right"] * 3
+
+
+def test_float_and_time_steps_stay_within_their_bounds():
+    rows = rows_of("steps precision --paths 2^17 --only 'european heston,european local_vol'")
+    assert sum(row[-1:] == ["pass"] for row in rows) == 4

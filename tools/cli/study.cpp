@@ -1,0 +1,85 @@
+#include "tools/study/study.hpp"
+
+#include "cpu_ref/reference.hpp"
+#include "io/output/run_record.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/console.hpp"
+
+namespace ulam::cli {
+namespace {
+
+enum class StudyName : std::uint8_t { coverage, sweep, steps, precision };
+
+constexpr Words<StudyName, 4> words(StudyName /*tag*/) {
+    return {{{"coverage", StudyName::coverage},
+             {"sweep", StudyName::sweep},
+             {"steps", StudyName::steps},
+             {"precision", StudyName::precision}}};
+}
+
+struct StudyOptions {
+    std::vector<std::string> names;
+    std::optional<std::string> count;
+    std::optional<std::string> only;
+};
+
+ExitStatus run_study(const Options& options, const StudyOptions& own) {
+    std::vector<StudyName> names;
+    names.reserve(own.names.size());
+    for (const std::string& name : own.names) names.push_back(parse_word<StudyName>(name, "NAME"));
+    if (own.names.empty()) {
+        for (const auto& [word, name] : words(StudyName{})) names.push_back(name);
+    }
+    if (cpu_ref::quantlib_version().empty())
+        throw MachineError(
+            "this build has no QuantLib to compare with: install it and build again");
+    const Settings settings = options.settings();
+    Engine engine = options.engine();
+    study::Request request = {.engine = engine, .seed = settings.seed, .paths = settings.paths};
+    if (own.count) request.count = parse_count(*own.count, "--count", 1, 100'000'000);
+    if (own.only) request.only = parse_list(*own.only);
+    io::Sink sink(options.output_path());
+
+    bool holds = true;
+    for (const StudyName name : names) {
+        constexpr std::array studies = {study::coverage, study::sweep, study::steps,
+                                        study::precision};
+        const study::Findings findings = [&] {
+            ProgressBar bar{std::string(word_of(name))};
+            request.on_progress = bar.callback();
+            return studies[static_cast<std::size_t>(name)](request);
+        }();
+        io::write_table(
+            findings.headings, findings.rows.size(),
+            [&](std::size_t row) { return findings.rows[row]; }, sink);
+        for (const std::string& note : findings.notes) sink.write(note + '\n');
+        sink.write(
+            fmt::format("The {} study {}.\n\n", word_of(name), findings.holds ? "holds" : "FAILS"));
+        holds &= findings.holds;
+    }
+    std::vector<std::string> lines = {"On " + engine.last_run().hardware};
+    io::add_provenance(options.provenance(), lines);
+    for (const std::string& line : lines) sink.write(io::printable(line) + '\n');
+    sink.commit();
+    return holds ? done : some_trades_failed;
+}
+
+}  // namespace
+
+void add_study(CommandLine& line) {
+    const auto own = std::make_shared<StudyOptions>();
+    Command command = line.add_command(
+        "study", "Test the error bars: coverage, a hostile sweep, time steps and precision",
+        "study coverage --count 200 --only 'digital heston'",
+        [own](const Options& given) { return run_study(given, *own); });
+    command.add_files("NAME", own->names, "coverage, sweep, steps or precision; default all");
+    command.add("--count", "N", own->count, "Of seeds, default 2000; or of trades, default 10000");
+    command.add("--paths", "N", line.options.paths,
+                "Default: 2^12, up to 2^15, 2^24 and 2^30 in turn");
+    command.add("--only", "TEXT,…", own->only, "Products and models, as the rows name them");
+    command.add("--seed", "N", line.options.seed, "The first; default 1");
+    command.add_device_options();
+    command.add("-o,--output", "FILE", line.options.output, "Write the tables here");
+}
+
+}  // namespace ulam::cli
