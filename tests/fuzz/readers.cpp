@@ -1,0 +1,126 @@
+// libFuzzer's entry to every reader. ULAM_FUZZ names one; tests/fuzz/run builds and runs them.
+// An `InputError` is how a reader refuses a file. Any other exception is a finding.
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <map>
+
+#include "io/chain/chain_reader.hpp"
+#include "io/exposure/counterparties.hpp"
+#include "io/fixings_reader.hpp"
+#include "io/json.hpp"
+#include "io/market_reader.hpp"
+#include "io/risk/histories.hpp"
+#include "io/scenarios/scenario_reader.hpp"
+#include "models/market_index.hpp"
+#include "models/payoff.hpp"
+#include "models/script/sheet.hpp"
+
+namespace ulam::fuzz {
+namespace {
+
+const io::Book& example() {
+    static const io::Book book =
+        io::read_book({.book = "data/exotics.csv", .market = "data/market.json"});
+    return book;
+}
+
+/// As far as a trade goes before the engine compiles it.
+void record_trades(std::span<const Trade> trades, const Market& market) {
+    const MarketIndex index(market);
+    ir::TableCache tables;
+    for (const Trade& trade : trades.first(std::min<std::size_t>(trades.size(), 4))) {
+        try {
+            const Position position = index.resolve(trade);
+            Payoff payoff(position.market, {.tables = &tables});
+            std::visit([&](const auto& terms) { record(terms, payoff); }, position.terms);
+            std::ignore = std::move(payoff).finish();
+        } catch (const FieldError&) {
+            continue;
+        }
+    }
+}
+
+/// CSV, workbooks, JSON, ORE's XML and brokers' lists.
+void book(const std::string& path) {
+    const io::Book read = io::read_book({.book = path});
+    record_trades(read.trades, read.market.underlyings.empty() ? example().market : read.market);
+}
+
+void market(const std::string& path) {
+    const io::TextFile file = io::read_text(path);
+    const io::BookSource source = {.book = "", .repair_correlation = true};
+    record_trades(example().trades, io::read_market(io::parse_json(file), path, source).market);
+}
+
+void script(const std::string& path) {
+    const std::string text = io::read_text(path).text;
+    for (const std::vector<std::string>& names :
+         {std::vector<std::string>{"ACME"}, {"ACME", "BOLT"}}) {
+        Script terms = {names, 1.0};
+        try {
+            terms.sheet = script::parse({{}, text});
+        } catch (const FieldError&) {
+            return;
+        }
+        terms.arguments.resize(terms.sheet->parameters.size());
+        for (Script::Argument& argument : terms.arguments) argument = {{1}, EvenlySpaced{4}};
+        const Trade trade = {"", terms};
+        record_trades({&trade, 1}, example().market);
+    }
+}
+
+void fixings(const std::string& path) {
+    std::vector<std::string> warnings;
+    io::read_fixings(io::read_text(path), {"ACME", "A"}, warnings);
+}
+
+void rates(const std::string& path) {
+    std::vector<std::string> notes;
+    io::read_rates(path, io::RateKind::par, std::nullopt, notes);
+}
+
+void chain(const std::string& path) { io::read_chain(io::read_text(path), std::nullopt); }
+
+void history(const std::string& path) {
+    const std::vector<io::HistorySource> sources = {{path}};
+    const std::vector<Factor> factors = {{Factor::Kind::spot, "ACME"}, {Factor::Kind::vol, "ACME"}};
+    io::read_histories(sources, factors, {}, "USD");
+}
+
+void mapping(const std::string& path) { io::read_mapping(io::read_text(path)); }
+
+void scenarios(const std::string& path) {
+    std::vector<std::string> warnings;
+    io::read_scenarios(io::read_text(path), example(), warnings);
+}
+
+void credit(const std::string& path) { io::read_counterparties(path, example().market.timeline()); }
+
+}  // namespace
+}  // namespace ulam::fuzz
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
+    using namespace ulam::fuzz;
+    static const auto read = [] {
+        const std::map<std::string, void (*)(const std::string&)> readers = {
+            {"book", book},       {"market", market},   {"script", script},
+            {"fixings", fixings}, {"rates", rates},     {"chain", chain},
+            {"history", history}, {"mapping", mapping}, {"scenarios", scenarios},
+            {"credit", credit}};
+        const char* name = std::getenv("ULAM_FUZZ");
+        return readers.at(name ? name : "book");
+    }();
+    static const int file = memfd_create("input", 0);
+    if (ftruncate(file, 0) != 0 || pwrite(file, bytes, size, 0) != static_cast<ssize_t>(size))
+        std::abort();
+    try {
+        read("/proc/self/fd/" + std::to_string(file));
+    } catch (const ulam::InputError&) {
+        return 0;
+    }
+    return 0;
+}
