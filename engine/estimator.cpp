@@ -12,10 +12,6 @@ namespace {
 
 /// Every count is a multiple of this.
 constexpr std::uint32_t first_pilot = 256;
-/// The bound on the bias of an exercise rule and its dates, as a share of the price or of 1% of the
-/// trade's size, with one regressor and with more. docs/numerics.md has the measurements.
-constexpr double simple_exercise_bias_share = 2e-3;
-constexpr double exercise_bias_share = 3e-3;
 
 }  // namespace
 
@@ -150,10 +146,7 @@ Outcome Estimator::outcome() const {
     price.paths = std::uint64_t{replicates} * done_;
     const double scale = std::max(std::abs(price.value), 0.01 * plan_.size);
     if (plan_.has_step_bias) price.step_bias = plan_.step_bias_share * scale;
-    if (plan_.exercise) {
-        const bool simple = plan_.exercise->layout.regressors == 1;
-        price.exercise_bias = (simple ? simple_exercise_bias_share : exercise_bias_share) * scale;
-    }
+    price.exercise_bias = plan_.exercise_bias_share * scale;
     if (!settings_.paths && price.std_error > target()) {
         price.warnings.push_back(fmt::format(
             "the standard error {:.2g} is above the {:.2g} asked for: {}", price.std_error,

@@ -37,6 +37,11 @@ double step_bias_share(const Grid& grid) {
     return grid.coarseness > 1.001 ? std::min(0.015 * grid.coarseness, 10.0) : 1e-3;
 }
 
+/// Likewise.
+double exercise_bias_share(const Recording& recording) {
+    return (recording.regressors == 1 ? 2e-3 : 3e-3) + recording.lost_between_dates;
+}
+
 std::vector<std::string> doubts(const Recording& recording, const Plan& plan,
                                 const Settings& settings) {
     std::vector<std::string> result = recording.warnings;
@@ -133,6 +138,7 @@ Plan Planner::plan(const Position& position, const Settings& settings,
         if (grid.steps() != result.simulation.steps)
             throw std::logic_error("a probe moved the grid");
         prepare(training, grid, settings, exercise.simulation);
+        result.exercise_bias_share = exercise_bias_share(training);
         result.exercise = std::make_shared<const ExercisePlan>(std::move(exercise));
     }
     return result;

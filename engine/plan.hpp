@@ -34,6 +34,8 @@ struct Plan {
     bool has_step_bias = false;
     /// The bound on that bias, as a share of the price or of 1% of the size.
     double step_bias_share = 0;
+    /// Likewise for an exercise rule and its dates.
+    double exercise_bias_share = 0;
     /// Reasons to doubt the price that are known before it is simulated.
     std::vector<std::string> warnings = {};
     std::string_view variance_reduction = {};

@@ -166,6 +166,7 @@ private:
     double size_ = 0;
     std::vector<Offer> offers_;
     std::vector<std::vector<double>> any_times_;
+    double lost_between_dates_ = 0;
     std::optional<std::vector<Value>> regressors_;
     /// How much the payments move with each underlying.
     std::vector<double> exposures_;

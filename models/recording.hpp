@@ -62,6 +62,8 @@ struct Recording {
     std::vector<Side> sides = {};
     /// Of each decision.
     int regressors = 0;
+    /// What an American loses, as a share of its price, because its dates are limited in number.
+    double lost_between_dates = 0;
     std::vector<std::string> warnings = {};
     /// Its last term is the weight of a control variate, at first 0.
     bool has_control = false;

@@ -14,6 +14,8 @@ namespace {
 
 using Job = EventTimes::Job;
 
+constexpr double cost_of_waiting = 4e-4;
+
 constexpr std::string_view cause_of(Side side) {
     return side == Side::holder ? "holder_exercise" : "issuer_exercise";
 }
@@ -36,7 +38,7 @@ double growth_rate(const Market& market, double years) {
 }
 
 /// Waiting for the next date costs about a fifth of one period's carry on the strike. This many
-/// dates keep that to 0.04% of a typical price.
+/// dates keep that to `cost_of_waiting`, as a share of a typical price.
 double enough_dates(const Market& market, double years) {
     double carry = std::abs(rate_curve(market.rate.value(), market.timeline(), "rate").at(years));
     for (const Underlying& underlying : market.underlyings) {
@@ -46,7 +48,7 @@ double enough_dates(const Market& market, double years) {
     const double variance = variance_rate(market, years) * years;
     const double perpetual = variance / (2 * std::numbers::e * carry + 1e-12);
     const double price = std::max(std::min(0.4 * std::sqrt(variance), perpetual), 0.01);
-    return std::clamp(16 * std::ceil(0.2 * carry / (4e-4 * price) / 16), 32.0, 2048.0);
+    return std::max(16 * std::ceil(0.2 * carry / (cost_of_waiting * price) / 16), 32.0);
 }
 
 }  // namespace
@@ -66,7 +68,8 @@ void Payoff::offer(std::vector<double> times, const Right& right) {
 
 std::vector<double> Payoff::any_time(double from, double until) {
     if (until <= from + same_time) return {until};
-    const double usual = std::ceil(enough_dates(market_, until) * (until - from) / until);
+    const double enough = enough_dates(market_, until);
+    const double usual = std::ceil(std::min(enough, 2048.0) * (until - from) / until);
     const double wanted =
         std::ceil((until - from) * options_.exercises_per_year.value_or(0) - 1e-6);
     const double count = options_.exercises_per_year ? std::clamp(wanted, 1.0, 8192.0) : usual;
@@ -75,6 +78,8 @@ std::vector<double> Payoff::any_time(double from, double until) {
             "it has fewer exercise dates than the default, so it may be further below the "
             "American price than the stated bound");
     }
+    const double shortage = enough * (until - from) / until / std::max(count, usual) - 1;
+    lost_between_dates_ = std::max(lost_between_dates_, cost_of_waiting * shortage);
     std::vector<double> times;
     for (int i = 0; i <= static_cast<int>(count); ++i)
         times.push_back(std::lerp(from, until, i / count));
@@ -182,6 +187,7 @@ Value Payoff::record_offers(Recording& recording) {
     }
     for (Decision& decision : list) decision.regressors.resize(regressors);
     recording.regressors = static_cast<int>(regressors);
+    recording.lost_between_dates = lost_between_dates_;
 
     for (double& exposure : exposures_) exposure /= std::max(size_, 1e-30);
     const Value martingale = assets_.sum([&](const Asset& asset) {

@@ -15,7 +15,7 @@ BOOST_AUTO_TEST_CASE(an_american_call_is_right_where_the_forward_grows_forty_tim
     const Market market = single(0.0827, -0.0192, BlackScholes{0.1565});
     for (const double strike : {100.0, 3000.0, 15'400.0, 30'000.0}) {
         const Price price = price_on_cpu(American{"A", OptionType::call, strike, years}, market,
-                                         {.paths = 8192, .steps_per_year = 8});
+                                         {.paths = 1 << 16, .steps_per_year = 8});
         const double european =
             std::exp(-0.0827 * years) *
             black_call(100 * std::exp(0.1019 * years), strike, 0.1565 * 0.1565 * years);
@@ -23,6 +23,16 @@ BOOST_AUTO_TEST_CASE(an_american_call_is_right_where_the_forward_grows_forty_tim
         BOOST_TEST(std::abs(price.value - european) <= 4 * price.std_error + price.exercise_bias);
         BOOST_TEST(price.std_error < 0.1 * european);
     }
+}
+
+BOOST_AUTO_TEST_CASE(an_american_that_needs_more_dates_than_it_gets_says_what_it_may_lose) {
+    // Forty years at this rate are as good as for ever, where there is a formula.
+    const double power = 2 * 0.1 / (0.05 * 0.05);
+    const double perpetual = 100 / (1 + power) * std::pow(power / (1 + power), power);
+    const Price price = price_on_cpu(American{"A", OptionType::put, 100, 40.0},
+                                     single(0.1, 0, BlackScholes{0.05}), {.paths = 1 << 15});
+    BOOST_TEST(std::abs(price.value - perpetual) <= 3 * price.std_error + price.exercise_bias);
+    BOOST_TEST(price.exercise_bias < 0.1 * perpetual);
 }
 
 BOOST_AUTO_TEST_CASE(heston_steps_follow_a_variance_that_is_small_beside_its_volatility) {

@@ -44,10 +44,9 @@ def test_every_result_says_what_it_was_made_from(line):
 
 def test_the_recorded_command_gives_the_same_numbers_without_its_config_file(tmp_path):
     (tmp_path / "options.toml").write_text("seed = 7\npaths = 512\nplain = true\nexact = false\n")
-    (tmp_path / "Bob's book.csv").write_bytes(Path("data/vanillas.csv").read_bytes())
-    first = run_ulam(
-        f'price "{tmp_path}/Bob\'s book.csv" --config {tmp_path}/options.toml --greeks --format json'
-    )
+    book = tmp_path / "Bob's book.csv"
+    book.write_bytes(Path("data/vanillas.csv").read_bytes())
+    first = run_ulam(f'price "{book}" --config {tmp_path}/options.toml --greeks --format json')
     (tmp_path / "options.toml").unlink()
     command = json.loads(first.stdout)["run"]["command"]
     assert numbers_of(run_ulam(command.removeprefix("ulam "))) == numbers_of(first)

@@ -19,14 +19,18 @@ SMALLER = {
 
 def commands_of(page):
     blocks = "".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL))
-    lines = re.findall(r"(?:^tools/run| ulam|^ulam) ([a-z][^#\n]*)", blocks.replace("\\\n", ""), re.M)
+    lines = re.findall(
+        r"(?:^tools/run| ulam|^ulam) ([a-z][^#\n]*)", blocks.replace("\\\n", ""), re.M
+    )
     return [" ".join(line.split()) for line in lines]
 
 
 def examples_of_help():
     names = re.findall(r"^  ([a-z]+) ", run_ulam("--help").stdout, re.M)
     assert len(names) > 10
-    return [re.search(r"Example: ulam (.*)", run_ulam(f"{name} --help").stdout)[1] for name in names]
+    return [
+        re.search(r"Example: ulam (.*)", run_ulam(f"{name} --help").stdout)[1] for name in names
+    ]
 
 
 PAGES = [Path("README.md"), *Path("docs").glob("*.md")]
