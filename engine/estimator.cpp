@@ -26,14 +26,24 @@ double standard_error_of(const ReplicateMeans& means) {
     const double centre = mean_of(means);
     double squares = 0;
     for (const double mean : means) squares += (mean - centre) * (mean - centre);
-    return std::sqrt(squares / (replicates * (replicates - 1)));
+    if (!(squares > 0)) return squares;
+    // Under Sobol, the farthest path makes most of a replicate's error, which is then skewed, and
+    // Student's interval falls short by a term in skewness²/n (Hall, 1992, "The Bootstrap and
+    // Edgeworth Expansion"). Twice the sample's makes up for its being too small where it matters.
+    const double length = std::sqrt(squares);
+    double cubes = 0;
+    for (const double mean : means) {
+        const double away = (mean - centre) / length;
+        cubes += away * away * away;
+    }
+    return (1 + 2 * cubes * cubes) * std::sqrt(squares / (replicates * (replicates - 1)));
 }
 
 double paths_that_matter(const Tally& tally) {
     return tally.squares > 0 ? tally.magnitudes * tally.magnitudes / tally.squares : 0;
 }
 
-bool few_paths_matter(const Tally& tally) { return paths_that_matter(tally) <= 100; }
+bool few_paths_matter(const Tally& tally) { return paths_that_matter(tally) <= few_paths; }
 
 Estimator::Estimator(const Plan& plan, const Settings& settings)
     : plan_(plan), settings_(settings) {
@@ -58,8 +68,9 @@ ReplicateMeans Estimator::means() const {
 /// Where a payoff jumps, stratified replicates often agree exactly while each is off by up to
 /// half a path's worth: that is size/(2·N/32) for each, over √32.
 double Estimator::unseen_payment() const {
-    if (plan_.simulation.kernel->jumps) return plan_.weighted_size * std::sqrt(replicates) / 2;
-    return few_paths_matter() ? plan_.weighted_size : 0;
+    const double jump = plan_.simulation.kernel->payoff_jumps ? 1 : std::min(plan_.jump_size, 1.0);
+    return plan_.weighted_size *
+           std::max(jump * std::sqrt(replicates) / 2, few_paths_matter(tally_) ? 1.0 : 0.0);
 }
 
 double Estimator::rounding_error() const {

@@ -11,11 +11,13 @@ namespace ulam {
 using ReplicateMeans = std::array<double, replicates>;
 
 double mean_of(const ReplicateMeans& means);
+/// From their spread, and a little more where they are skewed.
 double standard_error_of(const ReplicateMeans& means);
 
 /// As many equal payments would have the same noise.
 double paths_that_matter(const Tally& tally);
-/// Whether so few do that the spread of the replicates cannot be trusted alone.
+/// With no more than these, the spread of the replicates cannot be trusted alone.
+inline constexpr double few_paths = 100;
 bool few_paths_matter(const Tally& tally);
 
 /// Decides how many paths one trade gets, from that trade's own results, and makes its price.
@@ -33,7 +35,8 @@ public:
     /// Once nothing is wanted.
     [[nodiscard]] Outcome outcome() const;
     [[nodiscard]] ReplicateMeans means() const;
-    [[nodiscard]] bool few_paths_matter() const { return ulam::few_paths_matter(tally_); }
+    [[nodiscard]] const Tally& tally() const { return tally_; }
+    [[nodiscard]] std::uint32_t paths_a_replicate() const { return done_; }
 
 private:
     [[nodiscard]] double paths() const { return static_cast<double>(replicates) * done_; }

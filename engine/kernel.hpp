@@ -125,6 +125,8 @@ struct Kernel {
     Prepare prepare;
     /// The value can jump as a path moves.
     bool jumps = false;
+    /// It can do so by the payoff's terms, and not only with the spot.
+    bool payoff_jumps = false;
 };
 
 /// The events that assign the program's outputs.

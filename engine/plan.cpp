@@ -220,6 +220,7 @@ Plan Planner::plan(Recording recording, const Market& market, const Settings& se
               .weighted_size = recording.size,
               .horizon = grid.times.back(),
               .spot = market.underlyings.front().spot,
+              .jump_size = recording.stepping.jump_size,
               .has_step_bias = grid.steps() > 0 && recording.stepping.biased};
     if (plan.has_step_bias) plan.step_bias_share = step_bias_share(grid);
     for (const Underlying& underlying : market.underlyings) {

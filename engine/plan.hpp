@@ -30,6 +30,8 @@ struct Plan {
     double spot = 0;
     /// The highest σ√T among its underlyings.
     double deviation = 0;
+    /// See `Stepping::jump_size`.
+    double jump_size = 0;
     /// Its model has no exact step.
     bool has_step_bias = false;
     /// The bound on that bias, as a share of the price or of 1% of the size.

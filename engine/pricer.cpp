@@ -188,27 +188,53 @@ private:
         fit_controls(plans, workshop_.device, settings_.seed);
     }
 
+    /// Those that importance sampling may help. Near the line, fresh paths decide: the pricing
+    /// paths would keep just the runs that missed the largest payments.
+    std::vector<std::size_t> with_rare_payments(std::span<Entry> batch, std::size_t first) {
+        std::vector<std::size_t> rare;
+        std::vector<std::size_t> near;
+        JobList fresh;
+        for (std::size_t i = 0; i < batch.size(); ++i) {
+            const Plan& plan = batch[i].plan;
+            const auto& estimator = batch[i].estimator;
+            if (!estimator) continue;
+            const double matter = paths_that_matter(estimator->tally());
+            const Trade& trade = trades_[first + i];
+            // A drift would leave the paths that pay by a jump rare, and give them huge weights.
+            if (!(matter <= 2 * few_paths) || plan.deviation == 0 || plan.jump_size > 0 ||
+                plan.simulation.steps == 0 || plan.exercise || trade.probe ||
+                underlying_names(trade.terms).size() > 1) {
+                continue;
+            }
+            if (matter <= few_paths / 2) {
+                rare.push_back(i);
+                continue;
+            }
+            near.push_back(i);
+            fresh.add(plan.simulation, plan.simulation_hash,
+                      {Purpose::pilot, 0, estimator->paths_a_replicate()}, plan.own.data());
+        }
+        if (near.empty()) return rare;
+        const std::vector<Tally> tallies = fresh.run(workshop_.device, settings_.seed);
+        for (std::size_t i = 0; i < near.size(); ++i) {
+            if (few_paths_matter(tallies[i])) rare.push_back(near[i]);
+        }
+        return rare;
+    }
+
     /// Returns whether any trade is to be priced again.
     bool tilt_rare_payments(std::span<Entry> batch, std::size_t first) {
         constexpr std::size_t at_once = 256;
+        const std::vector<std::size_t> rare = with_rare_payments(batch, first);
         bool any = false;
-        for (std::size_t next = 0; next < batch.size();) {
+        for (std::size_t next = 0; next < rare.size();) {
             std::vector<Entry*> entries;
             std::vector<const Plan*> plans;
             std::vector<Position> positions;
-            for (; next < batch.size() && entries.size() < at_once; ++next) {
-                Entry& entry = batch[next];
-                const Trade& trade = trades_[first + next];
-                if (!entry.estimator || !entry.estimator->few_paths_matter() ||
-                    entry.plan.deviation == 0 || entry.plan.exercise || trade.probe ||
-                    underlying_names(trade.terms).size() > 1) {
-                    continue;
-                }
-                entries.push_back(&entry);
-                plans.push_back(&entry.plan);
-                positions.push_back(index_.resolve(trade));
+            for (; next < rare.size() && entries.size() < at_once; ++next) {
+                plans.push_back(&entries.emplace_back(&batch[rare[next]])->plan);
+                positions.push_back(index_.resolve(trades_[first + rare[next]]));
             }
-            if (entries.empty()) break;
             auto tilted = tilt_towards_payments(positions, plans, settings_, workshop_.planner,
                                                 workshop_.device);
             for (std::size_t i = 0; i < entries.size(); ++i) {

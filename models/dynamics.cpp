@@ -13,7 +13,8 @@ Stepping strictest(const Stepping& a, const Stepping& b) {
             .to_nodes = a.to_nodes || b.to_nodes,
             .monitored_step = std::min(a.monitored_step, b.monitored_step),
             .resolving_step = std::min(a.resolving_step, b.resolving_step),
-            .resolving_growth = std::min(a.resolving_growth, b.resolving_growth)};
+            .resolving_growth = std::min(a.resolving_growth, b.resolving_growth),
+            .jump_size = std::max(a.jump_size, b.jump_size)};
 }
 
 Value log1p_excess(const Value& weight, const Value& scale, const Value& x) {

@@ -31,6 +31,8 @@ struct Stepping {
     /// model does. They are shortened within reason, and the bound on their bias grows beyond that.
     double resolving_step = std::numeric_limits<double>::infinity();
     double resolving_growth = std::numeric_limits<double>::infinity();
+    /// If the spot jumps: a large jump, as a share of it.
+    double jump_size = 0;
 };
 
 /// What serves both.

@@ -249,8 +249,8 @@ private:
             } else if (graph_.is_uniform(id) && code[id].op != Op::constant) {
                 code[id] = parameter(id, part);
             }
-            kernel_.jumps = kernel_.jumps || code[id].role == ir::Role::payoff ||
-                            code[id].role == ir::Role::count;
+            kernel_.payoff_jumps |= code[id].role == ir::Role::payoff;
+            kernel_.jumps |= kernel_.payoff_jumps || code[id].role == ir::Role::count;
         }
         return schedule(std::move(code), std::move(stores), effects, timing);
     }

@@ -61,7 +61,9 @@ Stepping stepping(const WithJumps<Diffusion>& model) {
     const double growth = std::exp(model.jump_mean + model.jump_vol * model.jump_vol / 2);
     const double between_jumps = 1 / (model.jump_intensity * std::max(growth, 1.0));
     return strictest(stepping(model.diffusion()),
-                     {.stable_step = between_jumps, .monitored_step = between_jumps / 64});
+                     {.stable_step = between_jumps,
+                      .monitored_step = between_jumps / 64,
+                      .jump_size = std::abs(growth - 1) + growth * model.jump_vol});
 }
 
 template <class Diffusion>

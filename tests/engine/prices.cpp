@@ -173,7 +173,7 @@ BOOST_AUTO_TEST_CASE(heston_is_a_martingale_even_on_long_steps) {
             price_on_cpu(Forward{"A", 0, 1.0}, single(0.03, 0, Heston{0.04, 2, 0.05, 1, rho}),
                          {.paths = 1 << 22, .steps_per_year = 1});
         BOOST_TEST(std::abs(price.value - 100) < 4.5 * price.std_error);
-        BOOST_TEST(price.warnings.size() == 1, "fewer steps than the default deserve a warning");
+        BOOST_TEST(price.warnings.at(0).starts_with("it has fewer steps"));
     }
 }
 

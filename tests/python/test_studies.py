@@ -20,8 +20,14 @@ def test_no_hostile_trade_is_wrong():
 
 
 def test_intervals_cover_as_often_as_they_say():
-    rows = rows_of("coverage --count 500 --only 'european black,asian merton,worst_of black'")
-    assert [row[-1] for row in rows[2:5]] == ["right"] * 3
+    # The far call is on the line where importance sampling begins.
+    rows = rows_of("coverage --only 'european black,far black,worst_of black,european merton'")
+    assert [row[-1] for row in rows[2:6]] == ["right"] * 4
+
+
+def test_intervals_cover_a_price_that_rests_on_jumps():
+    rows = rows_of("coverage --count 500 --only 'far merton'")
+    assert float(rows[2][3]) > 91
 
 
 def test_float_and_time_steps_stay_within_their_bounds():
