@@ -1,6 +1,6 @@
 # Compiled in every build, so that it keeps up with the readers, and linked only by tests/fuzz/run.
 add_library(ulam_fuzz_readers OBJECT readers.cpp)
-target_link_libraries(ulam_fuzz_readers PUBLIC ulam_io)
+target_link_libraries(ulam_fuzz_readers PUBLIC ulam_io ${ZIP_LIBRARY})
 if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
   # Their own library needs the whole engine, which is slow to build.
   set(readers chain/chain_reader chain/stamp exposure/counterparties risk/histories risk/history_file

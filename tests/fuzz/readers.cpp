@@ -3,8 +3,10 @@
 
 #include <sys/mman.h>
 #include <unistd.h>
+#include <zip.h>
 
 #include <cstdlib>
+#include <fstream>
 #include <map>
 
 #include "io/chain/chain_reader.hpp"
@@ -43,10 +45,33 @@ void record_trades(std::span<const Trade> trades, const Market& market) {
     }
 }
 
-/// CSV, workbooks, JSON, ORE's XML and brokers' lists.
+/// CSV, JSON, ORE's XML and brokers' lists.
 void book(const std::string& path) {
     const io::Book read = io::read_book({.book = path});
     record_trades(read.trades, read.market.underlyings.empty() ? example().market : read.market);
+}
+
+/// A changed archive fails its checksums, so the input is its parts, a line each.
+void workbook(const std::string& path) {
+    std::ifstream input(path);
+    std::map<std::string, std::string> parts;
+    zip_source_t* source = zip_source_buffer_create(nullptr, 0, 0, nullptr);
+    zip_t* archive = zip_open_from_source(source, ZIP_TRUNCATE, nullptr);
+    zip_source_keep(source);
+    for (const char* name : {"xl/workbook.xml", "xl/_rels/workbook.xml.rels",
+                             "xl/sharedStrings.xml", "xl/styles.xml", "xl/sheet.xml"}) {
+        std::string& text = parts[name];
+        std::getline(input, text);
+        const zip_int64_t index =
+            zip_file_add(archive, name, zip_source_buffer(archive, text.data(), text.size(), 0), 0);
+        zip_set_file_compression(archive, index, ZIP_CM_STORE, 0);
+    }
+    if (zip_close(archive) != 0 || zip_source_open(source) != 0) std::abort();
+    std::string bytes(1 << 14, '\0');
+    bytes.resize(zip_source_read(source, bytes.data(), bytes.size()));
+    zip_source_free(source);
+    std::ofstream(path, std::ios::binary) << bytes;
+    book(path);
 }
 
 void market(const std::string& path) {
@@ -107,10 +132,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
     using namespace ulam::fuzz;
     static const auto read = [] {
         const std::map<std::string, void (*)(const std::string&)> readers = {
-            {"book", book},       {"market", market},   {"script", script},
-            {"fixings", fixings}, {"rates", rates},     {"chain", chain},
-            {"history", history}, {"mapping", mapping}, {"scenarios", scenarios},
-            {"credit", credit}};
+            {"book", book},       {"market", market},    {"script", script},
+            {"fixings", fixings}, {"rates", rates},      {"chain", chain},
+            {"history", history}, {"mapping", mapping},  {"scenarios", scenarios},
+            {"credit", credit},   {"workbook", workbook}};
         const char* name = std::getenv("ULAM_FUZZ");
         return readers.at(name ? name : "book");
     }();
