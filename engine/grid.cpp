@@ -98,6 +98,11 @@ Grid make_grid(const Recording& recording, std::optional<double> steps_per_year)
 
     const double longest = longest_step(recording.stepping, horizon, steps_per_year);
     const EventSet continuous = events_of_kind(recording, EventTimes::Kind::continuous);
+    if (continuous != 0 && recording.stepping.jump_intensity > 0 && horizon > 0) {
+        // A level a tick away is hit at once, before the jumps that a step puts at its start.
+        const double first = std::min(longest, anchors[1].time);
+        merge_in(anchors, std::vector{first / 36, first / 6}, 0);
+    }
     Grid grid;
     grid.times.reserve(anchors.size());
     grid.events.reserve(anchors.size());

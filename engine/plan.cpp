@@ -38,11 +38,23 @@ double step_bias_share(const Grid& grid) {
 }
 
 /// Likewise.
-double exercise_bias_share(const Recording& recording) {
-    return (recording.regressors == 1 ? 2e-3 : 3e-3) + recording.lost_between_dates;
+void bound_exercise_bias(const Recording& recording, Plan& plan) {
+    // No hedge takes the noise of jumps out of the fit, and each date is a chance to err by it.
+    const double jump_variance =
+        recording.stepping.jump_intensity * plan.horizon * plan.jump_size * plan.jump_size;
+    const double share = std::min(jump_variance / (plan.deviation * plan.deviation + 1e-300), 1.0);
+    const auto dates = static_cast<double>(plan.exercise->decisions.size());
+    const double lost_to_jumps = 0.03 * share * share * std::min(dates / 128, 1.0);
+    plan.exercise_bias_share =
+        (recording.regressors == 1 ? 2e-3 : 3e-3) + recording.lost_between_dates + lost_to_jumps;
+    if (lost_to_jumps > 0.025) {
+        plan.warnings.emplace_back(
+            "nearly all its variance is from jumps, which its exercise rule fits poorly: the "
+            "price may be further below the right one than the stated bound");
+    }
 }
 
-std::vector<std::string> doubts(const Recording& recording, const Plan& plan,
+std::vector<std::string> doubts(const Recording& recording, const Plan& plan, double tail_variance,
                                 const Settings& settings) {
     std::vector<std::string> result = recording.warnings;
     for (const ir::SharedTable& table : recording.inputs.tables) {
@@ -55,6 +67,10 @@ std::vector<std::string> doubts(const Recording& recording, const Plan& plan,
             fmt::format("volatility × √time is {:.1f}: rare paths carry the value, so "
                         "the price may be further off than its standard error says",
                         plan.deviation));
+    } else if (tail_variance > heavy_tails * heavy_tails) {
+        result.emplace_back(
+            "its volatility rises so fast with its spot that rare paths carry the value, so the "
+            "price may be further off than its standard error says");
     }
     if (plan.has_step_bias && settings.steps_per_year &&
         plan.simulation.steps < make_grid(recording, std::nullopt).steps()) {
@@ -138,8 +154,8 @@ Plan Planner::plan(const Position& position, const Settings& settings,
         if (grid.steps() != result.simulation.steps)
             throw std::logic_error("a probe moved the grid");
         prepare(training, grid, settings, exercise.simulation);
-        result.exercise_bias_share = exercise_bias_share(training);
         result.exercise = std::make_shared<const ExercisePlan>(std::move(exercise));
+        bound_exercise_bias(training, result);
     }
     return result;
 }
@@ -223,10 +239,13 @@ Plan Planner::plan(Recording recording, const Market& market, const Settings& se
               .jump_size = recording.stepping.jump_size,
               .has_step_bias = grid.steps() > 0 && recording.stepping.biased};
     if (plan.has_step_bias) plan.step_bias_share = step_bias_share(grid);
+    double tail_variance = 0;
     for (const Underlying& underlying : market.underlyings) {
         const double variance = expected_variance(underlying, market.timeline(), grid.times.back());
         plan.spot = std::min(plan.spot, underlying.spot);
         plan.deviation = std::max(plan.deviation, std::sqrt(variance));
+        tail_variance =
+            std::max(tail_variance, variance + excess_variance(underlying, plan.horizon));
     }
     // Paths so close together would fall on one side of a level or the other by float's rounding.
     Settings own = settings;
@@ -239,7 +258,7 @@ Plan Planner::plan(Recording recording, const Market& market, const Settings& se
     }
     plan.simulation_hash = simulation_hash(plan.simulation);
     plan.failure = recording.failure;
-    plan.warnings = doubts(recording, plan, settings);
+    plan.warnings = doubts(recording, plan, tail_variance, settings);
     return plan;
 }
 

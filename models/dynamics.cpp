@@ -14,6 +14,7 @@ Stepping strictest(const Stepping& a, const Stepping& b) {
             .monitored_step = std::min(a.monitored_step, b.monitored_step),
             .resolving_step = std::min(a.resolving_step, b.resolving_step),
             .resolving_growth = std::min(a.resolving_growth, b.resolving_growth),
+            .jump_intensity = std::max(a.jump_intensity, b.jump_intensity),
             .jump_size = std::max(a.jump_size, b.jump_size)};
 }
 

@@ -31,7 +31,8 @@ struct Stepping {
     /// model does. They are shortened within reason, and the bound on their bias grows beyond that.
     double resolving_step = std::numeric_limits<double>::infinity();
     double resolving_growth = std::numeric_limits<double>::infinity();
-    /// If the spot jumps: a large jump, as a share of it.
+    /// If the spot jumps: how often a year, and a large jump as a share of it.
+    double jump_intensity = 0;
     double jump_size = 0;
 };
 

@@ -19,6 +19,15 @@ double expected_variance(const Underlying& underlying, const Timeline& timeline,
         underlying.model);
 }
 
+double excess_variance(const Underlying& underlying, double years) {
+    return std::visit(
+        [&]<class Model>(const Model& model) {
+            if constexpr (std::is_base_of_v<Heston, Model>) return excess_variance(model, years);
+            return 0.0;
+        },
+        underlying.model);
+}
+
 void check(const Underlying& underlying, const Timeline& timeline) {
     require(!underlying.name.empty(), "name", "is empty");
     require_positive(underlying.spot, "spot");

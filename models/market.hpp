@@ -104,6 +104,8 @@ struct Market {
 
 /// Of the log spot, from today until `years`.
 double expected_variance(const Underlying& underlying, const Timeline& timeline, double years);
+/// What the paths that carry the forward have over that, where volatility moves with the spot.
+double excess_variance(const Underlying& underlying, double years);
 
 /// These throw `FieldError`.
 void check(const Underlying& underlying, const Timeline& timeline);

@@ -41,6 +41,17 @@ inline double expected_variance(const Heston& model, const Timeline& /*timeline*
     return model.theta * years + (model.v0 - model.theta) * span;
 }
 
+/// What the paths that carry the forward have over `expected_variance`: on them, κ is κ − ρξ.
+inline double excess_variance(const Heston& model, double years) {
+    const auto total = [&](double speed) {
+        if (std::abs(speed) * years < 1e-6)
+            return (model.v0 + model.kappa * model.theta * years / 2) * years;
+        const double span = -std::expm1(std::min(-speed * years, 100.0)) / speed;
+        return model.v0 * span + model.kappa * model.theta * (years - span) / speed;
+    };
+    return total(model.kappa - model.rho * model.xi) - total(model.kappa);
+}
+
 inline Stepping stepping(const Heston& model) {
     // The stable step keeps the argument of `log1p_excess` within its range.
     const double speed = std::max({model.kappa, 4 * model.xi, 1.0});
@@ -62,7 +73,8 @@ inline Evolution evolve(const Dynamics<Heston>& assets) {
     const Value theta = assets.quote(&Heston::theta);
     const Value xi = assets.quote(&Heston::xi);
     const Value rho = assets.quote(&Heston::rho);
-    State v = assets.state(assets.quote(&Heston::v0));
+    const Value v0 = assets.quote(&Heston::v0);
+    State v = assets.state(v0);
 
     const Value dt = assets.stretch.step_length();
     const Value k = kappa * dt;
@@ -114,7 +126,7 @@ inline Evolution evolve(const Dynamics<Heston>& assets) {
     v = next_v;
     return {.shock = sqrt(ends) * residual + (-deviation * deviation / 2 * ends + v_shock),
             .variance = dt / 2 * ends,
-            .skew = rho * xi * dt,
+            .skew = select(scheme_less(0, v0 + pull), rho * xi * dt, 0),
             .hidden_state = volatility};
 }
 

@@ -63,6 +63,7 @@ Stepping stepping(const WithJumps<Diffusion>& model) {
     return strictest(stepping(model.diffusion()),
                      {.stable_step = between_jumps,
                       .monitored_step = between_jumps / 64,
+                      .jump_intensity = model.jump_intensity,
                       .jump_size = std::abs(growth - 1) + growth * model.jump_vol});
 }
 

@@ -53,6 +53,42 @@ BOOST_AUTO_TEST_CASE(heston_steps_follow_a_variance_that_is_small_beside_its_vol
     BOOST_TEST(std::abs(beyond.value - 1.27) <= beyond.step_bias);
 }
 
+BOOST_AUTO_TEST_CASE(an_american_on_jumps_alone_is_not_trusted) {
+    const auto put = [](double vol) {
+        return price_on_cpu(American{"A", OptionType::put, 101, 0.5},
+                            single(0.05, 0, Merton{{vol}, 0.2, -0.05, 0.2}), {.paths = 1 << 16});
+    };
+    BOOST_TEST(put(0.005).warnings.at(0).starts_with("nearly all its variance"));
+    // By QuantLib's finite differences.
+    const Price price = put(0.05);
+    BOOST_TEST(std::abs(price.value - 1.7146) <= 3 * price.std_error + price.exercise_bias);
+}
+
+BOOST_AUTO_TEST_CASE(a_level_a_tick_away_is_hit_before_any_jump) {
+    // Were 1/128 of the paths to jump clear first, it would be worth about 0.3.
+    const Price price = price_on_cpu(
+        Barrier{"A", OptionType::call, 50, 1.0, 99.999, BarrierType::down_out, Continuous{}},
+        single(0, 0, Merton{{0.3}, 1, 0.2, 0.05}), {.paths = 1 << 18});
+    BOOST_TEST(price.value < 0.03);
+}
+
+BOOST_AUTO_TEST_CASE(heston_without_variance_hits_no_level) {
+    const Price price = price_on_cpu(
+        Barrier{"A", OptionType::call, 90, 1.0, 99.99, BarrierType::down_out, Continuous{}},
+        single(0.05, 0, Heston{0, 1, 0, 1.5, -0.8}));
+    BOOST_TEST(std::abs(price.value - (100 - 90 * std::exp(-0.05))) < 1e-6);
+}
+
+BOOST_AUTO_TEST_CASE(a_volatility_that_rises_with_the_spot_is_warned_of) {
+    const auto warnings = [](double rho) {
+        return price_on_cpu(Forward{"A", 100, 10.0}, single(0, 0, Heston{0.1, 0.5, 0.1, 1, rho}),
+                            {.paths = 256})
+            .warnings;
+    };
+    BOOST_TEST(warnings(0.9).at(0).starts_with("its volatility rises"));
+    BOOST_TEST(warnings(-0.9).empty());
+}
+
 BOOST_AUTO_TEST_CASE(a_riskless_digital_pays_by_which_side_of_the_forward_it_is_struck) {
     const double forward = 100 * std::exp(-0.1 * 30);
     for (const double away : {-1e-9, 1e-9}) {
