@@ -13,6 +13,13 @@ namespace {
 /// Every count is a multiple of this.
 constexpr std::uint32_t first_pilot = 256;
 
+double spread_of_mean(const ReplicateMeans& means) {
+    const double centre = mean_of(means);
+    double squares = 0;
+    for (const double mean : means) squares += (mean - centre) * (mean - centre);
+    return std::sqrt(squares / (replicates * (replicates - 1)));
+}
+
 }  // namespace
 
 double mean_of(const ReplicateMeans& means) {
@@ -23,20 +30,20 @@ double mean_of(const ReplicateMeans& means) {
 }
 
 double standard_error_of(const ReplicateMeans& means) {
-    const double centre = mean_of(means);
-    double squares = 0;
-    for (const double mean : means) squares += (mean - centre) * (mean - centre);
-    if (!(squares > 0)) return squares;
+    const double spread = spread_of_mean(means);
+    if (!(spread > 0)) return spread;
     // Under Sobol, the farthest path makes most of a replicate's error, which is then skewed, and
     // Student's interval falls short by a term in skewness²/n (Hall, 1992, "The Bootstrap and
     // Edgeworth Expansion"). Twice the sample's makes up for its being too small where it matters.
-    const double length = std::sqrt(squares);
+    const double centre = mean_of(means);
+    const double length = spread * std::sqrt(replicates * (replicates - 1));
     double cubes = 0;
     for (const double mean : means) {
         const double away = (mean - centre) / length;
         cubes += away * away * away;
     }
-    return (1 + 2 * cubes * cubes) * std::sqrt(squares / (replicates * (replicates - 1)));
+    // An outlier has widened the spread already.
+    return std::min(1 + 2 * cubes * cubes, 1.2) * spread;
 }
 
 double paths_that_matter(const Tally& tally) {
@@ -108,7 +115,7 @@ std::uint32_t Estimator::rounded_up(double count) const {
 
 void Estimator::end_pilot_round() {
     const double aim = std::max({target(), rounding_error(), 1e-300});
-    const double shortfall = 1.1 * standard_error_of(means()) / aim;
+    const double shortfall = 1.1 * spread_of_mean(means()) / aim;
     const double growth = shortfall * shortfall;
     // Sobol points gain faster than 1/√N, so a long extrapolation would overshoot.
     const double trusted = plan_.simulation.kernel->sampling == Sampling::sobol ? 16 : 64;

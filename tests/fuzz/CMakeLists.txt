@@ -6,6 +6,6 @@ if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
   set(readers chain/chain_reader chain/stamp exposure/counterparties risk/histories risk/history_file
     risk/mapping scenarios/scenario_reader)
   list(TRANSFORM readers REPLACE ".+" "${PROJECT_SOURCE_DIR}/io/\\0.cpp")
-  add_executable(fuzz_readers ${readers})
+  add_executable(fuzz_readers ${readers} ${PROJECT_SOURCE_DIR}/engine/risk/history.cpp)
   target_link_libraries(fuzz_readers PRIVATE ulam_fuzz_readers -fsanitize=fuzzer)
 endif()
