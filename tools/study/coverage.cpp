@@ -61,6 +61,7 @@ std::array<Settings, 4> ways_to_run(const Settings& fixed) {
 
 Findings coverage(const Request& request) {
     const std::uint64_t seeds = request.count.value_or(2000);
+    if (seeds < 100) throw InputError("--count: coverage cannot be judged on fewer than 100 seeds");
     const Settings fixed = {.paths = request.paths.value_or(4096),
                             .steps_per_year = coarse_steps_per_year};
     const std::array<Settings, 4> ways = ways_to_run(fixed);
