@@ -33,8 +33,8 @@ double standard_error_of(const ReplicateMeans& means) {
     const double spread = spread_of_mean(means);
     if (!(spread > 0)) return spread;
     // Under Sobol, the farthest path makes most of a replicate's error, which is then skewed, and
-    // Student's interval falls short by a term in skewness²/n (Hall, 1992, "The Bootstrap and
-    // Edgeworth Expansion"). Twice the sample's makes up for its being too small where it matters.
+    // Student's interval falls short by a term in skewness²/n. The sample's counts twice, since it
+    // is too small in just the runs that missed the tail.
     const double centre = mean_of(means);
     const double length = spread * std::sqrt(replicates * (replicates - 1));
     double cubes = 0;
