@@ -132,6 +132,7 @@ RunInfo Engine::run(const Guess& core_seconds, const std::function<void(const Wo
         if (cancellations_ != earlier) throw Cancelled();
     });
     const Turn turn(turn_, caller_);
+    const ThreadPool::Use use(&pool_);
     const Stopwatch stopwatch;
     const InPhase working(Phase::host);
     auto [device, reason, wants_others] = choose(core_seconds);

@@ -10,6 +10,7 @@
 #include "api/device_choice.hpp"
 #include "api/ranks.hpp"
 #include "engine/pricer.hpp"
+#include "engine/thread_pool.hpp"
 
 namespace ulam {
 
@@ -20,8 +21,8 @@ struct PricedBook {
     RunInfo run;
 };
 
-/// Prices books, and keeps its devices and kernels warm between them. Calls from several threads
-/// take turns, since each uses the whole device.
+/// Prices books, and keeps its devices, kernels and threads warm between them. Calls from several
+/// threads take turns, since each uses the whole device.
 class Engine {
 public:
     /// 0 threads means all that the process may use. With `ranks`, which must outlive it, they
@@ -79,6 +80,7 @@ private:
     Checkpoint* checkpoint_ = nullptr;
     RunInfo last_run_;
     Planner planner_;
+    ThreadPool pool_;
     std::unique_ptr<Device> cpu_;
     std::unique_ptr<Device> gpu_;
     std::vector<std::unique_ptr<Device>> others_;

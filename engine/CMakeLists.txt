@@ -41,6 +41,7 @@ add_library(ulam_engine STATIC
   runs.cpp
   sensitivity.cpp
   settings.cpp
+  thread_pool.cpp
   variance_reduction.cpp)
 target_link_libraries(ulam_engine PUBLIC ulam_models PRIVATE hwy::hwy Boost::headers)
 # Unoptimised, the inner loops would make a debug build a hundred times slower.

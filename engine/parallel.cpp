@@ -6,9 +6,9 @@
 #include <atomic>
 #include <exception>
 #include <thread>
-#include <vector>
 
 #include "engine/heartbeat.hpp"
+#include "engine/thread_pool.hpp"
 #include "models/errors.hpp"
 
 namespace ulam {
@@ -40,12 +40,13 @@ void parallel_for(std::size_t items, unsigned threads,
             if (!has_failed.exchange(true)) failure = std::current_exception();
         }
     };
-    {
-        std::vector<std::jthread> others;
-        for (unsigned worker = 1; worker < threads && worker < items && next < items; ++worker) {
-            others.emplace_back(drain, worker);
-        }
+    const auto workers = static_cast<unsigned>(std::min<std::size_t>(threads, items));
+    if (workers <= 1) {
         drain(0);
+    } else if (ThreadPool* pool = ThreadPool::current()) {
+        pool->run(workers - 1, drain);
+    } else {
+        ThreadPool().run(workers - 1, drain);
     }
     if (failure) std::rethrow_exception(failure);
 }

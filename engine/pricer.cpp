@@ -16,6 +16,7 @@
 #include "engine/job_list.hpp"
 #include "engine/parallel.hpp"
 #include "engine/team/shared_pricing.hpp"
+#include "engine/thread_pool.hpp"
 #include "engine/variance_reduction.hpp"
 #include "models/market_index.hpp"
 
@@ -94,10 +95,12 @@ public:
             most = std::min(2 * most, batch_trades);
             const bool has_work = end < trades_.size() || !spent.empty();
             auto next =
-                std::async(overlaps && has_work ? std::launch::async : std::launch::deferred, [&] {
-                    spent.clear();
-                    return plan(end, most);
-                });
+                std::async(overlaps && has_work ? std::launch::async : std::launch::deferred,
+                           [&, pool = ThreadPool::current()] {
+                               const ThreadPool::Use use(pool);
+                               spent.clear();
+                               return plan(end, most);
+                           });
             announce(batch, first);
             train(batch);
             use_controls(batch);

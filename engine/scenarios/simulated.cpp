@@ -8,6 +8,7 @@
 
 #include "engine/parallel.hpp"
 #include "engine/scenarios/staged_trade.hpp"
+#include "engine/thread_pool.hpp"
 
 namespace ulam {
 namespace {
@@ -65,7 +66,10 @@ public:
             const PieceBatch& batch = batches[turn];
             auto next =
                 std::async(job_.workshop.threads > 1 ? std::launch::async : std::launch::deferred,
-                           [&] { fill(batches[1 - turn]); });
+                           [&, pool = ThreadPool::current()] {
+                               const ThreadPool::Use use(pool);
+                               fill(batches[1 - turn]);
+                           });
             enter(batch, batch.trials.run(job_.workshop.device, job_.settings.seed, job_.path_steps,
                                           [&](double share) {
                                               on_progress(std::lerp(done, batch.share_done, share));

@@ -1,6 +1,9 @@
 #include <future>
+#include <latch>
+#include <set>
 
 #include "engine/heartbeat.hpp"
+#include "engine/parallel.hpp"
 #include "tests/support/team_checks.hpp"
 
 namespace ulam::test {
@@ -50,6 +53,39 @@ BOOST_AUTO_TEST_CASE(a_call_that_waits_its_turn_can_be_stopped) {
         BOOST_CHECK_THROW(std::async(std::launch::async, second_call).get(), Cancelled);
         BOOST_CHECK_THROW(second_call(), InputError);
     });
+}
+
+BOOST_AUTO_TEST_CASE(nested_loops_do_each_item_once_and_no_two_threads_are_one_worker) {
+    constexpr unsigned threads = 4;
+    ThreadPool pool;
+    const ThreadPool::Use use(&pool);
+    std::vector<int> done(40 * 50);
+    std::array<std::atomic<int>, threads> busy = {};
+    std::atomic<int> clashes = 0;
+    for (int round = 0; round < 20; ++round) {
+        parallel_for(40, threads, [&](std::size_t row, unsigned worker) {
+            clashes += busy.at(worker)++;
+            parallel_for(50, threads,
+                         [&](std::size_t column, unsigned) { ++done[50 * row + column]; });
+            --busy.at(worker);
+        });
+    }
+    BOOST_TEST(clashes == 0);
+    BOOST_TEST(std::ranges::count(done, 20) == std::ssize(done));
+}
+
+BOOST_AUTO_TEST_CASE(a_pool_has_as_many_threads_at_once_as_a_loop_asks_for) {
+    ThreadPool pool;
+    const ThreadPool::Use use(&pool);
+    for (const unsigned threads : {2, 5, 3}) {
+        std::latch all_here(threads);
+        std::vector<std::thread::id> ids(threads);
+        parallel_for(threads, threads, [&](std::size_t i, unsigned) {
+            all_here.arrive_and_wait();
+            ids[i] = std::this_thread::get_id();
+        });
+        BOOST_TEST(std::set(ids.begin(), ids.end()).size() == threads);
+    }
 }
 
 BOOST_AUTO_TEST_CASE(one_trade_that_is_refused_throws_its_field) {

@@ -1,6 +1,7 @@
 import datetime
 import gc
 import json
+import multiprocessing
 import re
 import signal
 import threading
@@ -22,6 +23,20 @@ def test_a_call_has_black_scholes_price_and_greeks(market):
     greeks = prices.greeks().set_index("greek")["value"]
     assert greeks[["delta", "vega"]].tolist() == pytest.approx([0.636831, 37.5240], rel=2e-3)
     assert prices.to_frame()["delta_cash"][0] == pytest.approx(-2 * 100 * greeks["delta"])
+
+
+def test_a_forked_process_can_use_its_parents_engine(market):
+    engine = ulam.Engine("cpu", threads=3)
+    right = ulam.price(ASIAN, market, device=engine).total
+
+    def price_again():
+        assert ulam.price(ASIAN, market, device=engine).total == right
+
+    child = multiprocessing.get_context("fork").Process(target=price_again)
+    child.start()
+    child.join(120)
+    child.kill()
+    assert child.exitcode == 0
 
 
 def test_a_file_a_frame_and_dicts_give_what_the_command_does(command):
