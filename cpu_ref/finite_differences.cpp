@@ -221,7 +221,8 @@ Reference finite_differences(const Claim& claim, const QuantLibMarket& market,
          .solve = solve,
          .work = [&](int density) { return mesh.work(density); },
          .uneven = claim.exercise || jumps || market.local_vol() || market.has_drops(claim.expiry),
-         .size = market.spot()},
+         .size = market.spot(),
+         .needs_four = claim.exercise && market.heston() && std::abs(market.heston()->rho) > 0.95},
         effort);
 }
 

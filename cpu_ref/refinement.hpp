@@ -19,6 +19,8 @@ struct Grids {
     bool uneven;
     /// The scale of the payoff, such as the spot.
     double size;
+    /// Three of them can agree and all be wrong.
+    bool needs_four = false;
 };
 
 /// Halves all spacings until Richardson's extrapolation settles.
@@ -26,7 +28,8 @@ inline Reference refine(const Grids& grids, const Effort& effort) {
     // Of the finest grid, at a budget of 1.
     constexpr double most_work = 2e7;
     // An estimate of the error takes three grids, so they may run well over the budget.
-    if (grids.work(4) > 4 * most_work * stretched_budget(effort)) {
+    const int least_density = grids.needs_four ? 8 : 4;
+    if (grids.work(least_density) > 4 * most_work * stretched_budget(effort)) {
         return no_reference("too many steps for a grid");
     }
     const double roughest = grids.solve(1);
@@ -45,6 +48,7 @@ inline Reference refine(const Grids& grids, const Effort& effort) {
         last_bias = own_bias;
         extrapolated = fine + correction;
         coarse = fine;
+        if (density < least_density) continue;
         if (!std::isfinite(extrapolated) || bias <= error_goal(extrapolated, grids.size, effort) ||
             grids.work(2 * density) > most_work * effort.budget) {
             return {.value = extrapolated,

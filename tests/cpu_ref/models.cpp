@@ -201,6 +201,13 @@ BOOST_AUTO_TEST_CASE(without_volatility_the_best_time_can_be_midway) {
                 100 * std::exp(-0.1 * best) - 90 * std::exp(-0.16 * best));
 }
 
+BOOST_AUTO_TEST_CASE(three_grids_are_not_believed_where_spot_and_variance_move_as_one) {
+    // They give 4.776 ± 0.020, and a fourth gives 4.733.
+    const Market market =
+        market_with(0.1479, {stock(123.91, 0.0472, Heston{0.0639, 0.4568, 0.1323, 2.184, -1})});
+    BOOST_TEST(!reference(American{"A", put, 128.61, 0.448}, market, {.budget = 0.01}).value);
+}
+
 BOOST_AUTO_TEST_CASE(regression_loses_no_more_than_it_says) {
     // A basket of one asset goes by regression, and a Bermudan by a grid.
     for (const Model& model : {Model{BlackScholes{0.2}}, Model{skewed}, Model{merton}}) {
