@@ -17,6 +17,7 @@ set(kernel_headers
   gpu/demo/kernels.cuh
   gpu/kernels/adjoint_path.cuh
   gpu/kernels/differentiate.cuh
+  gpu/kernels/double_math.cuh
   gpu/kernels/fold.cuh
   gpu/kernels/hardware.cuh
   gpu/kernels/job.cuh

@@ -37,6 +37,17 @@ ULAM_INLINE float fast_reciprocal(float x) {
     return x;
 }
 
+/// One instruction each, on the upper word alone, so good to 19 bits.
+ULAM_INLINE double rough_reciprocal(double x) {
+    asm("rcp.approx.ftz.f64 %0, %0;" : "+d"(x));
+    return x;
+}
+
+ULAM_INLINE double rough_reciprocal_root(double x) {
+    asm("rsqrt.approx.ftz.f64 %0, %0;" : "+d"(x));
+    return x;
+}
+
 /// The same address in global memory, which the compiler can no longer tell, so it reads it anew.
 template <class T>
 ULAM_INLINE const T* afresh(const T* pointer) {

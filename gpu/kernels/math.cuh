@@ -3,7 +3,7 @@
 // The IR's operations, and normals from random words, in both precisions.
 
 #include "engine/random/polynomials.hpp"
-#include "gpu/kernels/hardware.cuh"
+#include "gpu/kernels/double_math.cuh"
 
 namespace ulam::gpu {
 
@@ -35,15 +35,11 @@ ULAM_INLINE float op_normal_cdf(float x) {
     return x < 0 ? tail : 1 - tail;
 }
 
-ULAM_INLINE double op_divide(double a, double b) { return a / b; }
 ULAM_INLINE double op_fma(double a, double b, double c) { return fma(a, b, c); }
 ULAM_INLINE double op_min(double a, double b) { return fmin(a, b); }
 ULAM_INLINE double op_max(double a, double b) { return fmax(a, b); }
 ULAM_INLINE double op_abs(double x) { return fabs(x); }
-ULAM_INLINE double op_sqrt(double x) { return sqrt(x); }
 ULAM_INLINE double op_exp2(double x) { return exp2(x); }
-ULAM_INLINE double op_log2(double x) { return log2(x); }
-ULAM_INLINE double op_normal_cdf(double x) { return normcdf(x); }
 
 template <class Real>
 ULAM_INLINE Real op_chain(Real a, Real b, Real c) {
@@ -65,10 +61,8 @@ ULAM_INLINE void box_muller(unsigned radius_word, unsigned angle_word, float& co
 
 ULAM_INLINE void box_muller(unsigned radius_word, unsigned angle_word, double& cosine,
                             double& sine) {
-    const double radius = sqrt(-2 * log(uniform<double>(radius_word)));
-    sincospi(static_cast<int>(angle_word) * 0x1p-31, &sine, &cosine);
-    cosine *= radius;
-    sine *= radius;
+    const double square = -1.3862943611198906 * ordinary_log2(uniform<double>(radius_word));
+    point_on_circle(ordinary_root(square), angle_word, cosine, sine);
 }
 
 /// Φ⁻¹((word + ½)/2³²), from the distance to the nearer end so that both tails keep their digits.

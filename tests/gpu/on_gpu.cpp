@@ -98,7 +98,9 @@ BOOST_AUTO_TEST_CASE(greeks_ignore_the_rest_of_the_book) {
 }
 
 BOOST_AUTO_TEST_CASE(compiled_programs_mean_what_was_recorded) {
-    check_random_programs(*make_gpu_device(0, 1, {}), 8);
+    const auto gpu = make_gpu_device(0, 1, {});
+    check_random_programs(*gpu, 8);
+    check_functions(*gpu);
 }
 
 BOOST_AUTO_TEST_CASE(a_price_ignores_the_rest_of_the_book) {

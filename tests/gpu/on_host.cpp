@@ -185,6 +185,7 @@ BOOST_AUTO_TEST_CASE(generated_source_forks_as_the_cpu_does) {
 BOOST_AUTO_TEST_CASE(generated_source_means_what_was_recorded) {
     HostDevice device;
     check_random_programs(device, 30);
+    check_functions(device);
 }
 
 BOOST_AUTO_TEST_CASE(generated_adjoints_agree_with_the_cpu_and_with_differences) {

@@ -26,11 +26,19 @@ inline float fast_exp2(float x) { return exp2f(x); }
 inline float fast_log2(float x) { return log2f(x); }
 inline float fast_sqrt(float x) { return sqrtf(x); }
 inline float fast_reciprocal(float x) { return 1 / x; }
-inline double normcdf(double x) { return erfc(-x / M_SQRT2) / 2; }
 inline double normcdfinv(double u) { return normal_quantile(u); }
-inline void sincospi(double x, double* sine, double* cosine) { sincos(M_PI * x, sine, cosine); }
 inline void __syncwarp() {}
 inline void __syncthreads() {}
+
+inline int __double2hiint(double x) { return __builtin_bit_cast(long, x) >> 32; }
+inline int __double2loint(double x) { return __builtin_bit_cast(long, x); }
+inline double __hiloint2double(int high, int low) {
+    return __builtin_bit_cast(double, long{high} << 32 | static_cast<unsigned>(low));
+}
+
+inline double upper_word(double x) { return __hiloint2double(__double2hiint(x), 0); }
+inline double rough_reciprocal(double x) { return upper_word(1 / upper_word(x)); }
+inline double rough_reciprocal_root(double x) { return upper_word(1 / sqrt(upper_word(x))); }
 
 inline unsigned __brev(unsigned word) {
     unsigned result = 0;
