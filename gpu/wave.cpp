@@ -12,6 +12,20 @@ namespace {
 /// Unless one training alone needs more.
 constexpr std::size_t most_training_workspace = std::size_t{1} << 30;
 
+/// Enough to fill a large card.
+constexpr std::size_t blocks_of_a_card = 1024;
+/// Trades that take about as long to settle as their paths do to simulate.
+constexpr std::size_t fewest_settled = 32;
+
+/// A warp settles its trades one after another. On a card that is mostly idle, it is quicker to
+/// simulate the same paths so many times over, each for a share of the trades.
+std::size_t free_repeats(std::span<const Job> jobs) {
+    std::size_t blocks = 0;
+    for (const Job& job : jobs.first(std::min(jobs.size(), blocks_of_a_card)))
+        blocks += cut(job).chunks * blocks_per_chunk;
+    return std::max<std::size_t>(blocks_of_a_card / std::max<std::size_t>(blocks, 1), 1);
+}
+
 std::size_t rule_bytes(const Training& training) {
     return sizeof(float) * training.decisions * training.layout().lanes();
 }
@@ -86,11 +100,13 @@ TrainingWave make_training_wave(std::span<const Training> trainings, std::uint64
 void for_each_wave(std::span<const Job> jobs, std::uint64_t seed,
                    const std::function<void(const Wave&)>& run) {
     WaveBuilder builder;
+    const std::size_t repeats = free_repeats(jobs);
     for (const Job& job : jobs) {
         const JobRecord record = cut(job);
+        const std::size_t share = std::max((job.trades.size() - 1) / repeats + 1, fewest_settled);
         for (std::span<const double* const> rest = job.trades; !rest.empty();) {
             if (builder.room(record) == 0) run(std::exchange(builder, {}).finish(seed));
-            const std::size_t taken = std::min(rest.size(), builder.room(record));
+            const std::size_t taken = std::min({rest.size(), share, builder.room(record)});
             builder.add(job, record, rest.first(taken));
             rest = rest.subspan(taken);
         }
