@@ -27,7 +27,7 @@ JOBS = [
 def run_ulam(line, **options):
     # The limit is there to turn a hang into a failure.
     usual = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "timeout": 300}
-    return subprocess.run([PROGRAM, *shlex.split(line)], env=ENVIRONMENT, **usual | options)
+    return subprocess.run([PROGRAM, *shlex.split(line)], **{"env": ENVIRONMENT} | usual | options)
 
 
 def numbers_of(result):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 import ulam
-from program import JOBS, MARKET, numbers_of, run_ulam
+from program import JOBS, MARKET, PROGRAM, numbers_of, run_ulam
 
 OTHER_JOBS = [
     "pnl data/exotics.csv --from data/market.json --to data/market_next_day.json --paths 256",
@@ -103,6 +103,23 @@ def test_a_file_that_does_not_fit_leaves_the_old_one(tmp_path):
     )
     assert result.returncode == 3
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"out.json": "old"}
+
+
+@pytest.mark.parametrize(
+    "call", ["cuInit", "cuModuleLoadData", "cuMemAlloc", "cuLaunchKernel", "cuMemcpyDtoH"]
+)
+def test_a_cuda_error_names_its_call_and_leaves_no_result(call, tmp_path, tmp_path_factory):
+    driver = PROGRAM.with_name("failing_driver")
+    if not driver.exists():
+        pytest.skip("no CUDA toolkit")
+    cache = tmp_path_factory.getbasetemp() / "kernels"
+    result = run_ulam(
+        f"price - --device gpu -o {tmp_path}/out.csv",
+        input=one_trade(),
+        env={"LD_LIBRARY_PATH": driver, "FAILING_CALL": call, "ULAM_CACHE_DIR": cache},
+    )
+    assert (result.returncode, f"{call} failed: it was told to" in result.stderr) == (3, True)
+    assert not list(tmp_path.iterdir())
 
 
 def capped(line, **options):
