@@ -5,7 +5,10 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numbers>
 #include <numeric>
+
+#include "engine/random/quantile.hpp"
 
 namespace ulam {
 namespace {
@@ -80,6 +83,22 @@ double Estimator::unseen_payment() const {
            std::max(jump * std::sqrt(replicates) / 2, few_paths_matter(tally_) ? 1.0 : 0.0);
 }
 
+/// Where the largest of N payments carry the value, the runs that missed them are low, and their
+/// replicates agree. For payments like a lognormal of deviation s, the share of the value beyond
+/// the reach of N paths is Φ(s + Φ⁻¹(1/N)). The sample gives s, and the market bounds it.
+double Estimator::unseen_tail() const {
+    constexpr double light = 0.9;
+    if (plan_.tail_deviation <= light || tally_.magnitudes == 0) return 0;
+    const double deviation =
+        std::min(plan_.tail_deviation,
+                 std::sqrt(std::log(std::max(paths() / paths_that_matter(tally_), 1.0))));
+    if (deviation <= light) return 0;
+    const double share =
+        std::erfc(-(deviation + normal_quantile(1 / paths())) / std::numbers::sqrt2) / 2;
+    // Measured on calls: with this factor, 95% intervals hold up to σ√T = 2.
+    return 1.6 * share * tally_.magnitudes / paths();
+}
+
 double Estimator::rounding_error() const {
     const double few_ulps =
         plan_.simulation.kernel->precision == Precision::mixed ? 0x1p-22 : 0x1p-46;
@@ -88,7 +107,8 @@ double Estimator::rounding_error() const {
 
 double Estimator::std_error() const {
     if (plan_.simulation.steps == 0) return 0;
-    return std::max({standard_error_of(means()), unseen_payment() / paths(), rounding_error()});
+    return std::max(
+        {standard_error_of(means()), unseen_payment() / paths(), unseen_tail(), rounding_error()});
 }
 
 double Estimator::target() const {
@@ -172,7 +192,8 @@ Outcome Estimator::outcome() const {
             price.std_error > rounding_error() ? "it reached the limit on paths"
                                                : "rounding allows no less at this --precision"));
     }
-    if (tally_.magnitudes == 0 && plan_.deviation > 0) {
+    // The error bar allows for it. This points out that the default settings might do better.
+    if (tally_.magnitudes == 0 && plan_.deviation > 0 && !settings_.reduces_variance()) {
         price.warnings.emplace_back("no path paid anything: the price is small, not exactly zero");
     }
     return price;

@@ -41,6 +41,7 @@ public:
 private:
     [[nodiscard]] double paths() const { return static_cast<double>(replicates) * done_; }
     [[nodiscard]] double unseen_payment() const;
+    [[nodiscard]] double unseen_tail() const;
     [[nodiscard]] double rounding_error() const;
     [[nodiscard]] double std_error() const;
     [[nodiscard]] double target() const;

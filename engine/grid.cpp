@@ -50,9 +50,8 @@ double resolving_step(const Stepping& needs, double horizon) {
 double longest_step(const Stepping& needs, double horizon, std::optional<double> steps_per_year) {
     if (std::isinf(needs.accurate_step)) return needs.stable_step;
     double usual = std::min(needs.accurate_step, horizon / std::max(needs.fewest_steps, 1));
-    const double shortest = std::max(usual / 16, horizon / 16'384);
-    while (usual > resolving_step(needs, horizon) && usual / 2 >= shortest && horizon > 0)
-        usual /= 2;
+    const double shortest = std::max(horizon / 16'384, same_time);
+    while (usual > resolving_step(needs, horizon) && usual / 2 >= shortest) usual /= 2;
     return std::min(needs.stable_step, steps_per_year ? 1 / *steps_per_year : usual);
 }
 

@@ -244,12 +244,14 @@ Plan Planner::plan(Recording recording, const Market& market, const Settings& se
         const double variance = expected_variance(underlying, market.timeline(), grid.times.back());
         plan.spot = std::min(plan.spot, underlying.spot);
         plan.deviation = std::max(plan.deviation, std::sqrt(variance));
-        tail_variance =
-            std::max(tail_variance, variance + excess_variance(underlying, plan.horizon));
+        const double carrying = std::max(variance + excess_variance(underlying, plan.horizon), 0.0);
+        tail_variance = std::max(tail_variance, carrying);
+        plan.tail_deviation =
+            std::max(plan.tail_deviation,
+                     std::sqrt(carrying + spread_of_variance(underlying, carrying, plan.horizon)));
     }
-    // Paths so close together would fall on one side of a level or the other by float's rounding.
     Settings own = settings;
-    if (plan.deviation < 1e-4) own.precision = Precision::full;
+    own.precision = precision_for(plan.deviation, settings.precision);
     plan.own = prepare(recording, grid, own, plan.simulation);
     if (recording.has_control && grid.steps() > 0) {
         recording.inputs.terms.back() = 1;

@@ -30,6 +30,8 @@ struct Plan {
     double spot = 0;
     /// The highest σ√T among its underlyings.
     double deviation = 0;
+    /// The same for a lognormal with as heavy a tail.
+    double tail_deviation = 0;
     /// See `Stepping::jump_size`.
     double jump_size = 0;
     /// Its model has no exact step.
@@ -49,6 +51,12 @@ struct Plan {
     /// Without its tables, which trades share.
     [[nodiscard]] std::size_t bytes() const;
 };
+
+/// `asked`, unless paths with this σ√T are so close together that float's rounding would decide
+/// which side of a level they fall.
+inline Precision precision_for(double deviation, Precision asked) {
+    return deviation < 1e-4 ? Precision::full : asked;
+}
 
 /// Records trades and compiles each shape once. Safe to call from several threads.
 class Planner {

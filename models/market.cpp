@@ -28,6 +28,16 @@ double excess_variance(const Underlying& underlying, double years) {
         underlying.model);
 }
 
+double spread_of_variance(const Underlying& underlying, double variance, double years) {
+    return std::visit(
+        [&]<class Model>(const Model& model) {
+            if constexpr (std::is_base_of_v<Heston, Model>)
+                return spread_of_variance(model, variance, years);
+            return 0.0;
+        },
+        underlying.model);
+}
+
 void check(const Underlying& underlying, const Timeline& timeline) {
     require(!underlying.name.empty(), "name", "is empty");
     require_positive(underlying.spot, "spot");

@@ -106,6 +106,8 @@ struct Market {
 double expected_variance(const Underlying& underlying, const Timeline& timeline, double years);
 /// What the paths that carry the forward have over that, where volatility moves with the spot.
 double excess_variance(const Underlying& underlying, double years);
+/// How far a path's total variance may be from `variance`, their mean, where volatility is random.
+double spread_of_variance(const Underlying& underlying, double variance, double years);
 
 /// These throw `FieldError`.
 void check(const Underlying& underlying, const Timeline& timeline);

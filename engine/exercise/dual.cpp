@@ -26,7 +26,8 @@ struct Forked {
 std::vector<Forked> fork_at_each_decision(Recording recording, const Plan& plan,
                                           const Settings& settings, Planner& planner) {
     const Grid grid = make_grid(recording, settings.steps_per_year);
-    Simulation simulation = planner.lay_out(recording, grid, Sampling::forked, settings.precision);
+    Simulation simulation =
+        planner.lay_out(recording, grid, Sampling::forked, plan.simulation.kernel->precision);
     simulation.rule = plan.simulation.rule;
     const auto term = [&](DualTerm which) -> double& {
         return *(recording.inputs.terms.end() - static_cast<int>(DualTerm::count) +

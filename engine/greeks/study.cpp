@@ -40,7 +40,7 @@ Study::Study(const Position& position, const Plan& plan, std::uint32_t paths,
     const auto lay_out = [&](Recording copy, Adjoint adjoint) {
         Simulation layout = planner.lay_out(
             copy, grid, settings.rng == Rng::sobol ? Sampling::bridge : Sampling::philox,
-            settings.precision, adjoint);
+            precision_for(plan.deviation, settings.precision), adjoint);
         layout.rule = plan.simulation.rule;
         return layout;
     };

@@ -60,6 +60,13 @@ StagedTrade::StagedTrade(const Position& position, const Settings& settings, Pla
         if (event.job == EventTimes::Job::observes || event.job == EventTimes::Job::pays)
             fixing_times_.insert(fixing_times_.end(), event.times.begin(), event.times.end());
     }
+    const Market& market = position.market;
+    for (std::size_t i = 0; i < market.underlyings.size(); ++i) {
+        const Underlying& one = market.underlyings[i];
+        assets_.push_back({ForwardCurve(one, market), SurfaceVol::of(position, i),
+                           std::sqrt(expected_variance(one, market.timeline(), grid_.times.back())),
+                           one.future, one.quanto.has_value()});
+    }
     pricing_ = lay_out(std::move(recording), settings, planner);
     if (pricing_.simulation.kernel->rule_lanes > 0) {
         Recording training = record_pass(Pass::training);
@@ -68,22 +75,17 @@ StagedTrade::StagedTrade(const Position& position, const Settings& settings, Pla
         exercise->simulation = training_->simulation;
         exercise_ = std::move(exercise);
     }
-    const Market& market = position.market;
-    for (std::size_t i = 0; i < market.underlyings.size(); ++i) {
-        const Underlying& one = market.underlyings[i];
-        assets_.push_back({ForwardCurve(one, market), SurfaceVol::of(position, i),
-                           std::sqrt(expected_variance(one, market.timeline(), grid_.times.back())),
-                           one.future, one.quanto.has_value()});
-    }
 }
 
 StagedTrade::Layout StagedTrade::lay_out(Recording recording, const Settings& settings,
                                          Planner& planner) {
+    double deviation = 0;
+    for (const Asset& asset : assets_) deviation = std::max(deviation, asset.deviation);
     Layout layout;
     layout.market_curves = market_curves(recording);
     layout.simulation = planner.lay_out(
         recording, grid_, settings.rng == Rng::sobol ? Sampling::bridge : Sampling::philox,
-        settings.precision);
+        precision_for(deviation, settings.precision));
     layout.inputs = std::move(recording.inputs);
     layout.labels.quote_labels.swap(layout.inputs.quote_labels);
     layout.labels.curve_labels.swap(layout.inputs.curve_labels);

@@ -52,6 +52,12 @@ inline double excess_variance(const Heston& model, double years) {
     return total(model.kappa - model.rho * model.xi) - total(model.kappa);
 }
 
+/// About the standard deviation, among paths, of a total variance whose mean is `variance`.
+inline double spread_of_variance(const Heston& model, double variance, double years) {
+    const double speed = std::max(model.kappa - model.rho * model.xi, 0.0);
+    return model.xi * std::sqrt(variance) * years / std::max(std::sqrt(3.0), speed * years);
+}
+
 inline Stepping stepping(const Heston& model) {
     // The stable step keeps the argument of `log1p_excess` within its range.
     const double speed = std::max({model.kappa, 4 * model.xi, 1.0});

@@ -78,6 +78,19 @@ BOOST_AUTO_TEST_CASE(a_price_that_no_path_reached_is_not_exact) {
     BOOST_TEST(price.warnings.at(0).find("no path") != std::string::npos);
 }
 
+BOOST_AUTO_TEST_CASE(intervals_hold_where_the_largest_payments_carry_the_value) {
+    // By their spread alone, they would cover 90% and 86%.
+    for (const double deviation : {1.5, 2.0}) {
+        const European call{"", OptionType::call, 100, deviation * deviation / 0.04};
+        BOOST_TEST(coverage(call, black_call(100, 100, deviation * deviation), {.paths = 8192}) >
+                   0.93);
+    }
+    // A put has no such tail, and keeps its narrow interval.
+    const Price put =
+        price_on_cpu(European{"A", OptionType::put, 100, 100.0}, flat, {.paths = 8192});
+    BOOST_TEST(put.std_error < 0.02);
+}
+
 BOOST_AUTO_TEST_CASE(heavy_tails_carry_a_warning) {
     const Price price =
         price_on_cpu(European{"A", OptionType::call, 100, 190.0}, flat, {.paths = 1024});

@@ -89,6 +89,19 @@ BOOST_AUTO_TEST_CASE(a_volatility_that_rises_with_the_spot_is_warned_of) {
     BOOST_TEST(warnings(-0.9).empty());
 }
 
+BOOST_AUTO_TEST_CASE(a_tail_that_random_variance_makes_heavy_widens_the_error_bar) {
+    const Market market =
+        single(0.06, 0, Heston{5.50286703, 3.22571476, 1.97478723, 3, 0.148606342});
+    int far_off = 0;
+    for (std::uint64_t seed = 0; seed < 100; ++seed) {
+        const Price price = price_on_cpu(European{"A", OptionType::call, 146, 0.8385}, market,
+                                         {.paths = 16'384, .seed = seed});
+        // By QuantLib's AnalyticHestonEngine. By their spread alone, eight runs in 100 are so far.
+        far_off += std::abs(price.value - 51.43957) > 3 * price.std_error;
+    }
+    BOOST_TEST(far_off <= 2);
+}
+
 BOOST_AUTO_TEST_CASE(a_riskless_digital_pays_by_which_side_of_the_forward_it_is_struck) {
     const double forward = 100 * std::exp(-0.1 * 30);
     for (const double away : {-1e-9, 1e-9}) {

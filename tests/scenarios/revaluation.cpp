@@ -76,6 +76,19 @@ Surface shifted(Surface surface, double vols, double strikes = 1) {
 
 BOOST_AUTO_TEST_SUITE(revaluation)
 
+BOOST_AUTO_TEST_CASE(a_riskless_trade_is_knocked_out_by_the_shock_that_reaches_its_barrier) {
+    const double forward = 100 * std::exp(0.1);
+    const Barrier barrier{
+        "A", OptionType::call, 50, 1.0, forward * (1 + 2e-9), BarrierType::up_out, EvenlySpaced{2}};
+    const auto pnl = [&](double shock) {
+        return revalued({trade_of(barrier)}, single(0.1, 0, BlackScholes{0.0}), one_shock(shock),
+                        32)
+            .book.pnl[0];
+    };
+    BOOST_TEST(std::abs(pnl(1e-9)) < 1e-6);
+    BOOST_TEST(std::abs(pnl(3e-9) + (forward - 50) * std::exp(-0.1)) < 1e-6);
+}
+
 BOOST_AUTO_TEST_CASE(factors_reach_what_they_name_and_own_quotes) {
     Market market = single(0.05, 0, BlackScholes{0.2});
     market.currency = "USD";

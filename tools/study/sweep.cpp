@@ -19,7 +19,7 @@ constexpr double wild_deviation = 2.5;
 constexpr double most_warned = 0.02;
 
 /// Each trade is counted once.
-enum Fate : std::uint8_t { right, no_reference, wild, unpaid, warned, refused, wrong, fates };
+enum Fate : std::uint8_t { right, no_reference, wild, warned, refused, wrong, fates };
 
 struct Judged {
     Fate fate;
@@ -40,15 +40,10 @@ Judged judge_hostile(const io::Book& book, Settings settings, Planner& planner, 
         const Plan plan = planner.plan(position, settings);
         settings.paths = settings.paths.value_or(hostile_paths(plan));
         const Price price = prices_of(book.trades, book.market, settings, engine).front();
-        if (!price.warnings.empty() && plan.deviation > wild_deviation) return {wild};
-        // That no path paid is no excuse for a price beyond its error bar.
-        const bool is_unpaid =
-            price.warnings.size() == 1 && price.warnings[0].starts_with("no path");
-        if (!price.warnings.empty() && !is_unpaid) return {warned};
+        if (!price.warnings.empty()) return {plan.deviation > wild_deviation ? wild : warned};
         const cpu_ref::Effort effort = {price.std_error / 2, 0.01, settings.seed};
         const cpu_ref::Check check = check_price(
             price, cpu_ref::reference(position.terms, position.market, effort), full_sweep);
-        if (check.verdict != cpu_ref::Verdict::fail && is_unpaid) return {unpaid};
         if (check.verdict != cpu_ref::Verdict::fail)
             return {check.verdict == cpu_ref::Verdict::pass ? right : no_reference};
         return {wrong, fmt::format("{:.8g} ± {:.2g} against {:.8g} by {}, with {:.2g} allowed",
@@ -73,7 +68,6 @@ Findings sweep(const Request& request) {
                           {"right"},
                           {"no_reference"},
                           {"warned_above_2.5"},
-                          {"warned_no_path_paid"},
                           {"warned_otherwise"},
                           {"refused"},
                           {"wrong"}}};
@@ -99,7 +93,7 @@ Findings sweep(const Request& request) {
     findings.rows.emplace_back();
     findings.rows.push_back(row_of_counts("all", total));
 
-    const auto doubted = static_cast<double>(total[unpaid] + total[warned] + total[refused]);
+    const auto doubted = static_cast<double>(total[warned] + total[refused]);
     const double rest =
         doubted + static_cast<double>(total[right] + total[no_reference] + total[wrong]);
     findings.holds = total[wrong] == 0;
