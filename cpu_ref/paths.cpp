@@ -25,6 +25,15 @@ constexpr std::size_t replicates = 32;
 /// At a budget of 1, in units of one lognormal step of one asset.
 constexpr double most_work = 1e8;
 
+double longest_pair_of_steps(const Heston& model, double horizon) {
+    const double usual = 0.125 / std::max({model.kappa, 2 * model.xi, 1.0});
+    const double variance = model.v0 + model.kappa * model.theta * horizon;
+    if (variance == 0 || model.xi == 0) return usual;
+    // A variance v reaches zero in about v/ξ² years. Halving a far longer step changes little, so
+    // it would look converged. The least step only keeps the list short: no budget reaches it.
+    return std::min(usual, std::max(2 * variance / (model.xi * model.xi), horizon * 0x1p-17));
+}
+
 /// The times of a path's steps.
 struct Steps {
     /// From 0. They include the market's grid.
@@ -38,9 +47,8 @@ struct Steps {
         if (exact) return;
         double longest = times.back() / 16;
         for (std::size_t asset = 0; asset < market.assets(); ++asset) {
-            if (const Heston* model = market.heston(asset)) {
-                longest = std::min(longest, 0.125 / std::max({model->kappa, 2 * model->xi, 1.0}));
-            }
+            if (const Heston* model = market.heston(asset))
+                longest = std::min(longest, longest_pair_of_steps(*model, times.back()));
             if (market.local_vol(asset)) longest = std::min({longest, times.back() / 32, 1.0 / 32});
         }
         const std::vector<double> grid = std::exchange(times, {0});

@@ -208,6 +208,14 @@ BOOST_AUTO_TEST_CASE(three_grids_are_not_believed_where_spot_and_variance_move_a
     BOOST_TEST(!reference(American{"A", put, 128.61, 0.448}, market, {.budget = 0.01}).value);
 }
 
+BOOST_AUTO_TEST_CASE(paths_are_not_believed_on_steps_that_miss_the_variance_reaching_zero) {
+    // Both 14 steps and 28 give about 350, and it is worth about 130.
+    const Bates model = {{5.5e-5, 5.9, 7.5e-5, 3, 0.22}, 0.77, 0.05, 0.21};
+    const Market market = market_with(0.015, {stock(37'704, 0.089, model)});
+    const Barrier trade = {"A", put, 36'864, 0.295, 37'707.8, BarrierType::up_in, Continuous{}};
+    BOOST_TEST(!reference(trade, market, {.target_error = 9, .budget = 0.01}).value);
+}
+
 BOOST_AUTO_TEST_CASE(regression_loses_no_more_than_it_says) {
     // A basket of one asset goes by regression, and a Bermudan by a grid.
     for (const Model& model : {Model{BlackScholes{0.2}}, Model{skewed}, Model{merton}}) {

@@ -53,6 +53,21 @@ BOOST_AUTO_TEST_CASE(heston_steps_follow_a_variance_that_is_small_beside_its_vol
     BOOST_TEST(std::abs(beyond.value - 1.27) <= beyond.step_bias);
 }
 
+BOOST_AUTO_TEST_CASE(a_variance_that_dies_at_once_seldom_carries_the_spot_to_a_level) {
+    // On the clock of its own variance, this is a Brownian motion in a wedge whose walls are the
+    // level and a variance of zero. The chance of meeting the first is a ratio of angles.
+    const Heston model = {5.5e-5, 0.1, 1e-9, 3, 0.22};
+    const double to_zero = model.v0 / model.xi;
+    const double wedge = std::acos(model.rho);
+    const double chance =
+        std::atan2(to_zero * std::sin(wedge), std::log(1.0001) + to_zero * model.rho) / wedge;
+    const Price price = price_on_cpu(
+        Touch{"A", 0.005, 100.01, BarrierType::up_in, Continuous{}, 1, Paid::at_expiry},
+        single(0, 0, model), {.paths = 1 << 14});
+    BOOST_TEST_INFO(price.value << " ± " << price.std_error << " for " << chance);
+    BOOST_TEST(std::abs(price.value - chance) <= 4 * price.std_error + price.step_bias);
+}
+
 BOOST_AUTO_TEST_CASE(an_american_on_jumps_alone_is_not_trusted) {
     const auto put = [](double vol) {
         return price_on_cpu(American{"A", OptionType::put, 101, 0.5},
