@@ -6,7 +6,10 @@
 
 namespace ulam::gpu {
 
-ULAM_KERNEL(warps_per_block* warp_size)
+/// In double, a step of few factors is one long chain, which only more warps can overlap.
+constexpr int fewest_blocks = sizeof(Real) == sizeof(double) && factors <= 3 ? 3 : 1;
+
+ULAM_KERNEL_OF(warps_per_block* warp_size, fewest_blocks)
 void simulate(const Launch launch, const char* __restrict__ data,
               const unsigned* __restrict__ sobol, Partial* __restrict__ partials,
               char* __restrict__ workspace) {
