@@ -7,6 +7,8 @@ option(ULAM_MPI "Build the library that shares jobs among ranks if MPI is found"
 option(ULAM_PYTHON "Build the Python module, with nanobind" OFF)
 option(ULAM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(ULAM_WERROR "Treat warnings as errors" OFF)
+set(ULAM_SANITIZE "" CACHE STRING "address, which includes undefined behaviour, or thread")
+option(ULAM_SANITIZE_SIMD "Instrument the vector loops too, which is slow" ON)
 # Headers take most of the compiler's time. OFF suits editing, when few files are compiled again.
 if(NOT DEFINED CMAKE_UNITY_BUILD)
   set(CMAKE_UNITY_BUILD ON)
@@ -27,6 +29,10 @@ find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 if(ULAM_CUDA)
   find_package(CUDAToolkit 12)
+endif()
+
+if(ULAM_SANITIZE)
+  include(cmake/sanitizers.cmake)
 endif()
 
 add_library(ulam_options INTERFACE)

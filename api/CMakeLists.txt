@@ -28,6 +28,7 @@ target_include_directories(ulam_library SYSTEM INTERFACE $<BUILD_INTERFACE:${pub
 target_link_libraries(ulam_library PRIVATE ulam_core)
 # A user's copy of an inline function may have been compiled to round differently.
 target_link_options(ulam_library PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
+target_link_options(ulam_library INTERFACE ${sanitizers})
 
 if(TARGET ulam_quantlib)
   add_library(ulam_adapter STATIC quantlib/engines.cpp quantlib/market.cpp)

@@ -3,10 +3,17 @@ if(NOT ULAM_PYTHON)
 endif()
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+set(environment PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+if(ULAM_SANITIZE STREQUAL address)
+  # Python is not instrumented, so the runtime must be loaded first. Python and MPI leak at exit.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libasan.so
+    OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+  list(APPEND environment ${sanitizer_environment} ASAN_OPTIONS=exitcode=99:detect_leaks=0
+    LD_PRELOAD=${runtime}:libstdc++.so.6)
+endif()
 foreach(suite calls payoffs talk ranks batches checkpoints manual studies on_gpu)
   add_test(NAME python_${suite}
     COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider tests/python/test_${suite}.py
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(python_${suite} PROPERTIES
-    SKIP_RETURN_CODE 77 ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  set_tests_properties(python_${suite} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
 endforeach()

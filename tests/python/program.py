@@ -9,7 +9,8 @@ from pathlib import Path
 import ulam
 
 PROGRAM = Path(ulam.__file__).with_name("ulam").resolve()
-ENVIRONMENT = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+IS_SANITIZED = "libasan" in os.environ.get("LD_PRELOAD", "")
+ENVIRONMENT = os.environ | {"CUDA_VISIBLE_DEVICES": "", "LD_PRELOAD": ""}
 MARKET = "--market data/market.json --device cpu"
 
 # One of each command that shares its work, on the market above.

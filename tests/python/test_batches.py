@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 import ulam
-from program import JOBS, MARKET, PROGRAM, numbers_of, run_ulam
+from program import ENVIRONMENT, IS_SANITIZED, JOBS, MARKET, PROGRAM, numbers_of, run_ulam
 
 OTHER_JOBS = [
     "pnl data/exotics.csv --from data/market.json --to data/market_next_day.json --paths 256",
@@ -126,10 +126,14 @@ def capped(line, **options):
     """The caps turn a refusal that is not quick into a failure."""
 
     def cap():
-        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+        if not IS_SANITIZED:
+            resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
-    return run_ulam(f"{line} --device cpu --threads 1", preexec_fn=cap, **options)
+    # ASan reserves terabytes of addresses, so it has caps of its own.
+    caps = "exitcode=99:hard_rss_limit_mb=1024:max_allocation_size_mb=1024:quarantine_size_mb=16"
+    line += " --device cpu --threads 1"
+    return run_ulam(line, preexec_fn=cap, env=ENVIRONMENT | {"ASAN_OPTIONS": caps}, **options)
 
 
 def one_trade(**terms):

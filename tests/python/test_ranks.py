@@ -8,6 +8,7 @@ import pytest
 from program import JOBS, MARKET, PROGRAM
 
 ENVIRONMENT = os.environ | {
+    "LD_PRELOAD": "",
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
