@@ -112,7 +112,11 @@ private:
 class PlainPath {
 public:
     PlainPath(const Recording& recording, unsigned replicate, unsigned path)
-        : recording_(recording), program_(recording.program), replicate_(replicate), path_(path) {}
+        : recording_(recording),
+          program_(recording.program),
+          replicate_(replicate),
+          path_(path),
+          values_(program_.code.size()) {}
 
     double run(const Grid& grid) && {
         stretch_ = grid.stretches.front();
@@ -126,6 +130,7 @@ public:
                 run_events(grid.events[++step_]);
             }
         }
+        forget_values();
         return value(program_.result).front();
     }
 
@@ -137,10 +142,15 @@ private:
     }
 
     void apply(const ir::Section& section) {
+        forget_values();
         std::vector<Lanes> next = states_;
         for (const ir::Assignment& assignment : section)
             next[assignment.state] = value(assignment.value);
-        states_ = next;
+        states_ = std::move(next);
+    }
+
+    void forget_values() {
+        for (Lanes& lanes : values_) lanes.clear();
     }
 
     [[nodiscard]] double normal(int factor) const {
@@ -153,13 +163,15 @@ private:
                (step_ % 2 == 0 ? std::cos(angle) : std::sin(angle));
     }
 
-    [[nodiscard]] Lanes value(ir::Id id) const {
-        if (id == ir::none) return {0};
+    const Lanes& value(ir::Id id) {
+        if (id == ir::none) return zero_;
+        Lanes& out = values_[id];
+        if (!out.empty()) return out;
         const ir::Instruction& instruction = program_.code[id];
-        const Lanes a = value(instruction.operands[0]);
-        const Lanes b = value(instruction.operands[1]);
-        const Lanes c = value(instruction.operands[2]);
-        Lanes out(instruction.width);
+        const Lanes& a = value(instruction.operands[0]);
+        const Lanes& b = value(instruction.operands[1]);
+        const Lanes& c = value(instruction.operands[2]);
+        out.resize(instruction.width);
         for (int lane = 0; lane < instruction.width; ++lane) {
             const int index = instruction.index + lane;
             switch (instruction.op) {
@@ -186,6 +198,9 @@ private:
     const ir::Program& program_;
     unsigned replicate_;
     unsigned path_;
+    const Lanes zero_ = {0};
+    /// Those that the section at hand has needed so far. The rest are empty.
+    std::vector<Lanes> values_;
     std::vector<Lanes> states_;
     StretchTimes stretch_{};
     int step_in_stretch_ = 0;
