@@ -15,7 +15,21 @@ endif()
 # GCC finds uninitialised values in its own instrumentation.
 add_compile_options(-O1 -fno-sanitize-recover=all $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
-add_link_options(${sanitizers})
+# The runtime calls dlopen in our place, and only the older kind of search path is passed on to it.
+add_link_options(${sanitizers} LINKER:--disable-new-dtags)
 
 # A finding must not pass for one of the program's own exit statuses.
-set(sanitizer_environment ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1)
+set(sanitizer_environment ASAN_OPTIONS=exitcode=99:malloc_context_size=4
+  UBSAN_OPTIONS=exitcode=99:print_stacktrace=1)
+
+# The tests spend most of their time in these. They keep the standard library's checks of indices.
+function(leave_loops_uninstrumented)
+  set_property(SOURCE
+    engine/cpu/interpreter.cpp engine/cpu/regress.cpp engine/cpu/reversal.cpp engine/cpu/simd.cpp
+    engine/exact/differences.cpp engine/exposure/least_squares.cpp io/nearest_correlation.cpp
+    models/dupire.cpp models/surface.cpp
+    DIRECTORY engine io models APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all -O3)
+  if(TARGET ulam_rollback)
+    set_property(TARGET ulam_cpu_ref ulam_rollback APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
+  endif()
+endfunction()

@@ -47,9 +47,6 @@ target_link_libraries(ulam_engine PUBLIC ulam_models PRIVATE hwy::hwy Boost::hea
 # Unoptimised, the inner loops would make a debug build a hundred times slower.
 set_source_files_properties(cpu/interpreter.cpp cpu/regress.cpp cpu/reversal.cpp cpu/simd.cpp
   PROPERTIES COMPILE_OPTIONS -O3)
-if(NOT ULAM_SANITIZE_SIMD)
-  set_property(SOURCE cpu/regress.cpp cpu/simd.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
-endif()
 
 if(CUDAToolkit_FOUND)
   # NVTX is headers alone, and does nothing unless a profiler is attached.
