@@ -6,6 +6,10 @@
 /// What every `Device` must do.
 namespace ulam::test {
 
+/// In double, each function of the IR is the standard library's to 14 digits, at zero and infinity
+/// too.
+void check_functions(Device& device);
+
 /// On the varied book and the same random words, it differs from the CPU by rounding alone.
 void check_agrees_with_cpu(Engine& engine, const Settings& settings);
 

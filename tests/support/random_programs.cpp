@@ -1,7 +1,6 @@
 #include "tests/support/random_programs.hpp"
 
 #include <algorithm>
-#include <array>
 #include <boost/test/unit_test.hpp>
 #include <cmath>
 #include <numbers>
@@ -226,49 +225,6 @@ void check_random_programs(Device& device, int programs) {
         const double found = device.run({&job, 1}, 1, nullptr).front().sums[replicate];
         BOOST_TEST(std::abs(found - expected) < 1e-8,
                    "program " << seed << ": " << found << " for " << expected);
-    }
-}
-
-void check_functions(Device& device) {
-    const Market market{.underlyings = {{.name = "unused", .spot = 1, .model = BlackScholes{0.0}}}};
-    Planner planner;
-    // Each argument is a product, so that it can be infinite.
-    std::vector<std::array<double, 2>> arguments = {
-        {0, 1}, {1, 1}, {1e200, 1e200}, {-1e200, 1e200}};
-    for (int i = -40; i <= 40; ++i) {
-        arguments.push_back({0.2137 * i, 1});
-        arguments.push_back({std::pow(1.7e7, i), 1});
-    }
-    for (const Op op : {Op::divide, Op::sqrt, Op::log2, Op::normal_cdf}) {
-        for (const auto& factors : arguments) {
-            Recorder recorder;
-            const Value terms = recorder.terms(factors);
-            State x = recorder.state(0, 1);
-            // The draw keeps the work on the device.
-            recorder.program.step = recorder.section([&] {
-                x = select(recorder.leaf(Op::draw) < 100, slice(terms, 0, 1), 0) *
-                    slice(terms, 1, 1);
-            });
-            recorder.program.events.push_back(recorder.section([] {}));
-            recorder.program.result =
-                recorder.id(op == Op::divide ? 3 / Value(x) : Value::apply({op}, {x}));
-            Recording recording;
-            recording.streams = {1};
-            recording.events.emplace_back().times = {1};
-            recording.program = recorder.program;
-            recording.inputs = recorder.inputs;
-            const Plan plan =
-                planner.plan(recording, market, {.rng = Rng::philox, .precision = Precision::full});
-            const Job job = {&plan.simulation, {Purpose::pricing, 0, 1}, {plan.own.data()}};
-            const double found = device.run({&job, 1}, 1, nullptr).front().sums[0];
-            const double at = factors[0] * factors[1];
-            const double right = op == Op::divide ? 3 / at : ir::evaluate(op, at, 0, 0);
-            const bool is_close =
-                std::isfinite(right) && std::abs(found - right) <= 2e-14 * std::abs(right);
-            BOOST_TEST((is_close || found == right || (std::isnan(found) && std::isnan(right))),
-                       "operation " << static_cast<int>(op) << " of " << at << ": " << found
-                                    << " for " << right);
-        }
     }
 }
 

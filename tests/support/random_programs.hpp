@@ -8,10 +8,6 @@ namespace ulam::test {
 /// give on this device what a plain reading of the IR gives.
 void check_random_programs(Device& device, int programs);
 
-/// In double, each function of the IR is the standard library's to 14 digits, at zero and infinity
-/// too.
-void check_functions(Device& device);
-
 /// Their adjoints match finite differences, path by path, in double.
 void check_random_adjoints(Device& device, int programs);
 
