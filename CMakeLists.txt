@@ -8,7 +8,7 @@ option(ULAM_PYTHON "Build the Python module, with nanobind" OFF)
 option(ULAM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(ULAM_WERROR "Treat warnings as errors" OFF)
 set(ULAM_SANITIZE "" CACHE STRING "address, which includes undefined behaviour, or thread")
-option(ULAM_SANITIZE_LOOPS "Instrument the numerical loops too, which is slow" ON)
+option(ULAM_SANITIZE_ALL "Instrument the numerical loops and the tests' own code too, which is slow" ON)
 # Headers take most of the compiler's time. OFF suits editing, when few files are compiled again.
 if(NOT DEFINED CMAKE_UNITY_BUILD)
   set(CMAKE_UNITY_BUILD ON)
@@ -62,7 +62,7 @@ foreach(folder models engine gpu cpu_ref io api tools)
   add_subdirectory(${folder} ${on_demand})
 endforeach()
 
-if(ULAM_SANITIZE AND NOT ULAM_SANITIZE_LOOPS)
+if(ULAM_SANITIZE AND NOT ULAM_SANITIZE_ALL)
   leave_loops_uninstrumented()
 endif()
 

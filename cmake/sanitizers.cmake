@@ -18,9 +18,9 @@ add_compile_definitions(_GLIBCXX_ASSERTIONS)
 # The runtime calls dlopen in our place, and only the older kind of search path is passed on to it.
 add_link_options(${sanitizers} LINKER:--disable-new-dtags)
 
-# A finding must not pass for one of the program's own exit statuses.
-set(sanitizer_environment ASAN_OPTIONS=exitcode=99:malloc_context_size=4
-  UBSAN_OPTIONS=exitcode=99:print_stacktrace=1)
+# A finding must not pass for one of the program's own exit statuses. The rest makes malloc cheaper.
+set(asan_options ASAN_OPTIONS=exitcode=99:malloc_context_size=4:quarantine_size_mb=16)
+set(ubsan_options UBSAN_OPTIONS=exitcode=99:print_stacktrace=1)
 
 # The tests spend most of their time in these. They keep the standard library's checks of indices.
 function(leave_loops_uninstrumented)

@@ -2,6 +2,9 @@ find_package(Boost 1.74 REQUIRED COMPONENTS unit_test_framework)
 
 # The time of a test is in the libraries, and that of compiling it mostly in the optimiser.
 add_compile_options($<IF:$<BOOL:${ULAM_SANITIZE}>,-Og,$<$<CONFIG:Release>:-O1>>)
+if(ULAM_SANITIZE AND NOT ULAM_SANITIZE_ALL)
+  add_compile_options(-fno-sanitize=all)
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 then finds faults that are not there, in std::variant, std::string and Boost.
   add_compile_options(-Wno-maybe-uninitialized)
@@ -34,7 +37,7 @@ function(ulam_test name)
     target_precompile_headers(test_${name} REUSE_FROM ulam_test_support)
   endif()
   add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT "${sanitizer_environment}")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT "${asan_options};${ubsan_options}")
   if(arg_USES_PROGRAM)
     target_include_directories(test_${name} SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
     target_compile_definitions(test_${name} PRIVATE ULAM_PROGRAM="$<TARGET_FILE:ulam>")

@@ -151,8 +151,7 @@ private:
             scratch_.write(fmt::format("kernel{}.cpp", launchers_.size()), source);
         const std::string command = fmt::format(
             "'{0}' -std=c++20 -O1 -ffp-contract=off -fno-strict-aliasing -fvisibility=hidden "
-            "-shared -fPIC "
-            "-Itests/gpu/host -I. '{1}' -o '{1}.so'",
+            "-march=native -shared -fPIC -Itests/gpu/host -I. '{1}' -o '{1}.so'",
             ULAM_HOST_COMPILER, file);
         BOOST_TEST_REQUIRE(std::system(command.c_str()) == 0);
         void* library = dlopen((file + ".so").c_str(), RTLD_NOW);

@@ -8,7 +8,7 @@ if(ULAM_SANITIZE STREQUAL address)
   # Python is not instrumented, so the runtime must be loaded first. Python and MPI leak at exit.
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libasan.so
     OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
-  list(APPEND environment ${sanitizer_environment} ASAN_OPTIONS=exitcode=99:malloc_context_size=4:detect_leaks=0
+  list(APPEND environment ${asan_options}:detect_leaks=0 ${ubsan_options}
     LD_PRELOAD=${runtime}:libstdc++.so.6)
 endif()
 foreach(suite calls payoffs talk ranks batches checkpoints manual studies on_gpu)

@@ -131,7 +131,9 @@ def capped(line, **options):
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
     # ASan reserves terabytes of addresses, so it has caps of its own.
-    caps = "exitcode=99:hard_rss_limit_mb=1024:max_allocation_size_mb=1024:quarantine_size_mb=16"
+    caps = (
+        os.environ.get("ASAN_OPTIONS", "") + ":hard_rss_limit_mb=1024:max_allocation_size_mb=1024"
+    )
     line += " --device cpu --threads 1"
     return run_ulam(line, preexec_fn=cap, env=ENVIRONMENT | {"ASAN_OPTIONS": caps}, **options)
 
