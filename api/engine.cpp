@@ -37,7 +37,10 @@ public:
         : lock_(mutex, std::defer_lock), caller_(caller) {
         if (caller == std::this_thread::get_id())
             throw InputError("an engine cannot be called from its own progress callback");
-        while (!lock_.try_lock_for(std::chrono::milliseconds(20))) Heartbeat::beat();
+        // GCC 12's thread sanitizer does not see a lock that is timed by the steady clock.
+        constexpr std::chrono::milliseconds patience(20);
+        while (!lock_.try_lock_until(std::chrono::system_clock::now() + patience))
+            Heartbeat::beat();
         caller = std::this_thread::get_id();
     }
     Turn(const Turn&) = delete;
