@@ -69,8 +69,19 @@ void launch(unsigned blocks, const FoldRecord* records, char* workspace) {
 )";
 using Folder = void(unsigned, const FoldRecord*, char*);
 
+void compile(const std::string& arguments) {
+    const std::string command = fmt::format(
+        "'{}' -std=c++20 -O1 -ffp-contract=off -fno-strict-aliasing -fvisibility=hidden "
+        "-march=native -fPIC -Itests/gpu/host -I. {}",
+        ULAM_HOST_COMPILER, arguments);
+    BOOST_TEST_REQUIRE(std::system(command.c_str()) == 0);
+}
+
 class HostDevice final : public Device {
 public:
+    // Parsing <math.h> would be half of each kernel's time.
+    HostDevice() { compile(fmt::format("-x c++-header '{0}' -o '{0}.gch'", math_header_)); }
+
     [[nodiscard]] std::string kind() const override { return "host"; }
     [[nodiscard]] std::string description() const override {
         return "generated source on the host";
@@ -149,17 +160,14 @@ private:
         if (function) return function;
         const std::string file =
             scratch_.write(fmt::format("kernel{}.cpp", launchers_.size()), source);
-        const std::string command = fmt::format(
-            "'{0}' -std=c++20 -O1 -ffp-contract=off -fno-strict-aliasing -fvisibility=hidden "
-            "-march=native -shared -fPIC -Itests/gpu/host -I. '{1}' -o '{1}.so'",
-            ULAM_HOST_COMPILER, file);
-        BOOST_TEST_REQUIRE(std::system(command.c_str()) == 0);
+        compile(fmt::format("-include '{0}' -shared '{1}' -o '{1}.so'", math_header_, file));
         void* library = dlopen((file + ".so").c_str(), RTLD_NOW);
         BOOST_TEST_REQUIRE(library != nullptr);
         return function = dlsym(library, "launch");
     }
 
     Scratch scratch_;
+    std::string math_header_ = scratch_.write("math.hpp", "#include <math.h>\n");
     std::map<std::string, void*> launchers_;
 };
 
