@@ -1,6 +1,6 @@
 #include "api/device_choice.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

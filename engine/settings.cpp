@@ -1,6 +1,6 @@
 #include "engine/settings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "gpu/block_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <stdexcept>

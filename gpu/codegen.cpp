@@ -1,6 +1,6 @@
 #include "gpu/codegen.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

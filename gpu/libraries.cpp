@@ -1,7 +1,7 @@
 #include <cublas_v2.h>
 #include <curand.h>
 #include <cusolverDn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <functional>
 

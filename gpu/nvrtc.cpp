@@ -1,7 +1,7 @@
 #include "gpu/nvrtc.hpp"
 
 #include <cuda.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nvrtc.h>
 
 #include <algorithm>

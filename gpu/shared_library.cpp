@@ -1,7 +1,7 @@
 #include "gpu/shared_library.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "models/errors.hpp"
 

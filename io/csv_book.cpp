@@ -1,6 +1,6 @@
 #include "io/csv_book.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

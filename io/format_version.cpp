@@ -1,6 +1,6 @@
 #include "io/format_version.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/json.hpp"
 #include "io/record.hpp"

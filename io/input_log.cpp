@@ -1,6 +1,7 @@
 #include "io/input_log.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/sha.h>
 #include <sys/stat.h>
 

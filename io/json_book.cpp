@@ -1,6 +1,6 @@
 #include "io/json_book.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

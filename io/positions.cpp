@@ -1,6 +1,6 @@
 #include "io/positions.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/convert.hpp"
 #include "io/option_symbol.hpp"

@@ -1,6 +1,6 @@
 #include "io/script_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/convert.hpp"
 #include "io/text.hpp"

@@ -1,6 +1,6 @@
 #include "io/spelling.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ulam::io {
 namespace {

@@ -1,6 +1,6 @@
 #include "io/trade_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/bind.hpp"
 #include "io/text.hpp"

@@ -1,6 +1,6 @@
 #include "models/par_curve.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "models/read_surfaces.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

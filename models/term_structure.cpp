@@ -1,6 +1,6 @@
 #include "models/term_structure.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "models/errors.hpp"
 #include "models/limits.hpp"

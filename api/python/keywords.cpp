@@ -1,6 +1,6 @@
 #include "api/python/keywords.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ulam::python {
 

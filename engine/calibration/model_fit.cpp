@@ -1,6 +1,6 @@
 #include "engine/calibration/model_fit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,7 @@
 #include "engine/greeks/book_greeks.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <atomic>

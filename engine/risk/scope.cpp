@@ -1,6 +1,7 @@
 #include "engine/risk/scope.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "engine/scenarios/ledger.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

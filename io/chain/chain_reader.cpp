@@ -1,6 +1,6 @@
 #include "io/chain/chain_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

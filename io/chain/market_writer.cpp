@@ -1,6 +1,7 @@
 #include "io/chain/market_writer.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "io/format_version.hpp"
 #include "io/output/escape.hpp"

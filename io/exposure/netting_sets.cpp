@@ -1,6 +1,6 @@
 #include "io/exposure/netting_sets.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "io/exposure/report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include "io/output/run_record.hpp"

@@ -1,6 +1,6 @@
 #include "io/risk/history_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

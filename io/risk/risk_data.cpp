@@ -1,6 +1,7 @@
 // The results of `risk` for programs: CSV and JSON.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "io/output/run_record.hpp"
 #include "io/risk/risk_report.hpp"

@@ -1,6 +1,6 @@
 #include "io/risk/risk_page.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "io/scenarios/scenario_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

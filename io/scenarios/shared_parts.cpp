@@ -1,6 +1,7 @@
 #include "io/scenarios/shared_parts.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

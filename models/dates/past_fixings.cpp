@@ -1,6 +1,6 @@
 // The past of products that remember levels: averages, extremes, strikes and returns.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

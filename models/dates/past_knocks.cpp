@@ -1,6 +1,6 @@
 // The past of products that watch a level: barriers, touches and autocallables.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>

@@ -1,6 +1,6 @@
 #include "models/dates/today.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <type_traits>
 

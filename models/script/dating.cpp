@@ -1,6 +1,6 @@
 #include "models/script/dating.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

@@ -1,6 +1,6 @@
 // Runs a sheet's statements on formulas: both arms of an `if`, and then a choice between them.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

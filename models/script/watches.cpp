@@ -1,6 +1,6 @@
 // The parts of `Translator` that follow an expression over a schedule.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

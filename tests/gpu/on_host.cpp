@@ -1,7 +1,7 @@
 // Generated kernels, compiled by the host's compiler and fed the same waves as a GPU.
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/test/unit_test.hpp>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "models/market_index.hpp"
 #include "tests/io/files.hpp"

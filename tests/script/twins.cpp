@@ -1,6 +1,6 @@
 // Each built-in product beside its script.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

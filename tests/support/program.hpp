@@ -2,7 +2,7 @@
 
 // Runs the built program, for tests that `ulam_test` is told USES_PROGRAM.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 
 #include <boost/test/unit_test.hpp>

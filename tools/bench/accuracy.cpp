@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cpu_ref/reference.hpp"
 #include "engine/stopwatch.hpp"

@@ -1,6 +1,6 @@
 #include "tools/bench/tables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/bench/columns.hpp"
 

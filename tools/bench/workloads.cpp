@@ -1,6 +1,6 @@
 #include "tools/bench/workloads.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "tools/cli/book_job.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

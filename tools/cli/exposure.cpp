@@ -1,6 +1,6 @@
 #include "api/exposure.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/profile.hpp"
 #include "io/convert.hpp"

@@ -1,6 +1,6 @@
 #include "tools/cli/profile.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 #include "tools/cli/trade_by_trade.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
