@@ -39,7 +39,7 @@ HWY_INLINE Vec<float> horner(Vec<float> x, const float (&coefficients)[Count]) {
     return result;
 }
 
-#if HWY_TARGET == HWY_AVX3
+#if ULAM_TARGET_IS_AVX512
 // The divider takes as long for a wide vector as twenty multiplications. These refine the 14-bit
 // estimates once instead, to within two units in the last place.
 
@@ -59,39 +59,43 @@ HWY_INLINE Vec<float> quotient_of(Vec<float> a, Vec<float> b) {
 }
 #else
 HWY_INLINE Vec<float> sqrt_of(Vec<float> x) { return hn::Sqrt(x); }
-HWY_INLINE Vec<float> quotient_of(Vec<float> a, Vec<float> b) { return a / b; }
+HWY_INLINE Vec<float> quotient_of(Vec<float> a, Vec<float> b) { return hn::Div(a, b); }
 #endif
 
 HWY_INLINE Vec<double> sqrt_of(Vec<double> x) { return hn::Sqrt(x); }
-HWY_INLINE Vec<double> quotient_of(Vec<double> a, Vec<double> b) { return a / b; }
+HWY_INLINE Vec<double> quotient_of(Vec<double> a, Vec<double> b) { return hn::Div(a, b); }
 
 /// Zero below 2^−126.5 and infinite above 2^127.5. A NaN stays one.
 HWY_INLINE Vec<float> exp2_of(Vec<float> x) {
-    x = hn::Min(splat(128.0F), hn::Max(splat(-127.0F), x));
+    const Vec<float> held = hn::Min(splat(128.0F), hn::Max(splat(-127.0F), x));
+    // Only x86's minimum and maximum pass on a NaN in their second operand.
+    x = HWY_ARCH_X86 ? held : hn::IfThenElse(hn::IsNaN(x), x, held);
     // Adding this rounds to a whole number, and leaves that number's biased exponent in the low
     // bits.
     const Vec<float> shifter = splat(0x1.8p23F + 127);
-    const Vec<float> shifted = x + shifter;
-    const Vec<float> fraction = x - (shifted - shifter);
+    const Vec<float> shifted = hn::Add(x, shifter);
+    const Vec<float> fraction = hn::Sub(x, hn::Sub(shifted, shifter));
     const auto scale = hn::ShiftLeft<23>(hn::BitCast(Tag<std::int32_t>(), shifted));
-    return hn::MulAdd(horner(fraction, polynomials::exp2), fraction, splat(1.0F)) *
-           hn::BitCast(Tag<float>(), scale);
+    return hn::Mul(hn::MulAdd(horner(fraction, polynomials::exp2), fraction, splat(1.0F)),
+                   hn::BitCast(Tag<float>(), scale));
 }
 
 HWY_INLINE Vec<double> exp2_of(Vec<double> x) {
     const Vec<double> limit = splat(1000.0);
     const auto result =
-        hn::Exp(Tag<double>(), hn::Max(x, hn::Neg(limit)) * splat(std::numbers::ln2));
-    const auto beyond = x * splat(std::numeric_limits<double>::infinity());
-    return hn::IfThenZeroElse(x < hn::Neg(limit), hn::IfThenElse(x < limit, result, beyond));
+        hn::Exp(Tag<double>(), hn::Mul(hn::Max(x, hn::Neg(limit)), splat(std::numbers::ln2)));
+    const auto beyond = hn::Mul(x, splat(std::numeric_limits<double>::infinity()));
+    return hn::IfThenZeroElse(hn::Lt(x, hn::Neg(limit)),
+                              hn::IfThenElse(hn::Lt(x, limit), result, beyond));
 }
 
 /// For positive normal numbers only.
 HWY_INLINE Vec<float> log2_of_positive(Vec<float> x) {
     constexpr std::int32_t root_half = 0x3F3504F3;
     const auto bits = hn::BitCast(Tag<std::int32_t>(), x);
-    const auto exponent = hn::ShiftRight<23>(bits - splat(root_half));
-    const auto excess = hn::BitCast(Tag<float>(), bits - hn::ShiftLeft<23>(exponent)) - splat(1.0F);
+    const auto exponent = hn::ShiftRight<23>(hn::Sub(bits, splat(root_half)));
+    const auto mantissa = hn::BitCast(Tag<float>(), hn::Sub(bits, hn::ShiftLeft<23>(exponent)));
+    const auto excess = hn::Sub(mantissa, splat(1.0F));
     return hn::MulAdd(horner(excess, polynomials::log2), excess,
                       hn::ConvertTo(Tag<float>(), exponent));
 }
@@ -102,17 +106,18 @@ template <class Real>
 HWY_INLINE Vec<Real> log2_of(Vec<Real> x) {
     const Vec<Real> zero = splat<Real>(0);
     const Vec<Real> outside =
-        hn::IfThenElse(x == zero, splat(-std::numeric_limits<Real>::infinity()),
+        hn::IfThenElse(hn::Eq(x, zero), splat(-std::numeric_limits<Real>::infinity()),
                        splat(std::numeric_limits<Real>::quiet_NaN()));
-    return hn::IfThenElse(x > zero, log2_of_positive(x), outside);
+    return hn::IfThenElse(hn::Gt(x, zero), log2_of_positive(x), outside);
 }
 
 HWY_INLINE Vec<float> normal_cdf_of(Vec<float> x) {
     const Vec<float> one = splat(1.0F);
-    const auto t = one / hn::MulAdd(hn::Abs(x), splat(polynomials::normal_tail_scale), one);
-    const auto tail = t * horner(t - splat(0.5F), polynomials::normal_tail) *
-                      exp2_of(x * x * splat(-std::numbers::log2e_v<float> / 2));
-    return hn::IfThenElse(x < splat(0.0F), tail, one - tail);
+    const auto t = hn::Div(one, hn::MulAdd(hn::Abs(x), splat(polynomials::normal_tail_scale), one));
+    const auto ratio = hn::Mul(t, horner(hn::Sub(t, splat(0.5F)), polynomials::normal_tail));
+    const auto bell = exp2_of(hn::Mul(hn::Mul(x, x), splat(-std::numbers::log2e_v<float> / 2)));
+    const auto tail = hn::Mul(ratio, bell);
+    return hn::IfThenElse(hn::Lt(x, splat(0.0F)), tail, hn::Sub(one, tail));
 }
 
 HWY_INLINE Vec<double> normal_cdf_of(Vec<double> x) {

@@ -16,7 +16,8 @@ namespace ulam::cpu::HWY_NAMESPACE {
 using Word = std::uint32_t;
 using WordBlock = Word[block_paths];
 
-#if HWY_TARGET == HWY_SCALAR
+#if HWY_TARGET == HWY_SCALAR || ULAM_TARGET_IS_SVE
+// SVE multiplies for the high words directly, so the compiler makes vectors of this loop.
 inline void philox_words(PhiloxWords counter, const PhiloxKeys& keys, int count, WordBlock* out) {
     for (int i = 0; i < count; ++i, ++counter.z) {
         const PhiloxWords words = philox(counter, keys);
@@ -49,7 +50,7 @@ inline void philox_words(PhiloxWords counter, const PhiloxKeys& shared_keys, int
     const PhiloxKeys keys = shared_keys;
     constexpr int width = hn::MaxLanes(tag);
     // A round waits for the one before, so more run side by side where there are registers.
-    constexpr int halves = HWY_TARGET == HWY_AVX3 ? 4 : 2;
+    constexpr int halves = ULAM_TARGET_IS_AVX512 ? 4 : 2;
     for (int first = 0; first < count; first += halves / 2 * width) {
         std::array<HalfCounters, halves> all;
 #pragma GCC unroll 4
@@ -91,21 +92,22 @@ inline void box_muller(const Word* radii, const Word* angles, int count, float* 
     // Two short loops overlap more of their turns than one long one.
     for (int i = 0; i < count; i += static_cast<int>(hn::Lanes(tag))) {
         const auto log = log2_of_positive(uniform(hn::Load(words, radii + i)));
-        hn::Store(log * splat(-2 * std::numbers::ln2_v<float>), tag, sines + i);
+        hn::Store(hn::Mul(log, splat(-2 * std::numbers::ln2_v<float>)), tag, sines + i);
     }
     for (int i = 0; i < count; i += static_cast<int>(hn::Lanes(tag))) {
         const auto radius = sqrt_of(hn::Load(tag, sines + i));
         // Dropping the top bit turns by a half circle, or not at all, into [−π/2, π/2).
         const Vec<Word> angle = hn::Load(words, angles + i);
-        const Vec<Word> folded = angle + angle;
+        const Vec<Word> folded = hn::Add(angle, angle);
         const auto turned = hn::And(hn::Xor(angle, folded), splat<Word>(1U << 31));
         const auto signed_radius = hn::Xor(radius, hn::BitCast(tag, turned));
         const auto x =
-            hn::ConvertTo(tag, hn::BitCast(Tag<std::int32_t>(), folded)) * splat(0x1p-32F);
-        const auto x2 = x * x;
-        hn::Store(hn::MulAdd(horner(x2, polynomials::cos_pi), x2, splat(1.0F)) * signed_radius, tag,
-                  cosines + i);
-        hn::Store(horner(x2, polynomials::sin_pi) * x * signed_radius, tag, sines + i);
+            hn::Mul(hn::ConvertTo(tag, hn::BitCast(Tag<std::int32_t>(), folded)), splat(0x1p-32F));
+        const auto x2 = hn::Mul(x, x);
+        const auto cosine = hn::MulAdd(horner(x2, polynomials::cos_pi), x2, splat(1.0F));
+        const auto sine = hn::Mul(horner(x2, polynomials::sin_pi), x);
+        hn::Store(hn::Mul(cosine, signed_radius), tag, cosines + i);
+        hn::Store(hn::Mul(sine, signed_radius), tag, sines + i);
     }
 }
 
@@ -118,11 +120,12 @@ inline void box_muller(const Word* radii, const Word* angles, int count, double*
         const auto centred = hn::Xor(hn::Load(words, radii + i), hn::Set(words, 1U << 31));
         const auto u = hn::MulAdd(hn::PromoteTo(tag, hn::BitCast(ints, centred)), splat(0x1p-32),
                                   splat(0.5 + 0x1p-33));
-        const auto radius = hn::Sqrt(hn::Log(tag, u) * splat(-2.0));
-        const auto angle = hn::PromoteTo(tag, hn::BitCast(ints, hn::Load(words, angles + i))) *
-                           splat(std::numbers::pi * 0x1p-31);
-        hn::Store(radius * hn::Cos(tag, angle), tag, cosines + i);
-        hn::Store(radius * hn::Sin(tag, angle), tag, sines + i);
+        const auto radius = hn::Sqrt(hn::Mul(hn::Log(tag, u), splat(-2.0)));
+        const auto angle =
+            hn::Mul(hn::PromoteTo(tag, hn::BitCast(ints, hn::Load(words, angles + i))),
+                    splat(std::numbers::pi * 0x1p-31));
+        hn::Store(hn::Mul(radius, hn::Cos(tag, angle)), tag, cosines + i);
+        hn::Store(hn::Mul(radius, hn::Sin(tag, angle)), tag, sines + i);
     }
 }
 
@@ -152,15 +155,16 @@ inline void quantiles(const Word* words, int count, float* out) {
     for (int i = 0; i < count; i += static_cast<int>(hn::Lanes(tag))) {
         const Vec<Word> word = hn::Load(Tag<Word>(), words + i);
         const auto u = uniform(hn::Min(word, hn::Not(word)));
-        const auto w = hn::Neg(log2_of_positive(hn::MulAdd(u, splat(-4.0F), splat(4.0F)) * u));
-        auto ratio = horner(w - splat(3.5F), polynomials::quantile_centre);
-        const auto in_tail = w > splat(polynomials::quantile_switch);
+        const auto w =
+            hn::Neg(log2_of_positive(hn::Mul(hn::MulAdd(u, splat(-4.0F), splat(4.0F)), u)));
+        auto ratio = horner(hn::Sub(w, splat(3.5F)), polynomials::quantile_centre);
+        const auto in_tail = hn::Gt(w, splat(polynomials::quantile_switch));
         if (!hn::AllFalse(tag, in_tail)) {
             const auto tail =
-                horner(hn::Sqrt(hn::Abs(w)) - splat(4.0F), polynomials::quantile_tail);
+                horner(hn::Sub(hn::Sqrt(hn::Abs(w)), splat(4.0F)), polynomials::quantile_tail);
             ratio = hn::IfThenElse(in_tail, tail, ratio);
         }
-        const auto below = ratio * hn::MulAdd(u, splat(2.0F), splat(-1.0F));
+        const auto below = hn::Mul(ratio, hn::MulAdd(u, splat(2.0F), splat(-1.0F)));
         hn::Store(hn::Xor(below, hn::BitCast(tag, hn::And(word, splat<Word>(1U << 31)))), tag,
                   out + i);
     }
@@ -179,10 +183,10 @@ void sobol_normals(const Word* table, Word first, Scramble scramble, int count, 
     for (int i = 0; i < count; i += static_cast<int>(hn::Lanes(tag))) {
         // `scrambled`, on vectors.
         Vec<Word> x = hn::Xor(hn::LoadU(tag, table + i), splat(high));
-        x = hn::Xor(x, x * splat(scramble_constants[0]));
-        x = (x + splat(scramble.addend)) * splat(scramble.multiplier);
-        x = hn::Xor(x, x * splat(scramble_constants[1]));
-        x = hn::Xor(x, x * splat(scramble_constants[2]));
+        x = hn::Xor(x, hn::Mul(x, splat(scramble_constants[0])));
+        x = hn::Mul(hn::Add(x, splat(scramble.addend)), splat(scramble.multiplier));
+        x = hn::Xor(x, hn::Mul(x, splat(scramble_constants[1])));
+        x = hn::Xor(x, hn::Mul(x, splat(scramble_constants[2])));
         hn::Store(reverse_bits(x), tag, words + i);
     }
     quantiles(words, count, out);

@@ -4,10 +4,9 @@
 #include <array>
 #include <cmath>
 
+#include "engine/cpu/targets.hpp"
 #include "engine/exercise/regression.hpp"
 
-// No processor that lacks SSE4 is worth a target of its own.
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3_DL)
 #define HWY_TARGET_INCLUDE "engine/cpu/regress.cpp"
 #include <hwy/foreach_target.h>
 
@@ -58,7 +57,21 @@ public:
 
 private:
     using Doubles = Vec<double>;
-    using Regressors = std::array<Doubles, basis::most_regressors + 1>;
+    /// An array of vectors, which SVE does not allow as such.
+    template <int Count>
+    class Vectors {
+    public:
+        HWY_INLINE Doubles operator[](int index) const {
+            return hn::Load(Tag<double>(), lanes_ + index * vector_lanes);
+        }
+        HWY_INLINE void set(int index, Doubles value) {
+            hn::Store(value, Tag<double>(), lanes_ + index * vector_lanes);
+        }
+
+    private:
+        alignas(64) double lanes_[Count * vector_lanes];
+    };
+    using Regressors = Vectors<basis::most_regressors + 1>;
     struct alignas(64) Column {
         std::array<double, tile> paths = {};
     };
@@ -74,8 +87,8 @@ private:
     }
 
     [[nodiscard]] HWY_INLINE Doubles move(int decision, std::size_t path) const {
-        return load(decision + 1, basis::martingale, path) -
-               load(decision, basis::martingale, path);
+        return hn::Sub(load(decision + 1, basis::martingale, path),
+                       load(decision, basis::martingale, path));
     }
 
     /// Number `regressors` is the hedge's.
@@ -100,9 +113,9 @@ private:
                 const Doubles counts =
                     hedges ? splat(1.0) : hn::Abs(load(decision, basis::side, path));
                 const Doubles x =
-                    counts * load(decision, basis::regressor + (hedges ? 0 : which), path);
-                count = count + counts;
-                sum = sum + x;
+                    hn::Mul(counts, load(decision, basis::regressor + (hedges ? 0 : which), path));
+                count = hn::Add(count, counts);
+                sum = hn::Add(sum, x);
                 squares = hn::MulAdd(x, x, squares);
             }
             regression::standardise(
@@ -123,26 +136,27 @@ private:
             const auto column = [&](int index) { return &design_[index].paths[i]; };
             const std::size_t path = first + i;
             for (int which = 0; which <= layout_.regressors; ++which) {
-                regressors[which] = standard(decision, which, path);
+                regressors.set(which, standard(decision, which, path));
             }
             const Doubles allowed = hn::Abs(load(decision, basis::side, path));
             hn::Store(allowed, tag, column(0));
             for (int term = 1; term < terms_.count; ++term) {
                 const basis::Term factors = terms_.terms[term];
-                hn::Store(hn::Load(tag, column(factors.parent)) * regressors[factors.regressor],
-                          tag, column(term));
+                hn::Store(
+                    hn::Mul(hn::Load(tag, column(factors.parent)), regressors[factors.regressor]),
+                    tag, column(term));
             }
-            Doubles idle = splat(1.0) - allowed;
+            Doubles idle = hn::Sub(splat(1.0), allowed);
             Doubles hedge = move(decision, path);
             for (int power = 0; power < basis::hedge_terms; ++power) {
                 if (power < regression::idle_terms)
                     hn::Store(idle, tag, column(columns_.idle(power)));
                 hn::Store(hedge, tag, column(columns_.hedge(power)));
-                idle = idle * regressors[layout_.regressors];
-                hedge = hedge * regressors[layout_.regressors];
+                idle = hn::Mul(idle, regressors[layout_.regressors]);
+                hedge = hn::Mul(hedge, regressors[layout_.regressors]);
             }
-            hn::Store(hn::LoadU(tag, &values_[path]) - load(decision, basis::stop, path), tag,
-                      column(columns_.count()));
+            hn::Store(hn::Sub(hn::LoadU(tag, &values_[path]), load(decision, basis::stop, path)),
+                      tag, column(columns_.count()));
         }
     }
 
@@ -155,18 +169,20 @@ private:
                 if (row < columns_.terms && first >= columns_.terms) {
                     first = std::max(first, columns_.hedge(0));
                 }
-                std::array<Doubles, 4> sums = {hn::Zero(tag), hn::Zero(tag), hn::Zero(tag),
-                                               hn::Zero(tag)};
+                Doubles a = hn::Zero(tag);
+                Doubles b = a;
+                Doubles c = a;
+                Doubles d = a;
                 for (int i = 0; i < tile; i += vector_lanes) {
                     const Doubles x = hn::Load(tag, &design_[row].paths[i]);
-                    for (int j = 0; j < 4; ++j) {
-                        sums[j] =
-                            hn::MulAdd(x, hn::Load(tag, &design_[first + j].paths[i]), sums[j]);
-                    }
+                    a = hn::MulAdd(x, hn::Load(tag, &design_[first].paths[i]), a);
+                    b = hn::MulAdd(x, hn::Load(tag, &design_[first + 1].paths[i]), b);
+                    c = hn::MulAdd(x, hn::Load(tag, &design_[first + 2].paths[i]), c);
+                    d = hn::MulAdd(x, hn::Load(tag, &design_[first + 3].paths[i]), d);
                 }
-                for (int j = 0; j < 4 && first + j < columns_.width(); ++j) {
-                    equations[row * columns_.width() + first + j] += total(sums[j]);
-                }
+                const std::array sums = {total(a), total(b), total(c), total(d)};
+                for (int j = 0; j < 4 && first + j < columns_.width(); ++j)
+                    equations[row * columns_.width() + first + j] += sums[j];
             }
         }
     }
@@ -176,16 +192,16 @@ private:
         const Tag<double> tag;
         const float* rule = rule_of(decision);
         Regressors regressors;
-        std::array<Doubles, basis::most_terms> terms;
-        terms[0] = splat(1.0);
+        Vectors<basis::most_terms> terms;
+        terms.set(0, splat(1.0));
         for (std::size_t path = first; path < first + tile; path += vector_lanes) {
             for (int which = 0; which <= layout_.regressors; ++which) {
-                regressors[which] = standard(decision, which, path);
+                regressors.set(which, standard(decision, which, path));
             }
             Doubles estimate = splat<double>(rule[layout_.coefficient(0)]);
             for (int term = 1; term < terms_.count; ++term) {
-                terms[term] =
-                    terms[terms_.terms[term].parent] * regressors[terms_.terms[term].regressor];
+                const basis::Term factors = terms_.terms[term];
+                terms.set(term, hn::Mul(terms[factors.parent], regressors[factors.regressor]));
                 estimate = hn::MulAdd(terms[term], splat<double>(rule[layout_.coefficient(term)]),
                                       estimate);
             }
@@ -196,7 +212,8 @@ private:
             }
             const Doubles hedged =
                 hn::NegMulAdd(ratio, move(decision, path), hn::LoadU(tag, &values_[path]));
-            const auto exercises = load(decision, basis::side, path) * estimate < hn::Zero(tag);
+            const auto exercises =
+                hn::Lt(hn::Mul(load(decision, basis::side, path), estimate), hn::Zero(tag));
             hn::StoreU(hn::IfThenElse(exercises, load(decision, basis::stop, path), hedged), tag,
                        &values_[path]);
         }

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <utility>
 
-// No processor that lacks SSE4 is worth a target of its own.
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3_DL)
+#include "engine/cpu/targets.hpp"
+
 #define HWY_TARGET_INCLUDE "engine/cpu/simd.cpp"
 #include <hwy/foreach_target.h>
 
@@ -21,13 +21,13 @@ constexpr int lanes = static_cast<int>(hn::MaxLanes(Tag<Real>()));
 
 template <class Real, Op op>
 HWY_INLINE Vec<Real> compute(Vec<Real> a, Vec<Real> b, Vec<Real> c) {
-    if constexpr (op == Op::add) return a + b;
-    if constexpr (op == Op::subtract) return a - b;
-    if constexpr (op == Op::multiply) return a * b;
+    if constexpr (op == Op::add) return hn::Add(a, b);
+    if constexpr (op == Op::subtract) return hn::Sub(a, b);
+    if constexpr (op == Op::multiply) return hn::Mul(a, b);
     if constexpr (op == Op::divide) return quotient_of(a, b);
     if constexpr (op == Op::fma) return hn::MulAdd(a, b, c);
     if constexpr (op == Op::chain)
-        return hn::IfThenElse(a == splat<Real>(0), c, hn::MulAdd(a, b, c));
+        return hn::IfThenElse(hn::Eq(a, splat<Real>(0)), c, hn::MulAdd(a, b, c));
     if constexpr (op == Op::min) return hn::Min(a, b);
     if constexpr (op == Op::max) return hn::Max(a, b);
     if constexpr (op == Op::abs) return hn::Abs(a);
@@ -35,9 +35,9 @@ HWY_INLINE Vec<Real> compute(Vec<Real> a, Vec<Real> b, Vec<Real> c) {
     if constexpr (op == Op::exp2) return exp2_of(a);
     if constexpr (op == Op::log2) return log2_of<Real>(a);
     if constexpr (op == Op::normal_cdf) return normal_cdf_of(a);
-    if constexpr (op == Op::less) return hn::IfThenElseZero(a < b, splat<Real>(1));
-    if constexpr (op == Op::less_equal) return hn::IfThenElseZero(a <= b, splat<Real>(1));
-    if constexpr (op == Op::select) return hn::IfThenElse(a == splat<Real>(0), c, b);
+    if constexpr (op == Op::less) return hn::IfThenElseZero(hn::Lt(a, b), splat<Real>(1));
+    if constexpr (op == Op::less_equal) return hn::IfThenElseZero(hn::Le(a, b), splat<Real>(1));
+    if constexpr (op == Op::select) return hn::IfThenElse(hn::Eq(a, splat<Real>(0)), c, b);
 }
 
 template <class Real, bool Varying>
@@ -122,7 +122,7 @@ void polynomial(const Code& first, const Frame<Real>& frame) {
 /// A NaN fails the comparison, and becomes the first column.
 template <class Real>
 HWY_INLINE Vec<Real> held_within_row(Vec<Real> position) {
-    return hn::IfThenElseZero(position > splat<Real>(0),
+    return hn::IfThenElseZero(hn::Gt(position, splat<Real>(0)),
                               hn::Min(position, splat<Real>(ir::table_columns - 2)));
 }
 
@@ -141,7 +141,7 @@ void read_table(const Code& code, const Frame<Real>& frame) {
         const auto held = held_within_row<Real>(positions[i]);
         const auto floor = hn::Floor(held);
         hn::Store(hn::ConvertTo(whole, floor), whole, columns + i);
-        hn::Store(held - floor, tag, out + i);
+        hn::Store(hn::Sub(held, floor), tag, out + i);
     }
     // Neighbours come in one load, and the compiler parts them.
     HWY_ALIGN float pairs[2 * block_paths];
@@ -165,7 +165,7 @@ void add_to_table(const Code& code, const Frame<Real>& frame) {
     for (int i = 0; i < count; i += lanes<Real>) {
         hn::Store(hn::Round(held_within_row<Real>(positions[i])), Tag<Real>(), columns + i);
         // A NaN adds nothing here, and shows in the other sums.
-        const auto fits = hn::Abs(amounts[i]) < splat<Real>(0x1p50);
+        const auto fits = hn::Lt(hn::Abs(amounts[i]), splat<Real>(0x1p50));
         hn::Store(hn::IfThenElseZero(fits, hn::Round(amounts[i])), Tag<Real>(), rounded + i);
     }
     for (int i = 0; i < count; ++i)
@@ -204,17 +204,18 @@ void find(const Code& code, const Frame<Real>& frame) {
     PathList<Real>& list = frame.lists[code.list];
     std::size_t found = 0;
     for (int i = 0; i < count; i += lanes<Real>) {
-        const auto holds = hn::RebindMask(tag, condition[i] != splat<Real>(0));
-#if HWY_TARGET == HWY_AVX3
+        const auto holds = hn::RebindMask(tag, hn::Ne(condition[i], splat<Real>(0)));
+#if ULAM_TARGET_IS_AVX512 || ULAM_TARGET_IS_SVE
         const auto lanes_found = hn::Compress(hn::Iota(tag, 0), holds);
 #else
         // Without the instruction, Highway 1.0's `Compress` builds its table at every call.
+        static_assert(lanes<Real> <= 8, "the table is indexed by one byte of the mask");
         static constexpr auto set_bits = list_set_bits<hn::TFromD<decltype(tag)>, lanes<Real>>();
         std::array<std::uint8_t, 8> bits{};
         hn::StoreMaskBits(tag, holds, bits.data());
         const auto lanes_found = hn::LoadU(tag, set_bits[bits[0]].data());
 #endif
-        hn::StoreU(lanes_found + hn::Set(tag, i), tag, list.paths.data() + found);
+        hn::StoreU(hn::Add(lanes_found, hn::Set(tag, i)), tag, list.paths.data() + found);
         found += hn::CountTrue(tag, holds);
     }
     list.count = static_cast<int>(found);
@@ -254,8 +255,10 @@ void transform(Real* x, const Real* y, Real* y_out, std::array<Real, 4> matrix, 
     for (int i = 0; i < count; i += lanes<Real>) {
         const Vec<Real> old_x = hn::Load(tag, x + i);
         const Vec<Real> old_y = hn::Load(tag, y + i);
-        hn::Store(hn::MulAdd(splat(matrix[1]), old_y, splat(matrix[0]) * old_x), tag, x + i);
-        hn::Store(hn::MulAdd(splat(matrix[3]), old_y, splat(matrix[2]) * old_x), tag, y_out + i);
+        hn::Store(hn::MulAdd(splat(matrix[1]), old_y, hn::Mul(splat(matrix[0]), old_x)), tag,
+                  x + i);
+        hn::Store(hn::MulAdd(splat(matrix[3]), old_y, hn::Mul(splat(matrix[2]), old_x)), tag,
+                  y_out + i);
     }
 }
 
@@ -273,8 +276,8 @@ void accumulate(Real* values, int count, BlockSums& sums) {
     Vec<double> squares = sum;
     for (int i = 0; i < count; i += lanes<double>) {
         const Vec<double> value = load_doubles(values + i);
-        sum = sum + value;
-        magnitudes = magnitudes + hn::Abs(value);
+        sum = hn::Add(sum, value);
+        magnitudes = hn::Add(magnitudes, hn::Abs(value));
         squares = hn::MulAdd(value, value, squares);
     }
     sums.sum += hn::GetLane(hn::SumOfLanes(tag, sum));
@@ -327,7 +330,7 @@ Simd<Real> make_simd() {
 Simd<float> float_simd() { return make_simd<float>(); }
 Simd<double> double_simd() { return make_simd<double>(); }
 const char* target_name() {
-    return HWY_TARGET == HWY_AVX3 ? "AVX-512" : hwy::TargetName(HWY_TARGET);
+    return ULAM_TARGET_IS_AVX512 ? "AVX-512" : hwy::TargetName(HWY_TARGET);
 }
 
 }  // namespace ulam::cpu::HWY_NAMESPACE

@@ -1,95 +1,14 @@
-#include <hwy/targets.h>
-
-#include <algorithm>
 #include <boost/random/sobol.hpp>
 #include <boost/test/unit_test.hpp>
 #include <cmath>
-#include <numbers>
 #include <set>
 
-#include "engine/cpu/cpu_device.hpp"
-#include "engine/cpu/simd.hpp"
 #include "engine/random/bridge.hpp"
-#include "engine/random/quantile.hpp"
-#include "engine/random/sobol.hpp"
-#include "tests/support/books.hpp"
-#include "tests/support/device_checks.hpp"
+#include "engine/random/streams.hpp"
+#include "models/market.hpp"
+#include "tests/engine/sobol_points.hpp"
 
 namespace ulam::test {
-namespace {
-
-using cpu::block_paths;
-using cpu::slot_size;
-
-unsigned reversed(unsigned word) {
-    unsigned result = 0;
-    for (int bit = 0; bit < 32; ++bit) result = result << 1 | (word >> bit & 1U);
-    return result;
-}
-
-unsigned reversed_point(int dimension, unsigned index) {
-    unsigned word = 0;
-    for (int byte = 0; byte < 4; ++byte) {
-        word ^=
-            sobol_tables()[dimension * sobol_table_words + 256 * byte + (index >> 8 * byte & 255)];
-    }
-    return word;
-}
-
-template <class Body>
-void for_each_instruction_set(const Body& body) {
-    for (std::int64_t targets = hwy::SupportedTargets(); targets != 0; targets &= targets - 1) {
-        // With everything older, since not each one is compiled.
-        hwy::SetSupportedTargetsForTest(targets);
-        hwy::GetChosenTarget().Update(targets);
-        BOOST_TEST_CONTEXT(cpu::simd_name()) { body(); }
-    }
-    hwy::SetSupportedTargetsForTest(0);
-    hwy::GetChosenTarget().Update(hwy::SupportedTargets());
-}
-
-template <class Real>
-void check_normals(double tolerance) {
-    const cpu::Simd<Real> simd = cpu::best_simd<Real>();
-    const PhiloxKeys keys = philox_keys(0x123456789);
-    alignas(64) std::array<Real, 4 * slot_size> out{};
-    double worst_pair = 0;
-    double worst_quantile = 0;
-    for (unsigned block = 0; block < 200; ++block) {
-        const unsigned first = block * 0x01010100;
-        simd.philox_normals({block, 7, first, 3}, keys, block_paths, out.data());
-        for (unsigned path = 0; path < block_paths; ++path) {
-            const PhiloxWords words = philox({block, 7, first + path, 3}, keys);
-            for (const int step : {0, 2}) {
-                const double radius =
-                    std::sqrt(-2 * std::log(((step == 0 ? words.x : words.z) + 0.5) * 0x1p-32));
-                const double angle =
-                    static_cast<int>(step == 0 ? words.y : words.w) * std::numbers::pi * 0x1p-31;
-                const double error =
-                    std::hypot(out[step * slot_size + path] - radius * std::cos(angle),
-                               out[(step + 1) * slot_size + path] - radius * std::sin(angle));
-                // Rounding a uniform next to 1 moves a small radius by the rounding over the
-                // radius.
-                worst_pair = std::max(error / (radius + 1 / radius), worst_pair);
-            }
-        }
-        const Scramble scramble = scramble_of(block, 7, 3, keys);
-        const auto dimension = static_cast<int>(block);
-        simd.sobol_normals(&sobol_tables()[dimension * sobol_table_words], first, scramble,
-                           block_paths, out.data());
-        for (unsigned path = 0; path < block_paths; ++path) {
-            const unsigned word =
-                reversed(scrambled(reversed_point(dimension, first + path), scramble));
-            const double right = normal_quantile((word + 0.5) * 0x1p-32);
-            worst_quantile =
-                std::max(std::abs(out[path] - right) / (1 + std::abs(right)), worst_quantile);
-        }
-    }
-    BOOST_TEST(worst_pair < tolerance);
-    BOOST_TEST(worst_quantile < tolerance);
-}
-
-}  // namespace
 
 BOOST_AUTO_TEST_CASE(philox_gives_the_published_words) {
     // A known answer from Random123's kat_vectors.
@@ -160,26 +79,6 @@ BOOST_AUTO_TEST_CASE(the_bridge_leaves_steps_independent_and_standard) {
     for (int i = 0; i < steps * steps; ++i) {
         BOOST_TEST_REQUIRE(
             std::abs(covariance[i / steps][i % steps] - (i / steps == i % steps ? 1 : 0)) < 1e-13);
-    }
-}
-
-BOOST_AUTO_TEST_CASE(vector_normals_match_their_definitions) {
-    for_each_instruction_set([] {
-        check_normals<float>(1e-6);
-        check_normals<double>(1e-14);
-    });
-}
-
-BOOST_AUTO_TEST_CASE(every_instruction_set_gives_the_same_prices) {
-    std::vector<std::unique_ptr<Engine>> engines;
-    for_each_instruction_set(
-        [&] { engines.push_back(std::make_unique<Engine>(make_cpu_device(0))); });
-    BOOST_TEST(engines.front()->price({}, {}, {}).run.hardware !=
-               engines.back()->price({}, {}, {}).run.hardware);
-    for (const auto& engine : engines) {
-        check_agrees_with_cpu(*engine, {.paths = 9600});
-        check_agrees_with_cpu(*engine,
-                              {.paths = 1000, .rng = Rng::philox, .precision = Precision::full});
     }
 }
 

@@ -1,6 +1,7 @@
 #include "tools/demo/mandelbrot_simd.hpp"
 
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3_DL)
+#include "engine/cpu/targets.hpp"
+
 #define HWY_TARGET_INCLUDE "tools/demo/mandelbrot_simd.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
@@ -15,18 +16,20 @@ void iterate_row(const View& view, int row, int* counts) {
     const auto cy = hn::Set(floats, view.y(row));
     for (int column = 0; column < view.width; column += static_cast<int>(hn::Lanes(floats))) {
         const auto columns = hn::ConvertTo(floats, hn::Iota(integers, column));
-        const auto cx = hn::Set(floats, view.left) + hn::Set(floats, view.pixel) * columns;
+        const auto cx =
+            hn::Add(hn::Set(floats, view.left), hn::Mul(hn::Set(floats, view.pixel), columns));
         auto x = hn::Zero(floats);
         auto y = x;
         auto count = x;
         auto inside = hn::Eq(x, y);
         for (int i = 0; i < view.most_iterations; ++i) {
-            inside = hn::And(inside, x * x + y * y <= hn::Set(floats, 4));
+            const auto x2 = hn::Mul(x, x);
+            const auto y2 = hn::Mul(y, y);
+            inside = hn::And(inside, hn::Le(hn::Add(x2, y2), hn::Set(floats, 4)));
             if (hn::AllFalse(floats, inside)) break;
-            count = count + hn::IfThenElseZero(inside, hn::Set(floats, 1));
-            const auto next = x * x - y * y + cx;
-            y = (x + x) * y + cy;
-            x = next;
+            count = hn::Add(count, hn::IfThenElseZero(inside, hn::Set(floats, 1)));
+            y = hn::Add(hn::Mul(hn::Add(x, x), y), cy);
+            x = hn::Add(hn::Sub(x2, y2), cx);
         }
         hn::StoreU(hn::ConvertTo(integers, count), integers, counts + column);
     }
