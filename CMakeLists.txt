@@ -8,7 +8,6 @@ option(ULAM_PYTHON "Build the Python module, with nanobind" OFF)
 option(ULAM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(ULAM_WERROR "Treat warnings as errors" OFF)
 set(ULAM_SANITIZE "" CACHE STRING "address, which includes undefined behaviour, or thread")
-option(ULAM_SANITIZE_ALL "Instrument the numerical loops and the tests' own code too, which is slow" ON)
 # Headers take most of the compiler's time. OFF suits editing, when few files are compiled again.
 if(NOT DEFINED CMAKE_UNITY_BUILD)
   set(CMAKE_UNITY_BUILD ON)
@@ -19,6 +18,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -48,7 +48,7 @@ endif()
 if(CMAKE_UNITY_BUILD)
   # Each target is one unit, so that a clash of private names does not depend on the files' order.
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
-  # These would hold one file's private names against another. .ci/alone checks them file by file.
+  # These would hold one file's private names against another.
   target_compile_options(ulam_options INTERFACE
     -Wno-shadow $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endif()
@@ -62,9 +62,13 @@ foreach(folder models engine gpu cpu_ref io api tools)
   add_subdirectory(${folder} ${on_demand})
 endforeach()
 
-if(ULAM_SANITIZE AND NOT ULAM_SANITIZE_ALL)
-  leave_loops_uninstrumented()
-endif()
+# Where an installed target looks for libraries: in these folders, then where it was linked to them.
+# It gets the list when it is built, since CMake would make room for a later one with empty entries,
+# and those stand for the current folder.
+function(set_search_path target)
+  set_target_properties(${target} PROPERTIES
+    INSTALL_RPATH "${ARGN}" INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+endfunction()
 
 if(SKBUILD)
   include(cmake/wheel.cmake)

@@ -31,7 +31,7 @@ target_link_options(ulam_library PRIVATE LINKER:-Bsymbolic-functions LINKER:--no
 target_link_options(ulam_library INTERFACE ${sanitizers})
 
 if(TARGET ulam_quantlib)
-  add_library(ulam_adapter STATIC quantlib/engines.cpp quantlib/market.cpp)
+  add_library(ulam_adapter STATIC quantlib/engines.cpp quantlib/greeks.cpp quantlib/market.cpp)
   add_library(Ulam::quantlib ALIAS ulam_adapter)
   set_target_properties(ulam_adapter PROPERTIES OUTPUT_NAME ulam_quantlib EXPORT_NAME quantlib)
   target_link_libraries(ulam_adapter PUBLIC ulam_library $<BUILD_INTERFACE:ulam_quantlib>

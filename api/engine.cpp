@@ -1,6 +1,6 @@
 #include "api/engine.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -23,6 +23,8 @@ constexpr double cold_gpu_seconds = 0.4;
 constexpr double warm_gpu_seconds = 2e-4;
 /// A second card is worth its cost where the first would take several times as long.
 constexpr double cores_before_second_card = 5000;
+/// What a job's buffers on a card may grow to.
+constexpr std::size_t room_of_a_rank = std::size_t{2} << 30;
 
 /// Ranks on one machine that are not bound to their cores would each take them all.
 unsigned threads_of_rank(unsigned requested, const Ranks* ranks) {
@@ -117,10 +119,19 @@ double Engine::crossover() const {
 Engine::Chosen Engine::choose(const Guess& core_seconds) {
     if (choice_.kind == DeviceChoice::Kind::cpu) return {&cpu()};
     if (choice_.kind == DeviceChoice::Kind::gpu) return {&gpu()};
+    if (!gpu::has_driver()) return {&cpu(), "chose the CPU: there is no GPU to use", false};
     try {
-        const double seconds = gpu::has_driver() ? core_seconds(planner_) : crossover();
+        const double seconds = core_seconds(planner_);
         if (seconds < crossover())
             return {&cpu(), "chose the CPU: this job is too small to repay starting a GPU", false};
+        // Ranks cannot start a job again, so each makes sure of its room beforehand.
+        if (has_other_ranks() && !gpu_) {
+            gpu();
+            if (gpu::free_bytes(card()) < room_of_a_rank) {
+                gpu_.reset();
+                return {&cpu(), "fell back to the CPU: the card is full", false};
+            }
+        }
         const double second_card = has_started_others_ ? warm_gpu_seconds : cold_gpu_seconds;
         return {&gpu(), "chose the GPU: this job is large enough to repay starting it",
                 seconds > cores_before_second_card * second_card};
@@ -138,10 +149,31 @@ RunInfo Engine::run(const Guess& core_seconds, const std::function<void(const Wo
     const ThreadPool::Use use(&pool_);
     const Stopwatch stopwatch;
     const InPhase working(Phase::host);
-    auto [device, reason, wants_others] = choose(core_seconds);
+    try {
+        last_run_ = run_on(choose(core_seconds), job, on_progress);
+    } catch (const gpu::Unavailable& error) {
+        if (!may_fall_back()) throw;
+        // Whoever filled the card may want what is ours too.
+        others_.clear();
+        has_started_others_ = false;
+        gpu_.reset();
+        last_run_ = run_on({&cpu(), std::string("fell back to the CPU: ") + error.what(), false},
+                           job, on_progress);
+    }
+    last_run_.seconds = stopwatch.seconds();
+    return last_run_;
+}
 
+bool Engine::may_fall_back() {
+    return choice_.kind == DeviceChoice::Kind::automatic && !has_other_ranks() &&
+           (!checkpoint_ || checkpoint_->release_hardware());
+}
+
+RunInfo Engine::run_on(Chosen chosen, const std::function<void(const Workshop&)>& job,
+                       const OnProgress& on_progress) {
+    auto& [device, reason, wants_others] = chosen;
     std::unique_ptr<Team> team;
-    if (ranks_ && ranks_->size > 1) {
+    if (has_other_ranks()) {
         team = std::make_unique<RankTeam>(*ranks_);
         if (std::ranges::count(ranks_->gather(device->kind()), device->kind()) < ranks_->size &&
             device == gpu_.get()) {
@@ -160,9 +192,8 @@ RunInfo Engine::run(const Guess& core_seconds, const std::function<void(const Wo
         team->checkpoint = checkpoint_;
     }
     job({planner_, *device, threads_, on_progress, team.get()});
-    last_run_ = {device->kind(), hardware, reason, stopwatch.seconds(),
-                 ranks_ ? std::optional(ranks_->size) : std::nullopt};
-    return last_run_;
+    return {device->kind(), hardware, reason, 0,
+            ranks_ ? std::optional(ranks_->size) : std::nullopt};
 }
 
 Price Engine::price_one(const Terms& terms, const Market& market, const Settings& settings) {

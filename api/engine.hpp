@@ -42,7 +42,8 @@ public:
 
     /// About how long one core would take over a job. It is asked only under `Kind::automatic`.
     using Guess = std::function<double(Planner&)>;
-    /// Any other job, on the device that suits its size. It throws as `price` does.
+    /// Any other job, on the device that suits its size. It throws as `price` does. If the card
+    /// turns out to be full under `Kind::automatic`, `job` is called again for the CPU.
     RunInfo run(const Guess& core_seconds, const std::function<void(const Workshop&)>& job,
                 const OnProgress& on_progress = nullptr);
 
@@ -68,6 +69,12 @@ private:
     };
 
     Chosen choose(const Guess& core_seconds);
+    /// Returns the `RunInfo` but for its time.
+    RunInfo run_on(Chosen chosen, const std::function<void(const Workshop&)>& job,
+                   const OnProgress& on_progress);
+    /// After a job has found the card unavailable: whether it may start again on the CPU.
+    bool may_fall_back();
+    [[nodiscard]] bool has_other_ranks() const { return ranks_ && ranks_->size > 1; }
     /// The seconds of one core above which a GPU is quicker.
     [[nodiscard]] double crossover() const;
     Device& cpu();

@@ -54,7 +54,7 @@ SimulatedPaths trace_paths(const Market& market, double years, std::size_t steps
 
         const Training trace = {&simulation, static_cast<std::uint32_t>(each),
                                 static_cast<int>(steps)};
-        result.strides = {trace.all_paths(), 1, assets * trace.all_paths()};
+        result.strides = {paths, 1, assets * paths};
         result.spots = write(workshop.device, trace);
     };
     result.run = engine.run([&](Planner&) { return 1e-8 * spots; }, simulate);
@@ -67,14 +67,14 @@ SimulatedPaths simulate_paths(const Market& market, double years, std::size_t st
                               std::size_t paths, const Settings& settings, Engine& engine) {
     return trace_paths(market, years, steps, paths, settings, engine,
                        [&](Device& device, const Training& trace) {
-                           return device.trace_in_place(trace, settings.seed);
+                           return device.trace_in_place(trace, paths, settings.seed);
                        });
 }
 
 std::vector<double> sample_paths(const Market& market, double years, std::size_t steps,
                                  std::size_t paths, const Settings& settings, Engine& engine) {
     const auto on_host = [&](Device& device, const Training& trace) {
-        return device.Device::trace_in_place(trace, settings.seed);
+        return device.Device::trace_in_place(trace, paths, settings.seed);
     };
     const auto [made, shape, strides, run] =
         trace_paths(market, years, steps, paths, settings, engine, on_host);

@@ -11,7 +11,7 @@ namespace ulam {
 /// In the memory of the device that made them.
 struct SimulatedPaths {
     Resident spots;
-    /// By underlying, then path, then time. Strides are in numbers.
+    /// By underlying, then path, then time. Strides are in numbers, and leave no gaps.
     std::array<std::size_t, 3> shape = {};
     std::array<std::size_t, 3> strides = {};
     RunInfo run = {};

@@ -19,8 +19,8 @@ std::unique_ptr<risk::Matrices> matrices_for(double operations, const Engine& en
     using Kind = DeviceChoice::Kind;
     const DeviceChoice& choice = engine.choice();
     const bool is_free = choice.kind == Kind::automatic;
-    if (is_free && gpu::has_driver() &&
-        operations / core_operations / engine.threads() < cold_cublas_seconds) {
+    if (is_free && !gpu::has_driver()) return risk::make_cpu_matrices(engine.threads());
+    if (is_free && operations / core_operations / engine.threads() < cold_cublas_seconds) {
         reason = "chose the CPU for matrices: they are too small to repay starting cuBLAS";
     } else if (choice.kind != Kind::cpu) {
         try {
@@ -63,10 +63,13 @@ AssessedBook assess_risk(Engine& engine, std::span<const Trade> trades, const Ma
     risk::check(request);
     AssessedBook result;
     std::unique_ptr<risk::Matrices> matrices;
+    // A second attempt means that the card was full.
+    int attempts = 0;
     const auto choose_matrices = [&](double operations) -> risk::Matrices& {
         if (!matrices) {
             std::string reason;
-            matrices = matrices_for(operations, engine, reason);
+            matrices = attempts > 1 ? risk::make_cpu_matrices(engine.threads())
+                                    : matrices_for(operations, engine, reason);
             result.matrices = {matrices->kind(), matrices->description(), reason};
         }
         return *matrices;
@@ -77,6 +80,8 @@ AssessedBook assess_risk(Engine& engine, std::span<const Trade> trades, const Ma
                                              request.settings, planner);
         },
         [&](const Workshop& workshop) {
+            ++attempts;
+            matrices.reset();
             result.assessment =
                 risk::assess(trades, market, histories, request, workshop, choose_matrices);
         },

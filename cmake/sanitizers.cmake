@@ -5,6 +5,10 @@ if(ULAM_SANITIZE STREQUAL address)
   # These checks would double the time to compile, and ASan finds most of their faults anyway.
   add_compile_options(${sanitizers} -fno-sanitize=vptr,null,alignment,pointer-overflow,object-size
     $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=0>)
+  # The vector code keeps its checks, but in line, and without those on the scope of each temporary
+  # vector, which would keep them all out of registers.
+  set(vector_sanitizing -fno-sanitize-address-use-after-scope
+    $<$<CXX_COMPILER_ID:GNU>:--param=asan-instrumentation-with-call-threshold=100000>)
 elseif(ULAM_SANITIZE STREQUAL thread)
   set(sanitizers -fsanitize=thread)
   add_compile_options(${sanitizers})
@@ -21,15 +25,3 @@ add_link_options(${sanitizers} LINKER:--disable-new-dtags)
 # A finding must not pass for one of the program's own exit statuses. The rest makes malloc cheaper.
 set(asan_options ASAN_OPTIONS=exitcode=99:malloc_context_size=4:quarantine_size_mb=16)
 set(ubsan_options UBSAN_OPTIONS=exitcode=99:print_stacktrace=1)
-
-# The tests spend most of their time in these. They keep the standard library's checks of indices.
-function(leave_loops_uninstrumented)
-  set_property(SOURCE
-    engine/cpu/interpreter.cpp engine/cpu/regress.cpp engine/cpu/reversal.cpp engine/cpu/simd.cpp
-    engine/exact/differences.cpp engine/exposure/least_squares.cpp io/nearest_correlation.cpp
-    models/dupire.cpp models/surface.cpp
-    DIRECTORY engine io models APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all -O3)
-  if(TARGET ulam_rollback)
-    set_property(TARGET ulam_cpu_ref ulam_rollback APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
-  endif()
-endfunction()

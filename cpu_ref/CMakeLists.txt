@@ -1,18 +1,36 @@
+# The first release that the reference has been built with.
+set(oldest_quantlib 1.29)
+
+set(absence "it was built with ULAM_QUANTLIB=OFF")
 if(ULAM_QUANTLIB)
   find_path(QUANTLIB_INCLUDE_DIR ql/version.hpp)
   # With the archive, the binary starts faster and runs on machines that lack QuantLib.
   # Debian's archive cannot go into a shared object: set QUANTLIB_LIBRARY to the .so for that.
-  find_library(QUANTLIB_LIBRARY NAMES libQuantLib.a QuantLib)
+  # The headers' own folder comes first, since another QuantLib may be installed elsewhere.
+  find_library(QUANTLIB_LIBRARY NAMES libQuantLib.a QuantLib NAMES_PER_DIR
+    HINTS ${QUANTLIB_INCLUDE_DIR}/../lib)
+  set(absence "")
+  if(QUANTLIB_INCLUDE_DIR)
+    file(STRINGS ${QUANTLIB_INCLUDE_DIR}/ql/version.hpp quantlib_version REGEX "define QL_VERSION ")
+    string(REGEX MATCH "[0-9]+\\.[0-9]+" quantlib_version "${quantlib_version}")
+  endif()
+  if(QUANTLIB_INCLUDE_DIR AND quantlib_version VERSION_LESS oldest_quantlib)
+    set(absence "${quantlib_version} is too old: install ${oldest_quantlib} or later, and build again")
+    message(WARNING "QuantLib ${absence}. Until then, trades have no reference.")
+  elseif(NOT (QUANTLIB_INCLUDE_DIR AND QUANTLIB_LIBRARY))
+    set(absence "none was found: install ${oldest_quantlib} or later, and build again")
+  endif()
 endif()
 
-if(NOT (ULAM_QUANTLIB AND QUANTLIB_INCLUDE_DIR AND QUANTLIB_LIBRARY))
-  message(STATUS "QuantLib: not used, so trades have no reference")
+if(absence)
+  message(STATUS "QuantLib: not used, so trades have no reference (${absence})")
   add_library(ulam_cpu_ref STATIC differences.cpp without_quantlib.cpp)
+  target_compile_definitions(ulam_cpu_ref PRIVATE ULAM_QUANTLIB_ABSENCE="${absence}")
   target_link_libraries(ulam_cpu_ref PUBLIC ulam_models)
   return()
 endif()
 
-message(STATUS "QuantLib: ${QUANTLIB_LIBRARY}")
+message(STATUS "QuantLib ${quantlib_version}: ${QUANTLIB_LIBRARY}")
 add_library(ulam_quantlib INTERFACE)
 target_include_directories(ulam_quantlib SYSTEM INTERFACE ${QUANTLIB_INCLUDE_DIR})
 target_link_libraries(ulam_quantlib INTERFACE ${QUANTLIB_LIBRARY} Boost::headers)

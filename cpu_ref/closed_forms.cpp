@@ -1,6 +1,5 @@
 #include "cpu_ref/closed_forms.hpp"
 
-#include <ql/experimental/barrieroption/analyticdoublebarrierengine.hpp>
 #include <ql/math/distributions/normaldistribution.hpp>
 #include <ql/math/integrals/gausslobattointegral.hpp>
 #include <ql/pricingengines/asian/analytic_discr_geom_av_price.hpp>
@@ -12,6 +11,11 @@
 #include <ql/pricingengines/lookback/analyticcontinuousfloatinglookback.hpp>
 #include <ql/pricingengines/vanilla/qdfpamericanengine.hpp>
 #include <ql/quotes/simplequote.hpp>
+#if __has_include(<ql/pricingengines/barrier/analyticdoublebarrierengine.hpp>)
+#include <ql/pricingengines/barrier/analyticdoublebarrierengine.hpp>
+#else
+#include <ql/experimental/barrieroption/analyticdoublebarrierengine.hpp>
+#endif
 
 #include <algorithm>
 #include <cmath>

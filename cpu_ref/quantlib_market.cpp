@@ -205,6 +205,7 @@ shared_ptr<ql::BlackVolTermStructure> vol_curve(const Model& model, const QuantL
 }  // namespace
 
 std::string quantlib_version() { return QL_VERSION; }
+std::string quantlib_absence() { return {}; }
 
 struct DateLabels::Table : ql::DayCounter::Impl {
     std::vector<double> times{0};

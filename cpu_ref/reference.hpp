@@ -13,6 +13,8 @@ namespace ulam::cpu_ref {
 
 /// Empty in a build without QuantLib.
 std::string quantlib_version();
+/// Why this build has no QuantLib, and what to do about it. Empty if it has.
+std::string quantlib_absence();
 
 struct Reference {
     /// For one unit. Absent where QuantLib cannot value the trade; `method` then says why.

@@ -12,6 +12,7 @@
 #include <ql/pricingengines/blackformula.hpp>
 #include <ql/termstructures/volatility/equityfx/blackconstantvol.hpp>
 #include <ql/time/calendars/nullcalendar.hpp>
+#include <ql/version.hpp>
 
 #include <algorithm>
 
@@ -24,6 +25,13 @@ namespace ulam::cpu_ref {
 namespace {
 
 namespace ql = QuantLib;
+
+// Until 1.36, QuantLib could be built to take Boost's functions.
+#if QL_HEX_VERSION < 0x01360000
+using EdgeValue = ql::ext::function<double(double)>;
+#else
+using EdgeValue = std::function<double(double)>;
+#endif
 
 /// An OpenMP build of QuantLib wakes every core for a tiny loop in each step, and loses by it.
 struct OneThread {
@@ -144,9 +152,9 @@ Rollback::Rollback(const Motion& motion, const std::vector<double>& log_spots,
     ql::FdmBoundaryConditionSet edges;
     if (edge) {
         using Dirichlet = ql::FdmTimeDepDirichletBoundary;
-        edges.emplace_back(
-            ql::ext::make_shared<Dirichlet>(mesher, ql::ext::function<double(double)>(edge->value),
-                                            0, edge->upper ? Dirichlet::Upper : Dirichlet::Lower));
+        const EdgeValue value = edge->value;
+        edges.emplace_back(ql::ext::make_shared<Dirichlet>(
+            mesher, value, 0, edge->upper ? Dirichlet::Upper : Dirichlet::Lower));
     }
     ql::ext::shared_ptr<ql::FdmLinearOpComposite> generator;
     if (motion.heston) {

@@ -3,6 +3,7 @@
 namespace ulam::cpu_ref {
 
 std::string quantlib_version() { return {}; }
+std::string quantlib_absence() { return ULAM_QUANTLIB_ABSENCE; }
 
 Reference reference(const Terms& /*terms*/, const Market& /*market*/, const Effort& /*effort*/) {
     return {.value = std::nullopt, .method = "this build has no QuantLib"};

@@ -46,7 +46,7 @@ add_library(ulam_engine STATIC
 target_link_libraries(ulam_engine PUBLIC ulam_models PRIVATE hwy::hwy Boost::headers)
 # Unoptimised, the inner loops would make a debug build a hundred times slower.
 set_source_files_properties(cpu/interpreter.cpp cpu/regress.cpp cpu/reversal.cpp cpu/simd.cpp
-  PROPERTIES COMPILE_OPTIONS -O3)
+  PROPERTIES COMPILE_OPTIONS "-O3;${vector_sanitizing}")
 
 if(CUDAToolkit_FOUND)
   # NVTX is headers alone, and does nothing unless a profiler is attached.

@@ -1,6 +1,7 @@
 #include "engine/device.hpp"
 
 #include <bit>
+#include <cstring>
 
 #include "models/errors.hpp"
 
@@ -49,9 +50,12 @@ void Device::trace(std::span<const Training> /*trainings*/, std::uint64_t /*seed
     throw MachineError("this device cannot hand back its paths");
 }
 
-Resident Device::trace_in_place(const Training& training, std::uint64_t seed) {
+Resident Device::trace_in_place(const Training& training, std::size_t paths, std::uint64_t seed) {
     const auto memory = std::make_shared<std::vector<float>>(training.outputs());
     trace({&training, 1}, seed, std::array{memory->data()});
+    for (std::size_t row = 1; row < memory->size() / training.all_paths(); ++row)
+        std::memmove(&(*memory)[row * paths], &(*memory)[row * training.all_paths()],
+                     sizeof(float) * paths);
     return {{memory, memory->data()}};
 }
 

@@ -138,8 +138,10 @@ public:
     virtual void trace(std::span<const Training> trainings, std::uint64_t seed,
                        std::span<float* const> outputs);
 
-    /// As `trace`, but into new memory of the device itself. They are all written on return.
-    virtual Resident trace_in_place(const Training& training, std::uint64_t seed);
+    /// As `trace`, but into new memory of the device itself, which has just the first `paths` of
+    /// each output with no gaps. They are all written on return.
+    virtual Resident trace_in_place(const Training& training, std::size_t paths,
+                                    std::uint64_t seed);
 
     /// For jobs of adjoint kernels, which have no `trades`. Memory does not grow with the paths.
     virtual std::vector<AdjointSums> differentiate(std::span<const Job> jobs,

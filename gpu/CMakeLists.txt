@@ -1,6 +1,6 @@
 # Code generation needs no CUDA, so its tests run everywhere.
 add_library(ulam_gpu STATIC
-  adjoint_wave.cpp block_source.cpp codegen.cpp kernel_cache.cpp wave.cpp wave_builder.cpp)
+  adjoint_wave.cpp block_source.cpp codegen.cpp kernel_cache.cpp pacer.cpp wave.cpp wave_builder.cpp)
 target_link_libraries(ulam_gpu PUBLIC ulam_engine)
 
 if(NOT CUDAToolkit_FOUND)

@@ -16,7 +16,7 @@ namespace ulam::gpu {
 /// 13000 is CUDA 13.0.
 int driver_version();
 
-/// Throws `MachineError` with the cause if there is no such card, or the driver is too old.
+/// Throws `MachineError` with the cause if there is no such card, or it or the driver is too old.
 Card usable_card(int ordinal);
 
 using DevicePointer = std::uint64_t;
@@ -33,6 +33,7 @@ struct Function {
 };
 
 /// One card, and the memory and code that we put on it. Work runs in the order it is asked for.
+/// Any thread may call it, and keeps whichever CUDA context it had.
 class Context {
 public:
     explicit Context(int ordinal);
@@ -40,8 +41,21 @@ public:
     Context& operator=(const Context&) = delete;
     ~Context();
 
-    /// Call on a thread before anything else there.
-    void make_current() const;
+    /// While it lives, CUDA's libraries work on this context when its thread calls them.
+    class Current {
+    public:
+        explicit Current(const Context& context) : Current(context.context_) {}
+        /// Of a `CUcontext`.
+        explicit Current(void* context);
+        Current(const Current&) = delete;
+        Current& operator=(const Current&) = delete;
+        ~Current();
+    };
+
+    /// Calls what gives something back, unless CUDA has failed already. Never throws.
+    void clean_up(const std::function<void()>& give_back) const;
+
+    [[nodiscard]] std::size_t free_bytes() const;
 
     Function load(const std::string& image, const char* entry_point);
     /// Exactly so much, until it is released.
@@ -57,6 +71,10 @@ public:
     void upload(Buffer& buffer, const void* from, std::size_t bytes);
     /// Reserves it too.
     void zero(Buffer& buffer, std::size_t bytes);
+    void set_word(DevicePointer address, std::uint32_t word) const;
+    /// Packs the first `width` bytes of each of `rows` rows, which are `pitch` bytes apart.
+    void copy_rows(DevicePointer to, DevicePointer from, std::size_t rows, std::size_t width,
+                   std::size_t pitch) const;
     /// Waits for all work so far.
     void download(void* to, const Buffer& buffer, std::size_t bytes, std::size_t offset = 0) const;
     void wait() const;
@@ -64,6 +82,8 @@ public:
                 std::initializer_list<const void*> arguments) const;
     /// Calls what launches kernels of its own, so that a `Profile` times them too.
     void launch(const std::function<void()>& library_call) const;
+    /// Calls what launches, on a card with nothing else of ours to do, and waits for it.
+    [[nodiscard]] double seconds_of(const std::function<void()>& launches) const;
 
 private:
     /// A copy waits by itself, but a profile is to tell the two apart.

@@ -1,6 +1,6 @@
 #include "gpu/gpu_device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
@@ -13,6 +13,7 @@
 #include "gpu/codegen.hpp"
 #include "gpu/driver.hpp"
 #include "gpu/nvrtc.hpp"
+#include "gpu/pacer.hpp"
 #include "gpu/wave.hpp"
 #include "gpu/wave_builder.hpp"
 #include "models/errors.hpp"
@@ -49,7 +50,6 @@ public:
 
     std::vector<Tally> run(std::span<const Job> jobs, std::uint64_t seed,
                            const OnProgress& on_progress) override {
-        context_.make_current();
         for (const Job& job : jobs) request(job.simulation->kernel);
         load_requested();
         double work = 0;
@@ -79,7 +79,6 @@ public:
     }
 
     std::vector<Rule> train(std::span<const Training> trainings, std::uint64_t seed) override {
-        context_.make_current();
         for (const Training& training : trainings) {
             request(training.simulation->kernel);
             Entry*& entry = by_regressors_[training.layout().regressors];
@@ -109,17 +108,26 @@ public:
             context_.download(outputs[i], workspace_, offsets[i + 1] - offsets[i], offsets[i]);
     }
 
-    Resident trace_in_place(const Training& training, std::uint64_t seed) override {
+    Resident trace_in_place(const Training& training, std::size_t paths,
+                            std::uint64_t seed) override {
         std::vector<std::size_t> offsets = {0};
         const Wave wave = wave_of_traces({&training, 1}, seed, offsets);
-        const std::shared_ptr<std::byte> memory = context_.allocate_lasting(offsets.back());
+        std::shared_ptr<std::byte> memory = context_.allocate_lasting(offsets.back());
         simulate(wave, std::bit_cast<DevicePointer>(memory.get()));
+        if (paths < training.all_paths()) {
+            const std::size_t rows = training.outputs() / training.all_paths();
+            const std::size_t width = sizeof(float) * paths;
+            std::shared_ptr<std::byte> packed = context_.allocate_lasting(rows * width);
+            context_.copy_rows(std::bit_cast<DevicePointer>(packed.get()),
+                               std::bit_cast<DevicePointer>(memory.get()), rows, width,
+                               sizeof(float) * training.all_paths());
+            memory = std::move(packed);
+        }
         context_.wait();
         return {{memory, reinterpret_cast<float*>(memory.get())}, ordinal_};
     }
 
     std::vector<AdjointSums> differentiate(std::span<const Job> jobs, std::uint64_t seed) override {
-        context_.make_current();
         for (const Job& job : jobs) request(job.simulation->kernel);
         const Entry& fold = request(fold_source, "fold");
         load_requested();
@@ -129,11 +137,20 @@ public:
             context_.zero(workspace_, adjoint.workspace_bytes);
             context_.reserve(tapes_, adjoint.tape_bytes);
             for (std::size_t i = 0; i < wave.launches.size(); ++i) {
-                context_.launch(
-                    by_kernel_.at(wave.launches[i].kernel)->function, adjoint.tapes[i].blocks,
-                    block_threads,
-                    {&wave.launches[i].arguments, &adjoint.tapes[i].arguments, &data_.address,
-                     &sobol_.address, &workspace_.address, &tapes_.address});
+                const Wave::KernelLaunch& launch = wave.launches[i];
+                const AdjointWave::Tapes& tapes = adjoint.tapes[i];
+                const unsigned fewest = std::min<unsigned>(tapes.blocks, card_.multiprocessors);
+                in_slices(launch, fewest, [&](Function kernel, unsigned first, unsigned count) {
+                    // Warps take the items from the counter's value up to `items`.
+                    AdjointLaunch slice = tapes.arguments;
+                    slice.items = (first + count) * warps_per_block;
+                    if (first > 0)
+                        context_.set_word(workspace_.address + slice.counter,
+                                          first * warps_per_block);
+                    context_.launch(kernel, std::min(tapes.blocks, count), block_threads,
+                                    {&launch.arguments, &slice, &data_.address, &sobol_.address,
+                                     &workspace_.address, &tapes_.address});
+                });
             }
             const DevicePointer records = data_.address + adjoint.fold_records;
             context_.launch(fold.function, adjoint.jobs * fold_blocks, fold_threads,
@@ -145,14 +162,33 @@ public:
             context_.download(to, workspace_, bytes, offset);
         };
         return differentiate_in_waves(jobs, seed, resident_blocks, run_adjoints, fetch,
-                                      card_.memory_bytes / 10);
+                                      most_tape_bytes());
     }
 
 private:
     struct Entry {
         const char* name;
         Function function = {};
+        Pacer pacer = {};
     };
+
+    /// Less than a tenth of the card only where others leave little of it. No result depends on
+    /// this.
+    std::size_t most_tape_bytes() const {
+        return std::min(card_.memory_bytes / 10, (tapes_.bytes + context_.free_bytes()) / 3);
+    }
+
+    /// Calls `launch_blocks` on all the blocks at once or, under a watchdog, on a few at a time.
+    /// `fewest` of them run side by side.
+    void in_slices(
+        const Wave::KernelLaunch& launch, unsigned fewest,
+        const std::function<void(Function, unsigned first, unsigned count)>& launch_blocks) {
+        Entry& entry = *by_kernel_.at(launch.kernel);
+        if (!card_.has_watchdog) return launch_blocks(entry.function, 0, launch.blocks);
+        entry.pacer.run(launch.work, fewest, [&](unsigned first, unsigned count) {
+            return context_.seconds_of([&] { launch_blocks(entry.function, first, count); });
+        });
+    }
 
     Entry& request(std::string source, const char* name) {
         return by_source_.emplace(std::move(source), Entry{name}).first->second;
@@ -162,10 +198,8 @@ private:
     void request(const std::shared_ptr<const Kernel>& kernel) {
         Entry*& entry = by_kernel_[kernel];
         if (!entry) entry = &request(generate_source(*kernel), entry_point(*kernel));
-        if (uses_sobol(kernel->sampling) && sobol_.bytes == 0) {
-            context_.make_current();
+        if (uses_sobol(kernel->sampling) && sobol_.bytes == 0)
             context_.upload(sobol_, sobol_tables().data(), sobol_tables().size_bytes());
-        }
     }
 
     /// Compiles what is new, several at once.
@@ -192,7 +226,6 @@ private:
     /// Adds to `offsets` where each one's outputs end.
     Wave wave_of_traces(std::span<const Training> trainings, std::uint64_t seed,
                         std::vector<std::size_t>& offsets) {
-        context_.make_current();
         WaveBuilder builder;
         for (const Training& training : trainings) {
             request(training.simulation->kernel);
@@ -210,9 +243,14 @@ private:
         context_.upload(data_, wave.data.data(), wave.data.size());
         context_.reserve(partials_, wave.partials * sizeof(Partial));
         for (const Wave::KernelLaunch& launch : wave.launches) {
-            context_.launch(
-                by_kernel_.at(launch.kernel)->function, launch.blocks, block_threads,
-                {&launch.arguments, &data_.address, &sobol_.address, &partials_.address, &outputs});
+            in_slices(launch, card_.multiprocessors,
+                      [&](Function kernel, unsigned first, unsigned count) {
+                          Launch slice = launch.arguments;
+                          slice.first_block = first;
+                          context_.launch(kernel, count, block_threads,
+                                          {&slice, &data_.address, &sobol_.address,
+                                           &partials_.address, &outputs});
+                      });
         }
     }
 

@@ -4,7 +4,20 @@
 #include <string>
 #include <vector>
 
+#include "models/errors.hpp"
+
 namespace ulam::gpu {
+
+/// Compute capability 7.0, whose threads first kept their own places in the code. CUDA 13 starts
+/// at 7.5.
+constexpr int oldest_architecture = 70;
+
+/// The card cannot take the job now, though nothing is wrong with either: its memory is in use, or
+/// this process is a fork of one that had started CUDA.
+class Unavailable : public MachineError {
+public:
+    using MachineError::MachineError;
+};
 
 struct Card {
     std::string name;
@@ -12,6 +25,9 @@ struct Card {
     int architecture = 0;
     int multiprocessors = 0;
     std::size_t memory_bytes = 0;
+    /// It drives a display, and so ends any launch that takes a few seconds. ULAM_GPU_WATCHDOG=1
+    /// says so of every card.
+    bool has_watchdog = false;
 };
 
 /// Quick: it does not start CUDA, which may still fail.
@@ -19,6 +35,9 @@ bool has_driver();
 
 /// Starts CUDA. Throws `MachineError` with the cause if there is no card to use.
 std::vector<Card> find_cards();
+
+/// Of a card's memory, what no process is using. Throws `MachineError`.
+std::size_t free_bytes(int ordinal);
 
 /// The version of each of CUDA's libraries, or why it cannot be loaded: a line for each.
 std::vector<std::string> describe_libraries();

@@ -7,6 +7,7 @@
 
 #include "engine/device.hpp"
 #include "gpu/kernels/launch.hpp"
+#include "gpu/pacer.hpp"
 
 namespace ulam::gpu {
 
@@ -16,6 +17,8 @@ struct Wave {
         std::shared_ptr<const Kernel> kernel;
         Launch arguments;
         unsigned blocks;
+        /// Those blocks, job by job.
+        std::vector<EqualParts> work;
     };
 
     std::vector<char> data;

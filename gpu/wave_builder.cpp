@@ -140,8 +140,16 @@ Wave WaveBuilder::finish(std::uint64_t seed) && {
                                    ? append_fills<float>(group.longest_segment)
                                    : append_fills<double>(group.longest_segment);
         const Launch arguments = {philox_keys(seed), append(group.jobs),
-                                  static_cast<unsigned>(group.jobs.size()), fills};
-        wave_.launches.push_back({kernel, arguments, group.blocks});
+                                  static_cast<unsigned>(group.jobs.size()), fills, 0};
+        std::vector<EqualParts> work;
+        work.reserve(group.jobs.size());
+        for (const JobRecord& job : group.jobs) {
+            // Settling a trade costs about a step, and so does starting a path.
+            const double steps = 1.0 + job.steps + job.trades;
+            work.push_back(
+                {job.chunks * blocks_per_chunk, steps * std::min(job.chunk_paths, job.paths)});
+        }
+        wave_.launches.push_back({kernel, arguments, group.blocks, std::move(work)});
     }
     wave_.trade_records = append(trades_);
     wave_.trades = trades_.size();

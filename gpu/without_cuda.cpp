@@ -15,6 +15,7 @@ namespace {
 
 bool gpu::has_driver() { return false; }
 std::vector<gpu::Card> gpu::find_cards() { refuse(); }
+std::size_t gpu::free_bytes(int /*ordinal*/) { refuse(); }
 std::vector<std::string> gpu::describe_libraries() { return {}; }
 
 std::unique_ptr<demo::Workbench> demo::make_workbench(int /*ordinal*/) { refuse(); }

@@ -1,6 +1,9 @@
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
-find_package(Eigen3 3.3 REQUIRED NO_MODULE)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(EXPAT REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(PNG REQUIRED)
 find_package(pugixml REQUIRED)
 # Debian's CMake files for libzip ask for programs that its -dev package lacks.
 find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)
@@ -14,6 +17,7 @@ add_library(ulam_io STATIC
   csv.cpp
   csv_book.cpp
   dated_rows.cpp
+  encoding.cpp
   fixings_reader.cpp
   format_version.cpp
   input_log.cpp
@@ -32,12 +36,13 @@ add_library(ulam_io STATIC
   table.cpp
   text.cpp
   trade_reader.cpp
-  workbook.cpp)
+  workbook.cpp
+  xml_stream.cpp)
 # Unoptimised, Eigen is a hundred times slower.
 set_source_files_properties(nearest_correlation.cpp PROPERTIES COMPILE_OPTIONS -O2)
 target_include_directories(ulam_io SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR} ${ZIP_INCLUDE_DIR})
 target_link_libraries(ulam_io PUBLIC ulam_models
-  PRIVATE Eigen3::Eigen OpenSSL::Crypto pugixml::pugixml ${ZIP_LIBRARY})
+  PRIVATE Eigen3::Eigen EXPAT::EXPAT ICU::uc OpenSSL::Crypto pugixml::pugixml ${ZIP_LIBRARY})
 
 add_subdirectory(ore)
 add_subdirectory(output)

@@ -1,6 +1,7 @@
 #include "io/json.hpp"
+#include "io/encoding.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rapidjson/error/en.h>
 #include <rapidjson/reader.h>
 

@@ -1,6 +1,6 @@
 #include "io/market_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <unordered_map>
@@ -77,6 +77,7 @@ Underlying read_underlying(const Node& object, const Timeline& timeline, Notatio
 std::vector<std::size_t> read_underlyings(const Node& list, std::string_view file,
                                           Notation notation, MarketReading& reading) {
     if (list.kind != Node::Kind::list) throw NodeError(list, "underlyings", "must be a list");
+    require_at_most(list.items.size(), limits::underlyings, "underlyings", "entries");
     const Timeline timeline = reading.market.timeline();
     std::unordered_map<std::string_view, std::size_t> lines_by_name(list.items.size());
     std::vector<std::size_t> good;

@@ -16,14 +16,11 @@ struct TextFile {
     std::string sheet = {};
 };
 
-/// Reads UTF-8, UTF-16 or Windows-1252, or a workbook's first sheet as CSV. "-" is standard input.
-/// Throws `InputError` if the file is unreadable, empty or not text.
+/// Reads UTF-8, marked UTF-16 or Windows-1252, or a workbook's first sheet as CSV. "-" is standard
+/// input. Throws `InputError` if the file is unreadable, empty or not text.
 TextFile read_text(const std::string& path);
 /// The same, but with all of a workbook's sheets.
 std::vector<TextFile> read_sheets(const std::string& path);
-
-/// Keeps what is valid UTF-8, and reads every other byte as Windows-1252.
-std::string valid_utf8(std::string bytes);
 
 /// Without the white space, visible or not, at either end.
 std::string_view trim(std::string_view text);

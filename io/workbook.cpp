@@ -1,23 +1,26 @@
 #include "io/workbook.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zip.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <map>
 #include <memory>
 #include <utility>
 
 #include "io/parse.hpp"
-#include "io/xml.hpp"
+#include "io/xml_stream.hpp"
 #include "models/errors.hpp"
 #include "models/letters.hpp"
 
 namespace ulam::io {
 namespace {
 
-constexpr std::size_t most_sheet_bytes = std::size_t{1} << 30;
+/// Of all that is read of a workbook: its XML, which passes through, and the text that is kept.
+constexpr std::size_t most_xml_bytes = std::size_t{4} << 30;
+constexpr std::size_t most_text_bytes = std::size_t{1} << 30;
 constexpr std::size_t most_sheet_rows = std::size_t{1} << 20;
 constexpr std::size_t most_sheet_columns = std::size_t{1} << 14;
 
@@ -41,17 +44,34 @@ CellFormat cell_format(int id, std::string_view code) {
     return CellFormat::number;
 }
 
-/// Of a string's runs, without their phonetic guides.
-std::string runs_text(pugi::xml_node parent) {
-    std::string text;
-    for (const pugi::xml_node part : parent) {
-        const std::string_view name = local_name(part.name());
-        if (name == "t") text += part.text().get();
-        if (name == "r") text += child_named(part, "t").text().get();
-    }
-    return text;
+/// An index or a count in the XML. `otherwise` stands for anything else.
+std::size_t whole_number(std::string_view text, std::size_t otherwise) {
+    std::size_t number = 0;
+    return std::from_chars(text.begin(), text.end(), number).ec == std::errc() ? number : otherwise;
 }
 
+bool is_true(std::string_view flag) { return flag == "1" || flag == "true"; }
+
+/// Follows the elements of a cell or a shared string, to tell which of their text is the value.
+/// Formulas and phonetic guides are not.
+class ValueText {
+public:
+    void open(std::string_view name) {
+        in_guide_ = in_guide_ || name == "rPh";
+        is_value_ = name == "v" || (name == "t" && !in_guide_);
+    }
+    void close(std::string_view name) {
+        in_guide_ = in_guide_ && name != "rPh";
+        is_value_ = false;
+    }
+    explicit operator bool() const { return is_value_; }
+
+private:
+    bool in_guide_ = false;
+    bool is_value_ = false;
+};
+
+/// Reads each part as a stream, since formatting alone can give a sheet a million rows.
 class Workbook {
 public:
     Workbook(const std::string& name, std::string_view bytes) : name_(name) {
@@ -63,36 +83,13 @@ public:
     }
 
     std::vector<TextFile> sheets() && {
-        const pugi::xml_document index = part("xl/workbook.xml");
-        if (!index.document_element())
-            refuse("is a zip archive, but no .xlsx workbook: save it as that or as CSV");
-        const pugi::xml_document links = part("xl/_rels/workbook.xml.rels");
-        counts_from_1904_ =
-            child_named(index.document_element(), "workbookPr").attribute("date1904").as_bool();
-        const pugi::xml_document strings = part("xl/sharedStrings.xml");
-        for (const pugi::xml_node item : strings.document_element())
-            strings_.push_back(runs_text(item));
+        const std::vector<Link> visible = read_index();
+        std::map<std::string, std::string> paths = read_paths();
+        read_strings();
         read_styles();
         std::vector<TextFile> found;
-        for (const pugi::xml_node sheet : child_named(index.document_element(), "sheets")) {
-            if (std::string_view(sheet.attribute("state").as_string("visible")) != "visible")
-                continue;
-            const char* id = sheet
-                                 .find_attribute([](pugi::xml_attribute one) {
-                                     return local_name(one.name()) == "id";
-                                 })
-                                 .value();
-            const std::string target = links.document_element()
-                                           .find_child_by_attribute("Id", id)
-                                           .attribute("Target")
-                                           .value();
-            const pugi::xml_document cells =
-                part(target.starts_with('/') ? target.substr(1) : "xl/" + target);
-            const std::string title = valid_utf8(sheet.attribute("name").value());
-            if (!cells.document_element())
-                refuse(fmt::format("has lost its sheet {}", in_quotes(title)));
-            std::string text =
-                valid_utf8(csv_of(child_named(cells.document_element(), "sheetData")));
+        for (const auto& [title, id] : visible) {
+            std::string text = read_sheet(paths[id], title);
             if (!text.empty()) found.push_back({name_, std::move(text), title});
         }
         if (found.empty()) refuse("the file is empty");
@@ -100,39 +97,125 @@ public:
     }
 
 private:
+    struct Link {
+        std::string title;
+        std::string id;
+    };
+
+    struct Cell {
+        /// From 1.
+        std::size_t column = 0;
+        std::string type = {};
+        std::size_t style = 0;
+        bool has_formula = false;
+        std::string value = {};
+    };
+
+    /// A row as CSV, without the empty cells at its end.
+    struct Line {
+        std::string text;
+        std::size_t cells;
+    };
+
     [[noreturn]] void refuse(std::string_view cause) const {
         throw InputError(located(name_, 1, cause));
     }
 
-    /// Empty if there is no such part.
-    [[nodiscard]] pugi::xml_document part(const std::string& path) const {
-        pugi::xml_document document;
-        if (zip_name_locate(archive_.get(), path.c_str(), ZIP_FL_NOCASE) < 0) return document;
+    void require_room_for(std::size_t more_text) const {
+        if (text_bytes_ + more_text > most_text_bytes)
+            refuse("is a workbook whose text is beyond the limit of 1 GiB");
+    }
+
+    void keep(std::size_t bytes) {
+        require_room_for(bytes);
+        text_bytes_ += bytes;
+    }
+
+    /// Returns whether there is such a part.
+    bool read_part(const std::string& path, const XmlHandlers& handlers) {
+        zip_stat_t about;
+        if (zip_stat(archive_.get(), path.c_str(), ZIP_FL_NOCASE, &about) != 0) return false;
+        if (about.size > most_xml_bytes - xml_bytes_)
+            refuse("is a workbook whose XML is beyond the limit of 4 GiB");
+        xml_bytes_ += about.size;
         const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(
-            zip_fopen(archive_.get(), path.c_str(), ZIP_FL_NOCASE), zip_fclose);
-        std::string bytes;
-        std::vector<char> block(1 << 16);
-        zip_int64_t count = -1;
-        while (file && (count = zip_fread(file.get(), block.data(), block.size())) > 0) {
-            bytes.append(block.data(), count);
-            if (bytes.size() > most_sheet_bytes) refuse("has a sheet beyond the limit of 1 GiB");
-        }
-        if (count < 0 || !document.load_buffer(bytes.data(), bytes.size(),
-                                               pugi::parse_default | pugi::parse_ws_pcdata_single))
-            refuse(
-                fmt::format("is a workbook whose part {} is damaged", in_quotes(valid_utf8(path))));
-        return document;
+            zip_fopen_index(archive_.get(), about.index, 0), zip_fclose);
+        const std::string damage =
+            fmt::format("is a workbook whose part {} is damaged", in_quotes(path));
+        const auto read = [&](std::span<char> block) -> std::size_t {
+            const zip_int64_t count = file ? zip_fread(file.get(), block.data(), block.size()) : -1;
+            if (count < 0 || std::cmp_greater(count, about.size)) refuse(damage);
+            about.size -= count;
+            return count;
+        };
+        if (!stream_xml(read, handlers)) refuse(damage);
+        return true;
+    }
+
+    std::vector<Link> read_index() {
+        std::vector<Link> visible;
+        const auto open = [&](std::string_view name, XmlAttributes has) {
+            if (name == "workbookPr")
+                counts_from_1904_ = counts_from_1904_ || is_true(has["date1904"]);
+            if (name != "sheet" || !(has["state"].empty() || has["state"] == "visible")) return;
+            keep(sizeof(Link) + has["name"].size() + has["id"].size());
+            visible.push_back({std::string(has["name"]), std::string(has["id"])});
+        };
+        if (!read_part("xl/workbook.xml", {open}))
+            refuse("is a zip archive, but no .xlsx workbook: save it as that or as CSV");
+        return visible;
+    }
+
+    /// Of the parts, by the ids that the index gives them.
+    std::map<std::string, std::string> read_paths() {
+        std::map<std::string, std::string> paths;
+        const auto open = [&](std::string_view /*name*/, XmlAttributes has) {
+            const std::string target(has["Target"]);
+            keep(sizeof(Link) + target.size() + has["Id"].size());
+            paths.emplace(has["Id"], target.starts_with('/') ? target.substr(1) : "xl/" + target);
+        };
+        read_part("xl/_rels/workbook.xml.rels", {open});
+        return paths;
+    }
+
+    void read_strings() {
+        ValueText is_value;
+        const auto open = [&](std::string_view name, XmlAttributes /*has*/) {
+            is_value.open(name);
+            if (name != "si") return;
+            keep(sizeof(std::string));
+            strings_.emplace_back();
+        };
+        const auto text = [&](std::string_view piece) {
+            if (!is_value || strings_.empty()) return;
+            keep(piece.size());
+            strings_.back() += piece;
+        };
+        read_part("xl/sharedStrings.xml",
+                  {open, [&](std::string_view name) { is_value.close(name); }, text});
     }
 
     void read_styles() {
-        const pugi::xml_document styles = part("xl/styles.xml");
-        std::map<int, std::string_view> codes;
-        for (const pugi::xml_node format : child_named(styles.document_element(), "numFmts"))
-            codes[format.attribute("numFmtId").as_int()] = format.attribute("formatCode").value();
-        for (const pugi::xml_node style : child_named(styles.document_element(), "cellXfs")) {
-            const int id = style.attribute("numFmtId").as_int();
-            styles_.push_back(cell_format(id, codes[id]));
-        }
+        std::map<int, CellFormat> own_formats;
+        // Both elements also stand in lists that are not those of cells.
+        bool in_formats = false;
+        bool in_cell_styles = false;
+        const auto open = [&](std::string_view name, XmlAttributes has) {
+            in_formats = in_formats || name == "numFmts";
+            in_cell_styles = in_cell_styles || name == "cellXfs";
+            const auto id = static_cast<int>(whole_number(has["numFmtId"], 0));
+            if (in_formats && name == "numFmt") {
+                keep(sizeof(Link));
+                own_formats[id] = cell_format(id, has["formatCode"]);
+            } else if (in_cell_styles && name == "xf") {
+                styles_.push_back(own_formats.contains(id) ? own_formats[id] : cell_format(id, ""));
+            }
+        };
+        const auto close = [&](std::string_view name) {
+            in_formats = in_formats && name != "numFmts";
+            in_cell_styles = in_cell_styles && name != "cellXfs";
+        };
+        read_part("xl/styles.xml", {open, close});
     }
 
     [[nodiscard]] std::string number_text(double number, CellFormat look) const {
@@ -151,82 +234,113 @@ private:
         return look == CellFormat::percentage ? text + '%' : text;
     }
 
-    [[nodiscard]] std::string text_in(pugi::xml_node cell) const {
-        const std::string_view type = cell.attribute("t").as_string("n");
-        const pugi::xml_text value = child_named(cell, "v").text();
-        if (type == "inlineStr") return runs_text(child_named(cell, "is"));
+    [[nodiscard]] std::string text_in(const Cell& cell) const {
         // An empty cell would take its field's default.
-        if (!value)
-            return child_named(cell, "f") && type != "str" ? "#formula without a saved result" : "";
-        if (type == "b") return value.as_bool() ? "true" : "false";
-        if (type == "s") {
-            if (value.as_uint() >= strings_.size())
-                refuse("is a workbook that has lost some of its text");
-            return strings_[value.as_uint()];
+        if (cell.value.empty()) {
+            const bool is_text = cell.type == "str" || cell.type == "inlineStr";
+            return cell.has_formula && !is_text ? "#formula without a saved result" : "";
         }
-        const Number number = parse_number(value.get(), {});
-        if (type != "n" || number.status != Number::Status::valid) return value.get();
-        const unsigned style = cell.attribute("s").as_uint();
+        if (cell.type == "b") return is_true(cell.value) ? "true" : "false";
+        if (cell.type == "s") {
+            const std::size_t index = whole_number(trim(cell.value), strings_.size());
+            if (index >= strings_.size()) refuse("is a workbook that has lost some of its text");
+            return strings_[index];
+        }
+        if (!cell.type.empty() && cell.type != "n") return cell.value;
+        const Number number = parse_number(cell.value, {});
+        if (number.status != Number::Status::valid) return cell.value;
         return number_text(number.value,
-                           style < styles_.size() ? styles_[style] : CellFormat::number);
+                           cell.style < styles_.size() ? styles_[cell.style] : CellFormat::number);
     }
 
-    [[nodiscard]] std::vector<std::string> cells_of(pugi::xml_node row) const {
-        std::vector<std::string> cells;
-        std::size_t next = 1;
-        for (const pugi::xml_node cell : row) {
-            std::size_t column = 0;
-            for (const char* letter = cell.attribute("r").value();
-                 is_letter(*letter) && column <= most_sheet_columns; ++letter)
-                column = 26 * column + (*letter & 0x1F);
-            column = column == 0 ? next : column;
-            next = column + 1;
-            std::string text = text_in(cell);
-            if (text.empty()) continue;
-            if (column > most_sheet_columns) refuse("has more columns than a workbook can");
-            cells.resize(std::max(cells.size(), column));
-            cells[column - 1] = std::move(text);
+    /// The cell that starts here. Without a reference, such as "AB12", it follows `previous`.
+    static Cell cell_after(const Cell& previous, XmlAttributes has) {
+        std::size_t column = 0;
+        for (const char letter : has["r"]) {
+            if (!is_letter(letter) || column > most_sheet_columns) break;
+            column = 26 * column + (letter & 0x1F);
         }
-        return cells;
+        return {column == 0 ? previous.column + 1 : column, std::string(has["t"]),
+                whole_number(has["s"], 0)};
     }
 
-    [[nodiscard]] std::string csv_of(pugi::xml_node rows) const {
-        std::map<std::size_t, std::pair<std::string, std::size_t>> lines;
+    void add_cell(const Cell& cell, std::vector<std::string>& row) {
+        std::string text = text_in(cell);
+        if (text.empty()) return;
+        if (cell.column > most_sheet_columns) refuse("has more columns than a workbook can");
+        keep(text.size());
+        row.resize(std::max(row.size(), cell.column));
+        row[cell.column - 1] = std::move(text);
+    }
+
+    Line line_of(std::span<const std::string> cells) {
+        keep(3 * cells.size());
+        std::string line;
+        for (const std::string& cell : cells) {
+            line += '"';
+            for (const char letter : cell)
+                line.append(letter == '"' ? 2 : 1, letter == '\n' || letter == '\r' ? ' ' : letter);
+            line += "\",";
+        }
+        line.pop_back();
+        return {std::move(line), cells.size()};
+    }
+
+    /// As CSV, whose lines are numbered as the rows are.
+    std::string read_sheet(const std::string& path, std::string_view title) {
+        std::map<std::size_t, Line> lines;
         std::size_t number = 0;
-        std::size_t width = 0;
-        std::size_t bytes = 0;
-        for (const pugi::xml_node row : rows) {
-            number = row.attribute("r").as_ullong(number + 1);
-            const std::vector<std::string> cells = cells_of(row);
-            if (cells.empty()) continue;
-            std::string line;
-            for (const std::string& cell : cells) {
-                line += '"';
-                for (const char letter : cell)
-                    line.append(letter == '"' ? 2 : 1,
-                                letter == '\n' || letter == '\r' ? ' ' : letter);
-                line += "\",";
-            }
-            line.pop_back();
-            width = std::max(width, cells.size());
-            bytes += line.size();
+        std::vector<std::string> row;
+        bool in_row = false;
+        Cell cell;
+        ValueText is_value;
+        const auto open = [&](std::string_view name, XmlAttributes has) {
+            is_value.open(name);
+            if (name == "c") cell = cell_after(cell, has);
+            if (name == "f") cell.has_formula = true;
+            if (name != "row") return;
+            number = whole_number(has["r"], number + 1);
+            in_row = true;
+            cell = {};
+        };
+        const auto close = [&](std::string_view name) {
+            is_value.close(name);
+            if (name == "c" && in_row && cell.column > 0) add_cell(cell, row);
+            if (name != "row") return;
+            in_row = false;
+            if (row.empty()) return;
             if (number == 0 || number > most_sheet_rows || lines.contains(number))
                 refuse("is a workbook whose rows are damaged");
-            if (bytes + width * lines.size() > most_sheet_bytes)
-                refuse("has a sheet beyond the limit of 1 GiB");
-            lines[number] = {std::move(line), cells.size()};
-        }
+            lines[number] = line_of(std::exchange(row, {}));
+        };
+        const auto text = [&](std::string_view piece) {
+            if (!is_value) return;
+            require_room_for(cell.value.size() + piece.size());
+            cell.value += piece;
+        };
+        if (!read_part(path, {open, close, text}))
+            refuse(fmt::format("has lost its sheet {}", in_quotes(title)));
+        return joined(lines);
+    }
+
+    std::string joined(const std::map<std::size_t, Line>& lines) {
+        std::size_t width = 0;
+        for (const auto& [row, line] : lines) width = std::max(width, line.cells);
+        for (const auto& [row, line] : lines) keep(width - line.cells);
+        if (!lines.empty()) keep(lines.rbegin()->first);
         std::string text;
-        number = 1;
+        std::size_t number = 1;
         for (const auto& [row, line] : lines)
             text.append(row - std::exchange(number, row), '\n')
-                .append(line.first)
-                .append(width - line.second, ',');
+                .append(line.text)
+                .append(width - line.cells, ',');
         return text;
     }
 
     const std::string& name_;
     std::unique_ptr<zip_t, decltype(&zip_discard)> archive_{nullptr, zip_discard};
+    std::size_t xml_bytes_ = 0;
+    std::size_t text_bytes_ = 0;
     bool counts_from_1904_ = false;
     std::vector<std::string> strings_;
     std::vector<CellFormat> styles_;

@@ -1,6 +1,6 @@
 #include "models/errors.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -28,6 +28,12 @@ void require_between(double value, double lowest, double highest, std::string_vi
         throw FieldError(
             field, fmt::format("must be between {:g} and {:g}, not {}", lowest, highest, value));
     }
+}
+
+void require_at_most(std::size_t count, std::size_t limit, std::string_view field,
+                     std::string_view things) {
+    if (count > limit)
+        throw FieldError(field, fmt::format("has {} {}; the limit is {}", count, things, limit));
 }
 
 }  // namespace ulam

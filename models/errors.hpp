@@ -54,5 +54,8 @@ void require_finite(double value, std::string_view field);
 void require_positive(double value, std::string_view field);
 void require_non_negative(double value, std::string_view field);
 void require_between(double value, double lowest, double highest, std::string_view field);
+/// `things` names what is counted.
+void require_at_most(std::size_t count, std::size_t limit, std::string_view field,
+                     std::string_view things);
 
 }  // namespace ulam

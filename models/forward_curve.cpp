@@ -18,7 +18,7 @@ ir::Curve earned_rate(const Underlying& underlying, const Market& market) {
 
 void check_carry(const Underlying& underlying, const Timeline& timeline) {
     require(!underlying.future || underlying.dividends.empty(), "dividends", "a future pays none");
-    require(underlying.dividends.size() <= limits::dates, "dividends", "has too many dates");
+    require_at_most(underlying.dividends.size(), limits::dividends, "dividends", "dates");
     for (const Dividend& dividend : underlying.dividends) {
         require_finite(timeline.signed_years(dividend.time, "dividends"), "dividends");
         require(dividend.amount.has_value() != dividend.fraction.has_value(), "dividends",

@@ -9,7 +9,14 @@ inline constexpr std::size_t file_bytes = std::size_t{2} << 30;
 inline constexpr double years = 200;
 inline constexpr std::size_t dates = 100'000;
 inline constexpr std::size_t steps = 1'000'000;
+inline constexpr std::size_t exercise_dates = 10'000;
+/// Of one underlying.
+inline constexpr std::size_t dividends = 100'000;
+/// Of a trade, and of a market.
 inline constexpr std::size_t assets = 100;
+inline constexpr std::size_t underlyings = 1'000'000;
+/// Of a netting set's exposure: its paths times its dates, margin calls included.
+inline constexpr std::size_t path_dates = std::size_t{1} << 27;
 /// In business days.
 inline constexpr double payment_lag = 260;
 /// Of a correlation matrix that is to be repaired: its rows, and how far any entry may move.

@@ -1,8 +1,9 @@
 #include "models/market_index.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "models/dates/today.hpp"
+#include "models/limits.hpp"
 #include "models/read_surfaces.hpp"
 
 namespace ulam {
@@ -35,6 +36,10 @@ void pay_in(const std::string& currency, Underlying& underlying) {
 }  // namespace
 
 MarketIndex::MarketIndex(const Market& market) : market_(market) {
+    if (market.underlyings.size() > limits::underlyings) {
+        throw InputError(fmt::format("the market has {} underlyings; the limit is {}",
+                                     market.underlyings.size(), limits::underlyings));
+    }
     positions_.reserve(market.underlyings.size());
     for (std::size_t i = 0; i < market.underlyings.size(); ++i) {
         const std::string& name = market.underlyings[i].name;

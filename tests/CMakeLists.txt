@@ -2,9 +2,6 @@ find_package(Boost 1.74 REQUIRED COMPONENTS unit_test_framework)
 
 # The time of a test is in the libraries, and that of compiling it mostly in the optimiser.
 add_compile_options($<IF:$<BOOL:${ULAM_SANITIZE}>,-Og,$<$<CONFIG:Release>:-O1>>)
-if(ULAM_SANITIZE AND NOT ULAM_SANITIZE_ALL)
-  add_compile_options(-fno-sanitize=all)
-endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 then finds faults that are not there, in std::variant, std::string and Boost.
   add_compile_options(-Wno-maybe-uninitialized)
@@ -44,6 +41,8 @@ function(ulam_test name)
     add_dependencies(test_${name} ulam)
   endif()
 endfunction()
+
+add_test(NAME search_paths COMMAND ${PROJECT_SOURCE_DIR}/tests/search_paths ${PROJECT_BINARY_DIR})
 
 foreach(folder models dates script engine gpu cpu_ref io api scenarios risk exposure calibration page
     tools library python fuzz)

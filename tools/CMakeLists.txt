@@ -28,6 +28,7 @@ add_executable(ulam
   cli/convergence.cpp
   cli/demo.cpp
   cli/devices.cpp
+  cli/endings.cpp
   cli/explain.cpp
   cli/exposure.cpp
   cli/history_option.cpp

@@ -1,18 +1,22 @@
 # shellcheck shell=bash
-# Sourced by tools/run, tools/test and .ci/run. Everything it prints goes to standard error.
+# Sourced by the scripts that build Ulam. Everything it prints goes to standard error.
 # ULAM_BUILD names another folder to build in.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-build=$root/${ULAM_BUILD:-build}
+build=$(cd "$root" && realpath --canonicalize-missing "${ULAM_BUILD:-build}")
 venv=$build/venv
+
+# An active conda environment made from environment.yml takes the place of Debian's packages.
+is_in_conda() { [[ -n ${CONDA_PREFIX:-} && -d $CONDA_PREFIX/include/hwy ]]; }
+if is_in_conda; then export CMAKE_PREFIX_PATH=$CONDA_PREFIX${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}; fi
 
 # Installs those of the named Debian packages that are missing.
 install_packages() {
     # Elsewhere CMake says what is missing.
-    command -v dpkg-query >/dev/null || return 0
+    command -v dpkg-query >/dev/null && ! is_in_conda || return 0
     local missing=() package as_root=()
     for package in "$@"; do
-        [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+        [[ $(dpkg-query -W -f='${db:Status-Status} ' "$package" 2>/dev/null) =~ (^| )installed ]] ||
             missing+=("$package")
     done
     ((${#missing[@]})) || return 0
@@ -27,8 +31,9 @@ install_packages() {
 # The CUDA toolkit is used if CMake finds one, and is never installed.
 configure() {
     install_packages g++ cmake ninja-build libboost-dev libboost-test-dev libcereal-dev \
-        libcli11-dev libcminpack-dev libeigen3-dev libfmt-dev libhwy-dev libopenblas0-pthread \
-        libpugixml-dev libquantlib0-dev libssl-dev libstb-dev libzip-dev rapidjson-dev
+        libcli11-dev libcminpack-dev libeigen3-dev libexpat1-dev libfmt-dev libhwy-dev libicu-dev \
+        libopenblas0-pthread libpng-dev libpugixml-dev libquantlib0-dev libssl-dev libzip-dev \
+        rapidjson-dev
     if [[ ! -f $build/CMakeCache.txt ]]; then
         cmake -S "$root" -B "$build" -G Ninja "$@" </dev/null >&2
     elif (($#)) || [[ ! -f $build/build.ninja && ! -f $build/Makefile ]]; then
@@ -49,6 +54,6 @@ configure_for_tests() {
 }
 
 build_target() {
-    cmake --build "$build" --target "$1" --parallel "$(nproc)" </dev/null |
+    cmake --build "$build" --target "$@" --parallel "$(nproc)" </dev/null |
         sed -u '/^ninja: no work to do/d' >&2
 }

@@ -7,6 +7,7 @@
 #include <ql/instruments/vanillaoption.hpp>
 #include <ql/stochasticprocess.hpp>
 
+#include "api/quantlib/greeks.hpp"
 #include "api/quantlib/market.hpp"
 
 namespace ulam::quantlib {
@@ -66,7 +67,7 @@ Terms terms_of(const ql::VanillaOption::arguments& option, MarketReader& reader)
     if (exercise.type() == ql::Exercise::Bermudan)
         return Bermudan{name, option_of(payoff), payoff.strike(), expiry,
                         schedule_of(exercise.dates(), reader)};
-    QL_REQUIRE(reader.is_past(exercise.date(0)) || reader.years(exercise.date(0)) == 0,
+    QL_REQUIRE(reader.is_by_settlement(exercise.date(0)),
                "Ulam's American can be exercised from today: use a BermudanExercise");
     return American{name, option_of(payoff), payoff.strike(), expiry};
 }
@@ -129,17 +130,6 @@ Terms basket_terms(const ql::BasketOption::arguments& option, MarketReader& read
     return Basket{names, option_of(payoff), payoff.strike(), expiry, weights, exercises};
 }
 
-/// Of a trade on one underlying.
-void copy_greeks(const TradeGreeks& greeks, ql::Greeks& results) {
-    for (const auto& [key, value, error, to_desk] : greeks.list) {
-        if (key.name == "delta") results.delta = value;
-        if (key.name == "gamma") results.gamma = value;
-        if (key.name == "vega") results.vega = value;
-        if (key.name == "rho") results.rho = value;
-        if (key.name == "theta") results.theta = value;
-    }
-}
-
 template <class Instrument>
 class Adapter final
     : public ql::GenericEngine<typename Instrument::arguments, typename Instrument::results> {
@@ -166,12 +156,17 @@ public:
         std::vector<std::string> warnings;
         const Market market = reader.market(struck ? std::optional(struck->strike()) : std::nullopt,
                                             is_path_dependent, warnings);
-        const Price price = options_.engine->price_one(terms, market, options_.settings);
+        Settings settings = options_.settings;
+        // QuantLib's Greeks are sums over pillars, which the usual ones lack.
+        if (settings.greeks == Greeks::usual && !is_basket) settings.greeks = Greeks::cross;
+        const Price price = options_.engine->price_one(terms, market, settings);
 
         auto& outputs = this->results_;
         outputs.value = price.value;
         outputs.errorEstimate = price.std_error;
-        if (price.greeks && !is_basket) copy_greeks(*price.greeks, outputs);
+        if constexpr (!is_basket) {
+            if (price.greeks) convert_greeks(*price.greeks, reader.curves(), outputs, outputs);
+        }
         warnings.insert(warnings.end(), price.warnings.begin(), price.warnings.end());
         outputs.additionalResults["warnings"] = warnings;
         outputs.additionalResults["ulam"] = price;

@@ -14,6 +14,9 @@
 namespace ulam::regression {
 
 constexpr int idle_terms = 4;
+/// A martingale near 1 whose mean square move is less has moved by little but its float rounding,
+/// as over a weekend with no variance. A hedge fitted to that would be enormous.
+constexpr double least_hedged_variance = 1e-10;
 
 /// Of one decision's design matrix. The target follows them.
 struct Columns {
@@ -55,9 +58,12 @@ constexpr void solve(basis::Layout layout, double* equations, double* pivots, do
     const Columns columns{layout.terms};
     const int count = columns.count();
     const int width = columns.width();
+    const bool has_moved =
+        equations[columns.hedge(0) * (width + 1)] > least_hedged_variance * paths;
     // The first term is 1 where exercise is allowed, so its square counts those paths.
     for (int k = thread; k < count; k += threads) {
-        const bool fitted = columns.is_fitted(k, equations[0], paths);
+        const bool fitted =
+            columns.is_fitted(k, equations[0], paths) && (k < columns.hedge(0) || has_moved);
         // A hedge that offsets the rule's terms on a few paths would grow from date to date.
         const double independent = k < columns.hedge(0) ? 1e-10 : 1e-3;
         pivots[k] = fitted ? independent * equations[k * width + k] + 1e-20 : 1e300;

@@ -1,14 +1,13 @@
 #include "engine/exercise/training.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
+
+#include "models/limits.hpp"
 
 namespace ulam {
 namespace {
 
-constexpr std::size_t most_decisions = 10'000;
 constexpr std::size_t most_rule_numbers = std::size_t{16} << 20;
 
 /// Frequent dates need fewer paths, because the hedge leaves less noise between them.
@@ -31,10 +30,7 @@ ExercisePlan::ExercisePlan(const Recording& recording, const Grid& grid)
             ++right;
         }
     }
-    if (decisions.size() > most_decisions) {
-        throw FieldError("exercises", fmt::format("has {} dates; the limit is {}", decisions.size(),
-                                                  most_decisions));
-    }
+    require_at_most(decisions.size(), limits::exercise_dates, "exercises", "dates");
     simulation.steps = grid.steps();
     require(rule_size() <= most_rule_numbers, "exercises", "cannot go with so many time steps");
     paths = training_paths(decisions.size(), layout.regressors);

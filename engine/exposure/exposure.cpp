@@ -1,6 +1,6 @@
 #include "engine/exposure/exposure.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>
@@ -11,6 +11,7 @@
 #include "engine/parallel.hpp"
 #include "engine/team/shared_exposure.hpp"
 #include "models/hash.hpp"
+#include "models/limits.hpp"
 
 namespace ulam::exposure {
 namespace {
@@ -20,7 +21,6 @@ constexpr std::uint64_t usual_paths = 32'768;
 constexpr std::size_t thread_floats = std::size_t{16} << 20;
 constexpr std::size_t batch_floats = std::size_t{256} << 20;
 constexpr std::size_t most_trade_floats = std::size_t{1} << 30;
-constexpr std::size_t most_path_dates = std::size_t{1} << 27;
 
 /// Measures netting sets one at a time, and their trades a few at a time.
 class SetMeter {
@@ -88,11 +88,11 @@ private:
         if (has_stocks && last <= same_time) maturities.push_back(last = 1);
         Dates dates(request_.dates, std::move(maturities),
                     set.collateral ? set.collateral->margin_period : 0, market_.timeline());
-        if (dates.times.size() * result_.paths > most_path_dates) {
+        if (dates.times.size() * result_.paths > limits::path_dates) {
             throw InputError(fmt::format(
                 "{} paths on {} dates take too much memory: lower --paths or --dates, so that "
                 "their product is at most {}",
-                result_.paths, dates.times.size(), most_path_dates));
+                result_.paths, dates.times.size(), limits::path_dates));
         }
         if (dates.times.back() < last - same_time) {
             warnings.push_back(

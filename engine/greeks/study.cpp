@@ -29,6 +29,25 @@ double first_kink(const Recording& recording, double horizon) {
     return first;
 }
 
+/// A path's derivative in a step's variance v goes as 1/√v, so a step with none, such as a weekend
+/// in business time, has no derivative to average. A curve with such a span has a small share of
+/// its variance to the horizon spread evenly over time instead.
+void spread_some_variance(ir::Curve& curve, double horizon) {
+    constexpr double share = 0.02;
+    if (curve.kind != ir::Curve::Kind::variance || horizon <= 0) return;
+    const double even_rate = share * curve.at(horizon) / horizon;
+    bool has_quiet_span = false;
+    for (double start = 0; const ir::Curve::Node& node : curve.nodes) {
+        if (start < horizon &&
+            curve.at(node.time) - curve.at(start) < even_rate * (node.time - start))
+            has_quiet_span = true;
+        start = node.time;
+    }
+    if (!has_quiet_span) return;
+    for (ir::Curve::Node& node : curve.nodes)
+        node.quote = std::sqrt((1 - share) * node.quote * node.quote + even_rate);
+}
+
 }  // namespace
 
 Study::Study(const Position& position, const Plan& plan, std::uint32_t paths,
@@ -37,6 +56,7 @@ Study::Study(const Position& position, const Plan& plan, std::uint32_t paths,
     Recording recording = planner.record_with_labels(position, settings);
     Grid grid = make_grid(recording, settings.steps_per_year);
     std::vector<bool> moving = free_dates(recording, grid);
+    for (ir::Curve& curve : recording.inputs.curves) spread_some_variance(curve, grid.times.back());
     const auto lay_out = [&](Recording copy, Adjoint adjoint) {
         Simulation layout = planner.lay_out(
             copy, grid, settings.rng == Rng::sobol ? Sampling::bridge : Sampling::philox,

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -65,12 +66,16 @@ void Checkpoint::open(const std::vector<std::string>& job) {
     if (descriptor_ < 0 || fstat(descriptor_, &status) != 0)
         refuse(fmt::format("cannot be written: {}", std::strerror(errno)));
     if (!S_ISREG(status.st_mode)) refuse("is not a regular file");
+    // Root can open any file.
+    if ((status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) == 0)
+        refuse("cannot be written: it is read-only");
     // Some cluster file systems have no locks.
     if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         refuse("is in use by another run");
 
     const std::string opening =
         std::string(checkpoint_title) + framed(fmt::format("{}", fmt::join(job, "\n")));
+    opening_size_ = opening.size();
     const std::string found = read_at(0, opening.size());
     was_resumed_ = found == opening;
     if (was_resumed_) return void(end_ = opening.size());
@@ -94,6 +99,13 @@ void Checkpoint::require_hardware(const std::string& hardware) {
         refuse(fmt::format("was made on {}, and this run is on {}. Delete it to start again", *kept,
                            hardware));
     }
+}
+
+bool Checkpoint::release_hardware() {
+    if (!is_blank_) return false;
+    end_ = opening_size_;
+    write("");
+    return true;
 }
 
 std::string Checkpoint::read_at(std::uint64_t place, std::uint64_t most) const {

@@ -26,6 +26,9 @@ public:
     /// Throws `InputError` if the work so far was done on other hardware, which may round
     /// otherwise.
     void require_hardware(const std::string& hardware);
+    /// Lets other hardware take over, unless there is work that would be lost. Returns whether it
+    /// did.
+    bool release_hardware();
 
     /// The next record, if it begins with `label`.
     std::optional<std::string> replay(std::string_view label);
@@ -46,6 +49,8 @@ private:
     int descriptor_ = -1;
     /// The end of what has been replayed or added.
     std::uint64_t end_ = 0;
+    /// The end of what says whose checkpoint it is.
+    std::uint64_t opening_size_ = 0;
     bool was_resumed_ = false;
     /// This run made the file, and has put no work in it.
     bool is_blank_ = false;

@@ -13,7 +13,6 @@ namespace {
 class CudaWorkbench final : public Workbench {
 public:
     explicit CudaWorkbench(int ordinal) : card_(gpu::usable_card(ordinal)), context_(ordinal) {
-        context_.make_current();
         const InPhase compiling(Phase::compile);
         const std::string image = gpu::Compiler(card_.architecture)
                                       .image_of("#include \"gpu/demo/kernels.cuh\"\n",

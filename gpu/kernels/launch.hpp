@@ -78,6 +78,8 @@ struct Launch {
     unsigned jobs;
     unsigned job_count;
     unsigned fills;
+    /// Of a launch that is cut into slices, the blocks in those before this one.
+    unsigned first_block;
 };
 
 /// The partial sums of one trade.

@@ -13,12 +13,12 @@ ULAM_KERNEL_OF(warps_per_block* warp_size, fewest_blocks)
 void simulate(const Launch launch, const char* __restrict__ data,
               const unsigned* __restrict__ sobol, Partial* __restrict__ partials,
               char* __restrict__ workspace) {
-    const JobRecord& job =
-        job_of(table_at<JobRecord>(data, launch.jobs), launch.job_count, blockIdx.x);
+    const unsigned block = launch.first_block + blockIdx.x;
+    const JobRecord& job = job_of(table_at<JobRecord>(data, launch.jobs), launch.job_count, block);
     const unsigned lane = threadIdx.x % warp_size;
     const unsigned warp = threadIdx.x / warp_size;
-    const unsigned chunk = (blockIdx.x - job.first_block) / blocks_per_chunk;
-    const unsigned replicate = blockIdx.x % blocks_per_chunk * warps_per_block + warp;
+    const unsigned chunk = (block - job.first_block) / blocks_per_chunk;
+    const unsigned replicate = block % blocks_per_chunk * warps_per_block + warp;
 
     __shared__ Scrambles scrambles[warps_per_block];
     const Common common = begin_replicate(launch, job, replicate, data, sobol, scrambles[warp]);

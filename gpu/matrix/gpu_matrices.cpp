@@ -3,7 +3,7 @@
 #include <cublas_v2.h>
 #include <curand.h>
 #include <cusolverDn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <bit>
@@ -22,29 +22,47 @@ namespace {
 using risk::Arithmetic;
 using risk::Array;
 
-/// All three libraries answer 0 for success.
-void check_library(int status, const char* call) {
-    if (status != 0) throw MachineError(fmt::format("{} failed with status {}", call, status));
+/// Multiplications in one launch under a watchdog: a fifth of a second at 50 GFLOPS, which is a
+/// small card's rate in double.
+constexpr std::size_t slice_products = 5'000'000'000;
+
+/// All three libraries answer 0 for success. Their other statuses differ, so `out_of_memory` is
+/// that of this one.
+void check_library(int status, const char* call, int out_of_memory) {
+    if (status == 0) return;
+    const std::string failure = fmt::format("{} failed with status {}", call, status);
+    if (status == out_of_memory) throw gpu::Unavailable("the card is full: " + failure);
+    throw MachineError(failure);
 }
 
-#define ULAM_LIBRARY_CALL(library, function, ...) \
-    check_library(ULAM_FIND(library, function)(__VA_ARGS__), #function)
+void check_library(cublasStatus_t status, const char* call) {
+    check_library(status, call, CUBLAS_STATUS_ALLOC_FAILED);
+}
+void check_library(curandStatus_t status, const char* call) {
+    check_library(status, call, CURAND_STATUS_ALLOCATION_FAILED);
+}
+void check_library(cusolverStatus_t status, const char* call) {
+    check_library(status, call, CUSOLVER_STATUS_ALLOC_FAILED);
+}
 
-template <class Handle, class Status>
-using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Status (*)(Handle)>;
+#define ULAM_LIBRARY_CALL(library, function, ...)        \
+    (static_cast<void>(gpu::Context::Current(context_)), \
+     check_library(ULAM_FIND(library, function)(__VA_ARGS__), #function))
+
+template <class Handle>
+using Owned = std::shared_ptr<std::remove_pointer_t<Handle>>;
 
 class GpuMatrices final : public risk::Matrices {
 public:
     GpuMatrices(int ordinal, const std::filesystem::path& cache)
         : card_(gpu::usable_card(ordinal)), context_(ordinal) {
-        context_.make_current();
         cublasHandle_t blas = nullptr;
         ULAM_LIBRARY_CALL(cublas_, cublasCreate, &blas);
-        blas_.reset(blas);
+        blas_ = own(blas, ULAM_FIND(cublas_, cublasDestroy));
         curandGenerator_t generator = nullptr;
         ULAM_LIBRARY_CALL(curand_, curandCreateGenerator, &generator,
                           CURAND_RNG_PSEUDO_PHILOX4_32_10);
-        generator_.reset(generator);
+        generator_ = own(generator, ULAM_FIND(curand_, curandDestroyGenerator));
         // The one order that is promised across releases, and which the CPU follows.
         ULAM_LIBRARY_CALL(curand_, curandSetGeneratorOrdering, generator,
                           CURAND_ORDERING_PSEUDO_LEGACY);
@@ -61,18 +79,30 @@ public:
         ULAM_LIBRARY_CALL(
             cublas_, cublasSetMathMode, blas_.get(),
             c.arithmetic == Arithmetic::tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH);
-        const auto call = [&]<class Real>(auto* gemm, Real one) {
-            const Real kept = how.add ? 1 : 0;
-            check_library(gemm(blas_.get(), how.transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N,
-                               how.transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N, c.rows, c.columns,
-                               how.transpose_a ? a.rows : a.columns, &one, a.data<Real>(), a.stride,
-                               b.data<Real>(), b.stride, &kept, c.data<Real>(), c.stride),
-                          "cuBLAS's gemm");
+        const std::size_t depth = how.transpose_a ? a.rows : a.columns;
+        const auto multiply_columns = [&](std::size_t first, std::size_t count) {
+            const auto call = [&]<class Real>(auto* gemm, Real one) {
+                const Real kept = how.add ? 1 : 0;
+                check_library(gemm(blas_.get(), how.transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N,
+                                   how.transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N, c.rows, count,
+                                   depth, &one, a.data<Real>(), a.stride,
+                                   b.data<Real>() + first * (how.transpose_b ? 1 : b.stride),
+                                   b.stride, &kept, c.data<Real>() + first * c.stride, c.stride),
+                              "cuBLAS's gemm");
+            };
+            context_.launch([&] {
+                c.is_double() ? call(ULAM_FIND(cublas_, cublasDgemm), 1.0)
+                              : call(ULAM_FIND(cublas_, cublasSgemm), 1.0F);
+            });
         };
-        context_.launch([&] {
-            c.is_double() ? call(ULAM_FIND(cublas_, cublasDgemm), 1.0)
-                          : call(ULAM_FIND(cublas_, cublasSgemm), 1.0F);
-        });
+        if (!card_.has_watchdog) return multiply_columns(0, c.columns);
+        // cuBLAS rounds by the shape of a product, so these slices cannot be sized by the clock.
+        const std::size_t slice = std::max<std::size_t>(
+            slice_products / std::max<std::size_t>(c.rows * depth, 1) / 64 * 64, 64);
+        for (std::size_t first = 0; first < c.columns; first += slice) {
+            multiply_columns(first, std::min(slice, c.columns - first));
+            context_.wait();
+        }
     }
 
     std::vector<double> diagonalise(const Array& matrix) override {
@@ -83,7 +113,7 @@ public:
         if (!solver_) {
             cusolverDnHandle_t solver = nullptr;
             ULAM_LIBRARY_CALL(cusolver, cusolverDnCreate, &solver);
-            solver_ = {solver, ULAM_FIND(cusolver, cusolverDnDestroy)};
+            solver_ = own(solver, ULAM_FIND(cusolver, cusolverDnDestroy));
 #if CUSOLVER_VERSION >= 11500
             ULAM_LIBRARY_CALL(cusolver, cusolverDnSetDeterministicMode, solver,
                               CUSOLVER_DETERMINISTIC_RESULTS);
@@ -105,7 +135,8 @@ public:
         });
         int info = 0;
         copy_out(&info, status.memory.get(), sizeof info);
-        check_library(info, "cusolverDnDsyevd");
+        if (info != 0)
+            throw MachineError(fmt::format("cusolverDnDsyevd failed with status {}", info));
         return get(values).values;
     }
 
@@ -157,6 +188,12 @@ private:
     /// For floats and for doubles.
     using Twins = std::array<gpu::Function, 2>;
 
+    template <class Handle, class Destroy>
+    Owned<Handle> own(Handle handle, Destroy* destroy) const {
+        return {handle,
+                [this, destroy](Handle owned) { context_.clean_up([&] { destroy(owned); }); }};
+    }
+
     void load_kernels(const gpu::KernelCache& cache) {
         const InPhase compiling(Phase::compile);
         const std::string image = gpu::Compiler(card_.architecture)
@@ -188,10 +225,9 @@ private:
     gpu::Context context_;
     gpu::SharedLibrary cublas_{fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR), "cuBLAS"};
     gpu::SharedLibrary curand_{fmt::format("libcurand.so.{}", CURAND_VER_MAJOR), "cuRAND"};
-    Owned<cublasHandle_t, cublasStatus_t> blas_{nullptr, ULAM_FIND(cublas_, cublasDestroy)};
-    Owned<curandGenerator_t, curandStatus_t> generator_{nullptr,
-                                                        ULAM_FIND(curand_, curandDestroyGenerator)};
-    Owned<cusolverDnHandle_t, cusolverStatus_t> solver_{nullptr, nullptr};
+    Owned<cublasHandle_t> blas_;
+    Owned<curandGenerator_t> generator_;
+    Owned<cusolverDnHandle_t> solver_;
     Twins draw_;
     Twins contract_;
     gpu::Buffer scenarios_;

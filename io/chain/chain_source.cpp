@@ -1,10 +1,11 @@
 #include "io/chain/chain_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "io/convert.hpp"
+#include "io/encoding.hpp"
 
 namespace ulam::io {
 namespace {

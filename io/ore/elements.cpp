@@ -1,10 +1,11 @@
 #include "io/ore/elements.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "io/convert.hpp"
+#include "io/encoding.hpp"
 #include "io/text.hpp"
 
 namespace ulam::io::ore {

@@ -1,7 +1,8 @@
 #include "io/ore/portfolio.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "io/encoding.hpp"
 #include "io/ore/trade.hpp"
 
 namespace ulam::io::ore {

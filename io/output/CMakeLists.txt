@@ -10,4 +10,4 @@ add_library(ulam_output STATIC
   sink.cpp
   text_table.cpp)
 target_compile_definitions(ulam_output PUBLIC ULAM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(ulam_output PUBLIC ulam_engine ulam_io)
+target_link_libraries(ulam_output PUBLIC ulam_engine ulam_io PRIVATE Boost::headers PNG::PNG)

@@ -1,12 +1,28 @@
 #include "io/output/escape.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "models/letters.hpp"
 
 namespace ulam::io {
+namespace {
+
+std::string quoted_for_csv(std::string_view text) {
+    constexpr auto npos = std::string_view::npos;
+    const bool is_number = text.find_first_not_of("0123456789.,%", 1) == npos;
+    const bool is_formula =
+        text.find_first_of("=@\t") == 0 || (text.find_first_of("+-") == 0 && !is_number);
+    const bool needs_quotes = text.find_first_of(",;\"\t\n") != npos;
+    std::string result = needs_quotes ? "\"" : "";
+    if (is_formula) result += '\'';
+    for (const char letter : text) result.append(letter == '"' ? 2 : 1, letter);
+    if (needs_quotes) result += '"';
+    return result;
+}
+
+}  // namespace
 
 std::string json_string(std::string_view text) {
     std::string result = "\"";
@@ -22,19 +38,18 @@ std::string json_string(std::string_view text) {
 }
 
 std::string csv_cell(std::string_view text) {
-    constexpr auto npos = std::string_view::npos;
     if (std::ranges::all_of(text,
                             [](char letter) { return is_letter(letter) || is_digit(letter); }))
         return std::string(text);
-    const bool is_number = text.find_first_not_of("0123456789.,%", 1) == npos;
-    const bool is_formula =
-        text.find_first_of("=@\t\r") == 0 || (text.find_first_of("+-") == 0 && !is_number);
-    const bool needs_quotes = text.find_first_of(",;\"\t\r\n") != npos;
-    std::string result = needs_quotes ? "\"" : "";
-    if (is_formula) result += '\'';
-    for (const char letter : text) result.append(letter == '"' ? 2 : 1, letter);
-    if (needs_quotes) result += '"';
-    return result;
+    return quoted_for_csv(printable(text));
+}
+
+std::string csv_note(std::string_view text) {
+    std::string kept;
+    for (std::size_t end = 0; (end = text.find_first_of("\t\n")) != std::string_view::npos;
+         text.remove_prefix(end + 1))
+        kept.append(printable(text.substr(0, end))).push_back(text[end]);
+    return quoted_for_csv(kept + printable(text));
 }
 
 std::string printable(std::string_view text) {

@@ -1,5 +1,6 @@
 #include <fmt/compile.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -69,7 +70,7 @@ void write_book_csv(const Report& report, std::vector<std::string> titles,
         }
         for (std::size_t i = 0; i < extras.size(); ++i) {
             text += ',';
-            if (i < line.row.extras.size()) text += csv_cell(line.row.extras[i]);
+            if (i < line.row.extras.size()) text += csv_note(line.row.extras[i]);
         }
         text += '\n';
     };

@@ -1,11 +1,12 @@
 #include "io/output/sink.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <optional>
 #include <random>
 #include <utility>
 
@@ -16,15 +17,57 @@ namespace ulam::io {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+/// Where `path` leads to a file that a process holds open, as /dev/stdout does: its link in /proc.
+std::optional<fs::path> descriptor_link(fs::path path) {
+    constexpr int most_links = 40;
+    std::error_code error;
+    for (int links = 0; links < most_links && fs::is_symlink(path, error); ++links) {
+        const fs::path folder = fs::canonical(fs::absolute(path).parent_path(), error);
+        if (folder.string().starts_with("/proc/") && folder.filename() == "fd")
+            return folder / path.filename();
+        path = folder / fs::read_symlink(path, error);
+    }
+    return std::nullopt;
+}
+
+/// Adds to a device, a pipe or an open file, and cuts nothing from it.
+std::FILE* open_in_place(const std::string& path) {
+    const std::optional<fs::path> link = descriptor_link(path);
+    std::error_code error;
+    if (!link || !fs::equivalent(link->parent_path(), "/proc/self/fd", error))
+        return std::fopen(path.c_str(), "a");
+    // A copy of the descriptor shares its position with whatever writes there next.
+    const int copy = dup(std::stoi(link->filename()));
+    std::FILE* stream = fdopen(copy, "w");
+    if (!stream && copy >= 0) {
+        ::close(copy);
+        errno = EBADF;
+    }
+    return stream;
+}
+
+/// Renaming needs only the folder's permission, and root would pass `access` on any file.
+bool is_read_only(const std::string& path) {
+    using enum fs::perms;
+    std::error_code absent;
+    const fs::perms allowed = fs::status(path, absent).permissions();
+    return !absent && ((allowed & (owner_write | group_write | others_write)) == none ||
+                       access(path.c_str(), W_OK) != 0);
+}
+
+}  // namespace
+
 Sink::Sink(const std::string& path) : name_(path) {
     if (path.empty() || path == "-") {
         name_ = "standard output";
         stream_ = stdout;
         return;
     }
-    // Renaming over a device or a pipe would destroy it.
+    // Renaming over a device, a pipe or a log that the shell has opened would destroy it.
     std::error_code error;
-    if (!fs::exists(path, error) || fs::is_regular_file(path, error)) {
+    if (!descriptor_link(path) && (!fs::exists(path, error) || fs::is_regular_file(path, error))) {
         target_ = fs::weakly_canonical(path, error).string();
         if (error)
             throw InputError(fmt::format("{}: cannot be written: {}", name_, error.message()));
@@ -41,7 +84,9 @@ Sink::~Sink() { close(); }
 void Sink::open() {
     if (!draft_.empty() && InputLog::has_read(target_))
         throw InputError(name_ + ": is an input, and would be overwritten");
-    stream_ = draft_.empty() ? std::fopen(name_.c_str(), "w") : std::fopen(draft_.c_str(), "wx");
+    if (!draft_.empty() && is_read_only(target_))
+        throw InputError(name_ + ": cannot be written: it is read-only");
+    stream_ = draft_.empty() ? open_in_place(name_) : std::fopen(draft_.c_str(), "wx");
     if (!stream_)
         throw InputError(fmt::format("{}: cannot be written: {}", name_, std::strerror(errno)));
 }

@@ -6,7 +6,8 @@
 
 namespace ulam::io {
 
-/// Where results go. A file appears whole, at `commit`, or not at all.
+/// Where results go. A file appears whole, at `commit`, or not at all. A device, a pipe or a file
+/// that is named by its descriptor, as in /dev/stdout, is added to instead.
 class Sink {
 public:
     /// An empty `path`, or "-", is standard output. Throws `InputError` if it cannot be made.

@@ -1,5 +1,6 @@
 #include "io/page/markup.hpp"
 
+#include "io/encoding.hpp"
 #include "io/output/escape.hpp"
 #include "io/text.hpp"
 

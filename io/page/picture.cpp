@@ -1,11 +1,8 @@
+#include <png.h>
+
 #include <boost/archive/iterators/base64_from_binary.hpp>
 #include <boost/archive/iterators/transform_width.hpp>
 #include <stdexcept>
-
-#define STB_IMAGE_WRITE_IMPLEMENTATION
-#define STB_IMAGE_WRITE_STATIC
-#define STBI_WRITE_NO_STDIO
-#include <stb/stb_image_write.h>
 
 #include "io/page/charts.hpp"
 #include "io/page/frame.hpp"
@@ -16,14 +13,17 @@ Markup draw(const Picture& picture) {
     const auto row_bytes = std::size_t{3} * picture.width;
     if (picture.width <= 0 || picture.colours.empty() || picture.colours.size() % row_bytes != 0)
         throw std::invalid_argument("a picture needs whole rows");
-    std::string png;
-    const auto append = [](void* to, void* bytes, int count) {
-        static_cast<std::string*>(to)->append(static_cast<const char*>(bytes), count);
-    };
-    if (stbi_write_png_to_func(append, &png, picture.width,
-                               static_cast<int>(picture.colours.size() / row_bytes), 3,
-                               picture.colours.data(), 0) == 0)
+    png_image format{};
+    format.version = PNG_IMAGE_VERSION;
+    format.width = picture.width;
+    format.height = picture.colours.size() / row_bytes;
+    format.format = PNG_FORMAT_RGB;
+    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(format);
+    std::string png(size, '\0');
+    if (!png_image_write_to_memory(&format, png.data(), &size, 0, picture.colours.data(), 0,
+                                   nullptr))
         throw std::bad_alloc();
+    png.resize(size);
 
     using namespace boost::archive::iterators;
     using Base64 = base64_from_binary<transform_width<const char*, 6, 8>>;

@@ -1,6 +1,6 @@
 // The parts of `Timeline` that turn a schedule into times.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -19,9 +19,7 @@ using std::chrono::days;
 constexpr days shortest_stub(7);
 
 void require_few_dates(std::size_t count, std::string_view field) {
-    if (count > limits::dates) {
-        throw FieldError(field, fmt::format("has {} dates; the limit is {}", count, limits::dates));
-    }
+    require_at_most(count, limits::dates, field, "dates");
 }
 
 /// A day that the month lacks becomes its last.

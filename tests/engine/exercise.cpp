@@ -56,6 +56,16 @@ Market max_call_market(std::size_t assets, double spot) {
 
 }  // namespace
 
+BOOST_AUTO_TEST_CASE(steps_without_variance_do_not_upset_the_hedge) {
+    // Without interest no put is exercised early, so the American is worth the European.
+    for (const double strike : {95.0, 100.0, 104.0}) {
+        const double right = black_call(strike, 100, 0.09 * 40 / 365);
+        const Price price = check_from_below(American{"A", OptionType::put, strike, 56.0 / 365},
+                                             single(0, 0, on_weekdays(0.3, 56)), right);
+        BOOST_TEST(price.std_error < 1e-3 * right);
+    }
+}
+
 BOOST_AUTO_TEST_CASE(american_puts_match_a_tree_at_any_scale) {
     for (const double strike : {0.01, 40.0, 40'000.0}) {
         const double spot = 0.9 * strike;

@@ -1,6 +1,6 @@
 // Sensitivities against formulas, and the adjoint against bumping.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/test/unit_test.hpp>
 #include <functional>
@@ -103,6 +103,25 @@ BOOST_AUTO_TEST_CASE(every_greek_of_a_european) {
     check(greeks, {"gamma", "A"}, slope([&](double h) { return delta(h, 0); }, 0.01), 1e-4);
     check(greeks, {"vanna", "A"}, slope([&](double h) { return delta(0, h); }), 5e-3);
     check(greeks, {"volga", "A"}, slope(vega), 0.05);
+}
+
+BOOST_AUTO_TEST_CASE(vega_takes_in_steps_without_variance) {
+    constexpr int days = 21;
+    const BlackScholes model = on_weekdays(0.4, days);
+    const auto value = [&](double shift) {
+        double mean = 0;
+        double variance = 0;
+        for (int later = days; const Pillar& pillar : std::get<std::vector<Pillar>>(model.vol)) {
+            const double total = std::pow(pillar.value + shift, 2) * std::get<double>(pillar.time);
+            mean -= total / 2 / days;
+            variance += total * (2 * later-- - 1) / days / days;
+        }
+        return black_call(100 * std::exp(mean + variance / 2), 100, variance);
+    };
+    const Asian asian = {"A", call, 100, days / 365.0, Average::geometric, EvenlySpaced{days}};
+    const auto greeks = greeks_of(asian, single(0, 0, model));
+    check(greeks, {"vega", "A"}, slope(value), 0.003 * slope(value));
+    BOOST_TEST(find(greeks, {"vega", "A"}).std_error < 0.01 * slope(value));
 }
 
 BOOST_AUTO_TEST_CASE(an_exchange_option_feels_its_correlation) {

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/test/unit_test.hpp>
 
@@ -145,6 +145,14 @@ BOOST_AUTO_TEST_CASE(a_card_listed_twice_gives_what_it_gives_once) {
     BOOST_TEST(twice.run.hardware.starts_with("2 × "));
     check_identical(twice.valuation,
                     gpu_engine().price(book.trades, book.market, settings).valuation);
+}
+
+BOOST_AUTO_TEST_CASE(launches_in_slices_give_what_whole_ones_do) {
+    const Book book = adjoint_book();
+    const Settings settings = {.paths = 1 << 20, .greeks = Greeks::first};
+    const Valuation whole = gpu_engine().price(book.trades, book.market, settings).valuation;
+    const AssumedWatchdog watchdog;
+    check_identical(gpu_engine().price(book.trades, book.market, settings).valuation, whole);
 }
 
 BOOST_AUTO_TEST_CASE(a_card_that_is_not_there_is_an_error) {

@@ -13,6 +13,7 @@
 #include "engine/cpu/cpu_device.hpp"
 #include "engine/greeks/study.hpp"
 #include "gpu/codegen.hpp"
+#include "gpu/inventory.hpp"
 #include "gpu/nvrtc.hpp"
 #include "models/market_index.hpp"
 #include "tests/support/books.hpp"
@@ -87,7 +88,8 @@ BOOST_AUTO_TEST_CASE(the_regression_compiles_for_every_number_of_regressors) {
 
 BOOST_AUTO_TEST_CASE(cards_old_and_new) {
     const std::string tally = "#include \"gpu/kernels/tally.cuh\"\n";
-    BOOST_TEST(gpu::Compiler(75).compile(tally).image.starts_with("\177ELF"));
+    const gpu::Compiler oldest(gpu::nvrtc_version() < 13000 ? gpu::oldest_architecture : 75);
+    BOOST_TEST(oldest.compile(tally).image.starts_with("\177ELF"));
     // A card newer than the toolkit gets PTX, which its driver finishes.
     BOOST_TEST(gpu::Compiler(990).compile(tally).image.find(".entry tally") != std::string::npos);
     BOOST_CHECK_THROW(gpu::Compiler(30), MachineError);

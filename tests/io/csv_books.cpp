@@ -44,7 +44,7 @@ BOOST_AUTO_TEST_CASE(every_way_of_saving_reads_alike) {
         "\xEF\xBB\xBF" + header + "\r\n" + row + "\r\n",
         header + "\r" + "Zo\xEB,forward,A,95.5,2027-03-19,-1000,0.2\r",
         as_utf16(u"\uFEFF" + wide, false),
-        as_utf16(wide, true),
+        as_utf16(u"\uFEFF" + wide, true),
         "[Draft] \"Book, by type\nCurrency,USD\n\n" + header + ",,\n,,,\n" + row + ",,\n\n",
         header + "\n# joined\n" + header + "\n" + row,
         header + "\n" + row + ",\n",
@@ -65,6 +65,11 @@ BOOST_AUTO_TEST_CASE(every_way_of_saving_reads_alike) {
         BOOST_TEST(trade.quantity == -1000);
         BOOST_TEST(trade.quotes.vol == std::vector{0.2});
     }
+}
+
+BOOST_AUTO_TEST_CASE(utf16_without_a_mark_is_refused_with_the_remedy) {
+    BOOST_TEST(failure(as_utf16(u"type,underlying\nstock,A\n", false))
+                   .ends_with("save it with a byte-order mark, or as UTF-8"));
 }
 
 BOOST_AUTO_TEST_CASE(bad_rows_are_refused_and_the_rest_kept) {

@@ -1,3 +1,4 @@
+#include "io/encoding.hpp"
 #include "io/parse.hpp"
 #include "io/text.hpp"
 #include "tests/io/files.hpp"
@@ -79,7 +80,10 @@ BOOST_AUTO_TEST_CASE(times_of_day) {
 }
 
 BOOST_AUTO_TEST_CASE(text_is_always_utf8) {
-    BOOST_TEST(valid_utf8("é \xE9 \x80") == "é é €");
+    BOOST_TEST(valid_utf8("é £95") == "é £95");
+    BOOST_TEST(valid_utf8("\xE9 \x80 \xA3\x39\x35") == "é € £95");
+    BOOST_TEST(decode(std::string("\xFE\xFF\0A\xD8\x3D\xDC\xC8", 8)) == "A📈");
+    BOOST_TEST(decode("\xEF\xBB\xBF\xE9!") == "\uFFFD!");
     BOOST_TEST(valid_utf8("\xC0\xAF") == "À¯");
     const std::string start(59, 'x');
     BOOST_TEST(in_quotes(start + "éé") == "'" + start + "…'");

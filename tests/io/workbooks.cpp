@@ -60,6 +60,8 @@ BOOST_AUTO_TEST_CASE(a_workbook_reads_as_its_cells_are_shown) {
     check_starts(failure(bytes.substr(0, bytes.size() / 2)), "book:1: is a workbook");
     check_starts(failure(workbook_with(R"(<row><c t="s"><v>7</v></c></row>)")),
                  "book:1: is a workbook that has lost");
+    check_starts(failure(workbook_with("<row><c></row>")),
+                 "book:1: is a workbook whose part 'xl/two.xml' is damaged");
 }
 
 }  // namespace ulam::io::test

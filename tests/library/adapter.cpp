@@ -13,8 +13,10 @@
 #include <ql/termstructures/volatility/equityfx/blackvariancecurve.hpp>
 #include <ql/termstructures/yield/flatforward.hpp>
 #include <ql/termstructures/yield/piecewisezerospreadedtermstructure.hpp>
+#include <ql/time/calendars/target.hpp>
 #include <ql/time/daycounters/actual360.hpp>
 #include <ql/time/daycounters/actual365fixed.hpp>
+#include <ql/time/daycounters/business252.hpp>
 
 #include <boost/test/unit_test.hpp>
 
@@ -59,6 +61,28 @@ struct Desk {
                 today, dates, std::vector{0.35, 0.25}, Actual365Fixed())));
     }
 
+    /// Flat curves. Those of rates start at `settlement`, and that of volatility at `vols_from`.
+    [[nodiscard]] ext::shared_ptr<BlackScholesMertonProcess> counted_by(const DayCounter& rates,
+                                                                        const DayCounter& yields,
+                                                                        const DayCounter& vols,
+                                                                        Date settlement,
+                                                                        Date vols_from) const {
+        return shared<BlackScholesMertonProcess>(
+            Handle<Quote>(spot),
+            Handle<YieldTermStructure>(shared<FlatForward>(settlement, 0.02, yields)),
+            Handle<YieldTermStructure>(shared<FlatForward>(settlement, 0.05, rates)),
+            Handle<BlackVolTermStructure>(
+                shared<BlackConstantVol>(vols_from, TARGET(), 0.2, vols)));
+    }
+
+    static void check_greeks(const OneAssetOption& ours, const OneAssetOption& theirs) {
+        for (const auto greek :
+             {&OneAssetOption::delta, &OneAssetOption::gamma, &OneAssetOption::vega,
+              &OneAssetOption::rho, &OneAssetOption::dividendRho, &OneAssetOption::theta,
+              &OneAssetOption::thetaPerDay})
+            BOOST_TEST((ours.*greek)() == (theirs.*greek)(), boost::test_tools::tolerance(0.01));
+    }
+
     /// `allowance` is for what a standard error does not see, as a share of the price.
     static void agrees(Instrument& option, const ext::shared_ptr<PricingEngine>& theirs,
                        std::unique_ptr<PricingEngine> ours, double allowance = 1e-6) {
@@ -100,10 +124,58 @@ BOOST_FIXTURE_TEST_CASE(greeks_are_quantlibs_and_a_quote_that_moves_reprices, De
     theirs.setPricingEngine(shared<AnalyticEuropeanEngine>(process));
     for (const double level : {100.0, 90.0}) {
         spot->setValue(level);
-        for (const auto greek : {&VanillaOption::delta, &VanillaOption::gamma, &VanillaOption::vega,
-                                 &VanillaOption::rho, &VanillaOption::theta})
-            BOOST_TEST((ours.*greek)() == (theirs.*greek)(), boost::test_tools::tolerance(0.01));
+        check_greeks(ours, theirs);
     }
+}
+
+BOOST_FIXTURE_TEST_CASE(today_is_the_evaluation_date_on_curves_that_start_at_settlement, Desk) {
+    const Actual365Fixed actual;
+    const auto process = counted_by(actual, actual, actual, today + 2, today);
+    const auto at_the_money = shared<PlainVanillaPayoff>(Option::Call, 100);
+    for (const int days : {2, 30}) {
+        VanillaOption option(at_the_money, shared<EuropeanExercise>(today + days));
+        agrees(option, shared<AnalyticEuropeanEngine>(process),
+               adapter::vanilla_engine(process, {{.tolerance = {1e-4}}}));
+    }
+    // Before its curves start, a call only gathers variance: 100·(2Φ(0.1/√365) − 1).
+    VanillaOption tomorrow(at_the_money, shared<EuropeanExercise>(today + 1));
+    tomorrow.setPricingEngine(adapter::vanilla_engine(process));
+    BOOST_TEST(std::abs(tomorrow.NPV() - 0.417630) < 5 * tomorrow.errorEstimate());
+
+    const auto all_later = counted_by(actual, actual, actual, today + 2, today + 2);
+    VanillaOption american(put, shared<AmericanExercise>(today + 2, today + 30));
+    agrees(american, shared<FdBlackScholesVanillaEngine>(all_later, 300, 400),
+           adapter::vanilla_engine(all_later), 0.002);
+}
+
+BOOST_FIXTURE_TEST_CASE(greeks_are_in_the_day_counts_of_the_process, Desk) {
+    const DayCounter business = Business252(TARGET());
+    for (const auto& process :
+         {counted_by(business, business, business, today, today),
+          counted_by(Actual360(), Actual365Fixed(), business, today + 2, today)}) {
+        // A Friday, a Monday, and a later Monday.
+        for (const int days : {4, 7, 301}) {
+            const auto call = shared<PlainVanillaPayoff>(Option::Call, 100);
+            VanillaOption ours(call, shared<EuropeanExercise>(today + days));
+            VanillaOption theirs(call, shared<EuropeanExercise>(today + days));
+            ours.setPricingEngine(
+                adapter::vanilla_engine(process, {{.greeks = ulam::Greeks::usual}}));
+            theirs.setPricingEngine(shared<AnalyticEuropeanEngine>(process));
+            check_greeks(ours, theirs);
+        }
+    }
+}
+
+BOOST_FIXTURE_TEST_CASE(so_are_those_of_a_path_whose_weekends_have_no_variance, Desk) {
+    // A call with a barrier out of reach, so that the European's formulas hold.
+    const DayCounter business = Business252(TARGET());
+    const auto process = counted_by(Actual360(), business, business, today, today);
+    const auto call = shared<PlainVanillaPayoff>(Option::Call, 100);
+    BarrierOption ours(Barrier::DownOut, 50, 0, call, shared<EuropeanExercise>(today + 14));
+    VanillaOption theirs(call, shared<EuropeanExercise>(today + 14));
+    ours.setPricingEngine(adapter::barrier_engine(process, {{.greeks = ulam::Greeks::usual}}));
+    theirs.setPricingEngine(shared<AnalyticEuropeanEngine>(process));
+    check_greeks(ours, theirs);
 }
 
 BOOST_FIXTURE_TEST_CASE(early_exercise_agrees_with_a_grid, Desk) {

@@ -6,11 +6,12 @@ import io
 import json
 import os
 import resource
+import zipfile
 from pathlib import Path
 
 import pytest
 import ulam
-from program import ENVIRONMENT, IS_SANITIZED, JOBS, MARKET, PROGRAM, numbers_of, run_ulam
+from program import ENVIRONMENT, IS_SANITIZED, JOBS, MARKET, numbers_of, run_ulam
 
 OTHER_JOBS = [
     "pnl data/exotics.csv --from data/market.json --to data/market_next_day.json --paths 256",
@@ -105,23 +106,6 @@ def test_a_file_that_does_not_fit_leaves_the_old_one(tmp_path):
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"out.json": "old"}
 
 
-@pytest.mark.parametrize(
-    "call", ["cuInit", "cuModuleLoadData", "cuMemAlloc", "cuLaunchKernel", "cuMemcpyDtoH"]
-)
-def test_a_cuda_error_names_its_call_and_leaves_no_result(call, tmp_path, tmp_path_factory):
-    driver = PROGRAM.with_name("failing_driver")
-    if not driver.exists():
-        pytest.skip("no CUDA toolkit")
-    cache = tmp_path_factory.getbasetemp() / "kernels"
-    result = run_ulam(
-        f"price - --device gpu -o {tmp_path}/out.csv",
-        input=one_trade(),
-        env={"LD_LIBRARY_PATH": driver, "FAILING_CALL": call, "ULAM_CACHE_DIR": cache},
-    )
-    assert (result.returncode, f"{call} failed: it was told to" in result.stderr) == (3, True)
-    assert not list(tmp_path.iterdir())
-
-
 def capped(line, **options):
     """The caps turn a refusal that is not quick into a failure."""
 
@@ -146,7 +130,19 @@ def scripted(text):
     return json.dumps([{"type": "script", "underlying": "A", "expiry": 1, "script": text} | QUOTES])
 
 
+def on_market(underlyings):
+    return json.dumps({"trades": [EUROPEAN], "market": {"rate": 0, "underlyings": underlyings}})
+
+
+DIVIDENDS = [{"time": 0.5, "amount": 1e-6}] * 100_001
 BEYOND_LIMITS = {
+    "exercise dates": (one_trade(type="bermudan", exercises=10_001), "", "limit is 10000"),
+    "dividends": (
+        on_market([{"name": "A", "spot": 100, "vol": 0.2, "dividends": DIVIDENDS}]),
+        "",
+        "limit is 100000",
+    ),
+    "underlyings": (on_market([{}] * 1_000_001), "", "limit is 1000000"),
     "JSON nesting": ("[" * 1_000_000, "", "64"),
     "schedule": (one_trade(type="asian", average="arithmetic", fixings=10**9), "", "100000"),
     "time": (one_trade(expiry=1e6), "", "200"),
@@ -167,6 +163,31 @@ def test_what_is_beyond_a_limit_is_refused_and_the_limit_named(limit):
     result = capped(f"price - {options}", input=book)
     assert result.returncode in (1, 2)
     assert figure in result.stderr.replace(",", "")[:400]
+
+
+@pytest.mark.parametrize("dates", ["5000", "100000 --paths 4096", "100 --paths 2^30"])
+def test_exposure_on_more_dates_than_memory_allows_is_refused(dates):
+    result = capped(f"exposure - --dates {dates}", input=one_trade())
+    assert (result.returncode, str(2**27) in result.stderr) == (2, True), result.stderr
+
+
+def test_formatting_on_a_million_empty_rows_takes_no_memory(tmp_path):
+    def row(*texts):
+        cells = "".join(f'<c t="inlineStr"><is><t>{text}</t></is></c>' for text in texts)
+        return f"<row>{cells}</row>"
+
+    with zipfile.ZipFile(
+        tmp_path / "book.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1
+    ) as book:
+        book.writestr("xl/workbook.xml", '<workbook><sheet name="Book" id="a"/></workbook>')
+        book.writestr("xl/_rels/workbook.xml.rels", '<Relationship Id="a" Target="sheet.xml"/>')
+        with book.open("xl/sheet.xml", "w") as sheet:
+            sheet.write(f"<sheetData>{row('type', 'underlying', 'spot')}".encode())
+            for _ in range(1000):
+                sheet.write(b"<row>%s</row>" % (b'<c s="1"/>' * 12) * 1000)
+            sheet.write(f"{row('stock', 'A', '7')}</sheetData>".encode())
+    result = capped(f"price {tmp_path}/book.xlsx --format json")
+    assert numbers_of(result)["total"]["value"] == 7
 
 
 def test_a_huge_or_endless_file_is_refused(tmp_path):

@@ -228,3 +228,10 @@ def test_the_manuals_first_price_is_the_one_that_is_built():
 
 def test_the_package_and_the_engine_have_one_version():
     assert f'version = "{ulam.__version__}"' in Path("pyproject.toml").read_text()
+
+
+@pytest.mark.parametrize("count", [1, 1000, 4096])
+def test_paths_have_no_gaps_between_them_as_jax_demands(market, count):
+    spots = np.from_dlpack(ulam.paths(market, 1, 3, count, device="cpu"))
+    assert spots.transpose(2, 0, 1).flags.c_contiguous
+    assert (spots == np.from_dlpack(ulam.paths(market, 1, 3, 4096, device="cpu"))[:, :count]).all()

@@ -44,6 +44,25 @@ def test_one_two_and_three_ranks_give_what_one_process_does(job):
     assert all(result == results[0] for result in results)
 
 
+def test_a_rank_that_is_bound_to_one_core_says_how_to_get_them_all():
+    if len(os.sched_getaffinity(0)) == 1:
+        pytest.skip("there is one core")
+    job = f"{PROGRAM} price data/vanillas.csv --device cpu --format json"
+    bound = run(f"mpirun -n 1 --bind-to hwthread {job}")
+    assert "1 thread" in bound.stdout and "--bind-to none" in bound.stderr
+    free = run(f"mpirun -n 1 --bind-to none {job}")
+    assert f"{len(os.sched_getaffinity(0))} threads" in free.stdout and "bound" not in free.stderr
+
+
+def test_ranks_keep_off_a_card_that_is_nearly_full():
+    driver = PROGRAM.with_name("failing_driver")
+    if not driver.exists():
+        pytest.skip("no CUDA toolkit")
+    job = f"{PROGRAM} price data/vanillas.csv --paths 2^28 --rng philox --threads 1 --format json"
+    done = run(f"mpirun -n 2 {job}", LD_LIBRARY_PATH=str(driver), FREE_MIB="100")
+    assert json.loads(done.stdout)["run"]["device_reason"].endswith("the card is full")
+
+
 def test_ranks_resume_from_the_first_ones_checkpoint(tmp_path):
     job = f"{PROGRAM} {JOBS[0]} {MARKET} --format csv"
     shared = f"mpirun -n 2 {job} --checkpoint {tmp_path}/kept"

@@ -59,6 +59,22 @@ BOOST_FIXTURE_TEST_CASE(covariances_and_components_are_the_cpus, BothMatrices) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(a_product_in_slices_is_the_whole_one) {
+    const auto whole = make_gpu_matrices(0, "");
+    const AssumedWatchdog watchdog;
+    const auto sliced = make_gpu_matrices(0, "");
+    const Dense numbers = synthetic_moves(2500, 2500);
+    for (const bool transpose_b : {false, true}) {
+        const auto square = [&](Matrices& matrices) {
+            const Array factor = matrices.put(numbers, Arithmetic::fp64);
+            const Array product = matrices.make(2500, 2500, Arithmetic::fp64);
+            matrices.multiply(factor, factor, product, {.transpose_b = transpose_b});
+            return matrices.get(product).values;
+        };
+        BOOST_TEST(largest_gap(square(*sliced), square(*whole)) < 1e-11);
+    }
+}
+
 BOOST_FIXTURE_TEST_CASE(scenarios_and_profits_are_the_cpus, BothMatrices) {
     for (const auto& [factors, days] : {std::pair{37U, 300}, {1001U, 50}}) {
         const Covariance covariance =

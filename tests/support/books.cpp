@@ -1,6 +1,6 @@
 #include "tests/support/books.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -22,6 +22,15 @@ Surface skewed_surface(double vol, double rho, double spot) {
         }
     }
     return surface;
+}
+
+BlackScholes on_weekdays(double vol, int days) {
+    std::vector<Pillar> pillars;
+    for (int day = 1, weekdays = 0; day <= days; ++day) {
+        weekdays += day % 7 == 5 || day % 7 == 6 ? 0 : 1;
+        pillars.push_back({day / 365.0, vol * std::sqrt(weekdays / static_cast<double>(day))});
+    }
+    return {pillars};
 }
 
 Market single(double rate, double yield, const Model& model, double spot) {

@@ -15,6 +15,9 @@ struct Book {
 /// Free of arbitrage, to two years: an SSVI surface, from Gatheral and Jacquier (2014).
 Surface skewed_surface(double vol, double rho = -0.6, double spot = 100);
 
+/// For so many days from a Monday, with `vol` on weekdays and no variance at weekends.
+BlackScholes on_weekdays(double vol, int days);
+
 /// With one underlying, A.
 Market single(double rate, double yield, const Model& model, double spot = 100);
 

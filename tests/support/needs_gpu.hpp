@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/test/unit_test.hpp>
+#include <cstdlib>
 
 #include "gpu/inventory.hpp"
 #include "models/errors.hpp"
@@ -20,5 +21,11 @@ struct NeedsGpu {
 };
 
 BOOST_TEST_GLOBAL_FIXTURE(NeedsGpu);
+
+/// Cards that are opened while it lives are treated as if they drove a display.
+struct AssumedWatchdog {
+    AssumedWatchdog() { setenv("ULAM_GPU_WATCHDOG", "1", 1); }
+    ~AssumedWatchdog() { unsetenv("ULAM_GPU_WATCHDOG"); }
+};
 
 }  // namespace ulam::test

@@ -3,6 +3,7 @@
 #include "tests/tools/demos.hpp"
 
 #include "cpu_ref/reference.hpp"
+#include "gpu/inventory.hpp"
 
 namespace ulam::test {
 namespace {
@@ -111,7 +112,7 @@ BOOST_AUTO_TEST_CASE(a_missing_gpu_is_status_3_unless_the_choice_was_left_open) 
     BOOST_TEST(has(forced.err, "no usable GPU: "));
     const Result open = ulam("price data/vanillas.csv --threads 1 --paths 2^26");
     BOOST_TEST(open.status == 0);
-    BOOST_TEST(has(open.err, "fell back to the CPU: no usable GPU: "));
+    BOOST_TEST(has(open.err, "fell back to the CPU: no usable GPU: ") == gpu::has_driver());
     BOOST_TEST(has(ulam("devices").out, "no usable GPU: "));
 }
 

@@ -1,9 +1,10 @@
 #include "tools/bench/sides.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/cpu/cpu_device.hpp"
 #include "gpu/gpu_device.hpp"
+#include "gpu/inventory.hpp"
 
 namespace ulam::bench {
 
@@ -12,6 +13,10 @@ Sides::Sides(const DeviceChoice& device, unsigned threads, std::vector<std::stri
     notes.push_back(fmt::format("CPU: {}.", make_cpu_device(threads)->description()));
     if (device.kind == DeviceChoice::Kind::cpu) {
         notes.emplace_back("GPU: not timed, as --device cpu asks.");
+        return;
+    }
+    if (device.kind == DeviceChoice::Kind::automatic && !gpu::has_driver()) {
+        notes.emplace_back("GPU: not timed; no usable GPU.");
         return;
     }
     try {

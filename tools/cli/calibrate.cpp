@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/calibration/correlation.hpp"
 #include "engine/parallel.hpp"
@@ -8,6 +8,7 @@
 #include "io/chain/market_writer.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/endings.hpp"
 #include "tools/cli/history_option.hpp"
 #include "tools/cli/page_file.hpp"
 
@@ -79,6 +80,7 @@ ExitStatus run_calibrate(Options options, const CalibrateOptions& own) {
     options.inputs.insert(options.inputs.end(), own.chains.begin(), own.chains.end());
     own.history.add_inputs(options);
     const io::Format format = parse_word<io::Format>(options.format.value_or("table"), "--format");
+    require_true_ending(options.output, "-o", "json");
     io::Sink market_sink(options.output_path());
     const bool prints_market = options.output.empty() || options.output == "-";
     PageFile page(options);

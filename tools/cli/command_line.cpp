@@ -1,10 +1,11 @@
 #include "tools/cli/command_line.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <set>
 
+#include "io/encoding.hpp"
 #include "models/letters.hpp"
 #include "tools/cli/on_ranks.hpp"
 #include "tools/cli/profile.hpp"

@@ -1,7 +1,8 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "engine/cpu/cpu_device.hpp"
 #include "engine/parallel.hpp"
+#include "gpu/inventory.hpp"
 #include "io/output/escape.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/page_file.hpp"
@@ -29,6 +30,10 @@ struct DemoOptions {
 std::unique_ptr<demo::Workbench> find_workbench(const DeviceChoice& device, std::string& hardware) {
     if (device.kind == DeviceChoice::Kind::cpu) {
         hardware += "not timed, as --device cpu asks";
+        return nullptr;
+    }
+    if (device.kind == DeviceChoice::Kind::automatic && !gpu::has_driver()) {
+        hardware += "not timed; no usable GPU";
         return nullptr;
     }
     try {

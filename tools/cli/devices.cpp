@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cpu_ref/reference.hpp"
 #include "engine/cpu/cpu_device.hpp"
@@ -47,7 +47,9 @@ ExitStatus run_devices(const Options& options) {
     const std::vector<Found> found = find_devices();
     std::vector<std::string> libraries = gpu::describe_libraries();
     const std::string quantlib = cpu_ref::quantlib_version();
-    libraries.push_back(quantlib.empty() ? "QuantLib: not in this build" : "QuantLib " + quantlib);
+    libraries.push_back(quantlib.empty()
+                            ? "QuantLib: not in this build: " + cpu_ref::quantlib_absence()
+                            : "QuantLib " + quantlib);
 
     if (format == io::Format::json) {
         std::vector<io::JsonObject> devices;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/team/checkpoint.hpp"
+#include "gpu/inventory.hpp"
 #include "tools/cli/console.hpp"
 #include "tools/cli/options.hpp"
 
@@ -30,7 +31,9 @@ auto do_main_work(const Options& options, Engine& engine, const std::string& lab
         return work(bar.callback());
     }();
     result.run.provenance = options.provenance();
-    if (!result.run.reason.empty()) say("note", "--device auto " + result.run.reason);
+    // Without a driver there was nothing to choose.
+    if (!result.run.reason.empty() && gpu::has_driver())
+        say("note", "--device auto " + result.run.reason);
     return result;
 }
 

@@ -1,14 +1,18 @@
 #include "tools/cli/on_ranks.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
+#include "engine/parallel.hpp"
 #include "models/hash.hpp"
 #include "tools/cli/console.hpp"
 
@@ -60,6 +64,33 @@ std::uint64_t hash_of_inputs(const Options& options) {
     return hash;
 }
 
+/// The cores that this process could be given, whichever it is bound to now.
+unsigned cores_within_reach() {
+    unsigned count = 0;
+    // The system cuts a thread's wish down to what its container or batch job has.
+    std::thread([&] {
+        cpu_set_t all;
+        std::memset(&all, 0xFF, sizeof all);
+        sched_setaffinity(0, sizeof all, &all);
+        count = thread_count(0);
+    }).join();
+    return count;
+}
+
+/// Open MPI binds each of one or two ranks to a single core unless it is told otherwise. Ulam does
+/// not undo a binding, since it cannot tell that one from a user's who keeps cores for other jobs.
+void tell_of_idle_cores(const Options& options, const Ranks& ranks) {
+    if (ranks.rank > 0 || !std::getenv("OMPI_COMM_WORLD_SIZE")) return;
+    const unsigned own = thread_count(0);
+    const unsigned all = cores_within_reach();
+    if (own * ranks.local_size >= all ||
+        (options.thread_limit() > 0 && options.thread_limit() <= own))
+        return;
+    say("note", fmt::format("mpirun bound this rank to {} of the machine's {} cores, and Ulam "
+                            "keeps to that: to use them all, give mpirun --bind-to none",
+                            own, all));
+}
+
 void require_same_inputs(const Options& options) {
     if (const auto rank = first_unlike(*options.ranks, std::to_string(hash_of_inputs(options)))) {
         throw InputError(
@@ -79,6 +110,7 @@ ExitStatus run_on_ranks(Options& options, std::span<char* const> arguments,
     // A launcher is also a way to run a job each.
     if (ranks && first_unlike(*ranks, words) > 0) ranks.reset();
     options.ranks = ranks.get();
+    if (ranks) tell_of_idle_cores(options, *ranks);
     if (!ranks || ranks->size == 1) return command();
     try {
         require_same_inputs(options);

@@ -1,11 +1,13 @@
 #include "tools/cli/options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <filesystem>
+
+#include "tools/cli/endings.hpp"
 
 namespace ulam::cli {
 namespace {
@@ -113,9 +115,9 @@ io::BookSource Options::source() const {
 }
 
 io::Format Options::output_format() const {
-    if (format) return parse_word<io::Format>(*format, "--format");
-    if (output.ends_with(".csv")) return io::Format::csv;
-    return output.ends_with(".json") ? io::Format::json : io::Format::table;
+    if (!format) return format_by_ending(output);
+    require_true_ending(output, "-o", "");
+    return parse_word<io::Format>(*format, "--format");
 }
 
 const std::string& Options::checked_output(const std::string& path, std::string_view option) const {

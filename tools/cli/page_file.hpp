@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "io/page/page.hpp"
+#include "tools/cli/endings.hpp"
 #include "tools/cli/options.hpp"
 
 namespace ulam::cli {
@@ -12,7 +13,9 @@ class PageFile {
 public:
     /// Throws `InputError`.
     explicit PageFile(const Options& options) {
-        if (options.report) sink_.emplace(options.checked_output(*options.report, "--report"));
+        if (!options.report) return;
+        require_true_ending(*options.report, "--report", "html");
+        sink_.emplace(options.checked_output(*options.report, "--report"));
     }
 
     [[nodiscard]] bool wanted() const { return sink_.has_value(); }

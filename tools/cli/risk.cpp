@@ -1,6 +1,6 @@
 #include "api/risk.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -12,6 +12,7 @@
 #include "tools/cli/book_job.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/endings.hpp"
 #include "tools/cli/history_option.hpp"
 #include "tools/cli/main_work.hpp"
 #include "tools/cli/page_file.hpp"
@@ -144,6 +145,7 @@ public:
 
     std::unique_ptr<io::Sink> open(const RiskOptions::Text& path, std::string_view option) {
         if (!path) return nullptr;
+        require_true_ending(*path, option, "csv");
         std::error_code absent;
         const auto place =
             std::filesystem::weakly_canonical(std::filesystem::absolute(*path, absent), absent);

@@ -4,6 +4,7 @@
 #include "io/output/run_record.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/console.hpp"
+#include "tools/cli/endings.hpp"
 
 namespace ulam::cli {
 namespace {
@@ -30,14 +31,14 @@ ExitStatus run_study(const Options& options, const StudyOptions& own) {
     if (own.names.empty()) {
         for (const auto& [word, name] : words(StudyName{})) names.push_back(name);
     }
-    if (cpu_ref::quantlib_version().empty())
-        throw MachineError(
-            "this build has no QuantLib to compare with: install it and build again");
+    if (const std::string cause = cpu_ref::quantlib_absence(); !cause.empty())
+        throw MachineError("this build has no QuantLib to compare with: " + cause);
     const Settings settings = options.settings();
     Engine engine = options.engine();
     study::Request request = {.engine = engine, .seed = settings.seed, .paths = settings.paths};
     if (own.count) request.count = parse_count(*own.count, "--count", 1, 100'000'000);
     if (own.only) request.only = parse_list(*own.only);
+    require_true_ending(options.output, "-o", "txt");
     io::Sink sink(options.output_path());
 
     bool holds = true;

@@ -7,10 +7,8 @@
 namespace ulam::cli {
 
 ExitStatus run_validate(const Options& options) {
-    if (cpu_ref::quantlib_version().empty()) {
-        throw MachineError(
-            "this build has no QuantLib to validate against: install it and build again");
-    }
+    if (const std::string cause = cpu_ref::quantlib_absence(); !cause.empty())
+        throw MachineError("this build has no QuantLib to validate against: " + cause);
     BookJob job(options);
     const io::Book& book = job.book;
     if (!options.tolerance) job.settings.tolerance = validation_tolerance(book.trades.size());

@@ -1,0 +1,26 @@
+# What Ulam builds on, from conda-forge. tools/run and tools/test use it while it is active.
+name: ulam
+channels: [conda-forge, nodefaults]
+dependencies:
+  - cereal
+  - cli11
+  - cmake
+  - cminpack
+  - cxx-compiler
+  - eigen
+  - expat
+  - fmt
+  - icu
+  - libboost-devel
+  - libhwy
+  - libpng
+  - libzip
+  - ninja
+  - openblas
+  - openmpi
+  - openssl
+  - pugixml
+  - python=3.13
+  - quantlib
+  - rapidjson
+  - zlib
