@@ -20,7 +20,7 @@ dependencies:
   - openmpi
   - openssl
   - pugixml
-  - python=3.13
+  - python=3.12
   - quantlib
   - rapidjson
   - zlib

@@ -105,10 +105,11 @@ HWY_INLINE Vec<double> log2_of_positive(Vec<double> x) { return hn::Log2(Tag<dou
 template <class Real>
 HWY_INLINE Vec<Real> log2_of(Vec<Real> x) {
     const Vec<Real> zero = splat<Real>(0);
-    const Vec<Real> outside =
-        hn::IfThenElse(hn::Eq(x, zero), splat(-std::numeric_limits<Real>::infinity()),
-                       splat(std::numeric_limits<Real>::quiet_NaN()));
-    return hn::IfThenElse(hn::Gt(x, zero), log2_of_positive(x), outside);
+    const Vec<Real> infinity = splat(std::numeric_limits<Real>::infinity());
+    const Vec<Real> outside = hn::IfThenElse(hn::Eq(x, zero), hn::Neg(infinity),
+                                             splat(std::numeric_limits<Real>::quiet_NaN()));
+    const Vec<Real> inside = hn::IfThenElse(hn::Eq(x, infinity), x, log2_of_positive(x));
+    return hn::IfThenElse(hn::Gt(x, zero), inside, outside);
 }
 
 HWY_INLINE Vec<float> normal_cdf_of(Vec<float> x) {

@@ -30,7 +30,8 @@ ExercisePlan::ExercisePlan(const Recording& recording, const Grid& grid)
             ++right;
         }
     }
-    require_at_most(decisions.size(), limits::exercise_dates, "exercises", "dates");
+    require_at_most(decisions.size(), limits::exercise_dates, "exercises",
+                    "dates before its expiry");
     simulation.steps = grid.steps();
     require(rule_size() <= most_rule_numbers, "exercises", "cannot go with so many time steps");
     paths = training_paths(decisions.size(), layout.regressors);

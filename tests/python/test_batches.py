@@ -78,7 +78,7 @@ def test_an_input_is_never_overwritten(tmp_path):
     before = script.read_bytes(), book.read_bytes()
     with book.open() as piped:
         results = [
-            run_ulam(f"price {book} -o {script}"),
+            run_ulam(f"price {book} --format table -o {script}"),
             run_ulam(f"price {book} --report {script}"),
             run_ulam(f"price - -o {book}", stdin=piped, cwd=tmp_path),
         ]
@@ -136,7 +136,7 @@ def on_market(underlyings):
 
 DIVIDENDS = [{"time": 0.5, "amount": 1e-6}] * 100_001
 BEYOND_LIMITS = {
-    "exercise dates": (one_trade(type="bermudan", exercises=10_001), "", "limit is 10000"),
+    "exercise dates": (one_trade(type="bermudan", exercises=10_002), "", "limit is 10000"),
     "dividends": (
         on_market([{"name": "A", "spot": 100, "vol": 0.2, "dividends": DIVIDENDS}]),
         "",

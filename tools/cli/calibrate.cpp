@@ -80,8 +80,8 @@ ExitStatus run_calibrate(Options options, const CalibrateOptions& own) {
     options.inputs.insert(options.inputs.end(), own.chains.begin(), own.chains.end());
     own.history.add_inputs(options);
     const io::Format format = parse_word<io::Format>(options.format.value_or("table"), "--format");
-    require_true_ending(options.output, "-o", "json");
     io::Sink market_sink(options.output_path());
+    require_true_ending(options.output, "-o", "json");
     const bool prints_market = options.output.empty() || options.output == "-";
     PageFile page(options);
 
