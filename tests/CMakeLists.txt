@@ -1,4 +1,4 @@
-find_package(Boost 1.74 REQUIRED COMPONENTS unit_test_framework)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS unit_test_framework)
 
 # The time of a test is in the libraries, and that of compiling it mostly in the optimiser.
 add_compile_options($<IF:$<BOOL:${ULAM_SANITIZE}>,-Og,$<$<CONFIG:Release>:-O1>>)
