@@ -103,6 +103,82 @@ def test_a_value_keeps_what_a_state_was_when_it_was_made(market):
     assert ulam.price(counting(**ONE, rate=0), market).total == pytest.approx(1 + 1.5 + 2.5 + 4500)
 
 
+def test_get_keeps_what_a_state_held(market):
+    @ulam.payoff
+    def doubling(trade):
+        last = trade.state(1)
+        with trade.on(3):
+            old = last.get()
+            last.set(2 * last)
+            trade.pay(old)
+
+    assert ulam.price(doubling(**ONE, rate=0), market).total == pytest.approx(1 + 2 + 4)
+
+
+def test_pythons_variables_may_serve_within_a_block(market):
+    @ulam.payoff
+    def reusing(trade):
+        first, second = trade.state(), trade.state()
+        for dates in 2, 3:
+            with trade.on(dates):
+                amount = 0
+                for step in 1, 2:
+                    amount = amount + step
+                for state in first, second:
+                    state += amount
+                with trade.when(trade.time > 0.9):
+                    amount = 100 * amount
+                    trade.pay(sum(amount / 2 for _ in range(2)))
+        return first + second
+
+    assert ulam.price(reusing(**ONE, rate=0), market).total == pytest.approx(2 * 5 * 3 + 2 * 300)
+
+
+def flagging(trade):
+    hit = False
+    with trade.on("daily"), trade.when(trade.spot < 80):
+        hit = True
+    return 0 if hit else 100
+
+
+def flagging_a_state(trade):
+    hit = trade.state(False)
+    with trade.on("quarterly"):
+        trade.pay(ulam.where(hit, 0, 1))
+    with trade.on("daily"), trade.when(trade.spot < 80):
+        hit = True
+
+
+def flagging_an_item(trade):
+    seen = {"hit": False}
+    with trade.on("daily"), trade.when(trade.spot < 80):
+        seen["hit"] = True
+    return 0 if seen["hit"] else 100
+
+
+def counting_dates(trade):
+    count = 0
+    with trade.on("monthly"):
+        count += 1
+        trade.pay(count)
+
+
+def choosing(trade):
+    with trade.on("monthly"):
+        coupon = 1
+        with trade.when(trade.spot > 100):
+            coupon = 2
+        trade.pay(coupon)
+
+
+def copying(trade):
+    last = trade.state(100)
+    with trade.on("monthly"):
+        old = last
+        last.set(trade.spot)
+        trade.pay(trade.spot - old)
+
+
 def escaping(trade):
     with trade.on("monthly"):
         doubled = 2 * trade.spot
@@ -119,6 +195,12 @@ def escaping(trade):
         (lambda trade: ulam.where(trade.spot, 1, 0), "condition"),
         (lambda trade: trade.pay(1), "inside"),
         (escaping, "block that has ended"),
+        (flagging, r"`hit` is assigned.*hit\.set"),
+        (flagging_a_state, r"hit\.set"),
+        (flagging_an_item, "`seen` is assigned"),
+        (counting_dates, "`count` is assigned"),
+        (choosing, "`coupon` is assigned"),
+        (copying, r"old = last\.get\(\)"),
     ],
 )
 def test_a_mistake_is_named_when_the_payoff_is_defined(function, cause):

@@ -3,6 +3,7 @@
 import datetime
 import inspect
 import numbers
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from typing import Any, TypeAlias
 
 from ._script import Script
 from ._values import Operand, Value, condition, formula, number
+from ._variables import Variables, is_read_after
 
 _WORDS = (
     "start",
@@ -63,15 +65,37 @@ def _dates(when: When) -> str:
 class State(Value):
     """A number or a condition that each path carries from event to event."""
 
+    def get(self) -> Value:
+        """Inside an event: what it holds now, whatever it is set to later."""
+        _require_event(self._script, "get", True)
+        return formula(self._name, self, is_condition=self._is_condition)
+
+    def _require_no_copy(self) -> None:
+        """`old = state` copies nothing, so `old` would change too."""
+        event = self._script.blocks[0]
+        assert isinstance(event, _Block)
+        frame = event.variables.frame
+        names = [name for name, value in dict(frame.f_locals).items() if value is self]
+        for name in names if len(names) > 1 else []:
+            is_new = event.variables.values.get(name) is not self
+            if is_new and is_read_after(frame, frame.f_lasti, name):
+                other = next(one for one in names if one != name)
+                raise ValueError(
+                    f"`{name}` is the state `{other}` itself, and would change with it: "
+                    f"to keep what it holds now, write `{name} = {other}.get()`"
+                )
+
     def set(self, value: Operand) -> None:
         """Inside an event."""
         _require_event(self._script, "set", True)
+        self._require_no_copy()
         self._script.say(
             f"{self._name} = {condition(value) if self._is_condition else number(value)}"
         )
 
     def __iadd__(self, other: Operand) -> "State":
         _require_event(self._script, "+=", True)
+        self._require_no_copy()
         self._script.say(f"{self._name} += {number(other)}")
         return self
 
@@ -90,6 +114,39 @@ class State(Value):
 def _require_event(script: Script, what: str, inside: bool) -> None:
     if bool(script.blocks) != inside:
         raise ValueError(f"{what} belongs {'inside' if inside else 'outside'} `with trade.on(…)`")
+
+
+class _Block:
+    """An event, or a condition within one. It refuses what Python would do on every path alike."""
+
+    def __init__(self, script: Script, opening: str) -> None:
+        self._script = script
+        self._opening = opening
+
+    def __enter__(self) -> None:
+        self.variables = Variables(sys._getframe(1))
+        self._script.open(self._opening, self)
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        self._script.close()
+        for name in [] if failure else self.variables.changed():
+            if self._is_expected_to_last(name):
+                raise ValueError(
+                    f"`{name}` is assigned in a block that has ended, but Python does that once, "
+                    f"and not on each path and date: make it with `{name} = trade.state(…)` before "
+                    f"the event, and assign it with `{name}.set(…)`"
+                )
+
+    def _is_expected_to_last(self, name: str) -> bool:
+        frame = self.variables.frame
+        was_state = isinstance(self.variables.values.get(name), State)
+        is_event = not self._script.blocks
+        return (
+            (was_state and not isinstance(frame.f_locals[name], State))
+            or is_read_after(frame, frame.f_lasti, name)
+            # The event's next date would read it.
+            or (is_event and is_read_after(frame, self.variables.offset, name))
+        )
 
 
 class Trade:
@@ -145,12 +202,12 @@ class Trade:
     def on(self, dates: When) -> AbstractContextManager[None]:
         """An event: its block runs on each of the dates."""
         _require_event(self._script, "on", False)
-        return self._script.block(f"on {_dates(dates)}:")
+        return _Block(self._script, f"on {_dates(dates)}:")
 
     def when(self, holds: Value) -> AbstractContextManager[None]:
         """Inside an event: its block runs on the paths where the condition holds."""
         _require_event(self._script, "when", True)
-        return self._script.block(f"if {condition(holds)} then")
+        return _Block(self._script, f"if {condition(holds)} then")
 
     def pay(self, amount: Operand) -> None:
         _require_event(self._script, "pay", True)

@@ -1,8 +1,6 @@
 """The text of a script, as a payoff function is run. Docs: docs/scripts.md."""
 
-import contextlib
 import itertools
-from collections.abc import Iterator
 
 
 class Script:
@@ -19,11 +17,11 @@ class Script:
     def say(self, statement: str) -> None:
         self.statements.append("    " * len(self.blocks) + statement)
 
-    @contextlib.contextmanager
-    def block(self, opening: str) -> Iterator[None]:
+    def open(self, opening: str, block: object) -> None:
         self.say(opening)
-        self.blocks.append(object())
-        yield
+        self.blocks.append(block)
+
+    def close(self) -> None:
         self.blocks.pop()
         self.say("end")
 
