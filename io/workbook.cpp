@@ -24,7 +24,12 @@ constexpr std::size_t most_text_bytes = std::size_t{1} << 30;
 constexpr std::size_t most_sheet_rows = std::size_t{1} << 20;
 constexpr std::size_t most_sheet_columns = std::size_t{1} << 14;
 
-enum class CellFormat : std::uint8_t { number, percentage, date };
+enum class CellFormat : std::uint8_t {
+    number,
+    percentage,
+    percent_sign,  ///< a literal one, which does not scale the number
+    date,
+};
 
 /// By ECMA-376, part 1, 18.8.30.
 CellFormat cell_format(int id, std::string_view code) {
@@ -41,7 +46,22 @@ CellFormat cell_format(int id, std::string_view code) {
         if (letter == '"' || letter == '[')
             i = std::min(code.find(letter == '"' ? '"' : ']', i + 1), code.size());
     }
-    return CellFormat::number;
+    const bool has_sign = code.find("\"%") != std::string_view::npos ||
+                          code.find("%\"") != std::string_view::npos ||
+                          code.find("\\%") != std::string_view::npos;
+    return has_sign ? CellFormat::percent_sign : CellFormat::number;
+}
+
+/// XML cannot hold a control character, so a workbook writes a carriage return as "_x000D_".
+std::string unescaped(std::string text) {
+    for (std::size_t at = 0;
+         (at = text.find("_x00", at)) != std::string::npos && at + 7 <= text.size(); ++at) {
+        unsigned code = 0;
+        const char* end = std::from_chars(&text[at + 4], &text[at + 6], code, 16).ptr;
+        if (end == &text[at + 6] && *end == '_' && code > 0 && code < 0x80)
+            text.replace(at, 7, 1, static_cast<char>(code));
+    }
+    return text;
 }
 
 /// An index or a count in the XML. `otherwise` stands for anything else.
@@ -157,6 +177,7 @@ private:
         const auto open = [&](std::string_view name, XmlAttributes has) {
             if (name == "workbookPr")
                 counts_from_1904_ = counts_from_1904_ || is_true(has["date1904"]);
+            if (name == "calcPr") is_uncalculated_ = is_true(has["fullCalcOnLoad"]);
             if (name != "sheet" || !(has["state"].empty() || has["state"] == "visible")) return;
             keep(sizeof(Link) + has["name"].size() + has["id"].size());
             visible.push_back({std::string(has["name"]), std::string(has["id"])});
@@ -231,22 +252,24 @@ private:
         std::string text =
             fmt::format("{:.15g}", look == CellFormat::percentage ? 100 * number : number);
         if (text.size() > 4 && text[text.size() - 4] == '.') text += '0';
-        return look == CellFormat::percentage ? text + '%' : text;
+        return look == CellFormat::percentage || look == CellFormat::percent_sign ? text + '%'
+                                                                                  : text;
     }
 
     [[nodiscard]] std::string text_in(const Cell& cell) const {
         // An empty cell would take its field's default.
-        if (cell.value.empty()) {
-            const bool is_text = cell.type == "str" || cell.type == "inlineStr";
+        if (cell.value.empty() || (is_uncalculated_ && cell.has_formula && cell.value == "0")) {
+            const bool is_text =
+                cell.value.empty() && (cell.type == "str" || cell.type == "inlineStr");
             return cell.has_formula && !is_text ? "#formula without a saved result" : "";
         }
         if (cell.type == "b") return is_true(cell.value) ? "true" : "false";
         if (cell.type == "s") {
             const std::size_t index = whole_number(trim(cell.value), strings_.size());
             if (index >= strings_.size()) refuse("is a workbook that has lost some of its text");
-            return strings_[index];
+            return unescaped(strings_[index]);
         }
-        if (!cell.type.empty() && cell.type != "n") return cell.value;
+        if (!cell.type.empty() && cell.type != "n") return unescaped(cell.value);
         const Number number = parse_number(cell.value, {});
         if (number.status != Number::Status::valid) return cell.value;
         return number_text(number.value,
@@ -342,6 +365,8 @@ private:
     std::size_t xml_bytes_ = 0;
     std::size_t text_bytes_ = 0;
     bool counts_from_1904_ = false;
+    /// Its writer left the formulas for Excel to work out, and saved 0 as the result of each.
+    bool is_uncalculated_ = false;
     std::vector<std::string> strings_;
     std::vector<CellFormat> styles_;
 };

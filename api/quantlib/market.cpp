@@ -86,6 +86,12 @@ MarketReader::MarketReader(const ql::StochasticProcess& process) : process_(proc
         names_.push_back("asset " + std::to_string(i + 1));
     }
     today_ = std::make_shared<ql::Date>(ql::Settings::instance().evaluationDate());
+    // QuantLib's engines accrue from a curve's own date, even where that has gone by.
+    for (const ql::StochasticProcess* part : parts_) {
+        const Curves curves = curves_of(*part);
+        *today_ = std::min({*today_, curves.rate.referenceDate(), curves.yield.referenceDate()});
+        if (const auto* vols = vols_of(*part)) *today_ = std::min(*today_, vols->referenceDate());
+    }
 }
 
 MarketReader::~MarketReader() = default;
@@ -93,7 +99,8 @@ MarketReader::~MarketReader() = default;
 bool MarketReader::is_past(const ql::Date& date) const { return date < *today_; }
 
 bool MarketReader::is_by_settlement(const ql::Date& date) const {
-    return date <= std::max(*today_, curves_of(*parts_.front()).rate.referenceDate());
+    return date <= ql::Settings::instance().evaluationDate() ||
+           date <= curves_of(*parts_.front()).rate.referenceDate();
 }
 
 double MarketReader::time_of(const ql::Date& date) const {

@@ -42,8 +42,8 @@ struct ReadCurves {
 };
 
 /// Makes Ulam's market from a process, by reading its curves on dates. So each keeps its own day
-/// count and reference date. Today is the evaluation date. Throws `QuantLib::Error` for a process
-/// that Ulam has no model of.
+/// count and reference date. Today is the evaluation date, unless a curve starts earlier. Throws
+/// `QuantLib::Error` for a process that Ulam has no model of.
 class MarketReader {
 public:
     /// It must outlive the reader.

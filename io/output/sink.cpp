@@ -6,7 +6,6 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
-#include <optional>
 #include <random>
 #include <utility>
 
@@ -19,27 +18,32 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// Where `path` leads to a file that a process holds open, as /dev/stdout does: its link in /proc.
-std::optional<fs::path> descriptor_link(fs::path path) {
+/// It stands for a file that a process holds open, as /proc/self/fd/1 does.
+bool is_descriptor(const fs::path& path) {
+    return path.string().starts_with("/proc/") && path.parent_path().filename() == "fd";
+}
+
+/// Where `path` leads, even if nothing is there yet. A descriptor, such as /dev/stdout leads to, is
+/// not followed further.
+fs::path end_of_links(fs::path path) {
     constexpr int most_links = 40;
     std::error_code error;
     for (int links = 0; links < most_links && fs::is_symlink(path, error); ++links) {
-        const fs::path folder = fs::canonical(fs::absolute(path).parent_path(), error);
-        if (folder.string().starts_with("/proc/") && folder.filename() == "fd")
-            return folder / path.filename();
-        path = folder / fs::read_symlink(path, error);
+        path = fs::canonical(fs::absolute(path).parent_path(), error) / path.filename();
+        if (is_descriptor(path)) break;
+        path = path.parent_path() / fs::read_symlink(path, error);
     }
-    return std::nullopt;
+    return path;
 }
 
 /// Adds to a device, a pipe or an open file, and cuts nothing from it.
 std::FILE* open_in_place(const std::string& path) {
-    const std::optional<fs::path> link = descriptor_link(path);
+    const fs::path link = end_of_links(path);
     std::error_code error;
-    if (!link || !fs::equivalent(link->parent_path(), "/proc/self/fd", error))
+    if (!is_descriptor(link) || !fs::equivalent(link.parent_path(), "/proc/self/fd", error))
         return std::fopen(path.c_str(), "a");
     // A copy of the descriptor shares its position with whatever writes there next.
-    const int copy = dup(std::stoi(link->filename()));
+    const int copy = dup(std::stoi(link.filename()));
     std::FILE* stream = fdopen(copy, "w");
     if (!stream && copy >= 0) {
         ::close(copy);
@@ -67,8 +71,9 @@ Sink::Sink(const std::string& path) : name_(path) {
     }
     // Renaming over a device, a pipe or a log that the shell has opened would destroy it.
     std::error_code error;
-    if (!descriptor_link(path) && (!fs::exists(path, error) || fs::is_regular_file(path, error))) {
-        target_ = fs::weakly_canonical(path, error).string();
+    const fs::path end = end_of_links(path);
+    if (!is_descriptor(end) && (!fs::exists(path, error) || fs::is_regular_file(path, error))) {
+        target_ = fs::weakly_canonical(end, error).string();
         if (error)
             throw InputError(fmt::format("{}: cannot be written: {}", name_, error.message()));
         // Process numbers repeat in containers, and a kill may have left a draft.

@@ -15,14 +15,14 @@ std::string workbook_with(const std::string& rows) {
         header.append(R"(<c t="inlineStr"><is><t>)").append(title).append("</t></is></c>");
     const std::map<std::string, std::string> parts = {
         {"xl/workbook.xml",
-         R"(<x:workbook><x:sheets><x:sheet name="Notes" r:id="a"/><x:sheet name="Book" r:id="b"/></x:sheets></x:workbook>)"},
+         R"(<x:workbook><x:sheets><x:sheet name="Notes" r:id="a"/><x:sheet name="Book" r:id="b"/></x:sheets><x:calcPr fullCalcOnLoad="1"/></x:workbook>)"},
         {"xl/_rels/workbook.xml.rels",
          R"(<Relationships><Relationship Id="a" Target="one.xml"/><Relationship Id="b" Target="/xl/two.xml"/></Relationships>)"},
         {"xl/sharedStrings.xml",
          R"(<sst><si><t>forward</t></si><si><r><t>A, </t></r><r><t>"B"</t></r><rPh><t>no</t></rPh></si></sst>)"},
         {"xl/styles.xml",
-         R"(<styleSheet><numFmts><numFmt numFmtId="164" formatCode="dd/mm/yyyy"/><numFmt numFmtId="165" formatCode="[Red]0 &quot;days&quot;"/></numFmts>)"
-         R"(<cellXfs><xf numFmtId="0"/><xf numFmtId="164"/><xf numFmtId="10"/><xf numFmtId="165"/></cellXfs></styleSheet>)"},
+         R"(<styleSheet><numFmts><numFmt numFmtId="164" formatCode="dd/mm/yyyy"/><numFmt numFmtId="165" formatCode="[Red]0 &quot;days&quot;"/><numFmt numFmtId="166" formatCode="0.0&quot;%&quot;"/></numFmts>)"
+         R"(<cellXfs><xf numFmtId="0"/><xf numFmtId="164"/><xf numFmtId="10"/><xf numFmtId="165"/><xf numFmtId="166"/></cellXfs></styleSheet>)"},
         {"xl/one.xml",
          R"(<worksheet><sheetData><row><c t="s"><v>1</v></c></row></sheetData></worksheet>)"},
         {"xl/two.xml", R"(<worksheet><sheetData><row r="2">)" + header + "</row>" + rows +
@@ -62,6 +62,19 @@ BOOST_AUTO_TEST_CASE(a_workbook_reads_as_its_cells_are_shown) {
                  "book:1: is a workbook that has lost");
     check_starts(failure(workbook_with("<row><c></row>")),
                  "book:1: is a workbook whose part 'xl/two.xml' is damaged");
+}
+
+BOOST_AUTO_TEST_CASE(what_a_workbook_stores_in_place_of_what_it_shows_is_not_taken) {
+    const std::string start =
+        R"(<row><c t="s"><v>0</v></c><c t="str"><v>A_x000D_B_x005F_x0041_</v></c>)";
+    const std::string end =
+        R"(<c s="1"><v>46450</v></c><c s="4"><v>0.5</v></c><c><v>1</v></c></row>)";
+    const Book book = read(workbook_with(start + "<c><v>0</v></c>" + end + start +
+                                         "<c><f>90+5</f><v>0</v></c>" + end));
+    BOOST_TEST_REQUIRE((book.trades.size() == 1U && book.refused.size() == 1U));
+    BOOST_TEST(std::get<Forward>(book.trades[0].terms).underlying == "A B_x0041_");
+    BOOST_TEST((book.trades[0].quotes.rate == 0.005));
+    check_starts(book.refused[0].message, "book:4: strike: '#formula without a saved result'");
 }
 
 }  // namespace ulam::io::test

@@ -148,6 +148,15 @@ BOOST_FIXTURE_TEST_CASE(today_is_the_evaluation_date_on_curves_that_start_at_set
            adapter::vanilla_engine(all_later), 0.002);
 }
 
+BOOST_FIXTURE_TEST_CASE(curves_that_started_earlier_accrue_from_then, Desk) {
+    const Actual365Fixed actual;
+    const auto process = counted_by(actual, actual, actual, today - 90, today - 90);
+    VanillaOption american(put, shared<AmericanExercise>(today, today + 30));
+    agrees(american, shared<FdBlackScholesVanillaEngine>(process, 300, 400),
+           adapter::vanilla_engine(process), 0.002);
+    BOOST_TEST(american.result<std::vector<std::string>>("warnings").empty());
+}
+
 BOOST_FIXTURE_TEST_CASE(greeks_are_in_the_day_counts_of_the_process, Desk) {
     const DayCounter business = Business252(TARGET());
     for (const auto& process :

@@ -83,6 +83,13 @@ def test_other_endings_get_their_format(name, start, tmp_path):
     assert (tmp_path / name.split()[0]).read_text().startswith(start)
 
 
+def test_a_link_to_a_file_that_is_not_there_yet_is_kept(tmp_path):
+    (tmp_path / "latest.csv").symlink_to("today.csv")
+    assert run_ulam(f"{PRICE} -o {tmp_path}/latest.csv").returncode == 0
+    assert (tmp_path / "latest.csv").is_symlink()
+    assert (tmp_path / "today.csv").read_text().startswith("id,")
+
+
 def test_control_characters_stay_out_of_csv():
     trade = {"type": "stock", "underlying": "A", "spot": 1}
     book = [trade | {"id": "a\x1b[2J\x00\r\n\x9bb", "note": "two\nlines\x07."}]

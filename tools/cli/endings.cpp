@@ -37,10 +37,10 @@ io::Format format_by_ending(const std::string& path) {
 void require_true_ending(const std::string& path, std::string_view option,
                          std::string_view written) {
     static const std::set<std::string_view> never_written = {
-        "arrow", "avro",   "bz2",  "db",  "docx",   "duckdb",  "feather", "gz",
-        "h5",    "hdf5",   "jpg",  "npy", "npz",    "ods",     "orc",     "parquet",
-        "pdf",   "pickle", "pkl",  "png", "sqlite", "sqlite3", "svg",     "xls",
-        "xlsb",  "xlsm",   "xlsx", "xml", "xz",     "zip",     "zst"};
+        "arrow", "avro", "bz2",    "db",      "docx", "duckdb", "feather", "gz",   "h5",
+        "hdf5",  "jpg",  "npy",    "npz",     "ods",  "orc",    "parquet", "pdf",  "pickle",
+        "pkl",   "png",  "sqlite", "sqlite3", "svg",  "tsv",    "xls",     "xlsb", "xlsm",
+        "xlsx",  "xml",  "xz",     "yaml",    "yml",  "zip",    "zst"};
     std::string ending = ending_of(path);
     if (ending == "htm") ending = "html";
     const bool is_table = ending == "csv" || ending == "json";
