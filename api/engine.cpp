@@ -171,7 +171,7 @@ bool Engine::may_fall_back() {
 
 RunInfo Engine::run_on(Chosen chosen, const std::function<void(const Workshop&)>& job,
                        const OnProgress& on_progress) {
-    auto& [device, reason, wants_others] = chosen;
+    auto [device, reason, wants_others] = std::move(chosen);
     std::unique_ptr<Team> team;
     if (has_other_ranks()) {
         team = std::make_unique<RankTeam>(*ranks_);
