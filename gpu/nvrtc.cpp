@@ -52,6 +52,12 @@ int nvrtc_version() {
 }
 
 Compiler::Compiler(int architecture) {
+    // NVRTC asks for this by name alone, which fails unless the system knows the toolkit's folder
+    // or it is loaded already.
+    static const SharedLibrary builtins(
+        fmt::format("libnvrtc-builtins.so.{}.{}", nvrtc_version() / 1000,
+                    nvrtc_version() % 1000 / 10),
+        "part of CUDA's run-time compiler");
     int count = 0;
     ULAM_NVRTC(nvrtcGetNumSupportedArchs, &count);
     std::vector<int> known(count);

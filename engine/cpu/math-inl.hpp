@@ -39,6 +39,14 @@ HWY_INLINE Vec<float> horner(Vec<float> x, const float (&coefficients)[Count]) {
     return result;
 }
 
+template <class Real>
+HWY_INLINE Vec<Real> exact_quotient(Vec<Real> a, Vec<Real> b) {
+    if constexpr (HWY_TARGET != HWY_EMU128) return hn::Div(a, b);
+    // The portable code of Highway 1.2 makes x/0 zero.
+    const auto reciprocal = hn::CopySign(splat(std::numeric_limits<Real>::infinity()), b);
+    return hn::IfThenElse(hn::Eq(b, splat<Real>(0)), hn::Mul(a, reciprocal), hn::Div(a, b));
+}
+
 #if ULAM_TARGET_IS_AVX512
 // The divider takes as long for a wide vector as twenty multiplications. These refine the 14-bit
 // estimates once instead, to within two units in the last place.
@@ -59,11 +67,15 @@ HWY_INLINE Vec<float> quotient_of(Vec<float> a, Vec<float> b) {
 }
 #else
 HWY_INLINE Vec<float> sqrt_of(Vec<float> x) { return hn::Sqrt(x); }
-HWY_INLINE Vec<float> quotient_of(Vec<float> a, Vec<float> b) { return hn::Div(a, b); }
+HWY_INLINE Vec<float> quotient_of(Vec<float> a, Vec<float> b) {
+    return exact_quotient<float>(a, b);
+}
 #endif
 
 HWY_INLINE Vec<double> sqrt_of(Vec<double> x) { return hn::Sqrt(x); }
-HWY_INLINE Vec<double> quotient_of(Vec<double> a, Vec<double> b) { return hn::Div(a, b); }
+HWY_INLINE Vec<double> quotient_of(Vec<double> a, Vec<double> b) {
+    return exact_quotient<double>(a, b);
+}
 
 /// Zero below 2^−126.5 and infinite above 2^127.5. A NaN stays one.
 HWY_INLINE Vec<float> exp2_of(Vec<float> x) {

@@ -32,6 +32,9 @@ inline void philox_words(PhiloxWords counter, const PhiloxKeys& keys, int count,
 struct HalfCounters {
     Vec<Word> x, y, z, w;
 
+    // Written out, since GCC does not compile an implicit constructor for NEON's target.
+    HWY_INLINE HalfCounters() {}
+
     HWY_INLINE void round(Vec<Word> key_low, Vec<Word> key_high) {
         const Tag<Word> tag;
         const auto from_x = hn::BitCast(tag, hn::MulEven(x, splat(philox_multiplier_x)));
@@ -52,12 +55,13 @@ inline void philox_words(PhiloxWords counter, const PhiloxKeys& shared_keys, int
     // A round waits for the one before, so more run side by side where there are registers.
     constexpr int halves = ULAM_TARGET_IS_AVX512 ? 4 : 2;
     for (int first = 0; first < count; first += halves / 2 * width) {
-        std::array<HalfCounters, halves> all;
+        HalfCounters all[halves];
 #pragma GCC unroll 4
         for (int i = 0; i < halves; ++i) {
-            const auto paths =
-                hn::Iota(tag, 0) + splat<Word>(counter.z + first + i / 2 * width + i % 2);
-            all[i] = {splat(counter.x), splat(counter.y), paths, splat(counter.w)};
+            all[i].x = splat(counter.x);
+            all[i].y = splat(counter.y);
+            all[i].z = hn::Iota(tag, 0) + splat<Word>(counter.z + first + i / 2 * width + i % 2);
+            all[i].w = splat(counter.w);
         }
 #pragma GCC unroll 10
         for (int round = 0; round < philox_rounds; ++round) {

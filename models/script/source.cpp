@@ -53,7 +53,7 @@ void Source::fail(Place place, std::string_view cause) const {
     while (last < text.size() && !starts_character(text[last])) ++last;
     std::string line = text.substr(first, last - first);
     std::replace_if(
-        line.begin(), line.end(), [](char byte) { return byte >= 0 && byte < ' '; }, ' ');
+        line.begin(), line.end(), [](unsigned char byte) { return byte < ' '; }, ' ');
     const std::size_t indent = characters(std::string_view(line).substr(0, place - first));
     throw FieldError("script", fmt::format("{}: {}\n    | {}\n    | {}^", locate(place), cause,
                                            line, std::string(indent, ' ')));
