@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -24,10 +25,20 @@ def needs_mpi():
         pytest.exit("Skipped: no MPI", returncode=77)
 
 
+def a_rank_each(first, second):
+    """Open MPI 5.0.7's mpirun crashes on its own form for this, `-n 1 A : -n 1 B`."""
+    script = f"if [ $OMPI_COMM_WORLD_RANK = 0 ]; then {first}; else {second}; fi"
+    return f"mpirun -n 2 sh -c {shlex.quote(script)}"
+
+
 def run(line, **environment):
     # The limit is there to turn a hang into a failure.
     return subprocess.run(
-        line.split(), capture_output=True, text=True, env=ENVIRONMENT | environment, timeout=300
+        shlex.split(line),
+        capture_output=True,
+        text=True,
+        env=ENVIRONMENT | environment,
+        timeout=300,
     )
 
 
@@ -109,20 +120,20 @@ def test_one_rank_that_fails_ends_the_job_with_its_cause(tmp_path):
     (tmp_path / "first/a.payoff").write_text("on expiry: pay spot end")
     data = Path("data").resolve()
     job = f"{PROGRAM} price {tmp_path}/book.csv --market {data}/market.json"
-    done = run(f"mpirun -n 1 -wdir {tmp_path}/first {job} : -n 1 -wdir {tmp_path}/second {job}")
+    done = run(a_rank_each(f"cd {tmp_path}/first; {job}", f"cd {tmp_path}/second; {job}"))
     assert (done.returncode, done.stdout) == (3, "")
     assert "has come to other numbers" in done.stderr
 
     job = f"{PROGRAM} risk {data}/risk/book.csv --market {data}/market.json --history h.csv"
     shutil.copy("data/risk/history.csv", tmp_path / "first/h.csv")
-    done = run(f"mpirun -n 1 -wdir {tmp_path}/first {job} : -n 1 -wdir {tmp_path}/second {job}")
+    done = run(a_rank_each(f"cd {tmp_path}/first; {job}", f"cd {tmp_path}/second; {job}"))
     assert (done.returncode, done.stdout) == (2, "")
     assert "rank 1 on " in done.stderr and "h.csv" in done.stderr
 
 
 def test_ranks_with_other_commands_run_a_job_each(tmp_path):
     job = f"{PROGRAM} price data/vanillas.csv --format csv --seed"
-    done = run(f"mpirun -n 1 {job} 1 -o {tmp_path}/1 : -n 1 {job} 2 -o {tmp_path}/2")
+    done = run(a_rank_each(f"{job} 1 -o {tmp_path}/1", f"{job} 2 -o {tmp_path}/2"))
     assert done.returncode == 0
     for seed in "12":
         assert (tmp_path / seed).read_text() == run(f"{job} {seed}").stdout
@@ -133,7 +144,7 @@ def test_one_command_on_other_files_is_refused_unless_the_jobs_are_separate(tmp_
         (tmp_path / spot).mkdir()
         (tmp_path / spot / "book.csv").write_text(f"type,underlying,spot\nstock,A,{spot}\n")
     job = f"{PROGRAM} price book.csv"
-    line = f"mpirun -n 1 -wdir {tmp_path}/1 {job} : -n 1 -wdir {tmp_path}/2 {job}"
+    line = a_rank_each(f"cd {tmp_path}/1; {job}", f"cd {tmp_path}/2; {job}")
     done = run(line)
     assert done.returncode == 2 and "ULAM_MPI=0" in done.stderr
     assert run(line, ULAM_MPI="0").stdout.count("std_error") == 2
