@@ -229,6 +229,10 @@ CommandLine::~CommandLine() = default;
 Command CommandLine::add_command(const std::string& name, const std::string& job,
                                  const std::string& example, Action action) {
     CLI::App* command = app_->add_subcommand(name, job)->footer("Example: ulam " + example);
+#if CLI11_VERSION_MAJOR * 100 + CLI11_VERSION_MINOR >= 205
+    // It would otherwise break the example's line, which could then not be copied.
+    command->get_formatter()->footer_paragraph_width(1000);
+#endif
     actions_[command] = std::move(action);
     command->add_flag("--profile", options.profile, "Say where the time went")->group("Timing");
     return {*command, options};
