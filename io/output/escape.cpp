@@ -9,6 +9,12 @@
 namespace ulam::io {
 namespace {
 
+/// Most cells are, and need no second look.
+bool is_plain(std::string_view text) {
+    return std::ranges::all_of(text,
+                               [](char letter) { return is_letter(letter) || is_digit(letter); });
+}
+
 std::string quoted_for_csv(std::string_view text) {
     constexpr auto npos = std::string_view::npos;
     const bool is_number = text.find_first_not_of("0123456789.,%", 1) == npos;
@@ -38,13 +44,12 @@ std::string json_string(std::string_view text) {
 }
 
 std::string csv_cell(std::string_view text) {
-    if (std::ranges::all_of(text,
-                            [](char letter) { return is_letter(letter) || is_digit(letter); }))
-        return std::string(text);
+    if (is_plain(text)) return std::string(text);
     return quoted_for_csv(printable(text));
 }
 
 std::string csv_note(std::string_view text) {
+    if (is_plain(text)) return std::string(text);
     std::string kept;
     for (std::size_t end = 0; (end = text.find_first_of("\t\n")) != std::string_view::npos;
          text.remove_prefix(end + 1))

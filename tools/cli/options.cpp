@@ -120,6 +120,12 @@ io::Format Options::output_format() const {
     return parse_word<io::Format>(*format, "--format");
 }
 
+std::optional<std::string> Options::report_path() const {
+    if (!report) return std::nullopt;
+    require_true_ending(*report, "--report", "html");
+    return checked_output(*report, "--report");
+}
+
 const std::string& Options::checked_output(const std::string& path, std::string_view option) const {
     namespace fs = std::filesystem;
     std::error_code absent;

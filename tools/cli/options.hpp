@@ -85,6 +85,8 @@ struct Options {
     [[nodiscard]] io::Format output_format() const;
     /// Refuses a file that is one of the inputs.
     [[nodiscard]] const std::string& output_path() const { return checked_output(output, "-o"); }
+    /// The same for --report, if it was given, which must not end as another kind of file.
+    [[nodiscard]] std::optional<std::string> report_path() const;
     /// Refuses a `path` that is an input, or another of -o, --report and --checkpoint. Of several
     /// ranks, only the first gets it, and the others /dev/null.
     [[nodiscard]] const std::string& checked_output(const std::string& path,

@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "io/page/page.hpp"
-#include "tools/cli/endings.hpp"
 #include "tools/cli/options.hpp"
 
 namespace ulam::cli {
@@ -13,9 +12,7 @@ class PageFile {
 public:
     /// Throws `InputError`.
     explicit PageFile(const Options& options) {
-        if (!options.report) return;
-        require_true_ending(*options.report, "--report", "html");
-        sink_.emplace(options.checked_output(*options.report, "--report"));
+        if (const auto path = options.report_path()) sink_.emplace(*path);
     }
 
     [[nodiscard]] bool wanted() const { return sink_.has_value(); }

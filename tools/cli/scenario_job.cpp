@@ -10,7 +10,7 @@ ScenarioJob::ScenarioJob(const Options& options)
       format(options.output_format()),
       engine(options.engine()),
       sink(options.output_path()) {
-    if (options.report) page.emplace(options.checked_output(*options.report, "--report"));
+    if (const auto path = options.report_path()) page.emplace(*path);
     book = read_book(options);
 }
 
