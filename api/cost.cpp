@@ -84,7 +84,7 @@ double seconds_of(std::span<const SampledTrade> sample, double weight, const Set
         const auto sharing = static_cast<double>(sharers[plan.simulation_hash].size());
         const bool shares = sharing > 1 && !plan.exercise;
         seconds += paths * (shares ? each / sharing + weight * seconds_a_draw : each * weight);
-        seconds += weight * seconds_beyond_paths(*trade, plan, paths, settings);
+        seconds += weight * seconds_beyond_paths(*trade, plan, settings);
     }
     return seconds;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "cpu_ref/differences.hpp"
 #include "engine/random/quantile.hpp"
@@ -31,13 +32,34 @@ Check judge(const Price& price, cpu_ref::Reference reference, double multiple) {
     return {std::move(reference), allowed, holds ? Verdict::pass : Verdict::fail};
 }
 
-/// Smoothing, bumps on both sides and an exercise rule each leave a bias, which these shares bound.
-std::vector<cpu_ref::GreekCheck> judge_greeks(const Price& price, const Position& position,
-                                              const cpu_ref::Reference& base,
-                                              const cpu_ref::Effort& effort, double multiple) {
+using GreekReferences = std::function<cpu_ref::Reference(const SensitivityKey&)>;
+
+/// No library has a script's value. Bumps share the adjoint's paths and payoff, and nothing of how
+/// it takes derivatives.
+GreekReferences own_bumps(const Trade& trade, const Market& market, Settings settings,
+                          Engine& engine) {
+    constexpr std::uint64_t many_paths = 1 << 20;
+    settings.greeks = Greeks::usual;
+    settings.greeks_method = GreeksMethod::bump;
+    settings.upper_bound = false;
+    settings.seed = mix(settings.seed, "bumps");
+    if (settings.paths)
+        settings.paths = std::clamp(4 * *settings.paths, many_paths, Settings::most_paths);
+    const Outcome outcome = engine.price({&trade, 1}, market, settings).valuation.trades.front();
+    const auto* price = std::get_if<Price>(&outcome);
+    return [bumped = price && price->greeks ? price->greeks->list : std::vector<Sensitivity>()](
+               const SensitivityKey& key) {
+        const auto found = std::ranges::find(bumped, key, &Sensitivity::key);
+        return found == bumped.end() ? cpu_ref::Reference()
+                                     : cpu_ref::Reference{found->value, "bumps", found->std_error};
+    };
+}
+
+/// The shares are for the bias of the reference's bumps, and of an exercise rule.
+std::vector<cpu_ref::GreekCheck> judge_greeks(const Price& price, const GreekReferences& references,
+                                              double multiple) {
     constexpr std::array<std::pair<std::string_view, double>, 5> shares = {
         {{"delta", 0.01}, {"gamma", 0.03}, {"vega", 0.01}, {"rho", 0.01}, {"theta", 0.02}}};
-    const std::vector<Underlying>& underlyings = position.market.underlyings;
     std::vector<cpu_ref::GreekCheck> checks;
     for (std::size_t place = 0; place < price.greeks->list.size(); ++place) {
         const Sensitivity& greek = price.greeks->list[place];
@@ -45,12 +67,7 @@ std::vector<cpu_ref::GreekCheck> judge_greeks(const Price& price, const Position
             return entry.first == greek.key.name;
         });
         if (share == shares.end()) continue;
-        const auto named =
-            std::find_if(underlyings.begin(), underlyings.end() - 1,
-                         [&](const Underlying& one) { return one.name == greek.key.underlying; });
-        const cpu_ref::Reference reference =
-            cpu_ref::greek_reference(greek.key.name, named - underlyings.begin(), position.terms,
-                                     position.market, base, effort);
+        const cpu_ref::Reference reference = references(greek.key);
         cpu_ref::GreekCheck& check = checks.emplace_back(cpu_ref::GreekCheck{place});
         if (!reference.value) continue;
         const double theirs = multiple * reference.std_error + reference.bias;
@@ -104,9 +121,17 @@ cpu_ref::Checks validate(std::span<const Trade> trades, const Market& market,
         const Position position = index.resolve(trades[i]);
         checks.trades[i] = judge(
             *price, cpu_ref::reference(position.terms, position.market, effort), checks.multiple);
-        if (price->greeks) {
-            checks.trades[i].greeks = judge_greeks(*price, position, checks.trades[i].reference,
-                                                   effort, multiple_for(10 * trades.size()));
+        if (Check& check = checks.trades[i]; price->greeks) {
+            const GreekReferences quantlib = [&](const SensitivityKey& key) {
+                return cpu_ref::greek_reference(key.name, key.underlying, position.terms,
+                                                position.market, check.reference, effort);
+            };
+            check.greeks_by_own_bumps = std::holds_alternative<Script>(position.terms);
+            check.greeks = judge_greeks(*price,
+                                        check.greeks_by_own_bumps
+                                            ? own_bumps(trades[i], market, settings, engine)
+                                            : quantlib,
+                                        multiple_for(10 * trades.size()));
         }
         if (checks.trades[i].verdict != Verdict::fail) continue;
         suspects.push_back(trades[i]);

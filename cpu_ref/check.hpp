@@ -31,6 +31,8 @@ struct Check {
     /// It fails if any of its Greeks does.
     Verdict verdict = Verdict::no_reference;
     std::vector<GreekCheck> greeks = {};
+    /// The references of its Greeks are Ulam's own bumps, for want of an independent one.
+    bool greeks_by_own_bumps = false;
 };
 
 struct Checks {

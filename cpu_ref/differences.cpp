@@ -93,27 +93,74 @@ Terms pinned(Terms terms, const Market& market) {
     return terms;
 }
 
+/// Shortens a spot's bump near a level that is watched on a schedule, where the value changes over
+/// the move between two dates. Returns the side that keeps it off every level, or 0 for both.
+template <class Product>
+int keep_off_levels(const Product& terms, double spot, double deviation, double& step) {
+    std::vector<double> levels;
+    if constexpr (requires { terms.barrier; }) levels = {terms.barrier};
+    if constexpr (requires { terms.lower; }) levels = {terms.lower, terms.upper};
+    if constexpr (requires { terms.extreme; }) levels = {terms.extreme.value_or(spot)};
+    if constexpr (requires { std::get_if<Schedule>(&terms.monitoring); }) {
+        const double level =
+            *std::ranges::min_element(levels, {}, [&](double one) { return std::abs(one - spot); });
+        const double distance = std::abs(level - spot);
+        if (const auto* schedule = std::get_if<Schedule>(&terms.monitoring)) {
+            const auto* even = std::get_if<EvenlySpaced>(schedule);
+            const std::size_t dates =
+                even ? even->count : std::get<std::vector<Time>>(*schedule).size();
+            const double period = spot * deviation / std::sqrt(std::max<std::size_t>(dates, 1));
+            if (period > 0) step = std::min(step, std::max(distance / 4, period / 10));
+        }
+        if (distance > step) return 0;
+        if constexpr (requires { terms.extreme; }) {
+            // At its extreme, a lookback's gamma is that of a spot that does not pass it.
+            if (distance == 0)
+                return (terms.option == OptionType::call) == terms.strike.has_value() ? -1 : 1;
+        }
+        return level > spot ? -1 : 1;
+    }
+    return 0;
+}
+
+/// Weights of the values after so many steps. All are of second order.
+std::vector<std::pair<int, double>> differences_for(bool is_gamma, int side) {
+    if (side == 0 && is_gamma) return {{1, 1}, {0, -2}, {-1, 1}};
+    if (side == 0) return {{1, 0.5}, {-1, -0.5}};
+    if (is_gamma) return {{0, 2}, {side, -5}, {2 * side, 4}, {3 * side, -1}};
+    return {{0, -1.5 * side}, {side, 2.0 * side}, {2 * side, -0.5 * side}};
+}
+
 }  // namespace
 
-Reference greek_reference(std::string_view greek, std::size_t asset, const Terms& terms,
+Reference greek_reference(std::string_view greek, std::string_view name, const Terms& terms,
                           const Market& market, const Reference& base, const Effort& effort) {
     const double expiry = expiry_of(terms, market);
-    const Underlying& underlying = market.underlyings[asset];
+    const auto named = std::find_if(market.underlyings.begin(), market.underlyings.end() - 1,
+                                    [&](const Underlying& one) { return one.name == name; });
     const bool is_spot = greek == "delta" || greek == "gamma";
     if (!base.value || (greek == "theta" && expiry <= 0))
         return {std::nullopt, "nothing to difference"};
 
     // A closed form affords a small bump. Elsewhere its own error would swamp the difference.
     const bool is_exact = base.std_error + base.bias <= 1e-7 * std::abs(*base.value);
-    const double deviation = std::sqrt(expected_variance(underlying, market.timeline(), expiry));
-    const double coarse = is_spot ? underlying.spot * std::clamp(0.1 * deviation, 1e-3, 0.05)
-                          : greek == "theta" ? expiry / 600
+    const double deviation = std::sqrt(expected_variance(*named, market.timeline(), expiry));
+    const double coarse = is_spot            ? named->spot * std::clamp(0.1 * deviation, 1e-3, 0.05)
+                          : greek == "theta" ? std::min(expiry / 600, 0.25 / 365)
                                              : 0.005;
-    const double step = is_exact ? coarse / 10 : coarse;
+    double step = is_exact ? coarse / 10 : coarse;
+    int side = 0;
+    if (is_spot) {
+        side = std::visit(
+            [&](const auto& product) {
+                return keep_off_levels(product, named->spot, deviation, step);
+            },
+            terms);
+    }
     const auto moved = [&](double steps) {
         Terms moved_terms = pinned(terms, market);
         Market moved_market = market;
-        Underlying& own = moved_market.underlyings[asset];
+        Underlying& own = moved_market.underlyings[named - market.underlyings.begin()];
         if (is_spot) own.spot += steps * step;
         if (greek == "rho") shift(moved_market.rate.value(), steps * step);
         if (greek == "vega")
@@ -122,10 +169,10 @@ Reference greek_reference(std::string_view greek, std::size_t asset, const Terms
         return reference(moved_terms, moved_market, effort);
     };
 
-    const double scale = greek == "gamma" ? 1 / (step * step) : 0.5 / step;
-    std::vector<std::pair<double, Reference>> parts = {
-        {scale, moved(1)}, {greek == "gamma" ? scale : -scale, moved(-1)}};
-    if (greek == "gamma") parts.emplace_back(-2 * scale, base);
+    const double scale = greek == "gamma" ? 1 / (step * step) : 1 / step;
+    std::vector<std::pair<double, Reference>> parts;
+    for (const auto& [steps, weight] : differences_for(greek == "gamma", side))
+        parts.emplace_back(weight * scale, steps == 0 ? base : moved(steps));
     Reference result = {0.0, base.method};
     for (const auto& [weight, part] : parts) {
         if (!part.value) return part;

@@ -20,10 +20,17 @@ add_library(ulam_engine STATIC
   evaluator.cpp
   exercise/dual.cpp
   exercise/training.cpp
+  greeks/bandwidths.cpp
   greeks/book_greeks.cpp
+  greeks/breakpoints.cpp
+  greeks/bumps.cpp
   greeks/directions.cpp
+  greeks/greeks_estimator.cpp
   greeks/inputs.cpp
+  greeks/known_branches.cpp
+  greeks/pilot.cpp
   greeks/prepare_adjoint.cpp
+  greeks/scale.cpp
   greeks/smoothing.cpp
   greeks/study.cpp
   greeks/table_theta.cpp

@@ -23,10 +23,6 @@ Parameters Prepare::run(const ir::Inputs& inputs, std::span<const StretchTimes> 
     }
     append(shared, result.shared);
     append(own, result.own);
-    for (ir::Id id = 0; id < std::ssize(code); ++id) {
-        if (code[id].role != ir::Role::payoff) continue;
-        for (const double truth : evaluator.lanes(id)) result.conditions.push_back(truth != 0);
-    }
     return result;
 }
 

@@ -22,8 +22,6 @@ struct Parameters {
     std::vector<double> stretches;
     /// Used only to settle the trade.
     std::vector<double> own;
-    /// The outcome of each of the contract's conditions that the market alone decides.
-    std::vector<bool> conditions;
 };
 
 /// The program that turns quotes, terms and times into parameters, on the host, in double.

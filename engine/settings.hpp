@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -71,9 +72,19 @@ struct Settings {
     bool reduce_variance = true;
     /// Plain trades are valued by formula or a deterministic solver, and the rest are simulated.
     bool exact = false;
+    /// The standard error to reach for each Greek, as a share of its `GreekScale`. With it, `paths`
+    /// is only a limit for Greeks. Without it, they aim at the usual one, within a limit on work.
+    std::optional<double> greeks_tolerance = {};
 
     [[nodiscard]] bool reduces_variance() const { return reduce_variance && rng == Rng::sobol; }
+    [[nodiscard]] bool fixes_greeks_paths() const { return paths && !greeks_tolerance; }
+    /// Bumps and bandwidths shrink with the tolerance, so that their bias is this share of the
+    /// usual.
+    [[nodiscard]] double greeks_bias_factor() const {
+        return std::min(greeks_tolerance.value_or(1) / usual_greeks_tolerance, 1.0);
+    }
 
+    static constexpr double usual_greeks_tolerance = 0.01;
     static constexpr std::uint64_t most_paths = std::uint64_t{1} << 36;
 };
 

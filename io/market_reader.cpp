@@ -59,6 +59,10 @@ Underlying read_underlying(const Node& object, const Timeline& timeline, Notatio
     // First, since an unknown model explains its unknown fields.
     if (const Node* model = member(object, "model"); model && !model->is_blank()) {
         Alternatives<Model>::select(*model, "model", underlying.model);
+    } else if (const Node* surface = member(object, "surface"); surface && !surface->is_blank()) {
+        // One volatility read from a surface would misprice whatever depends on its skew.
+        const Node* vol = member(object, "vol");
+        if (!vol || vol->is_blank()) underlying.model = LocalVol{};
     }
     record = Record(object, underlying_fields());
     record.take("model");

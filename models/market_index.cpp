@@ -74,6 +74,8 @@ Underlying MarketIndex::underlying_of(const Trade& trade, const std::string& nam
     if (!own.spot.empty()) result.spot = own.spot[position];
     if (!own.dividend_yield.empty()) result.dividend_yield = own.dividend_yield[position];
     if (!own.vol.empty()) {
+        // It takes the place of a surface, under whichever model.
+        if (std::holds_alternative<LocalVol>(result.model)) result.model = BlackScholes{};
         BlackScholes* model = std::get_if<Merton>(&result.model);
         if (!model) model = std::get_if<BlackScholes>(&result.model);
         require(model != nullptr, "vol",

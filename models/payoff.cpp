@@ -29,6 +29,9 @@ Payoff::Payoff(const Market& market, RecordingOptions options)
       stepping_(assets_.stepping()) {
     for (const Underlying& underlying : market.underlyings)
         size_ = std::max(size_, underlying.spot);
+    if (!options_.labelled) return;
+    const Value rate = 1 / max(stretch_.step_length(), 1e-12) * assets_.min(&Asset::step_variance);
+    if (recorder_.varies_by_path(rate)) variance_rate_ = recorder_.id(rate);
 }
 
 Value Payoff::now() const { return stretch_.step_length() * stretch_.step + stretch_.start; }
@@ -251,6 +254,7 @@ Recording Payoff::finish() && {
     recording.size = counts ? 1 : size_;
     recording.warnings = std::move(warnings_);
     recording.failure = std::move(failure_);
+    recording.variance_rate = variance_rate_;
     return recording;
 }
 

@@ -173,6 +173,7 @@ private:
     std::vector<std::string> warnings_;
     std::string failure_;
     std::optional<Value> control_;
+    ir::Id variance_rate_ = ir::none;
 };
 
 }  // namespace ulam

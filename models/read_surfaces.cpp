@@ -32,6 +32,11 @@ Reading reading_of(const Product& terms, const Timeline& timeline) {
 std::vector<std::string> read_surfaces(const Terms& terms, Market& market) {
     std::vector<std::string> warnings;
     for (Underlying& underlying : market.underlyings) {
+        // A digital is the limit of a call spread, so it feels the smile's slope, which no one
+        // volatility has. Local volatility gives the same spreads as the surface.
+        if (const auto* flat = std::get_if<BlackScholes>(&underlying.model);
+            flat && flat->surface && std::holds_alternative<Digital>(terms))
+            underlying.model = LocalVol{*flat->surface};
         const auto is_cash = [](const Dividend& dividend) { return dividend.amount > 0; };
         if (std::holds_alternative<LocalVol>(underlying.model) &&
             std::any_of(underlying.dividends.begin(), underlying.dividends.end(), is_cash)) {

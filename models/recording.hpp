@@ -69,6 +69,9 @@ struct Recording {
     bool has_control = false;
     /// See `Payoff::on_failure`.
     std::string failure = {};
+    /// For sensitivities, if it differs by path. In an event: the least of the assets' variances
+    /// over the step just taken, as a yearly rate. It comes before all the payoff's code.
+    ir::Id variance_rate = ir::none;
 };
 
 }  // namespace ulam

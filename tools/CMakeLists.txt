@@ -1,8 +1,19 @@
 find_package(CLI11 REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 
+# The study of Greeks prices the example scripts, wherever it is run.
+file(GLOB scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/scripts/*.payoff)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
+foreach(script IN LISTS scripts)
+  cmake_path(GET script STEM name)
+  file(READ ${script} text)
+  string(APPEND example_scripts "{\"${name}\", R\"payoff(${text})payoff\"},\n")
+endforeach()
+configure_file(study/example_scripts.cpp.in example_scripts.cpp @ONLY)
+
 add_library(ulam_study STATIC
-  study/bias.cpp study/coverage.cpp study/hostile_book.cpp study/samples.cpp study/sweep.cpp)
+  study/bias.cpp study/coverage.cpp study/desk_book.cpp study/greeks.cpp study/hostile_book.cpp
+  study/samples.cpp study/sweep.cpp ${CMAKE_CURRENT_BINARY_DIR}/example_scripts.cpp)
 target_link_libraries(ulam_study PUBLIC ulam_api ulam_output)
 
 add_executable(ulam

@@ -195,11 +195,7 @@ void Backward::pass_lanewise(Id id, Id adjoint) {
         }
         case Op::less:
         case Op::less_equal: {
-            // The step's derivative, spread over a triangle.
-            const Id distance = make(Op::abs, make(Op::subtract, b, a));
-            const Id height =
-                make(Op::add, make(Op::multiply, distance, negated(make(Op::multiply, c, c))), c);
-            const Id share = make(Op::chain, make(Op::max, height, number(0)), adjoint, number(0));
+            const Id share = make(Op::chain, c, adjoint, number(0));
             add(b, share);
             return add_product(a, share, number(-1));
         }

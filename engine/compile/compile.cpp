@@ -63,9 +63,7 @@ private:
     }
 
     States after(States states, const ir::Section& section, bool at_end) {
-        std::vector<Id> values;
-        for (const ir::Assignment& assignment : section) values.push_back(assignment.value);
-        values = import(values, states, at_end);
+        const std::vector<Id> values = import(ir::values_of(section), states, at_end);
         for (std::size_t i = 0; i < section.size(); ++i) states[section[i].state] = values[i];
         return states;
     }
@@ -235,13 +233,19 @@ private:
         };
         std::vector<Id> roots = effects;
         for (const ir::Assignment& store : stores) roots.push_back(store.value);
-        const std::vector<bool> needed = needed_by(
-            graph_.code(), roots, [&](Id id) { return graph_.is_uniform(id) || is_carried(id); });
+        std::vector<ir::Instruction> code = graph_.code();
+        // The reverse pass has taken each comparison's derivative by now.
+        for (ir::Instruction& instruction : code) {
+            if (ir::is_comparison(instruction.op)) instruction.operands[2] = ir::none;
+        }
+        const std::vector<bool> needed =
+            needed_by(code, roots, [&](Id id) { return graph_.is_uniform(id) || is_carried(id); });
 
-        std::vector<ir::Instruction> code(needed.size());
         for (Id id = 0; id < static_cast<Id>(needed.size()); ++id) {
-            if (!needed[id]) continue;
-            code[id] = graph_[id];
+            if (!needed[id]) {
+                code[id] = {};
+                continue;
+            }
             if (is_carried(id)) {
                 code[id] = {.op = Op::state, .width = code[id].width, .index = carried_.at(id)};
             } else if (code[id].op == Op::state) {

@@ -4,6 +4,8 @@
 
 #include "engine/doubts.hpp"
 #include "engine/exact/plain.hpp"
+#include "engine/greeks/directions.hpp"
+#include "engine/greeks/scale.hpp"
 
 namespace ulam {
 namespace {
@@ -70,9 +72,12 @@ private:
     exact::Valuer valuer_;
 };
 
+bool has_formula(const Plain& plain) {
+    return plain.kind != Plain::Kind::american && !plain.has_cash_dividends();
+}
+
 /// A formula bears far smaller bumps than a simulation, and a solver somewhat smaller ones.
 void fit_steps(std::vector<Direction>& directions, const Plain& plain, const Market& market) {
-    const bool is_smooth = plain.kind != Plain::Kind::american && !plain.has_cash_dividends();
     const double deviation =
         std::sqrt(expected_variance(market.underlyings[0], market.timeline(), plain.expiry));
     const auto& drops = plain.forward.drops;
@@ -81,7 +86,7 @@ void fit_steps(std::vector<Direction>& directions, const Plain& plain, const Mar
             direction.step = plain.forward.spot * std::clamp(0.04 * deviation, 1e-4, 0.02);
         if (direction.key.name == "theta")
             direction.step = std::min(plain.expiry / 200, drops.empty() ? 1 : drops[0].time / 4);
-        if (is_smooth) direction.step /= 10;
+        if (has_formula(plain)) direction.step /= 10;
     }
 }
 
@@ -111,8 +116,8 @@ std::optional<Price> exact_price(Position position) {
     return price;
 }
 
-std::vector<Study::Estimate> exact_greeks(Position position, const Settings& settings,
-                                          Planner& planner) {
+std::vector<GreekEstimate> exact_greeks(Position position, const Settings& settings,
+                                        Planner& planner) {
     exact::use_implied_volatility(position);
     const Plain plain = exact::plain_of(position).value();
     const MarketInputs inputs(planner.record_with_labels(position, settings).inputs,
@@ -148,10 +153,13 @@ std::vector<Study::Estimate> exact_greeks(Position position, const Settings& set
         };
         greeks[{"vanna", name}] = (slope(1) - slope(-1)) / (4 * one.step * spot->step);
     }
-    std::vector<Study::Estimate> estimates;
+    // Of a solver's grid and of its wider bumps, as a share of the Greek.
+    const double bias = has_formula(plain) ? 0 : 0.002;
+    std::vector<GreekEstimate> estimates;
     for (const auto& [key, value] : greeks) {
         const double level = plain.forward.spot;
-        estimates.push_back({key, {}, desk_factor(key.name, level, level), 0});
+        const double share = is_second_order(key.name) ? 3 * bias : bias;
+        estimates.push_back({key, {}, desk_factor(key.name, level, level), 0, share * value});
         estimates.back().means.fill(value);
     }
     return estimates;

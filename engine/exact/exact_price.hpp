@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/greeks/study.hpp"
+#include "engine/greeks/estimate.hpp"
 #include "engine/results.hpp"
 
 namespace ulam {
@@ -16,7 +16,7 @@ std::optional<Price> exact_price(Position position);
 
 /// For a position that has an `exact_price`: the sensitivities that a `Study` would give, by
 /// central differences. One that does not exist is not a number.
-std::vector<Study::Estimate> exact_greeks(Position position, const Settings& settings,
-                                          Planner& planner);
+std::vector<GreekEstimate> exact_greeks(Position position, const Settings& settings,
+                                        Planner& planner);
 
 }  // namespace ulam

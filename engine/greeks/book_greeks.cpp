@@ -11,28 +11,35 @@
 
 #include "engine/cpu/cpu_device.hpp"
 #include "engine/exact/exact_price.hpp"
+#include "engine/greeks/greeks_estimator.hpp"
 #include "engine/parallel.hpp"
+#include "models/hash.hpp"
 
 namespace ulam {
 namespace {
 
 constexpr std::size_t batch_bytes = std::size_t{256} << 20;
-/// Of each replicate, unless the user gave the paths. A price may need far fewer than its Greeks.
-constexpr std::uint32_t fewest_paths = 4096;
+
+/// A solver's Greeks of an American are better and far cheaper than those of trained rules.
+bool has_exact_greeks(const Position& position, const Plan& plan, const Settings& settings) {
+    return plan.exercise && settings.greeks_method == GreeksMethod::adjoint &&
+           exact_price(position).has_value();
+}
 
 }  // namespace
 
 void BookGreeks::add(std::span<const Item> items) {
     while (!items.empty()) {
-        const std::vector<std::unique_ptr<Study>> studies = plan(items);
-        run(items, studies);
-        items = items.subspan(studies.size());
+        const Estimators estimators = plan(items);
+        for (std::uint64_t round = 1; run_round(estimators); ++round)
+            retrain(items, estimators, mix(mix(settings_.seed, "rule"), round));
+        collect(items, estimators);
+        items = items.subspan(estimators.size());
     }
 }
 
 void BookGreeks::announce(std::span<const std::pair<const Trade*, const Plan*>> trades) {
     if (settings_.greeks_method != GreeksMethod::adjoint) return;
-    const std::uint64_t paths = settings_.paths ? *settings_.paths / replicates + 1 : fewest_paths;
     std::mutex mutex;
     parallel_for(trades.size(), workshop_.threads, [&](std::size_t i, unsigned) {
         Plan plan = *trades[i].second;
@@ -42,18 +49,21 @@ void BookGreeks::announce(std::span<const std::pair<const Trade*, const Plan*>> 
                 ir::Table{std::vector<float>(plan.exercise->rule_size())});
         }
         try {
-            const Study study(index_.resolve(*trades[i].first), plan, paths, settings_,
-                              workshop_.planner, *make_cpu_device(1));
+            const Position position = index_.resolve(*trades[i].first);
+            if (has_exact_greeks(position, plan, settings_)) return;
+            const GreeksEstimator estimator(position, plan, 0, settings_, workshop_.planner,
+                                            *make_cpu_device(1));
             const std::lock_guard lock(mutex);
-            for (const Job& job : study.adjoint_jobs()) workshop_.device.expect(*job.simulation);
+            for (const Job& job : estimator.wanted().value().adjoints)
+                workshop_.device.expect(*job.simulation);
         } catch (const FieldError&) {
             // `add` meets it again, and reports it.
         }
     });
 }
 
-std::vector<std::unique_ptr<Study>> BookGreeks::plan(std::span<const Item> items) {
-    std::vector<std::unique_ptr<Study>> studies(items.size());
+BookGreeks::Estimators BookGreeks::plan(std::span<const Item> items) {
+    Estimators estimators(items.size());
     std::atomic<std::size_t> next = 0;
     std::atomic<std::size_t> bytes = 0;
     const auto threads =
@@ -64,34 +74,54 @@ std::vector<std::unique_ptr<Study>> BookGreeks::plan(std::span<const Item> items
             const std::size_t i = next++;
             if (i >= items.size()) return;
             const Item& item = items[i];
-            if (!item.price.exact_method.empty()) continue;
-            auto paths = static_cast<std::uint32_t>(item.price.paths / replicates);
-            if (!settings_.paths) paths = std::max(paths, fewest_paths);
             try {
-                studies[i] = std::make_unique<Study>(index_.resolve(item.trade), item.plan,
-                                                     item.price.steps == 0 ? 1 : paths, settings_,
-                                                     workshop_.planner, *cpu);
-                bytes += studies[i]->bytes();
+                const Position position = index_.resolve(item.trade);
+                if (!item.price.exact_method.empty() ||
+                    has_exact_greeks(position, item.plan, settings_)) {
+                    item.price.greeks = {{}, {}, GreeksMethod::bump, 0};
+                    continue;
+                }
+                estimators[i] = std::make_unique<GreeksEstimator>(
+                    position, item.plan, item.price.value, settings_, workshop_.planner, *cpu);
+                bytes += estimators[i]->study().bytes();
             } catch (const FieldError& error) {
                 item.price.warnings.push_back(
                     fmt::format("it has no Greeks: a bumped market is refused ({})", error.what()));
             }
         }
     });
-    studies.resize(std::min<std::size_t>(next, items.size()));
-    return studies;
+    estimators.resize(std::min<std::size_t>(next, items.size()));
+    return estimators;
 }
 
-void BookGreeks::run(std::span<const Item> items, std::span<const std::unique_ptr<Study>> studies) {
+void BookGreeks::retrain(std::span<const Item> items, const Estimators& estimators,
+                         std::uint64_t seed) {
+    std::vector<std::size_t> places;
+    std::vector<Training> trainings;
+    for (std::size_t i = 0; i < estimators.size(); ++i) {
+        const Plan& plan = items[i].plan;
+        if (!estimators[i] || !estimators[i]->wanted() || !plan.exercise) continue;
+        places.push_back(i);
+        trainings.push_back(plan.exercise->training());
+        path_steps_ += static_cast<double>(trainings.back().all_paths()) * plan.simulation.steps;
+    }
+    if (places.empty()) return;
+    const std::vector<Rule> rules = workshop_.device.train(trainings, seed);
+    for (std::size_t i = 0; i < places.size(); ++i)
+        estimators[places[i]]->study().follow(items[places[i]].plan.exercise->by_step(rules[i]));
+}
+
+bool BookGreeks::run_round(const Estimators& estimators) {
+    std::vector<GreeksEstimator*> waiting;
     std::vector<Job> prices;
     std::vector<Job> adjoints;
     std::vector<std::size_t> first_price = {0};
     std::vector<std::size_t> first_adjoint = {0};
-    for (const auto& study : studies) {
-        if (study) {
-            for (Job& job : study->price_jobs()) prices.push_back(std::move(job));
-            for (Job& job : study->adjoint_jobs()) adjoints.push_back(std::move(job));
-        }
+    for (const auto& estimator : estimators) {
+        if (!estimator || !estimator->wanted()) continue;
+        waiting.push_back(estimator.get());
+        std::ranges::copy(estimator->wanted().value().prices, std::back_inserter(prices));
+        std::ranges::copy(estimator->wanted().value().adjoints, std::back_inserter(adjoints));
         first_price.push_back(prices.size());
         first_adjoint.push_back(adjoints.size());
     }
@@ -103,42 +133,45 @@ void BookGreeks::run(std::span<const Item> items, std::span<const std::unique_pt
         prices.empty() ? std::vector<Tally>() : device.run(prices, settings_.seed, nullptr);
     const auto sums = adjoints.empty() ? std::vector<AdjointSums>()
                                        : device.differentiate(adjoints, settings_.seed);
-
-    std::vector<std::vector<Study::Estimate>> estimates(studies.size());
-    parallel_for(studies.size(), workshop_.threads, [&](std::size_t i, unsigned) {
-        if (!items[i].price.exact_method.empty()) {
-            estimates[i] =
-                exact_greeks(index_.resolve(items[i].trade), settings_, workshop_.planner);
-        }
-        if (!studies[i]) return;
-        estimates[i] = studies[i]->estimates(
+    parallel_for(waiting.size(), workshop_.threads, [&](std::size_t i, unsigned) {
+        waiting[i]->add(
             std::span(tallies).subspan(first_price[i], first_price[i + 1] - first_price[i]),
             std::span(sums).subspan(first_adjoint[i], first_adjoint[i + 1] - first_adjoint[i]));
     });
-    for (std::size_t i = 0; i < studies.size(); ++i) {
+    return !waiting.empty();
+}
+
+void BookGreeks::collect(std::span<const Item> items, const Estimators& estimators) {
+    std::vector<std::vector<GreekEstimate>> estimates(estimators.size());
+    parallel_for(estimators.size(), workshop_.threads, [&](std::size_t i, unsigned) {
         Price& price = items[i].price;
-        if (studies[i]) {
-            const std::uint64_t paths = std::uint64_t{replicates} * studies[i]->paths();
-            price.greeks = {{}, {}, studies[i]->method(), price.steps == 0 ? 0 : paths};
-        } else if (!price.exact_method.empty()) {
-            price.greeks = {{}, {}, GreeksMethod::bump, 0};
+        if (estimators[i]) {
+            estimates[i] = estimators[i]->estimates();
+            price.greeks = {{}, {}, estimators[i]->study().method(), estimators[i]->paths()};
+            if (auto warning = estimators[i]->warning())
+                price.warnings.push_back(std::move(*warning));
+        } else if (price.greeks) {
+            estimates[i] =
+                exact_greeks(index_.resolve(items[i].trade), settings_, workshop_.planner);
         }
-        if (price.greeks) report(items[i], estimates[i]);
-        complete_ = complete_ && price.greeks;
+    });
+    for (std::size_t i = 0; i < estimators.size(); ++i) {
+        if (items[i].price.greeks) report(items[i], estimates[i]);
+        complete_ = complete_ && items[i].price.greeks;
     }
 }
 
-void BookGreeks::report(const Item& item, std::span<const Study::Estimate> estimates) {
+void BookGreeks::report(const Item& item, std::span<const GreekEstimate> estimates) {
     TradeGreeks& greeks = *item.price.greeks;
     std::set<std::string_view> missing;
     std::map<std::string_view, Net> sums;
-    for (const Study::Estimate& estimate : estimates) {
+    for (const GreekEstimate& estimate : estimates) {
         const double spread = standard_error_of(estimate.means);
         if (!std::isfinite(spread)) {
             missing.insert(estimate.key.name);
             continue;
         }
-        const double error = std::max(spread, estimate.least_error);
+        const double error = std::hypot(std::max(spread, estimate.least_error), estimate.bias);
         greeks.list.push_back(
             {estimate.key, mean_of(estimate.means) + 0.0, error, estimate.to_desk});
         sums[estimate.key.name].add(estimate, 1, 1);
@@ -156,7 +189,7 @@ void BookGreeks::report(const Item& item, std::span<const Study::Estimate> estim
         fmt::join(missing, ", ")));
 }
 
-void BookGreeks::Net::add(const Study::Estimate& estimate, double units, double fx) {
+void BookGreeks::Net::add(const GreekEstimate& estimate, double units, double fx) {
     const double quantity = units * fx;
     // Delta counts units of the underlying, whatever its currency.
     const double plain_quantity = estimate.key.name == "delta" ? units : quantity;
@@ -168,14 +201,16 @@ void BookGreeks::Net::add(const Study::Estimate& estimate, double units, double 
         std::pow(estimate.least_error, 2) - std::pow(standard_error_of(estimate.means), 2);
     floored_plain += std::pow(plain_quantity, 2) * std::max(excess, 0.0);
     floored_desk += std::pow(quantity * estimate.to_desk, 2) * std::max(excess, 0.0);
+    plain_bias += plain_quantity * estimate.bias;
+    desk_bias += quantity * estimate.to_desk * estimate.bias;
 }
 
 NetSensitivity BookGreeks::Net::result(const SensitivityKey& key) const {
-    const auto error = [](const ReplicateMeans& means, double floored) {
-        return std::sqrt(std::pow(standard_error_of(means), 2) + floored);
+    const auto error = [](const ReplicateMeans& means, double floored, double bias) {
+        return std::hypot(standard_error_of(means), std::sqrt(floored), bias);
     };
-    return {key, mean_of(plain) + 0.0, error(plain, floored_plain), mean_of(desk) + 0.0,
-            error(desk, floored_desk)};
+    return {key, mean_of(plain) + 0.0, error(plain, floored_plain, plain_bias), mean_of(desk) + 0.0,
+            error(desk, floored_desk, desk_bias)};
 }
 
 void BookGreeks::finish(Valuation& valuation) const {

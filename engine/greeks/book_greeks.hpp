@@ -2,10 +2,12 @@
 
 #include <map>
 
-#include "engine/greeks/study.hpp"
+#include "engine/greeks/estimate.hpp"
 #include "engine/pricer.hpp"
 
 namespace ulam {
+
+class GreeksEstimator;
 
 /// Works out the sensitivities of priced trades, batch by batch, and nets them over the book.
 class BookGreeks {
@@ -15,7 +17,7 @@ public:
         const Plan& plan;
         Price& price;
         /// If set, it gets what is netted.
-        std::vector<Study::Estimate>* netted = nullptr;
+        std::vector<GreekEstimate>* netted = nullptr;
     };
 
     BookGreeks(const MarketIndex& index, const Settings& settings, const Workshop& workshop)
@@ -26,7 +28,7 @@ public:
     /// Tells the device of the adjoint kernels that these will need. Their plans need no rules yet.
     void announce(std::span<const std::pair<const Trade*, const Plan*>> trades);
     /// Nets what another has worked out.
-    void net(const Study::Estimate& estimate, double quantity, double fx) {
+    void net(const GreekEstimate& estimate, double quantity, double fx) {
         nets_[estimate.key].add(estimate, quantity, fx);
     }
     void finish(Valuation& valuation) const;
@@ -38,16 +40,23 @@ private:
         /// What the floors on trades' errors add to the spread of the replicates.
         double floored_plain = 0;
         double floored_desk = 0;
+        double plain_bias = 0;
+        double desk_bias = 0;
 
-        void add(const Study::Estimate& estimate, double units, double fx);
+        void add(const GreekEstimate& estimate, double units, double fx);
         [[nodiscard]] NetSensitivity result(const SensitivityKey& key) const;
     };
 
-    /// Plans items from the first until they take too much memory. One that fails, or was valued
-    /// exactly, has no study.
-    std::vector<std::unique_ptr<Study>> plan(std::span<const Item> items);
-    void run(std::span<const Item> items, std::span<const std::unique_ptr<Study>> studies);
-    void report(const Item& item, std::span<const Study::Estimate> estimates);
+    using Estimators = std::vector<std::unique_ptr<GreeksEstimator>>;
+
+    /// Plans items from the first until they take too much memory. One that fails, or has exact
+    /// Greeks, has no estimator.
+    Estimators plan(std::span<const Item> items);
+    void retrain(std::span<const Item> items, const Estimators& estimators, std::uint64_t seed);
+    /// Returns whether any estimator wanted one.
+    bool run_round(const Estimators& estimators);
+    void collect(std::span<const Item> items, const Estimators& estimators);
+    void report(const Item& item, std::span<const GreekEstimate> estimates);
 
     const MarketIndex& index_;
     const Settings& settings_;

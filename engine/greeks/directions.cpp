@@ -43,6 +43,8 @@ private:
         Direction& direction = directions_.emplace(key, Direction{key, asset}).first->second;
         direction.move.emplace_back(input, weight);
         direction.step = step;
+        // Time only goes forwards.
+        if (key.name == "theta") direction.stencil = Stencil::forward;
     }
 
     void add_quote(std::size_t i) {

@@ -8,6 +8,9 @@
 
 namespace ulam {
 
+/// The points of a finite difference. All are of second order but `forward`, which is of first.
+enum class Stencil : std::uint8_t { central, upward, downward, forward };
+
 /// A first-order sensitivity: the derivative along `move`.
 struct Direction {
     SensitivityKey key;
@@ -16,6 +19,10 @@ struct Direction {
     Move move = {};
     /// A bump that is small, and not lost in the noise.
     double step = 0;
+    Stencil stencil = Stencil::central;
+    /// For a spot: its bump, over the deviation between the dates of the payoff's most frequent
+    /// jump. It is 0 unless some jump has many dates.
+    double step_in_periods = 0;
 };
 
 /// In the order of their keys. Without `every`, only delta, vega, rho and theta.

@@ -32,6 +32,13 @@ public:
     /// How far time can pass while every stretch keeps half its length.
     [[nodiscard]] double time_to_spare() const;
 
+    struct Moved {
+        ir::Inputs inputs;
+        std::vector<StretchTimes> stretches;
+    };
+    /// Its tables are left as they were.
+    [[nodiscard]] Moved moved(const Move& move) const;
+
     /// Gives a laid-out simulation the parameters and tables of the moved market. Returns the rest.
     Parameters apply(const Move& move, Simulation& simulation, ir::TableCache& cache) const;
 
@@ -42,12 +49,6 @@ public:
                                                        double paths) const;
 
 private:
-    struct Moved {
-        ir::Inputs inputs;
-        std::vector<StretchTimes> stretches;
-    };
-
-    [[nodiscard]] Moved moved(const Move& move) const;
     /// The derivatives of the logarithm of an asset's forward.
     [[nodiscard]] Move log_forward(const ir::Inputs& inputs, int asset, double years) const;
 

@@ -13,15 +13,36 @@ namespace ulam {
 /// All simulations take the same draws.
 class Study {
 public:
-    struct Estimate {
-        SensitivityKey key;
-        ReplicateMeans means;
-        double to_desk;
-        /// No error is less: it is what one path could add.
-        double least_error;
+    /// The value, or with a `direction` the adjoint's derivative along it, in one scenario.
+    struct Term {
+        double weight;
+        std::size_t scenario;
+        std::optional<std::size_t> direction;
     };
 
-    /// `plan` is trained, if it needs to be. `paths` are each replicate's. Throws `FieldError`.
+    /// A sensitivity, as a sum of terms.
+    struct Formula {
+        SensitivityKey key;
+        /// Of its underlying, or 0.
+        double spot;
+        double to_desk;
+        /// Of the bumps that it divides by.
+        double step_product;
+        std::vector<Term> terms = {};
+    };
+
+    /// Some paths of some of the scenarios.
+    struct Round {
+        /// For `Device::run`, and for `Device::differentiate`.
+        std::vector<Job> prices;
+        std::vector<Job> adjoints;
+        /// For each scenario that is run, its place in one of those.
+        std::map<std::size_t, std::size_t> places;
+        std::uint32_t paths = 0;
+    };
+
+    /// `plan` is trained, if it needs to be. `paths` are about what each replicate will have.
+    /// Throws `FieldError`.
     Study(const Position& position, const Plan& plan, std::uint32_t paths, const Settings& settings,
           Planner& planner, Device& cpu);
     Study(const Study&) = delete;
@@ -29,60 +50,48 @@ public:
     ~Study() = default;
 
     [[nodiscard]] GreeksMethod method() const { return method_; }
-    [[nodiscard]] std::uint32_t paths() const { return paths_; }
-    /// For `Device::run`, and for `Device::differentiate`.
-    [[nodiscard]] std::vector<Job> price_jobs() const { return jobs_of(prices_); }
-    [[nodiscard]] std::vector<Job> adjoint_jobs() const;
+    /// The payoff can jump on a later date than today.
+    [[nodiscard]] bool jumps() const { return jumps_; }
+    [[nodiscard]] const std::vector<Formula>& formulas() const { return formulas_; }
     [[nodiscard]] std::size_t bytes() const;
 
-    [[nodiscard]] std::vector<Estimate> estimates(std::span<const Tally> tallies,
-                                                  std::span<const AdjointSums> sums) const;
+    /// What the formulas that are `wanted` need. It points into the study.
+    [[nodiscard]] Round round(const std::vector<bool>& wanted, PathRange paths) const;
+    /// For each formula, its means over the round's paths, if all its scenarios were run.
+    [[nodiscard]] std::vector<std::optional<ReplicateMeans>> means(
+        const Round& round, std::span<const Tally> tallies,
+        std::span<const AdjointSums> sums) const;
+
+    /// Gives every scenario another exercise rule.
+    void follow(const ir::SharedTable& rule);
 
 private:
     /// Steps along directions, by their places in `directions_`.
-    using Steps = std::map<std::size_t, int>;
+    using Steps = std::map<std::size_t, double>;
+    /// Simulations without parameters: of the value, of all its derivatives, and of deltas alone.
+    enum Layout : std::uint8_t { prices, adjoints, deltas };
 
-    struct Scenarios {
-        std::optional<Simulation> layout;
-        std::map<Steps, std::size_t> places;
-        std::deque<Simulation> simulations;
-        std::deque<std::vector<double>> own;
+    struct Scenario {
+        Steps steps;
+        Simulation simulation;
+        std::vector<double> own;
     };
 
-    /// The value, or with a `direction` the adjoint's derivative along it, after some steps.
-    struct Term {
-        double weight;
-        std::size_t scenario;
-        std::optional<std::size_t> direction;
-        bool is_of_deltas = false;
-    };
-
-    struct Formula {
-        SensitivityKey key;
-        double to_desk;
-        double step_product;
-        std::vector<Term> terms;
-    };
-
-    void choose_spot_steps(const Recording& recording, const Market& market);
     [[nodiscard]] Move move_of(const Steps& steps) const;
-    std::size_t scenario(Scenarios& scenarios, Steps steps);
+    std::size_t scenario(Layout layout, Steps steps);
     void add_first_order(std::size_t direction, const Market& market);
     void add_second_order(const SensitivityKey& key, std::size_t first, std::size_t second,
                           const Market& market);
     void add_second_orders(const Market& market, Greeks greeks);
-    [[nodiscard]] std::vector<Job> jobs_of(const Scenarios& scenarios) const;
 
     ir::TableCache& tables_;
     GreeksMethod method_;
-    std::uint32_t paths_;
-    double size_;
+    bool jumps_ = false;
     std::optional<MarketInputs> inputs_;
     std::vector<Direction> directions_;
-    Scenarios prices_;
-    Scenarios adjoints_;
-    /// For gammas, which need only deltas. If it has no layout, `adjoints_` serves.
-    Scenarios deltas_;
+    std::map<Layout, Simulation> layouts_;
+    std::deque<Scenario> scenarios_;
+    std::map<std::pair<Layout, Steps>, std::size_t> scenario_places_;
     std::vector<Formula> formulas_;
 };
 

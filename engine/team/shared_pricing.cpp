@@ -17,7 +17,7 @@ ULAM_SENDS(TradeGreeks, list, sums, method, paths)
 ULAM_SENDS(DualBound, is_upper, number, std_error)
 ULAM_SENDS(Price, number, std_error, step_bias, exercise_bias, paths, steps, warnings, bound,
            currency, fx, greeks, variance_reduction, exact_method)
-ULAM_SENDS(Study::Estimate, key, means, to_desk, least_error)
+ULAM_SENDS(GreekEstimate, key, means, to_desk, least_error, bias)
 ULAM_SENDS(ShareOfTotals, means, greeks)
 
 namespace {
@@ -32,8 +32,8 @@ Cost pricing_cost(const Trade& trade, const MarketIndex& index, const Settings& 
             return {(std::holds_alternative<American>(trade.terms) ? 30 : 1) * planning_seconds};
         const Plan plan = planner.plan(position, settings, trade.probe);
         const double paths = guess_paths(plan, settings);
-        const double own = planning_seconds + paths * seconds_a_draw +
-                           seconds_beyond_paths(trade, plan, paths, settings);
+        const double own =
+            planning_seconds + paths * seconds_a_draw + seconds_beyond_paths(trade, plan, settings);
         const double simulation = paths * seconds_a_path(plan.simulation);
         return plan.exercise ? Cost{own + simulation} : Cost{own, simulation, plan.simulation_hash};
     } catch (const FieldError&) {
@@ -105,7 +105,7 @@ Valuation price_in_team(std::span<const Trade> trades, const Market& market,
             const auto* priced = std::get_if<Price>(&result.trades[first + i]);
             if (!priced) continue;
             total.add(round[i].quantity, *priced, share.means);
-            for (const Study::Estimate& estimate : share.greeks)
+            for (const GreekEstimate& estimate : share.greeks)
                 greeks.net(estimate, round[i].quantity, priced->fx);
         }
     }

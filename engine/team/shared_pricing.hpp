@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/greeks/study.hpp"
+#include "engine/greeks/estimate.hpp"
 #include "engine/pricer.hpp"
 
 namespace ulam {
@@ -8,7 +8,7 @@ namespace ulam {
 /// What one unit of a trade adds to a book's totals, replicate by replicate.
 struct ShareOfTotals {
     std::optional<ReplicateMeans> means;
-    std::vector<Study::Estimate> greeks;
+    std::vector<GreekEstimate> greeks;
 };
 
 /// `price_book` on the workshop's own device. `shares` is empty, or gets each trade's.

@@ -66,6 +66,8 @@ void add_greeks(const Report::Line& line, JsonObject& trade) {
         .add("greek_verdicts", nested<Checked>(checked, [](const Checked& one) {
                  return word_of(one.check.verdict);
              }));
+    if (line.check->greeks_by_own_bumps)
+        trade.add("greek_references_note", "Ulam's own bumps, which are not independent");
 }
 
 void add_net_greeks(const Valuation& valuation, JsonObject& total) {

@@ -103,6 +103,10 @@ Tables tables_of_trades(const Report& report) {
     return tables;
 }
 
+std::string_view caveat_of(const cpu_ref::Check& check) {
+    return check.greeks_by_own_bumps ? " (not independent)" : "";
+}
+
 void write_unless_empty(const FilledTable& table, Sink& sink) {
     if (table.rows.empty()) return;
     write_table(
@@ -130,10 +134,11 @@ FilledTable greek_checks(const Report& report) {
             const auto number = [&](double value) {
                 return check.reference ? fmt::format("{:.6g}", value) : "";
             };
-            rows.push_back({line.id, std::string(greek.key.name), greek.key.underlying,
-                            with_error(greek.value, greek.std_error),
-                            number(check.reference.value_or(0)), number(check.allowed),
-                            std::string(word_of(check.verdict))});
+            rows.push_back(
+                {line.id, std::string(greek.key.name), greek.key.underlying,
+                 with_error(greek.value, greek.std_error), number(check.reference.value_or(0)),
+                 number(check.allowed),
+                 std::string(word_of(check.verdict)) + std::string(caveat_of(*line.check))});
         }
     }
     return {{{"id", Align::left},
@@ -224,7 +229,8 @@ std::vector<std::string> GreekColumns::cells(const Report::Line& line) const {
     for (const cpu_ref::GreekCheck& check : line.check->greeks) {
         const SensitivityKey& key = greeks.list[check.place].key;
         verdicts.push_back(fmt::format("{}{}{}: {}", key.name, key.underlying.empty() ? "" : " ",
-                                       key.underlying, word_of(check.verdict)));
+                                       key.underlying, word_of(check.verdict)) +
+                           std::string(caveat_of(*line.check)));
     }
     cells.push_back(csv_cell(fmt::format("{}", fmt::join(verdicts, " | "))));
     return cells;

@@ -111,6 +111,13 @@ std::vector<std::string> Report::summary() const {
         "difference, plus the bounds on both sides' bias",
         count(Verdict::pass), count(Verdict::fail), count(Verdict::no_reference),
         checks->multiple));
+    if (const auto own =
+            std::ranges::count_if(checks->trades, &cpu_ref::Check::greeks_by_own_bumps)) {
+        result.push_back(fmt::format(
+            "The Greeks of {} scripts are checked against Ulam's own bumps on common random "
+            "numbers: this is not independent",
+            own));
+    }
     if (const std::size_t coarse = coarse_passes(); coarse > 0) {
         result.push_back(
             fmt::format("For {} of the passes, allowed is above 0.5% of the reference", coarse));

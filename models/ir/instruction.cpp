@@ -41,6 +41,8 @@ bool is_leaf(Op op) {
 
 bool is_comparison(Op op) { return op == Op::less || op == Op::less_equal; }
 
+bool is_kink(Op op) { return op == Op::min || op == Op::max || op == Op::abs; }
+
 bool uses_table(Op op) { return op == Op::table || op == Op::table_slope || op == Op::table_add; }
 
 bool is_lanewise(Op op) {

@@ -38,7 +38,7 @@ enum class Op : std::uint8_t {
     log2,
     normal_cdf,
     normal_quantile,  ///< prepare only
-    less,  ///< a third operand, if any, is 1 / the width over which its derivative is spread
+    less,             ///< a third operand, if any, is its derivative in the second less the first
     less_equal,
     select,  ///< (condition, if true, if false)
     branch,  ///< a select that is seldom true: paths may skip the work of its first arm
@@ -89,6 +89,8 @@ std::uint64_t hash(const Instruction& instruction);
 
 bool is_leaf(Op op);
 bool is_comparison(Op op);
+/// A min, a max or an abs.
+bool is_kink(Op op);
 bool uses_table(Op op);
 /// Lane i of the result needs only lane i of each operand.
 bool is_lanewise(Op op);

@@ -19,6 +19,13 @@ struct Assignment {
 /// Assignments that take effect together, each computed from the states as they were before.
 using Section = std::vector<Assignment>;
 
+inline std::vector<Id> values_of(const Section& section) {
+    std::vector<Id> values;
+    values.reserve(section.size());
+    for (const Assignment& assignment : section) values.push_back(assignment.value);
+    return values;
+}
+
 /// What a trade and its models compute, without their numbers or dates. Trades with equal
 /// programs share a kernel.
 struct Program {

@@ -71,7 +71,9 @@ BOOST_AUTO_TEST_CASE(adjoint_kernels_compile_cleanly) {
         const Settings settings = {.greeks = Greeks::first};
         const Position position = index.resolve(trade);
         const Study study(position, planner.plan(position, settings), 256, settings, planner, *cpu);
-        sources.push_back(gpu::generate_source(*study.adjoint_jobs().at(0).simulation->kernel));
+        const Study::Round round =
+            study.round(std::vector<bool>(study.formulas().size(), true), {});
+        sources.push_back(gpu::generate_source(*round.adjoints.at(0).simulation->kernel));
     }
     for (const std::string& source : sources) {
         const std::string log = compiler.compile(source).log;

@@ -135,16 +135,17 @@ void check_gammas_of_the_delta_kernel(Device& device, const Book& book, Precisio
             // It is planned for so many paths that a second kernel repays, and run on a few.
             const Study study(position, plan, 1 << 24, {.precision = precision, .greeks = greeks},
                               planner, *cpu);
-            std::vector<Job> jobs = study.adjoint_jobs();
+            const std::vector<Study::Formula>& formulas = study.formulas();
+            const Study::Round round =
+                study.round(std::vector<bool>(formulas.size(), true), {Purpose::pricing, 0, 40});
             std::set<const Kernel*> used;
-            for (Job& job : jobs) {
-                job.paths.count = 40;
-                used.insert(job.simulation->kernel.get());
-            }
+            for (const Job& job : round.adjoints) used.insert(job.simulation->kernel.get());
             BOOST_TEST_REQUIRE(used.size() == kernels, trade.id);
+            const auto means = study.means(round, {}, device.differentiate(round.adjoints, 1));
             std::map<SensitivityKey, ReplicateMeans> gammas;
-            for (const Study::Estimate& one : study.estimates({}, device.differentiate(jobs, 1))) {
-                if (one.key.name.ends_with("gamma")) gammas[one.key] = one.means;
+            for (std::size_t i = 0; i < formulas.size(); ++i) {
+                if (formulas[i].key.name.ends_with("gamma"))
+                    gammas[formulas[i].key] = means[i].value();
             }
             return gammas;
         };

@@ -61,13 +61,14 @@ std::vector<std::string> parse_list(const std::string& text) {
 }
 
 Settings Options::settings() const {
+    const auto parse_tolerance = [](const std::string& text, std::string_view option) {
+        const bool relative = text.ends_with('%');
+        const double value =
+            parse_positive(text.substr(0, text.size() - (relative ? 1 : 0)), option);
+        return Tolerance{relative ? value / 100 : value, relative};
+    };
     Settings result;
-    if (tolerance) {
-        const bool relative = tolerance->ends_with('%');
-        const double value = parse_positive(
-            tolerance->substr(0, tolerance->size() - (relative ? 1 : 0)), "--tolerance");
-        result.tolerance = {relative ? value / 100 : value, relative};
-    }
+    if (tolerance) result.tolerance = parse_tolerance(*tolerance, "--tolerance");
     if (paths) {
         const std::uint64_t count = parse_count(*paths, "--paths", 1, Settings::most_paths);
         if (tolerance) {
@@ -83,10 +84,12 @@ Settings Options::settings() const {
     // A file of options says `greeks = true`.
     if (!greeks.empty() && greeks != "false")
         result.greeks = greeks == "true" ? Greeks::usual : parse_word<Greeks>(greeks, "--greeks");
-    if (greeks_method) {
+    if (greeks_method)
         result.greeks_method = parse_word<GreeksMethod>(*greeks_method, "--greeks-method");
-        if (result.greeks == Greeks::none) result.greeks = Greeks::usual;
-    }
+    if (greeks_tolerance)
+        result.greeks_tolerance = parse_tolerance(*greeks_tolerance, "--greeks-tolerance").value;
+    if ((greeks_method || greeks_tolerance) && result.greeks == Greeks::none)
+        result.greeks = Greeks::usual;
     result.seed = parse_count(seed, "--seed", 0, UINT64_MAX);
     if (rng) result.rng = parse_word<Rng>(*rng, "--rng");
     result.precision = parse_word<Precision>(precision, "--precision");

@@ -9,13 +9,15 @@
 namespace ulam::cli {
 namespace {
 
-enum class StudyName : std::uint8_t { coverage, sweep, steps, precision };
+enum class StudyName : std::uint8_t { coverage, sweep, steps, precision, greeks, greeks_coverage };
 
-constexpr Words<StudyName, 4> words(StudyName /*tag*/) {
+constexpr Words<StudyName, 6> words(StudyName /*tag*/) {
     return {{{"coverage", StudyName::coverage},
              {"sweep", StudyName::sweep},
              {"steps", StudyName::steps},
-             {"precision", StudyName::precision}}};
+             {"precision", StudyName::precision},
+             {"greeks", StudyName::greeks},
+             {"greeks_coverage", StudyName::greeks_coverage}}};
 }
 
 struct StudyOptions {
@@ -43,8 +45,8 @@ ExitStatus run_study(const Options& options, const StudyOptions& own) {
 
     bool holds = true;
     for (const StudyName name : names) {
-        constexpr std::array studies = {study::coverage, study::sweep, study::steps,
-                                        study::precision};
+        constexpr std::array studies = {study::coverage,  study::sweep,  study::steps,
+                                        study::precision, study::greeks, study::greeks_coverage};
         const study::Findings findings = [&] {
             ProgressBar bar{std::string(word_of(name))};
             request.on_progress = bar.callback();
@@ -70,13 +72,17 @@ ExitStatus run_study(const Options& options, const StudyOptions& own) {
 void add_study(CommandLine& line) {
     const auto own = std::make_shared<StudyOptions>();
     Command command = line.add_command(
-        "study", "Test the error bars: coverage, a hostile sweep, time steps and precision",
+        "study", "Test the error bars: coverage, a hostile sweep, time steps, precision and Greeks",
         "study coverage --count 200 --only 'digital heston'",
         [own](const Options& given) { return run_study(given, *own); });
-    command.add_files("NAME", own->names, "coverage, sweep, steps or precision; default all");
-    command.add("--count", "N", own->count, "Of seeds, default 2000; or of trades, default 10000");
-    command.add("--paths", "N", line.options.paths,
-                "Default: 2^12, up to 2^15, 2^24 and 2^30 in turn");
+    command.add_files("NAME", own->names,
+                      "coverage, sweep, steps, precision, greeks or greeks_coverage; default all");
+    command.add(
+        "--count", "N", own->count,
+        "Of seeds or of trades. Default: 2000 seeds, 10000 trades; for Greeks 200 and 2000");
+    command.add(
+        "--paths", "N", line.options.paths,
+        "Default: 2^12, up to 2^15, 2^24 and 2^30 in turn. For Greeks, a limit on the reference's");
     command.add("--only", "TEXT,…", own->only, "Products and models, as the rows name them");
     command.add("--seed", "N", line.options.seed, "The first; default 1");
     command.add_device_options();

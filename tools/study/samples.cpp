@@ -64,6 +64,8 @@ std::string sample_surface() {
                        fmt::join(times, ","), fmt::join(strikes, ","), fmt::join(rows, ","));
 }
 
+}  // namespace
+
 std::vector<Named> sample_models() {
     const std::string heston = R"("v0": 0.05, "kappa": 1.5, "theta": 0.05, "xi": 0.5, "rho": -0.7)";
     const std::string jumps = R"(, "jump_intensity": 0.5, "jump_mean": -0.1, "jump_vol": 0.15)";
@@ -73,8 +75,6 @@ std::vector<Named> sample_models() {
             {"bates", heston + jumps},
             {"local_vol", sample_surface()}};
 }
-
-}  // namespace
 
 bool Request::wants(const std::string& product, const std::string& model) const {
     const std::string row = product + ' ' + model;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -39,6 +40,10 @@ Findings sweep(const Request& request);
 Findings steps(const Request& request);
 /// Mixed against double precision, on the same random numbers.
 Findings precision(const Request& request);
+/// The default Greeks of a desk's trades, beside QuantLib's or long bumped runs.
+Findings greeks(const Request& request);
+/// How often a Greek's 95% interval covers the reference.
+Findings greeks_coverage(const Request& request);
 
 /// Of a JSON book that has its market.
 io::Book book_from(const std::string& json);
@@ -52,14 +57,33 @@ struct Sample {
 /// For each model, the products that the request wants. `ids` narrows them, unless it is empty.
 std::vector<Sample> samples(const Request& request, const std::vector<std::string>& ids = {});
 
-struct HostileBook {
+struct DrawnBook {
     std::string product;
     std::string model;
     std::string json;
 };
 
 /// A book of one trade, which depends on `key` alone.
-HostileBook hostile_book(std::uint64_t key);
+DrawnBook hostile_book(std::uint64_t key);
+
+/// Every product that is simulated, and every example script.
+std::vector<std::string> desk_products();
+
+struct DeskBook {
+    DrawnBook drawn;
+    /// With the fixings of a trade in mid-life.
+    io::Book book;
+};
+
+/// A book of one trade such as a desk holds, which depends on `key` alone. Its product is drawn
+/// too, unless one is given.
+DeskBook desk_book(std::uint64_t key, const std::string& product = {});
+
+/// The text of each script in data/scripts, by name.
+const std::map<std::string, std::string>& example_scripts();
+
+/// The parameters of each model, by its name, as fields of an underlying with a spot of 100.
+std::vector<std::pair<std::string, std::string>> sample_models();
 
 /// Throws the first refusal.
 std::vector<Price> prices_of(std::span<const Trade> trades, const Market& market,

@@ -77,7 +77,7 @@ Findings sweep(const Request& request) {
     for (std::uint64_t i = 0; i < trades; ++i) {
         request.on_progress(static_cast<double>(i) / static_cast<double>(trades));
         const Settings settings = {.paths = request.paths, .seed = request.seed + i};
-        const HostileBook drawn = hostile_book(mix(settings.seed, "sweep"));
+        const DrawnBook drawn = hostile_book(mix(settings.seed, "sweep"));
         if (!request.wants(drawn.product, drawn.model)) continue;
         const auto [fate, detail] =
             judge_hostile(book_from(drawn.json), settings, planner, request.engine);

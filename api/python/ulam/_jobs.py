@@ -41,7 +41,7 @@ def price(
     """
     rest = plain(options)
     book = book_of(book, market, rest)
-    greeks = rest.pop("greeks", "greeks_method" in rest)
+    greeks = rest.pop("greeks", "greeks_method" in rest or "greeks_tolerance" in rest)
     rest["greeks"] = "usual" if greeks is True else greeks or None
     prices = Prices(_core.price(engine_of(device), book._core, progress, rest), book._index)
     warn_of_refusals(prices.refused)

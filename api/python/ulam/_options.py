@@ -43,6 +43,7 @@ class Simulating(Reading, Stepping, total=False):
 class Pricing(Simulating, total=False):
     greeks: bool | Literal["first", "cross", "all"]
     greeks_method: Literal["adjoint", "bump"]
+    greeks_tolerance: float
     exact: bool
     upper_bound: bool
 

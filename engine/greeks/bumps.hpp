@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+
+#include "engine/greeks/directions.hpp"
+#include "engine/greeks/pilot.hpp"
+
+namespace ulam {
+
+/// Sizes a trade's bumps: large enough to show above the noise, and small enough, or one-sided,
+/// to keep within the range over which its value is smooth.
+struct BumpSizer {
+    const Recording& recording;
+    const Grid& grid;
+    const Market& market;
+    const MarketInputs& inputs;
+    const Breakpoints& breakpoints;
+    /// Null if none were drawn.
+    const GapSamples* samples;
+    /// Some steps have next to no variance, so a small fall in a volatility would leave none.
+    bool has_quiet_spans;
+    /// Multiplies every bump.
+    double narrowing;
+
+    /// Sets each one's `step` and `stencil`.
+    void size(std::span<Direction> directions) const;
+};
+
+/// Whether the bump of a spot depends on how far these breakpoints are from it, which takes
+/// samples.
+bool bumps_need_samples(const Breakpoints& breakpoints, const Grid& grid);
+
+}  // namespace ulam

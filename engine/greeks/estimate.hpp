@@ -1,0 +1,20 @@
+#pragma once
+
+#include "engine/estimator.hpp"
+#include "engine/sensitivity.hpp"
+
+namespace ulam {
+
+/// One sensitivity of one unit of a trade, in the form that can be netted over a book.
+struct GreekEstimate {
+    SensitivityKey key;
+    ReplicateMeans means = {};
+    double to_desk = 1;
+    /// A floor on the standard error, for noise that the spread of `means` may not show.
+    double least_error = 0;
+    /// The allowance for the method's bias. It has the sign of the Greek, so that it cancels
+    /// between a trade and its opposite, and adds up between like trades.
+    double bias = 0;
+};
+
+}  // namespace ulam

@@ -1,0 +1,269 @@
+#include "engine/greeks/greeks_estimator.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/effort.hpp"
+
+namespace ulam {
+namespace {
+
+/// Ranges of paths start at multiples of this.
+constexpr std::uint32_t range_unit = 256;
+/// What a trade's Greeks may take of one core, by `seconds_a_path`, unless a tolerance is given.
+constexpr double default_seconds = 30;
+
+ReplicateMeans divided(ReplicateMeans sums, double paths) {
+    for (double& sum : sums) sum /= paths;
+    return sums;
+}
+
+/// Shares of the Greek, which cover the biases measured in docs/greeks.md.
+double bias_of_differences(const Study& study, const Study::Formula& formula) {
+    const std::string_view name = formula.key.name;
+    if (is_second_order(name)) return study.jumps() ? 0.01 : 0.004;
+    if (!formula.terms.front().direction) return study.jumps() ? 0.004 : 0.002;
+    return study.jumps() ? 0.002 : 0;
+}
+
+double bias_of_a_rule(std::string_view name) {
+    if (name == "delta") return 0.004;
+    return is_second_order(name) ? 0.025 : 0.006;
+}
+
+}  // namespace
+
+GreeksEstimator::GreeksEstimator(const Position& position, const Plan& plan, double price,
+                                 const Settings& settings, Planner& planner, Device& cpu)
+    : plan_(plan),
+      settings_(settings),
+      study_(position, plan,
+             static_cast<std::uint32_t>(guess_greeks_paths(plan, settings) / replicates), settings,
+             planner, cpu),
+      scale_(price, plan.size, plan.horizon),
+      has_rule_(plan.exercise && plan.simulation.steps > 0),
+      running_(study_.formulas().size()),
+      active_(running_.size(), true) {
+    const std::uint64_t most = settings.paths.value_or(settings.max_paths);
+    const std::uint64_t first =
+        settings.fixes_greeks_paths() ? most : std::min(fewest_greeks_paths, most);
+    begin_stage(plan.simulation.steps == 0 ? 1 : std::ceil(static_cast<double>(first) / replicates),
+                has_rule_ ? rules_for_greeks(plan) : 1);
+}
+
+void GreeksEstimator::begin_stage(double paths, int rounds) {
+    ++stages_;
+    rounds_left_ = rounds;
+    range_.count = static_cast<std::uint32_t>(std::ceil(paths / rounds));
+    seconds_spent_ += paths * seconds_a_point(active_);
+    wanted_ = study_.round(active_, range_);
+}
+
+void GreeksEstimator::add(std::span<const Tally> tallies, std::span<const AdjointSums> sums) {
+    const auto means = study_.means(wanted_.value(), tallies, sums);
+    for (std::size_t i = 0; i < means.size(); ++i) {
+        const std::optional<ReplicateMeans>& own = means[i];
+        if (!own) continue;
+        for (unsigned r = 0; r < replicates; ++r) running_[i].sums[r] += range_.count * (*own)[r];
+        running_[i].paths += range_.count;
+        running_[i].rounds.emplace_back(range_.count, mean_of(*own));
+    }
+    range_.first += (range_.count + range_unit - 1) / range_unit * range_unit;
+    wanted_.reset();
+    if (--rounds_left_ > 0) {
+        wanted_ = study_.round(active_, range_);
+    } else if (!settings_.fixes_greeks_paths() && plan_.simulation.steps > 0) {
+        plan_stage();
+    }
+}
+
+/// For one path of every replicate.
+double GreeksEstimator::seconds_a_point(const std::vector<bool>& formulas) const {
+    const Study::Round round = study_.round(formulas, {});
+    const auto runs = static_cast<double>(round.prices.size()) +
+                      adjoint_cost * static_cast<double>(round.adjoints.size());
+    return replicates * runs * seconds_a_path(plan_.simulation);
+}
+
+double GreeksEstimator::scale_of(std::size_t formula) const {
+    const Study::Formula& one = study_.formulas()[formula];
+    const Running& running = running_[formula];
+    return scale_.of(one.key.name, one.spot, mean_of(running.sums) / running.paths);
+}
+
+/// As a share of the scale. It is infinite for the sensitivities that have none.
+double GreeksEstimator::tolerance_of(std::size_t formula) const {
+    const Study::Formula& one = study_.formulas()[formula];
+    if (!(scale_.natural(one.key.name, one.spot) > 0)) return HUGE_VAL;
+    return settings_.greeks_tolerance.value_or(Settings::usual_greeks_tolerance) *
+           (one.key.name == "gamma" ? gamma_leeway : 1);
+}
+
+double GreeksEstimator::bias_of(std::size_t formula) const {
+    if (plan_.simulation.steps == 0) return 0;
+    const std::string_view name = study_.formulas()[formula].key.name;
+    const double share = std::hypot(
+        settings_.greeks_bias_factor() * bias_of_differences(study_, study_.formulas()[formula]),
+        has_rule_ ? bias_of_a_rule(name) : 0, 2 * plan_.step_bias_share);
+    const double greek = mean_of(running_[formula].sums) / running_[formula].paths;
+    // Where the value jumps, a Greek near zero is a difference of parts that each have a bias.
+    const double least = study_.jumps() || has_rule_ ? scale_of(formula) / 10 : 0;
+    return share * std::copysign(std::max(std::abs(greek), least), greek);
+}
+
+/// What one path that all the replicates missed would add to the Greek.
+double GreeksEstimator::unseen_path(std::size_t formula) const {
+    const Study::Formula& one = study_.formulas()[formula];
+    const Study::Term& largest = one.terms.front();
+    double path = 0;
+    if (!largest.direction && plan_.simulation.kernel->jumps) {
+        path = plan_.size * std::abs(largest.weight);
+    } else if (study_.jumps()) {
+        // A density's peak is many times the inverse of the deviation that natural sizes go by.
+        path = (one.key.name == "gamma" ? 40 : 8) * plan_.size / scale_.size *
+               scale_.natural(one.key.name, one.spot);
+    } else if (running_[formula].sums == ReplicateMeans{}) {
+        // A bump changes a path that it touches by about a thousandth of the size.
+        path = 1e-3 * plan_.size / one.step_product;
+    }
+    return path / replicates / running_[formula].paths;
+}
+
+double GreeksEstimator::error_between_rules(std::size_t formula) const {
+    const Running& running = running_[formula];
+    if (!has_rule_) return 0;
+    const double mean = mean_of(running.sums) / running.paths;
+    double variance = 0;
+    double squared_weights = 0;
+    for (const auto& [paths, own] : running.rounds) {
+        variance += std::pow(paths / running.paths * (own - mean), 2);
+        squared_weights += std::pow(paths / running.paths, 2);
+    }
+    // The second factor is about Student's for so few rules, over that for the replicates.
+    const double rules = 1 / squared_weights;
+    return std::sqrt(variance * rules / (rules - 1)) * (1 + 1.3 / (rules - 1));
+}
+
+double GreeksEstimator::noise_of(std::size_t formula) const {
+    const Running& running = running_[formula];
+    return std::max({standard_error_of(divided(running.sums, running.paths)), unseen_path(formula),
+                     error_between_rules(formula)});
+}
+
+/// What the tolerance leaves beside the bias, and at least half of it.
+double GreeksEstimator::noise_allowed(std::size_t formula) const {
+    const double error = tolerance_of(formula) * scale_of(formula);
+    return std::sqrt(std::max(error * error - std::pow(bias_of(formula), 2), error * error / 4));
+}
+
+/// In all, for each replicate. It is 0 for a Greek that is done.
+double GreeksEstimator::paths_needed(std::size_t formula) const {
+    const Running& running = running_[formula];
+    const double allowed = noise_allowed(formula);
+    if (!(noise_of(formula) > allowed)) return 0;
+    const double sampling = standard_error_of(divided(running.sums, running.paths)) / allowed;
+    const double unseen = unseen_path(formula) / allowed;
+    // Only more rules lessen the error between rules, and one more stage of them is all it gets.
+    if (std::max(sampling, unseen) <= 1 && stages_ > 1) return 0;
+    return running.paths * std::max({1.2 * sampling * sampling, unseen, 1.25});
+}
+
+double GreeksEstimator::seconds_left() const {
+    return settings_.greeks_tolerance ? HUGE_VAL : default_seconds - seconds_spent_;
+}
+
+double GreeksEstimator::choose_formulas() {
+    const std::vector<Study::Formula>& formulas = study_.formulas();
+    double nearest = HUGE_VAL;
+    const auto go_on = [&](std::size_t formula, double needed) {
+        const double more = needed - running_[formula].paths;
+        active_[formula] = more > 0;
+        if (more > 0) nearest = std::min(nearest, more);
+    };
+    bool gammas_go_on = false;
+    for (std::size_t i = 0; i < formulas.size(); ++i) {
+        go_on(i, formulas[i].key.name == "theta" ? 0 : paths_needed(i));
+        gammas_go_on = gammas_go_on || (active_[i] && formulas[i].key.name == "gamma");
+    }
+    for (std::size_t i = 0; i < formulas.size(); ++i) {
+        const std::string_view name = formulas[i].key.name;
+        if (gammas_go_on && is_second_order(name) && name != "gamma") active_[i] = true;
+        // Between close dates, a jump makes theta as noisy as gamma. So it waits for the others,
+        // and settles for gamma's tolerance where its own is out of reach.
+        if (name != "theta" || std::isfinite(nearest)) continue;
+        const double needed = paths_needed(i);
+        active_[i] = true;
+        const bool is_far =
+            (needed - running_[i].paths) * seconds_a_point(active_) > seconds_left();
+        ran_out_of_time_ = ran_out_of_time_ || (needed > 0 && is_far);
+        go_on(i, is_far ? needed / (gamma_leeway * gamma_leeway) : needed);
+    }
+    return nearest;
+}
+
+void GreeksEstimator::plan_stage() {
+    const double nearest = choose_formulas();
+    if (std::isinf(nearest)) return;
+    const double done = range_.first;
+    // Sobol points are evenly spread at powers of two, and gain faster than 1/√N.
+    const bool is_sobol = plan_.simulation.kernel->sampling == Sampling::sobol;
+    double more = std::clamp(nearest, done / 4, (is_sobol ? 3 : 15) * done);
+    if (is_sobol) more = std::exp2(std::ceil(std::log2(done + more))) - done;
+    const double affordable = seconds_left() / seconds_a_point(active_);
+    const double room =
+        static_cast<double>(settings_.paths.value_or(settings_.max_paths)) / replicates - done;
+    ran_out_of_time_ = ran_out_of_time_ || affordable < std::min(more, room);
+    const int rounds = has_rule_ ? 3 * rules_for_greeks(plan_) : 1;
+    const double unit = range_unit * rounds;
+    // A new rule costs more than a few paths do.
+    if (has_rule_)
+        more = std::max(more, std::min(3 * done, 3.0 * fewest_greeks_paths / replicates));
+    more = unit * std::min(std::ceil(more / unit), std::floor(std::min(affordable, room) / unit));
+    if (more >= done / 8) begin_stage(more, rounds);
+}
+
+std::vector<GreekEstimate> GreeksEstimator::estimates() const {
+    std::vector<GreekEstimate> result;
+    for (std::size_t i = 0; i < running_.size(); ++i) {
+        const Study::Formula& formula = study_.formulas()[i];
+        GreekEstimate& estimate = result.emplace_back(GreekEstimate{
+            formula.key, divided(running_[i].sums, running_[i].paths), formula.to_desk});
+        if (plan_.simulation.steps == 0) continue;
+        const double rounding = 0x1p-20 * std::abs(mean_of(estimate.means));
+        estimate.least_error = std::max(noise_of(i), rounding);
+        estimate.bias = bias_of(i);
+    }
+    return result;
+}
+
+std::uint64_t GreeksEstimator::paths() const {
+    double most = 0;
+    for (const Running& running : running_) most = std::max(most, running.paths);
+    return plan_.simulation.steps == 0 ? 0 : replicates * static_cast<std::uint64_t>(most);
+}
+
+std::optional<std::string> GreeksEstimator::warning() const {
+    if (settings_.fixes_greeks_paths() || plan_.simulation.steps == 0) return std::nullopt;
+    std::map<std::string_view, std::pair<double, double>> misses;
+    for (std::size_t i = 0; i < running_.size(); ++i) {
+        const double share = std::hypot(noise_of(i), bias_of(i)) / scale_of(i);
+        if (!(share > 1.001 * tolerance_of(i))) continue;
+        auto& worst = misses[study_.formulas()[i].key.name];
+        worst = std::max(worst, {share, tolerance_of(i)});
+    }
+    if (misses.empty()) return std::nullopt;
+    std::vector<std::string> parts;
+    parts.reserve(misses.size());
+    for (const auto& [name, miss] : misses)
+        parts.push_back(
+            fmt::format("{} {:.2g}% for {:g}%", name, 100 * miss.first, 100 * miss.second));
+    return fmt::format(
+        "some Greeks have a larger error than was asked for ({}): {}", fmt::join(parts, ", "),
+        ran_out_of_time_ ? "less would take long, which --greeks-tolerance allows"
+                         : "the limit on paths, time steps or exercise rules allow no less");
+}
+
+}  // namespace ulam

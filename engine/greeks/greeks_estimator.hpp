@@ -1,0 +1,78 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/greeks/estimate.hpp"
+#include "engine/greeks/scale.hpp"
+#include "engine/greeks/study.hpp"
+
+namespace ulam {
+
+/// Runs one trade's `Study` in rounds of paths, each Greek until it has its tolerance.
+///
+/// A Greek is off to first order in the error of an exercise rule, where a price is only to second.
+/// So a trade with a rule gets a newly trained one for each round, and the spread between rounds
+/// counts in the error.
+class GreeksEstimator {
+public:
+    /// `plan` is trained, if it needs to be, and must outlive it. Throws `FieldError`.
+    GreeksEstimator(const Position& position, const Plan& plan, double price,
+                    const Settings& settings, Planner& planner, Device& cpu);
+
+    [[nodiscard]] Study& study() { return study_; }
+    /// The work to do next, if any.
+    [[nodiscard]] const std::optional<Study::Round>& wanted() const { return wanted_; }
+    void add(std::span<const Tally> tallies, std::span<const AdjointSums> sums);
+
+    /// Once nothing is wanted.
+    [[nodiscard]] std::vector<GreekEstimate> estimates() const;
+    /// Of the Greek that took most.
+    [[nodiscard]] std::uint64_t paths() const;
+    /// Names the Greeks that missed their tolerance, if any did.
+    [[nodiscard]] std::optional<std::string> warning() const;
+
+private:
+    /// One formula's results so far.
+    struct Running {
+        /// Of the means of each round, times its paths.
+        ReplicateMeans sums = {};
+        /// Of each replicate.
+        double paths = 0;
+        /// The paths and the mean of each round.
+        std::vector<std::pair<double, double>> rounds = {};
+    };
+
+    [[nodiscard]] double scale_of(std::size_t formula) const;
+    [[nodiscard]] double tolerance_of(std::size_t formula) const;
+    [[nodiscard]] double bias_of(std::size_t formula) const;
+    [[nodiscard]] double unseen_path(std::size_t formula) const;
+    [[nodiscard]] double error_between_rules(std::size_t formula) const;
+    [[nodiscard]] double noise_of(std::size_t formula) const;
+    [[nodiscard]] double noise_allowed(std::size_t formula) const;
+    [[nodiscard]] double paths_needed(std::size_t formula) const;
+    [[nodiscard]] double seconds_a_point(const std::vector<bool>& formulas) const;
+    [[nodiscard]] double seconds_left() const;
+    /// Sets `active_`. Returns the fewest paths that any of them lacks, or infinity if none does.
+    double choose_formulas();
+    void begin_stage(double paths, int rounds);
+    void plan_stage();
+
+    const Plan& plan_;
+    const Settings& settings_;
+    Study study_;
+    GreekScale scale_;
+    bool has_rule_;
+    std::vector<Running> running_;
+
+    /// A stage is one round, or where there is a rule several equal ones, of the same formulas.
+    std::vector<bool> active_;
+    int stages_ = 0;
+    int rounds_left_ = 0;
+    PathRange range_;
+    std::optional<Study::Round> wanted_;
+    double seconds_spent_ = 0;
+    bool ran_out_of_time_ = false;
+};
+
+}  // namespace ulam
