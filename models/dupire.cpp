@@ -257,8 +257,12 @@ std::function<Value(const Value&)> dupire_volatility(std::span<const QuotedSurfa
             intercept.push_back({span.end, span.first_row - span.pace * span.start});
         }
     }
-    const Value pace = recorder.curves(std::move(paces))(stretch.end);
-    const Value intercept = recorder.curves(std::move(intercepts))(stretch.end);
+    const auto read = [&](std::vector<ir::Curve> curves, std::string_view field) {
+        const auto label = [&](std::size_t lane) { return ir::Label{field, labels(lane).asset}; };
+        return recorder.curves(std::move(curves), label)(stretch.end);
+    };
+    const Value pace = read(std::move(paces), row_pace_field);
+    const Value intercept = read(std::move(intercepts), row_intercept_field);
     const Value dt = stretch.step_length();
     // The half makes it the nearest row.
     const Value row =

@@ -29,6 +29,10 @@ struct RowSpan {
 /// For a surface with these times. The last span serves all later ones.
 std::vector<RowSpan> row_spans(const std::vector<double>& times);
 
+/// The labels of the two dated curves that give a step its row: intercept + pace·its middle time.
+inline constexpr std::string_view row_pace_field = "row_pace";
+inline constexpr std::string_view row_intercept_field = "row_intercept";
+
 class ir::SurfaceQuotes {
 public:
     explicit SurfaceQuotes(QuotedSurface quoted) : surface(std::move(quoted)) {}

@@ -74,7 +74,8 @@ private:
 
     void add_curve(std::size_t curve) {
         const auto [field, asset, other] = inputs_.curve_labels[curve];
-        const auto& nodes = inputs_.curves[curve].nodes;
+        const auto& [kind, nodes] = inputs_.curves[curve];
+        if (kind == ir::Curve::Kind::dated) return;
         for (std::size_t i = 0; i < nodes.size() && !field.empty(); ++i) {
             const std::size_t input = numbering_.node(curve, i);
             const bool by_pillar = every_ && nodes.size() > 1;

@@ -34,8 +34,6 @@ double MarketInputs::time_to_spare() const {
             spare = std::min(spare, (stretches_[i].end - stretches_[i].start) / 2);
         }
     }
-    for (const ir::SharedTable& table : inputs_.tables)
-        spare = std::min(spare, TableTheta(*table, stretches_, moving_, 0).time_to_spare());
     return spare;
 }
 
@@ -70,6 +68,8 @@ MarketInputs::Moved MarketInputs::moved(const Move& move) const {
             if (moving_[i]) result.stretches[i].end -= size;
             if (i > 0) result.stretches[i].start = result.stretches[i - 1].end;
         }
+        if (input == time_ && stretches_.front().steps > 0)
+            hold_table_rows(result.inputs, stretches_, result.stretches);
     }
     return result;
 }
@@ -92,9 +92,10 @@ Parameters MarketInputs::apply(const Move& move, Simulation& simulation,
             }
         }
         simulation.tables[table] = dupire_table(surface, cache);
-        const TableTheta theta(*simulation.tables[table], market.stretches, moving_, sizes[time_]);
-        if (ir::SharedTable blended = theta.with_slivers())
-            simulation.tables[table] = std::move(blended);
+        if (sizes[time_] != 0) {
+            simulation.tables[table] =
+                TableTheta(*simulation.tables[table], stretches_, moving_).after(sizes[time_]);
+        }
     }
     Parameters parameters = simulation.kernel->prepare.run(market.inputs, market.stretches);
     simulation.shared = std::move(parameters.shared);
@@ -137,7 +138,7 @@ std::vector<ReplicateMeans> MarketInputs::gradient(const Simulation& simulation,
             adjoint += replicates;
         }
         const std::vector<double> slopes =
-            TableTheta(*simulation.tables[table], stretches_, moving_, 0).slopes();
+            TableTheta(*simulation.tables[table], stretches_, moving_).slopes();
         for (unsigned i = 0; i < replicates; ++i) {
             result[time_][i] += unit / paths *
                                 std::transform_reduce(slopes.begin(), slopes.end(),

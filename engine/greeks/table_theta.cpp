@@ -4,16 +4,12 @@
 #include <cmath>
 
 #include "models/dupire.hpp"
-#include "models/limits.hpp"
 
 namespace ulam {
 
 TableTheta::TableTheta(const ir::Table& table, std::span<const StretchTimes> stretches,
-                       const std::vector<bool>& moving, double passed)
-    : table_(table),
-      passed_(passed),
-      bands_(table.values.size() / ir::table_columns / ir::band_rows),
-      time_to_spare_(limits::years) {
+                       const std::vector<bool>& moving)
+    : table_(table), bands_(table.values.size() / ir::table_columns / ir::band_rows) {
     const std::vector<RowSpan> spans = row_spans(table.source->surface.times);
     auto span = spans.begin();
     for (std::size_t i = 0; i < stretches.size(); ++i) {
@@ -29,16 +25,21 @@ TableTheta::TableTheta(const ir::Table& table, std::span<const StretchTimes> str
             band.years += length;
             band.slide += length * span->pace *
                           std::lerp(start_moves ? 1.0 : 0.0, moving[i] ? 1.0 : 0.0, share);
-            if (step == 0 && start_moves && start + passed <= span->start + same_time) {
+            if (step == 0 && start_moves && start <= span->start + same_time)
                 band.row_of_jump = span->first_row;
-                time_to_spare_ = std::min(time_to_spare_, length / 2);
-            }
         }
     }
 }
 
 double TableTheta::at(std::size_t row, int column) const {
     return table_.values[row * ir::table_columns + column];
+}
+
+double TableTheta::slide_slope(std::size_t band, int column) const {
+    if (bands_[band].years == 0) return 0;
+    const double fall =
+        at(band * ir::band_rows, column) - at((band + 1) * ir::band_rows - 1, column);
+    return fall / (ir::band_rows - 1) * bands_[band].slide / bands_[band].years;
 }
 
 double TableTheta::variance_slope(const Band& band, int column) const {
@@ -58,24 +59,50 @@ std::vector<double> TableTheta::slopes() const {
             const double first = at(i * ir::band_rows, column);
             const double last = at((i + 1) * ir::band_rows - 1, column);
             result[i * ir::table_columns + column] =
-                (first - last) / (ir::band_rows - 1) * band.slide / band.years +
+                slide_slope(i, column) +
                 variance_slope(band, column) / std::max(first + last, 2 * least_vol);
         }
     }
     return result;
 }
 
-ir::SharedTable TableTheta::with_slivers() const {
-    if (passed_ == 0 || time_to_spare_ == limits::years) return nullptr;
-    auto blended = std::make_shared<ir::Table>(table_);
-    for (std::size_t cell = 0; cell < blended->values.size(); ++cell) {
-        const Band& band = bands_[cell / ir::table_columns / ir::band_rows];
-        const double vol = blended->values[cell];
-        const double more =
-            passed_ * variance_slope(band, static_cast<int>(cell % ir::table_columns));
-        blended->values[cell] = static_cast<float>(std::sqrt(std::max(vol * vol + more, 0.0)));
+ir::SharedTable TableTheta::after(double years) const {
+    auto moved = std::make_shared<ir::Table>(table_);
+    for (std::size_t cell = 0; cell < moved->values.size(); ++cell) {
+        const std::size_t band = cell / ir::table_columns / ir::band_rows;
+        const auto column = static_cast<int>(cell % ir::table_columns);
+        const double vol = std::max(moved->values[cell] + years * slide_slope(band, column), 0.0);
+        const double more = years * variance_slope(bands_[band], column);
+        moved->values[cell] = static_cast<float>(std::sqrt(std::max(vol * vol + more, 0.0)));
     }
-    return blended;
+    return moved;
+}
+
+void hold_table_rows(ir::Inputs& inputs, std::span<const StretchTimes> base,
+                     std::span<const StretchTimes> moved) {
+    const auto curve_of = [&](std::string_view field, int asset) -> ir::Curve& {
+        const auto label = std::ranges::find_if(inputs.curve_labels, [&](const ir::Label& one) {
+            return one.field == field && one.asset == asset;
+        });
+        return inputs.curves.at(label - inputs.curve_labels.begin());
+    };
+    const auto step_of = [](const StretchTimes& one) { return (one.end - one.start) / one.steps; };
+    for (const ir::Label& table : inputs.table_labels) {
+        ir::Curve& paces = curve_of(row_pace_field, table.asset);
+        ir::Curve& intercepts = curve_of(row_intercept_field, table.asset);
+        std::vector<ir::Curve::Node> new_paces;
+        std::vector<ir::Curve::Node> new_intercepts;
+        for (std::size_t i = 0; i < base.size(); ++i) {
+            const double pace = paces.at(base[i].end);
+            const double new_pace = pace * step_of(base[i]) / step_of(moved[i]);
+            new_paces.push_back({moved[i].end, new_pace});
+            new_intercepts.push_back(
+                {moved[i].end,
+                 intercepts.at(base[i].end) + pace * base[i].start - new_pace * moved[i].start});
+        }
+        paces.nodes = std::move(new_paces);
+        intercepts.nodes = std::move(new_intercepts);
+    }
 }
 
 }  // namespace ulam

@@ -14,17 +14,14 @@ namespace ulam {
 /// after it takes in a sliver of the volatility before that smile.
 class TableTheta {
 public:
-    /// `moving` says which stretches end on a date of the trade. Those ends have come `passed`
-    /// years nearer, which is at most `time_to_spare`.
+    /// `moving` says which stretches end on a date of the trade.
     TableTheta(const ir::Table& table, std::span<const StretchTimes> stretches,
-               const std::vector<bool>& moving, double passed);
+               const std::vector<bool>& moving);
 
     /// The derivative in time of each band and column.
     [[nodiscard]] std::vector<double> slopes() const;
-    /// The table with the slivers spread over their bands, or nothing if there are none.
-    [[nodiscard]] ir::SharedTable with_slivers() const;
-    /// Until a step with a sliver would read the rows before its smile.
-    [[nodiscard]] double time_to_spare() const { return time_to_spare_; }
+    /// The table that has those effects of some years' passing, for steps that keep their rows.
+    [[nodiscard]] ir::SharedTable after(double years) const;
 
 private:
     struct Band {
@@ -37,13 +34,17 @@ private:
     };
 
     [[nodiscard]] double at(std::size_t row, int column) const;
+    [[nodiscard]] double slide_slope(std::size_t band, int column) const;
     /// The variance that the slivers add in a year.
     [[nodiscard]] double variance_slope(const Band& band, int column) const;
 
     const ir::Table& table_;
-    double passed_;
     std::vector<Band> bands_;
-    double time_to_spare_;
 };
+
+/// Makes the steps of `moved` read the rows that those of `base` do. Otherwise a bump in time would
+/// carry a few steps over to other rows, and most not at all.
+void hold_table_rows(ir::Inputs& inputs, std::span<const StretchTimes> base,
+                     std::span<const StretchTimes> moved);
 
 }  // namespace ulam

@@ -156,7 +156,7 @@ BOOST_AUTO_TEST_CASE(dividends_quantos_surfaces_and_jumps) {
     BOOST_TEST(std::get<Bates>(all.at(1).model).xi == 0.5);
     BOOST_TEST(all[1].quanto.value().correlation == -0.3);
     BOOST_TEST(std::get<LocalVol>(all.at(2).model).surface.vols.at(1).at(2) == 0.22);
-    BOOST_TEST(std::get<BlackScholes>(all.at(3).model).surface.value().strikes.at(1) == 10);
+    BOOST_TEST(std::get<LocalVol>(all.at(3).model).surface.strikes.at(1) == 10);
 }
 
 BOOST_AUTO_TEST_CASE(a_fault_deep_in_an_underlying_has_its_own_line) {

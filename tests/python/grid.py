@@ -1,4 +1,4 @@
-"""Greeks of one-asset payoffs under Black-Scholes, by backward induction with the exact normal step.
+"""One-asset Greeks under Black-Scholes, by backward induction with the exact normal step.
 
 It shares nothing with Ulam. Each node stands for a cell of log spots, and a level that cuts a cell
 weighs its two sides.

@@ -271,3 +271,18 @@ def test_a_scripts_greeks_are_validated_by_bumps_and_said_to_be(price):
     result = price(narrow_range("108 < spot < 134")[0], command="validate")
     assert result["greek_verdicts"]["delta"] == {"A": "pass"}
     assert "not independent" in result["greek_references_note"]
+
+
+def test_a_bump_in_time_slides_every_step_along_a_local_volatility(price):
+    trade = {"type": "asian", "option": "call", "strike": 97, "average": "geometric"}
+
+    def at(sooner, options):
+        times = [days / 365 - sooner for days in (50, 110, 170)]
+        terms = trade | {"fixings": times, "expiry": times[-1]}
+        return price(terms, f"--paths 2^19 {options}", {"surface": SKEW})
+
+    right = (at(0.02, "")["price"] - at(-0.02, "")["price"]) / 0.04
+    for tolerance in ("1%", "0.1%"):
+        bumped = at(0, f"--greeks-method bump --greeks-tolerance {tolerance}")
+        found, error = greek(bumped, "theta")
+        assert abs(found - right) < 4 * error + 0.01 * abs(right)

@@ -33,3 +33,16 @@ def test_intervals_cover_a_price_that_rests_on_jumps():
 def test_float_and_time_steps_stay_within_their_bounds():
     rows = rows_of("steps precision --paths 2^17 --only 'european heston,european local_vol'")
     assert sum(row[-1:] == ["pass"] for row in rows) == 4
+
+
+def test_no_default_greek_of_a_desks_trade_is_wrong():
+    rows = rows_of("greeks --count 24 --paths 2^17")
+    _, trades, _, greeks, by_quantlib, _, wrong, _ = next(row for row in rows if row[:1] == ["all"])
+    assert (int(trades), int(wrong)) == (24, 0)
+    assert int(greeks) > 100
+    assert int(by_quantlib) > 10
+
+
+def test_the_intervals_of_greeks_cover():
+    rows = rows_of("greeks_coverage --count 100 --paths 2^13 --only digital,european")
+    assert [row[-1] for row in rows[2:4]] == ["covers"] * 2

@@ -80,9 +80,8 @@ void add_study(CommandLine& line) {
     command.add(
         "--count", "N", own->count,
         "Of seeds or of trades. Default: 2000 seeds, 10000 trades; for Greeks 200 and 2000");
-    command.add(
-        "--paths", "N", line.options.paths,
-        "Default: 2^12, up to 2^15, 2^24 and 2^30 in turn. For Greeks, a limit on the reference's");
+    command.add("--paths", "N", line.options.paths,
+                "Default: 2^12, up to 2^15, 2^24 and 2^30 in turn. For Greeks, what they need");
     command.add("--only", "TEXT,…", own->only, "Products and models, as the rows name them");
     command.add("--seed", "N", line.options.seed, "The first; default 1");
     command.add_device_options();

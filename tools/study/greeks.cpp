@@ -38,6 +38,10 @@ public:
         return prices_of(book_.trades, book_.market, settings, request_.engine).front();
     }
 
+    [[nodiscard]] Price at_defaults(std::uint64_t seed) const {
+        return price({.paths = request_.paths, .seed = seed});
+    }
+
     [[nodiscard]] double scale(const Price& price, const SensitivityKey& key, double greek) const {
         const double spot = position_.market.underlyings.front().spot;
         return GreekScale(price.value, plan_.size, plan_.horizon).of(key.name, spot, greek);
@@ -123,13 +127,12 @@ GreekCounts judge_desk_trade(const io::Book& book, std::uint64_t seed, const Req
                              std::vector<std::string>& faults) {
     constexpr double allowed_share = 0.01;
     const GreeksCase trade(book, request);
-    const Price price = trade.price({.seed = seed});
+    const Price price = trade.at_defaults(seed);
     const TradeGreeks& greeks = price.greeks.value();
     GreekCounts counts = {.trades = 1,
                           .bumped = greeks.method == GreeksMethod::bump && greeks.paths > 0};
     auto truths = trade.by_quantlib(price, allowed_share);
-    const std::uint64_t limit =
-        request.paths.value_or(std::max<std::uint64_t>(2 * greeks.paths, 1 << 22));
+    const std::uint64_t limit = 2 * std::max(greeks.paths, request.paths.value_or(1 << 21));
     trade.complete(truths, price,
                    {.paths = limit, .greeks_method = GreeksMethod::bump, .greeks_tolerance = 0.005},
                    1);
@@ -228,17 +231,14 @@ Findings greeks_coverage(const Request& request) {
         const auto [drawn, book] = living_trade(product, request);
         if (!request.wants(product, drawn.model)) continue;
         const GreeksCase trade(book, request);
-        const Price first = trade.price({.seed = request.seed});
+        const Price first = trade.at_defaults(request.seed);
         auto truths = trade.by_quantlib(first, 0.001);
         const std::size_t independent = truths.size();
         trade.complete(truths, first,
-                       {.paths = request.paths.value_or(
-                            std::max<std::uint64_t>(4 * first.greeks.value().paths, 1 << 20)),
-                        .greeks_tolerance = 0.002},
-                       8);
+                       {.paths = 4 * first.greeks.value().paths, .greeks_tolerance = 0.002}, 8);
         std::map<std::string_view, std::pair<double, double>> covered;
         for (std::uint64_t seed = 0; seed < seeds; ++seed) {
-            const Price price = trade.price({.seed = request.seed + seed});
+            const Price price = trade.at_defaults(request.seed + seed);
             for (const Sensitivity& greek : price.greeks.value().list) {
                 const GreekTruth& truth = truths.at(greek.key);
                 // A reference's own differences leave this much.
