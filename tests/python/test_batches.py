@@ -112,7 +112,8 @@ def capped(line, **options):
     def cap():
         if not IS_SANITIZED:
             resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
-        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+        seconds = 200 if IS_SANITIZED else 20
+        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
 
     # ASan reserves terabytes of addresses, so it has caps of its own.
     caps = (

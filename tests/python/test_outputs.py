@@ -63,7 +63,7 @@ def test_a_read_only_file_is_not_replaced(line, name, tmp_path):
         (f"{PRICE} -o", "out.unheard"),
         (f"{PRICE} --format csv -o", "OUT.XLSX"),
         (f"{PRICE} --report", "out.pdf"),
-        (f"{PRICE.replace('price', 'stress', 1)} --report", "out.pdf"),
+        ("stress data/vanillas.csv --report", "out.pdf"),
         (f"{RISK} --pnl-file", "out.json"),
         (f"{CALIBRATE} -o", "out.csv"),
         ("devices -o", "out.parquet"),
