@@ -144,6 +144,8 @@ void BumpSizer::size(std::span<Direction> directions) const {
     distances.reserve(layers.size());
     for (const BoundaryLayer& layer : layers)
         distances.push_back(layer.distance * least_deviation(layer.first_date));
+    // With 2κθ below ξ²/2, Heston's variance is often near zero, where a path's vega has no bound.
+    const bool variance_hits_zero = recording.stepping.resolving_growth < 0.075;
     const double period = shortest_period(breakpoints, grid);
     const KnownBranches branches(recording, grid, breakpoints);
 
@@ -169,9 +171,16 @@ void BumpSizer::size(std::span<Direction> directions) const {
         const std::string_view name = direction.key.name;
         if (name == "delta") direction.step = spot_bump(direction.asset);
         if (name == "theta" && horizon > 0) size_theta(direction);
-        if (jumps && name == "vega") {
+        if ((jumps || variance_hits_zero) && name == "vega" && horizon > 0) {
+            direction.first_by_prices = variance_hits_zero;
             const double vol = deviation(direction.asset, horizon) / std::sqrt(horizon);
             direction.step = std::max(direction.step, 0.04 * vol);
+            // Today's variance may be far below the mean one.
+            const std::vector<double>& quotes = inputs.inputs().quotes;
+            for (const auto& [input, weight] : direction.move) {
+                if (input < quotes.size() && weight > 0)
+                    direction.step = std::min(direction.step, 0.25 * quotes[input] / weight);
+            }
         }
         if (jumps && name == "rho") {
             const double drift = std::min(0.08 * least_deviation(horizon), 0.04) / horizon;
@@ -180,8 +189,11 @@ void BumpSizer::size(std::span<Direction> directions) const {
         direction.step *= narrowing;
         if (name == "delta") keep_branches(direction, branches, inputs, 1);
         if (name == "delta" && std::isfinite(period) && direction.stencil == Stencil::central) {
-            direction.step_in_periods = direction.step / market.underlyings[direction.asset].spot /
-                                        deviation(direction.asset, period);
+            // A density between close dates is narrower than a bump of this many of their moves.
+            const double periods = direction.step / market.underlyings[direction.asset].spot /
+                                   deviation(direction.asset, period);
+            direction.first_by_prices = periods >= 0.5;
+            direction.second_by_prices = periods >= 1;
         }
         if (has_quiet_spans && (name == "vega" || name == "vega_by_pillar"))
             keep_branches(direction, branches, inputs, grid.stretches.size());

@@ -20,9 +20,10 @@ struct Direction {
     /// A bump that is small, and not lost in the noise.
     double step = 0;
     Stencil stencil = Stencil::central;
-    /// For a spot: its bump, over the deviation between the dates of the payoff's most frequent
-    /// jump. It is 0 unless some jump has many dates.
-    double step_in_periods = 0;
+    /// Differences of prices have less noise for the time than the adjoint, for the derivative
+    /// along it and for the second derivative.
+    bool first_by_prices = false;
+    bool second_by_prices = false;
 };
 
 /// In the order of their keys. Without `every`, only delta, vega, rho and theta.

@@ -15,10 +15,6 @@ constexpr std::size_t longest_tape = std::size_t{1} << 17;
 constexpr double table_grain = 0x1p-26;
 /// Draws times underlyings. With more, a kernel of their own for the gammas repays compiling.
 constexpr double much_gamma_work = 0x1p27;
-/// A density between close dates is narrow, and so is noisy. Where gamma's bump is this many of
-/// their deviations, differences of prices give delta, or gamma, a smaller error for the time.
-constexpr double periods_for_delta = 0.5;
-constexpr double periods_for_gamma = 1;
 
 /// Weights of the values after so many steps, for a step of 1.
 using Differences = std::vector<std::pair<int, double>>;
@@ -126,7 +122,7 @@ void Study::add_first_order(std::size_t direction, const Market& market) {
     const Direction& one = directions_[direction];
     const double spot = one.asset < 0 ? 0 : market.underlyings[one.asset].spot;
     Formula formula = {one.key, spot, desk_factor(one.key.name, spot, 0), one.step};
-    if (method_ == GreeksMethod::adjoint && one.step_in_periods < periods_for_delta) {
+    if (method_ == GreeksMethod::adjoint && !one.first_by_prices) {
         formula.terms = {{1, scenario(adjoints, {}), direction}};
     } else {
         // Gamma needs all of a spot's bump to rise above a jump's noise. Delta needs less.
@@ -151,8 +147,7 @@ void Study::add_second_order(const SensitivityKey& key, std::size_t first, std::
     const auto add_price = [&](double weight, Steps steps) {
         formula.terms.push_back({weight / area, scenario(prices, std::move(steps)), {}});
     };
-    if (method_ == GreeksMethod::adjoint &&
-        (key.name != "gamma" || one.step_in_periods < periods_for_gamma)) {
+    if (method_ == GreeksMethod::adjoint && (first != second || !one.second_by_prices)) {
         const Layout layout = layouts_.contains(deltas) ? deltas : adjoints;
         for (const auto& [count, weight] : first_differences(two.stencil))
             formula.terms.push_back(
