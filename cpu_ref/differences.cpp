@@ -4,6 +4,8 @@
 #include <cmath>
 #include <functional>
 
+#include "models/read_surfaces.hpp"
+
 namespace ulam::cpu_ref {
 namespace {
 
@@ -163,9 +165,10 @@ Reference greek_reference(std::string_view greek, std::string_view name, const T
         Underlying& own = moved_market.underlyings[named - market.underlyings.begin()];
         if (is_spot) own.spot += steps * step;
         if (greek == "rho") shift(moved_market.rate.value(), steps * step);
+        if (greek == "theta") pass_time(moved_terms, moved_market, steps * step);
+        read_surfaces_again(moved_terms, moved_market);
         if (greek == "vega")
             std::visit([&](auto& model) { shift_volatility(model, steps * step); }, own.model);
-        if (greek == "theta") pass_time(moved_terms, moved_market, steps * step);
         return reference(moved_terms, moved_market, effort);
     };
 

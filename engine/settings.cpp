@@ -22,8 +22,7 @@ void check(const Settings& settings) {
     require_above_zero(settings.tolerance.value, "tolerance");
     if (const double share = settings.greeks_tolerance.value_or(0.01); !(share > 0 && share < 1)) {
         throw InputError(fmt::format(
-            "greeks-tolerance is a share of each Greek, such as 1% or 0.01, and cannot be {}",
-            share));
+            "greeks_tolerance is a share of each Greek, such as 0.01, and cannot be {}", share));
     }
     require_above_zero(settings.steps_per_year.value_or(1), "steps-per-year");
 }

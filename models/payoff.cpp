@@ -254,6 +254,7 @@ Recording Payoff::finish() && {
     recording.size = counts ? 1 : size_;
     recording.warnings = std::move(warnings_);
     recording.failure = std::move(failure_);
+    recording.steepness = steepness_;
     recording.variance_rate = variance_rate_;
     return recording;
 }

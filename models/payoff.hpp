@@ -122,6 +122,8 @@ public:
     void warn(std::string text) { warnings_.push_back(std::move(text)); }
     /// What to blame if a path's value is not a number, in place of an overflow.
     void on_failure(std::string cause) { failure_ = std::move(cause); }
+    /// For the Greeks of its jumps. Without it, they are taken to be `gentle`.
+    void set_steepness(Steepness steepness) { steepness_ = steepness; }
 
     /// Error bars are judged against the size of the payments: by default the largest spot.
     void set_size(double size) { size_ = size; }
@@ -172,6 +174,7 @@ private:
     std::vector<double> exposures_;
     std::vector<std::string> warnings_;
     std::string failure_;
+    Steepness steepness_ = Steepness::gentle;
     std::optional<Value> control_;
     ir::Id variance_rate_ = ir::none;
 };

@@ -10,21 +10,21 @@
 namespace ulam {
 namespace {
 
-struct Reading {
-    double years = 0;
-    std::optional<double> strike = {};
-};
-
-template <class Product>
-Reading reading_of(const Product& terms, const Timeline& timeline) {
-    Reading reading;
-    if constexpr (requires { terms.expiry; }) {
-        reading.years = timeline.signed_years(terms.expiry, "expiry");
-    }
-    if constexpr (requires { terms.underlying, terms.option, terms.strike; }) {
-        reading.strike = terms.strike;
-    }
-    return reading;
+/// `surface` has the forwards of `forward`.
+SurfaceReading reading_of(const Terms& terms, QuotedSurface surface, const ForwardCurve& forward,
+                          const Timeline& timeline) {
+    double years = same_time;
+    std::optional<double> strike;
+    std::visit(
+        [&](const auto& product) {
+            if constexpr (requires { product.expiry; })
+                years = std::max(timeline.signed_years(product.expiry, "expiry"), same_time);
+            if constexpr (requires { product.underlying, product.option, product.strike; })
+                strike = product.strike;
+        },
+        terms);
+    const double k = strike ? std::log(*strike / forward.at(years) + 1e-30) : 0;
+    return {std::move(surface), k, years, strike.has_value()};
 }
 
 }  // namespace
@@ -46,27 +46,35 @@ std::vector<std::string> read_surfaces(const Terms& terms, Market& market) {
         }
         auto* model = std::get_if<BlackScholes>(&underlying.model);
         if (!model || !model->surface) continue;
-        const Reading reading = std::visit(
-            [&](const auto& product) { return reading_of(product, market.timeline()); }, terms);
         const ForwardCurve forward(underlying, market);
-        const double years = std::max(reading.years, same_time);
-        const double k = reading.strike ? std::log(*reading.strike / forward.at(years) + 1e-30) : 0;
-        const auto read = std::make_shared<const SurfaceReading>(SurfaceReading{
+        const auto read = std::make_shared<const SurfaceReading>(reading_of(
+            terms,
             {*model->surface, market.timeline(), [&](double time) { return forward.at(time); }},
-            k,
-            years});
+            forward, market.timeline()));
         const double vol = read->vol();
         *model = {.vol = vol, .reading = read};
 
         const bool plain =
             std::holds_alternative<European>(terms) || std::holds_alternative<American>(terms) ||
             std::holds_alternative<Bermudan>(terms) || std::holds_alternative<Forward>(terms);
-        if (plain || reading.years <= 0 || !warnings.empty()) continue;
+        if (plain || read->years <= same_time || !warnings.empty()) continue;
         warnings.push_back(fmt::format(
             "{} has one volatility here, {:.4g}, so the smile is left out: local_vol includes it",
             underlying.name, vol));
     }
     return warnings;
+}
+
+void read_surfaces_again(const Terms& terms, Market& market) {
+    for (Underlying& underlying : market.underlyings) {
+        auto* model = std::get_if<BlackScholes>(&underlying.model);
+        if (!model || !model->reading) continue;
+        const ForwardCurve forward(underlying, market);
+        QuotedSurface surface = model->reading->surface;
+        for (std::size_t i = 0; i < surface.times.size(); ++i)
+            surface.forwards[i] = forward.at(surface.times[i]);
+        model->vol = reading_of(terms, std::move(surface), forward, market.timeline()).vol();
+    }
 }
 
 }  // namespace ulam

@@ -13,4 +13,7 @@ namespace ulam {
 /// Returns warnings where a surface is not fully honoured. Throws `FieldError`.
 std::vector<std::string> read_surfaces(const Terms& terms, Market& market);
 
+/// Reads the same quotes after the forwards or the trade's expiry have moved. Throws `FieldError`.
+void read_surfaces_again(const Terms& terms, Market& market);
+
 }  // namespace ulam

@@ -48,6 +48,13 @@ struct RecordingOptions {
     std::optional<double> tilt = {};
 };
 
+/// How fast what a payoff's jump is worth may change beside its level.
+enum class Steepness : std::uint8_t {
+    gentle,   ///< over the spot's move between dates, as in the built-in products
+    unknown,  ///< perhaps faster, as where each date turns the sign of a state
+    steep,    ///< over any distance, as an exponential may
+};
+
 /// A trade as the engine takes it.
 struct Recording {
     ir::Program program;
@@ -69,6 +76,7 @@ struct Recording {
     bool has_control = false;
     /// See `Payoff::on_failure`.
     std::string failure = {};
+    Steepness steepness = Steepness::gentle;
     /// For sensitivities, if it differs by path. In an event: the least of the assets' variances
     /// over the step just taken, as a yearly rate. It comes before all the payoff's code.
     ir::Id variance_rate = ir::none;

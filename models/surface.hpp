@@ -45,6 +45,8 @@ struct SurfaceReading {
     QuotedSurface surface;
     double log_moneyness;
     double years;
+    /// Without one, it is read at the forward.
+    bool has_strike;
 
     /// Throws `FieldError`.
     [[nodiscard]] double vol() const;

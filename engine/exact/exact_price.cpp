@@ -18,11 +18,14 @@ public:
     PlainBumper(const Plain& plain, const MarketInputs& inputs) : plain_(plain), inputs_(inputs) {}
 
     double value(std::initializer_list<std::pair<const Direction*, double>> steps) {
-        Plain moved = plain_;
+        Move whole;
         for (const auto& [direction, count] : steps) {
             for (const auto& [input, weight] : direction->move)
-                move(moved, input, weight * count * direction->step);
+                whole.emplace_back(input, weight * count * direction->step);
         }
+        Plain moved = plain_;
+        for (const auto& [input, size] : inputs_.with_readings(std::move(whole)))
+            move(moved, input, size);
         const std::optional<Heston>& heston = moved.returns.heston;
         if (heston && (std::abs(heston->rho) > 1 || std::min(heston->v0, heston->theta) < 0))
             return NAN;
@@ -121,7 +124,7 @@ std::vector<GreekEstimate> exact_greeks(Position position, const Settings& setti
     exact::use_implied_volatility(position);
     const Plain plain = exact::plain_of(position).value();
     const MarketInputs inputs(planner.record_with_labels(position, settings).inputs,
-                              {{0, plain.expiry, 1}}, {true});
+                              {{0, plain.expiry, 1}}, {true}, position.market.underlyings);
     std::vector<Direction> directions =
         directions_of(inputs, position.market, settings.greeks != Greeks::usual);
     fit_steps(directions, plain, position.market);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 namespace ulam {
 namespace {
@@ -43,15 +44,34 @@ std::optional<double> nearest_atom(Sample sample, double reach) {
 }
 
 /// The paths on one side of another breakpoint end abruptly at some gap, and the others go on.
-struct Cut {
+struct GapCut {
     double distance;
-    /// Those paths lie on both sides of zero, so the two levels are not the same.
+    /// The two levels are not the same.
     bool is_apart;
 };
 
+/// At a level that two breakpoints share, their gaps vanish in proportion, as the paths on one
+/// `side` of the other near it. At levels a hair apart, one vanishes first.
+bool vanish_together(Sample gaps, Sample others, bool side) {
+    constexpr std::ptrdiff_t nearest = 3;
+    constexpr std::ptrdiff_t near = 15;
+    std::vector<std::pair<float, float>> ratios;
+    for (std::size_t i = 0; i < gaps.size(); ++i) {
+        if ((others[i] > 0) == side && gaps[i] != 0)
+            ratios.emplace_back(std::abs(gaps[i]), std::abs(others[i] / gaps[i]));
+    }
+    if (std::ssize(ratios) < near) return true;
+    std::ranges::partial_sort(ratios, ratios.begin() + near);
+    const auto largest = [&](std::ptrdiff_t first, std::ptrdiff_t last) {
+        return std::ranges::max(std::span(ratios).subspan(first, last - first) |
+                                std::views::values);
+    };
+    return std::abs(largest(0, nearest) / largest(nearest, near) - 1) < 0.05F;
+}
+
 /// `window` is how near the end the paths must be dense, for it to be more than a tail.
-std::vector<Cut> cuts_in(Sample gaps, Sample others, double window) {
-    std::vector<Cut> cuts;
+std::vector<GapCut> cuts_in(Sample gaps, Sample others, double window) {
+    std::vector<GapCut> cuts;
     for (const bool side : {false, true}) {
         for (const float direction : {-1.0F, 1.0F}) {
             float end = -HUGE_VALF;
@@ -64,7 +84,8 @@ std::vector<Cut> cuts_in(Sample gaps, Sample others, double window) {
                 before += (others[i] > 0) == side && past > -window;
                 beyond += past > 0 && past < window;
             }
-            if (before >= 30 && beyond >= 10) cuts.push_back({std::abs(end), end > 0});
+            if (before >= 30 && beyond >= 10)
+                cuts.push_back({std::abs(end), end > 0 || !vanish_together(gaps, others, side)});
         }
     }
     return cuts;
@@ -228,7 +249,7 @@ private:
             const double window = std::min(widest, sample_deviation(own) / 2);
             const auto keep_off = [&](Sample others, bool is_same_date) {
                 if (others.empty()) return;
-                for (const Cut& cut : cuts_in(own, others, window)) {
+                for (const GapCut& cut : cuts_in(own, others, window)) {
                     Bound& bound = bound_at(step);
                     if (cut.is_apart || cut.distance > narrowest_share * window) {
                         // Between dates the spot moves on, and a cut is three deviations wide.

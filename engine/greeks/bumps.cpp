@@ -144,7 +144,8 @@ void BumpSizer::size(std::span<Direction> directions) const {
     distances.reserve(layers.size());
     for (const BoundaryLayer& layer : layers)
         distances.push_back(layer.distance * least_deviation(layer.first_date));
-    // With 2κθ below ξ²/2, Heston's variance is often near zero, where a path's vega has no bound.
+    // With 2κθ below ξ²/2, Heston's variance is often near zero, where a path's vega and theta have
+    // no bound.
     const bool variance_hits_zero = recording.stepping.resolving_growth < 0.075;
     const double period = shortest_period(breakpoints, grid);
     const KnownBranches branches(recording, grid, breakpoints);
@@ -162,6 +163,7 @@ void BumpSizer::size(std::span<Direction> directions) const {
         const bool is_near = std::ranges::any_of(
             layers, [](const BoundaryLayer& layer) { return layer.distance < layer.reach; });
         const double spare = inputs.time_to_spare();
+        direction.first_by_prices = variance_hits_zero;
         direction.stencil = jumps && !is_near ? Stencil::forward : Stencil::upward;
         direction.step = !jumps    ? std::min(direction.step, spare / 8)
                          : is_near ? spare / 6

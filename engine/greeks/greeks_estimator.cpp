@@ -107,7 +107,7 @@ double GreeksEstimator::bias_of(std::size_t formula) const {
     const std::string_view name = study_.formulas()[formula].key.name;
     const double share = std::hypot(
         settings_.greeks_bias_factor() * bias_of_differences(study_, study_.formulas()[formula]),
-        has_rule_ ? bias_of_a_rule(name) : 0, 2 * plan_.step_bias_share);
+        has_rule_ ? bias_of_a_rule(name) : 0, 2 * plan_.step_bias_share + study_.spread_share());
     const double greek = mean_of(running_[formula].sums) / running_[formula].paths;
     // Where the value jumps, a Greek near zero is a difference of parts that each have a bias.
     const double least = study_.jumps() || has_rule_ ? scale_of(formula) / 10 : 0;
@@ -216,6 +216,7 @@ void GreeksEstimator::plan_stage() {
     const double room =
         static_cast<double>(settings_.paths.value_or(settings_.max_paths)) / replicates - done;
     ran_out_of_time_ = ran_out_of_time_ || affordable < std::min(more, room);
+    ran_out_of_paths_ = room < more;
     const int rounds = has_rule_ ? 3 * rules_for_greeks(plan_) : 1;
     const double unit = range_unit * rounds;
     // A new rule costs more than a few paths do.
@@ -262,8 +263,9 @@ std::optional<std::string> GreeksEstimator::warning() const {
             fmt::format("{} {:.2g}% for {:g}%", name, 100 * miss.first, 100 * miss.second));
     return fmt::format(
         "some Greeks have a larger error than was asked for ({}): {}", fmt::join(parts, ", "),
-        ran_out_of_time_ ? "less would take long, which --greeks-tolerance allows"
-                         : "the limit on paths, time steps or exercise rules allow no less");
+        ran_out_of_time_    ? "less would take long, which --greeks-tolerance allows"
+        : ran_out_of_paths_ ? "the limit on paths allows no less"
+                            : "what is left is bias, or the noise of exercise rules");
 }
 
 }  // namespace ulam

@@ -73,6 +73,7 @@ private:
     std::optional<Study::Round> wanted_;
     double seconds_spent_ = 0;
     bool ran_out_of_time_ = false;
+    bool ran_out_of_paths_ = false;
 };
 
 }  // namespace ulam

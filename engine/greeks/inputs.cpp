@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "engine/greeks/prepare_adjoint.hpp"
 #include "engine/greeks/table_theta.hpp"
@@ -10,9 +11,18 @@
 #include "models/limits.hpp"
 
 namespace ulam {
+namespace {
+
+double weight_in(const Move& move, std::size_t input) {
+    double sum = 0;
+    for (const auto& [moved, size] : move) sum += moved == input ? size : 0;
+    return sum;
+}
+
+}  // namespace
 
 MarketInputs::MarketInputs(ir::Inputs inputs, std::vector<StretchTimes> stretches,
-                           std::vector<bool> moving)
+                           std::vector<bool> moving, std::span<const Underlying> underlyings)
     : inputs_(std::move(inputs)),
       stretches_(std::move(stretches)),
       moving_(std::move(moving)),
@@ -24,6 +34,13 @@ MarketInputs::MarketInputs(ir::Inputs inputs, std::vector<StretchTimes> stretche
     for (const ir::SharedTable& table : inputs_.tables) {
         tables_.push_back(time_);
         time_ += table->source->surface.vols.size();
+    }
+    for (std::size_t i = 0; i < inputs_.curves.size() && !underlyings.empty(); ++i) {
+        const ir::Label& label = inputs_.curve_labels[i];
+        if (label.field != "vol") continue;
+        const auto* model = std::get_if<BlackScholes>(&underlyings[label.asset].model);
+        if (model && model->reading)
+            read_vols_.push_back({node(i, 0), label.asset, model->reading});
     }
 }
 
@@ -55,9 +72,67 @@ Move MarketInputs::log_forward(const ir::Inputs& inputs, int asset, double years
     return slopes;
 }
 
+double MarketInputs::forward_shift(const Move& move, int asset, double years) const {
+    double shift = 0;
+    for (const auto& [input, slope] : log_forward(inputs_, asset, years)) {
+        const double share = slope * weight_in(move, input);
+        shift += input < inputs_.quotes.size() ? std::log1p(share) : share;
+    }
+    return shift;
+}
+
+void MarketInputs::move_forwards(QuotedSurface& surface, const Move& move, int asset) const {
+    for (std::size_t i = 0; i < surface.times.size(); ++i)
+        surface.forwards[i] *= std::exp(forward_shift(move, asset, surface.times[i]));
+}
+
+double MarketInputs::read_again(const ReadVol& vol, const Move& move) const {
+    const SurfaceReading& reading = *vol.reading;
+    QuotedSurface surface = reading.surface;
+    move_forwards(surface, move, vol.asset);
+    const double years = std::max(reading.years - weight_in(move, time_), same_time);
+    double k = reading.log_moneyness - forward_shift(move, vol.asset, years);
+    for (std::size_t i = 0; i < inputs_.curves.size(); ++i) {
+        const ir::Curve& curve = inputs_.curves[i];
+        const ir::Label& label = inputs_.curve_labels[i];
+        if (label.asset != vol.asset || curve.kind != ir::Curve::Kind::rate) continue;
+        k += (label.field == "dividend_yield" ? -1 : 1) *
+             (curve.at(reading.years) - curve.at(years));
+    }
+    const double variance = Smiles(surface).total_variance(reading.has_strike ? k : 0, years);
+    return std::sqrt(std::max(variance, 0.0) / years);
+}
+
+Move MarketInputs::with_readings(Move move) const {
+    for (const ReadVol& vol : read_vols_)
+        move.emplace_back(vol.input, read_again(vol, move) - read_again(vol, {}));
+    return move;
+}
+
+void MarketInputs::pass_back(const ReadVol& vol, const Move& move,
+                             std::vector<ReplicateMeans>& gradient) const {
+    std::set<std::size_t> inputs = {time_};
+    std::vector<double> times = vol.reading->surface.times;
+    times.push_back(vol.reading->years);
+    for (const double years : times) {
+        for (const auto& [input, slope] : log_forward(inputs_, vol.asset, years))
+            inputs.insert(input);
+    }
+    const double base = read_again(vol, move);
+    for (const std::size_t input : inputs) {
+        // One-sided, since an expiry on a smile's time has two slopes in time.
+        const double bump = 1e-7 * (input < inputs_.quotes.size() ? inputs_.quotes[input] : 1);
+        Move further = move;
+        further.emplace_back(input, bump);
+        const double slope = (read_again(vol, further) - base) / bump;
+        for (unsigned i = 0; i < replicates; ++i)
+            gradient[input][i] += slope * gradient[vol.input][i];
+    }
+}
+
 MarketInputs::Moved MarketInputs::moved(const Move& move) const {
     Moved result = {inputs_, stretches_};
-    for (const auto& [input, size] : move) {
+    for (const auto& [input, size] : with_readings(move)) {
         if (input < inputs_.quotes.size()) {
             result.inputs.quotes[input] += size;
         } else if (input < (tables_.empty() ? time_ : tables_.front())) {
@@ -84,13 +159,7 @@ Parameters MarketInputs::apply(const Move& move, Simulation& simulation,
         QuotedSurface surface = inputs_.tables[table]->source->surface;
         for (std::size_t i = 0; i < surface.vols.size(); ++i)
             surface.vols[i] += sizes[vol(table, i)];
-        for (std::size_t i = 0; i < surface.times.size(); ++i) {
-            for (const auto& [input, slope] :
-                 log_forward(inputs_, inputs_.table_labels[table].asset, surface.times[i])) {
-                const double share = slope * sizes[input];
-                surface.forwards[i] *= input < inputs_.quotes.size() ? 1 + share : std::exp(share);
-            }
-        }
+        move_forwards(surface, move, inputs_.table_labels[table].asset);
         simulation.tables[table] = dupire_table(surface, cache);
         if (sizes[time_] != 0) {
             simulation.tables[table] =
@@ -145,6 +214,7 @@ std::vector<ReplicateMeans> MarketInputs::gradient(const Simulation& simulation,
                                                       &sums.tables[table][i * slopes.size()], 0.0);
         }
     }
+    for (const ReadVol& one : read_vols_) pass_back(one, move, result);
     return result;
 }
 

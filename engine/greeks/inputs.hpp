@@ -5,7 +5,7 @@
 
 #include "engine/estimator.hpp"
 #include "engine/prepare.hpp"
-#include "models/surface.hpp"
+#include "models/market.hpp"
 
 namespace ulam {
 
@@ -16,8 +16,10 @@ using Move = std::vector<std::pair<std::size_t, double>>;
 /// the volatilities of its surfaces, and last the passing of time.
 class MarketInputs {
 public:
-    /// `inputs` has labels. `moving` says which of the stretches end on a date of the trade.
-    MarketInputs(ir::Inputs inputs, std::vector<StretchTimes> stretches, std::vector<bool> moving);
+    /// `inputs` has labels, which refer to `underlyings`. `moving` says which of the stretches end
+    /// on a date of the trade.
+    MarketInputs(ir::Inputs inputs, std::vector<StretchTimes> stretches, std::vector<bool> moving,
+                 std::span<const Underlying> underlyings = {});
 
     [[nodiscard]] const ir::Inputs& inputs() const { return inputs_; }
     [[nodiscard]] const std::vector<StretchTimes>& stretches() const { return stretches_; }
@@ -31,6 +33,9 @@ public:
     [[nodiscard]] std::size_t time() const { return time_; }
     /// How far time can pass while every stretch keeps half its length.
     [[nodiscard]] double time_to_spare() const;
+
+    /// Adds what the move does to each volatility that the trade has read from a surface.
+    [[nodiscard]] Move with_readings(Move move) const;
 
     struct Moved {
         ir::Inputs inputs;
@@ -49,8 +54,22 @@ public:
                                                        double paths) const;
 
 private:
+    /// The one volatility of an asset, where it came from a surface.
+    struct ReadVol {
+        std::size_t input;
+        int asset;
+        std::shared_ptr<const SurfaceReading> reading;
+    };
+
     /// The derivatives of the logarithm of an asset's forward.
     [[nodiscard]] Move log_forward(const ir::Inputs& inputs, int asset, double years) const;
+    /// What a move adds to that logarithm.
+    [[nodiscard]] double forward_shift(const Move& move, int asset, double years) const;
+    void move_forwards(QuotedSurface& surface, const Move& move, int asset) const;
+    [[nodiscard]] double read_again(const ReadVol& vol, const Move& move) const;
+    /// The chain rule, from a volatility that was read to what it was read at.
+    void pass_back(const ReadVol& vol, const Move& move,
+                   std::vector<ReplicateMeans>& gradient) const;
 
     ir::Inputs inputs_;
     std::vector<StretchTimes> stretches_;
@@ -58,6 +77,7 @@ private:
     std::vector<std::size_t> curves_;
     std::vector<std::size_t> tables_;
     std::size_t time_;
+    std::vector<ReadVol> read_vols_;
 };
 
 }  // namespace ulam

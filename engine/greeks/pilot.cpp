@@ -10,8 +10,8 @@
 namespace ulam {
 namespace {
 
-constexpr std::uint32_t pilot_paths_a_replicate = 128;
-constexpr std::size_t pilot_paths = std::size_t{replicates} * pilot_paths_a_replicate;
+constexpr std::uint32_t sampled_paths_a_replicate = 128;
+constexpr std::size_t sampled_paths = std::size_t{replicates} * sampled_paths_a_replicate;
 constexpr std::size_t most_pilot_numbers = std::size_t{16} << 20;
 
 std::vector<int> steps_to_sample(const Breakpoints& breakpoints, const Grid& grid) {
@@ -72,7 +72,8 @@ std::optional<GapSamples> GapSamples::draw(const Recording& recording, const Gri
         const std::size_t lanes = recording.program.code[breakpoint.id].width;
         samples.first_output_.push_back(samples.first_output_.back() + 2 * lanes);
     }
-    const std::size_t numbers = samples.steps_.size() * samples.first_output_.back() * pilot_paths;
+    const std::size_t numbers =
+        samples.steps_.size() * samples.first_output_.back() * sampled_paths;
     if (numbers > most_pilot_numbers ||
         recording.events.size() >= std::numeric_limits<EventSet>::digits)
         return std::nullopt;
@@ -100,7 +101,7 @@ std::optional<GapSamples> GapSamples::draw(const Recording& recording, const Gri
     simulation.stretches = std::move(parameters.stretches);
     simulation.rule = rule;
     samples.numbers_.resize(numbers);
-    const Training training = {&simulation, pilot_paths_a_replicate,
+    const Training training = {&simulation, sampled_paths_a_replicate,
                                static_cast<int>(samples.steps_.size()) - 1};
     cpu.trace({&training, 1}, 0, std::array{samples.numbers_.data()});
     return samples;
@@ -110,7 +111,7 @@ GapSamples::Sample GapSamples::output(int step, std::size_t index) const {
     const auto found = std::ranges::find(steps_, step);
     if (found == steps_.end()) return {};
     const std::size_t row = (found - steps_.begin()) * first_output_.back() + index;
-    const Sample sample = std::span(numbers_).subspan(row * pilot_paths, pilot_paths);
+    const Sample sample = std::span(numbers_).subspan(row * sampled_paths, sampled_paths);
     // A level that is switched off, or an extreme not yet started, is far beyond all others.
     const bool is_set = std::ranges::all_of(sample, [](float gap) { return std::abs(gap) < 1e18; });
     return is_set ? sample : Sample();

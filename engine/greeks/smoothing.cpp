@@ -11,8 +11,6 @@ namespace {
 using ir::Id;
 using ir::Op;
 
-constexpr double evenly_spread_share = 0.02;
-
 /// With u = |gap|/bandwidth, the kernel is (1 − u)(9/4 − 15u/4), whose second moment is zero. At a
 /// corner it is 6(1 − u)(1 − 5u + 5u²), whose moment in u is zero too, for 3.4 times the variance.
 Value density_of(const Value& gap, const ConditionBandwidths& bandwidths, const Grid& grid,
@@ -42,21 +40,21 @@ Value density_of(const Value& gap, const ConditionBandwidths& bandwidths, const 
     return grid.events.front() == 0 ? density : min(recorder.leaf(Op::step), 1) * density;
 }
 
-bool has_quiet_span(const ir::Curve& curve, double horizon) {
-    const double even_rate = evenly_spread_share * curve.at(horizon) / horizon;
-    for (double start = 0; const ir::Curve::Node& node : curve.nodes) {
-        if (start < horizon &&
-            curve.at(node.time) - curve.at(start) < even_rate * (node.time - start))
+/// Between two of `times`, it has under 2% of its mean variance to `horizon`.
+bool has_quiet_span(const ir::Curve& curve, std::span<const double> times, double horizon) {
+    const double least_rate = 0.02 * curve.at(horizon) / horizon;
+    for (double start = 0; const double end : times) {
+        if (start < horizon && curve.at(end) - curve.at(start) < least_rate * (end - start))
             return true;
-        start = node.time;
+        start = end;
     }
     return false;
 }
 
-ir::Curve evened(ir::Curve curve, double horizon) {
-    const double even_rate = evenly_spread_share * curve.at(horizon) / horizon;
+ir::Curve evened(ir::Curve curve, double horizon, double share) {
+    const double even_rate = share * curve.at(horizon) / horizon;
     for (ir::Curve::Node& node : curve.nodes)
-        node.quote = std::sqrt((1 - evenly_spread_share) * node.quote * node.quote + even_rate);
+        node.quote = std::sqrt((1 - share) * node.quote * node.quote + even_rate);
     return curve;
 }
 
@@ -107,12 +105,15 @@ void attach_densities(Recording& recording, const Grid& grid,
     recording.inputs = std::move(recorder.inputs);
 }
 
-bool spread_some_variance(ir::Inputs& inputs, double horizon, ir::TableCache& tables) {
+bool spread_some_variance(ir::Inputs& inputs, const Grid& grid, double share,
+                          ir::TableCache& tables) {
+    const double horizon = grid.times.back();
     if (horizon <= 0) return false;
     bool any = false;
     for (ir::Curve& curve : inputs.curves) {
-        if (curve.kind != ir::Curve::Kind::variance || !has_quiet_span(curve, horizon)) continue;
-        curve = evened(curve, horizon);
+        if (curve.kind != ir::Curve::Kind::variance || !has_quiet_span(curve, grid.times, horizon))
+            continue;
+        curve = evened(curve, horizon, share);
         any = true;
     }
     for (ir::SharedTable& table : inputs.tables) {
@@ -121,10 +122,11 @@ bool spread_some_variance(ir::Inputs& inputs, double horizon, ir::TableCache& ta
         const std::size_t at_the_money =
             std::lower_bound(strikes.begin(), strikes.end() - 1, surface.forwards.front()) -
             strikes.begin();
-        if (!has_quiet_span(curve_at_strike(surface, at_the_money), horizon)) continue;
+        if (!has_quiet_span(curve_at_strike(surface, at_the_money), surface.times, horizon))
+            continue;
         QuotedSurface even = surface;
         for (std::size_t strike = 0; strike < strikes.size(); ++strike) {
-            const ir::Curve curve = evened(curve_at_strike(surface, strike), horizon);
+            const ir::Curve curve = evened(curve_at_strike(surface, strike), horizon, share);
             for (std::size_t i = 0; i < curve.nodes.size(); ++i)
                 even.vols[i * strikes.size() + strike] = curve.nodes[i].quote;
         }

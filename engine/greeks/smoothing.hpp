@@ -14,8 +14,9 @@ void attach_densities(Recording& recording, const Grid& grid,
 
 /// A path's derivative in a step's variance v goes as 1/√v, so a step with none, such as a weekend
 /// in business time, has no derivative to average. A volatility curve or a surface with such a span
-/// has a small share of its variance to `horizon` spread evenly over time instead. Returns whether
-/// any had one.
-bool spread_some_variance(ir::Inputs& inputs, double horizon, ir::TableCache& tables);
+/// has `share` of its variance spread evenly over the trade's life instead. Returns whether any had
+/// one.
+bool spread_some_variance(ir::Inputs& inputs, const Grid& grid, double share,
+                          ir::TableCache& tables);
 
 }  // namespace ulam

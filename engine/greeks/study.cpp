@@ -40,7 +40,9 @@ Study::Study(const Position& position, const Plan& plan, std::uint32_t paths,
     Recording recording = planner.record_with_labels(position, settings);
     Grid grid = make_grid(recording, settings.steps_per_year);
     const std::vector<bool> moving = free_dates(recording, grid);
-    const bool has_quiet_spans = spread_some_variance(recording.inputs, grid.times.back(), tables_);
+    const double spread = 0.0025 * settings.greeks_bias_factor();
+    const bool has_quiet_spans = spread_some_variance(recording.inputs, grid, spread, tables_);
+    spread_share_ = has_quiet_spans ? spread : 0;
     const Precision precision = precision_for(plan.deviation, settings.precision);
     const auto lay_out = [&](Layout layout, Recording copy, Adjoint adjoint) {
         layouts_[layout] = planner.lay_out(
@@ -62,10 +64,14 @@ Study::Study(const Position& position, const Plan& plan, std::uint32_t paths,
     const double narrowing = std::sqrt(settings.greeks_bias_factor());
     std::optional<std::vector<ConditionBandwidths>> bandwidths;
     if (method_ == GreeksMethod::adjoint && !jumps_) bandwidths.emplace();
-    if (method_ == GreeksMethod::adjoint && jumps_ && samples && breakpoints.is_polynomial()) {
+    if (method_ == GreeksMethod::adjoint && jumps_ && samples && breakpoints.is_polynomial() &&
+        recording.steepness != Steepness::steep) {
         // Sobol points leave a single step so little noise that less bias is worth more of it.
-        const double share = std::sqrt(narrowing) / (grid.steps() == 1 ? 2 : 1);
-        bandwidths = choose_bandwidths(recording, grid, breakpoints, *samples, share);
+        const double share = grid.steps() == 1                           ? 0.5
+                             : recording.steepness == Steepness::unknown ? 0.7
+                                                                         : 1;
+        bandwidths =
+            choose_bandwidths(recording, grid, breakpoints, *samples, share * std::sqrt(narrowing));
     }
 
     Recording smoothed = recording;
@@ -85,7 +91,8 @@ Study::Study(const Position& position, const Plan& plan, std::uint32_t paths,
             recording.inputs.tables.empty() && work > much_gamma_work)
             lay_out(deltas, smoothed, Adjoint::spots);
     }
-    inputs_.emplace(std::move(smoothed.inputs), grid.stretches, moving);
+    inputs_.emplace(std::move(smoothed.inputs), grid.stretches, moving,
+                    position.market.underlyings);
     directions_ = directions_of(*inputs_, position.market, settings.greeks != Greeks::usual);
     if (bumps || method_ == GreeksMethod::bump) {
         BumpSizer{recording,       grid,        position.market,

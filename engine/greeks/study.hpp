@@ -52,6 +52,8 @@ public:
     [[nodiscard]] GreeksMethod method() const { return method_; }
     /// The payoff can jump on a later date than today.
     [[nodiscard]] bool jumps() const { return jumps_; }
+    /// Of the variance: see `spread_some_variance`.
+    [[nodiscard]] double spread_share() const { return spread_share_; }
     [[nodiscard]] const std::vector<Formula>& formulas() const { return formulas_; }
     [[nodiscard]] std::size_t bytes() const;
 
@@ -87,6 +89,7 @@ private:
     ir::TableCache& tables_;
     GreeksMethod method_;
     bool jumps_ = false;
+    double spread_share_ = 0;
     std::optional<MarketInputs> inputs_;
     std::vector<Direction> directions_;
     std::map<Layout, Simulation> layouts_;

@@ -107,36 +107,31 @@ void FactorIndex::Reach::read(std::size_t scenario, Shock& shock) const {
     }
 }
 
-SurfaceVol::SurfaceVol(const SurfaceReading& reading, ForwardCurve forward, bool has_strike)
+SurfaceVol::SurfaceVol(const SurfaceReading& reading, ForwardCurve forward)
     : surface_(reading.surface),
       smiles_(surface_),
       forward_(std::move(forward)),
       log_moneyness_(reading.log_moneyness),
       years_(reading.years),
-      has_strike_(has_strike) {}
+      has_strike_(reading.has_strike) {}
 
 std::optional<SurfaceVol> SurfaceVol::of(const Position& position, std::size_t asset) {
     const Underlying& underlying = position.market.underlyings[asset];
     const auto* model = std::get_if<BlackScholes>(&underlying.model);
     if (!model || !model->reading) return std::nullopt;
-    const bool has_strike = std::visit(
-        [](const auto& terms) {
-            if constexpr (requires { terms.underlying, terms.option, terms.strike; })
-                return std::optional<double>(terms.strike).has_value();
-            return false;
-        },
-        position.terms);
-    return SurfaceVol(*model->reading, ForwardCurve(underlying, position.market), has_strike);
+    return SurfaceVol(*model->reading, ForwardCurve(underlying, position.market));
 }
 
 void SurfaceVol::read_again(const Shock& shock, std::size_t asset, ir::Curve& variance) const {
-    const bool slides = has_strike_ && shock.sticky == Sticky::moneyness;
+    // A strike stays while a smile moves with the spot, and the forward moves along one that stays.
+    const bool slides = has_strike_ == (shock.sticky == Sticky::moneyness);
     if (!slides && shock.years == 0) return;
     const double years = std::max(years_ - shock.years, same_time);
     const double moneyness_shift = slides ? std::log(shock.assets[asset].spot) : 0;
     const auto read = [&](const Smiles& smiles, const ForwardCurve& forward) {
         const double k = log_moneyness_ + std::log(forward_.at(years_) / forward.at(years));
-        const double total = smiles.total_variance(has_strike_ ? k - moneyness_shift : 0, years);
+        const double total =
+            smiles.total_variance(has_strike_ ? k - moneyness_shift : moneyness_shift, years);
         variance.nodes.front().quote = std::sqrt(std::max(total, 0.0) / years);
     };
     if (shock.years == 0 || forward_.drops.empty()) return read(smiles_, forward_);

@@ -87,7 +87,7 @@ public:
     void read_again(const Shock& shock, std::size_t asset, ir::Curve& variance) const;
 
 private:
-    SurfaceVol(const SurfaceReading& reading, ForwardCurve forward, bool has_strike);
+    SurfaceVol(const SurfaceReading& reading, ForwardCurve forward);
 
     QuotedSurface surface_;
     Smiles smiles_;

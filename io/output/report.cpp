@@ -113,10 +113,11 @@ std::vector<std::string> Report::summary() const {
         checks->multiple));
     if (const auto own =
             std::ranges::count_if(checks->trades, &cpu_ref::Check::greeks_by_own_bumps)) {
-        result.push_back(fmt::format(
-            "The Greeks of {} scripts are checked against Ulam's own bumps on common random "
-            "numbers: this is not independent",
-            own));
+        result.push_back(
+            fmt::format("Scripts ({} here) have no reference price, and their Greeks are checked "
+                        "against Ulam's "
+                        "own bumps on common random numbers: this is not independent",
+                        own));
     }
     if (const std::size_t coarse = coarse_passes(); coarse > 0) {
         result.push_back(

@@ -9,6 +9,7 @@
 #include "models/script/emit.hpp"
 #include "models/script/flags.hpp"
 #include "models/script/past.hpp"
+#include "models/script/signs.hpp"
 #include "models/script/size.hpp"
 
 namespace ulam {
@@ -78,6 +79,7 @@ void record(const Script& terms, Payoff& payoff) {
                size > 0) {
         payoff.set_size(size);
     }
+    payoff.set_steepness(may_be_steep(contract) ? Steepness::steep : Steepness::unknown);
     for (const script::Debt& debt : replay_past(contract))
         payoff.pay_owed(debt.amount, std::max(debt.due, 0.0));
 

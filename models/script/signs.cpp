@@ -79,4 +79,17 @@ Sign Signs::work_out(const Formula& formula) {
     }
 }
 
+bool may_be_steep(const Contract& contract) {
+    const Formulas& formulas = contract.formulas;
+    Signs signs(contract);
+    for (Id id = 0; id < std::ssize(formulas); ++id) {
+        const Op op = formulas[id].op;
+        if (op != Op::exp && op != Op::divide && op != Op::sqrt && op != Op::log) continue;
+        const Id operand = op == Op::divide ? formulas[id].b : formulas[id].a;
+        if (formulas[operand].varies && (op == Op::exp || signs(operand) != Sign::positive))
+            return true;
+    }
+    return false;
+}
+
 }  // namespace ulam::script

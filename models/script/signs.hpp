@@ -26,4 +26,8 @@ private:
     std::vector<std::optional<Sign>> known_;
 };
 
+/// It has an exponential of the path, or a quotient, root or logarithm of something that the path
+/// may bring to zero.
+bool may_be_steep(const Contract& contract);
+
 }  // namespace ulam::script

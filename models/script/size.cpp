@@ -6,6 +6,25 @@
 namespace ulam::script {
 namespace {
 
+/// It is made from a logarithm, which an exponential may undo.
+bool reads_a_logarithm(const Contract& contract, Id root) {
+    std::vector<bool> seen(contract.formulas.size());
+    for (std::vector<Id> open = {root}; !open.empty();) {
+        const Id id = open.back();
+        open.pop_back();
+        if (id == none || seen[id]) continue;
+        seen[id] = true;
+        const Formula& formula = contract.formulas[id];
+        if (formula.op == Op::log) return true;
+        open.insert(open.end(), {formula.a, formula.b, formula.c});
+        for (const Event& event : contract.events) {
+            if (formula.op == Op::variable && event.updates.contains(formula.index))
+                open.push_back(event.updates.at(formula.index));
+        }
+    }
+    return false;
+}
+
 double magnitude(const Contract& contract, const Formula& formula, const std::vector<double>& sizes,
                  const std::vector<double>& variables) {
     if (formula.known) return std::isfinite(formula.number) ? std::abs(formula.number) : 0;
@@ -33,8 +52,9 @@ double magnitude(const Contract& contract, const Formula& formula, const std::ve
             return floor(formula.a) ? b : floor(formula.b) ? a : std::max(a, b);
         }
         case Op::sqrt: return std::sqrt(a);
+        // Any other exponent is most likely a difference, far smaller than its parts.
         case Op::exp:
-            return contract.formulas[formula.a].varies && a > 1 && a < 30 ? std::exp(a) : 1;
+            return a > 1 && a < 30 && reads_a_logarithm(contract, formula.a) ? std::exp(a) : 1;
         case Op::log: return a > 0 ? std::max(std::abs(std::log(a)), 0.2) : 1;
         case Op::less:
         case Op::less_equal: return 1;

@@ -27,7 +27,8 @@ JOBS = [
 
 def run_ulam(line, **options):
     # The limit is there to turn a hang into a failure.
-    usual = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "timeout": 300}
+    usual = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    usual["timeout"] = 1800 if IS_SANITIZED else 300
     return subprocess.run([PROGRAM, *shlex.split(line)], **{"env": ENVIRONMENT} | usual | options)
 
 

@@ -103,6 +103,38 @@ def flag_that_is_cubed():
     return script(text, 1, [1]), [1], lambda _, spots, above, later: 100 * above(105)
 
 
+def extreme_and_spot(extreme_level, spot_level):
+    times = evenly(12, 1)
+    text = f"""state highest = 0
+    on dates: highest = max(highest, spot) end
+    on expiry: if highest < {extreme_level} and spot < {spot_level} then pay 100 end end"""
+
+    def at_date(index, spots, above, later):
+        if index == 11:
+            return 100 * (1 - above(min(extreme_level, spot_level)))
+        return (1 - above(extreme_level)) * later
+
+    return script(text, 1, times), times, at_date
+
+
+def exponential_beside_its_jump():
+    trade = script("on dates: if spot > 100 then pay 10 * exp((100 - spot) / 2) end end", 1, [1])
+    return trade, [1], lambda _, spots, above, later: above(100) * 10 * np.exp((100 - spots) / 2)
+
+
+def sign_that_turns():
+    times = evenly(6, 0.5)
+    text = """state sign = 1
+    on dates: if spot > 103 then sign = -sign end end
+    on expiry: pay 100 * sign end"""
+
+    def at_date(index, spots, above, later):
+        return (1 - 2 * above(103)) * (100 if index == 5 else later)
+
+    return script(text, 0.5, times), times, at_date
+
+
+BUMPED = {"cubed flag", "extreme a hair above", "extreme a hair below", "steep beside its jump"}
 JUMPS = {
     "quarterly touch": one_touch(115, evenly(4, 1)),
     "weekly touch": one_touch(115, evenly(26, 0.5)),
@@ -116,6 +148,11 @@ JUMPS = {
     "folded range": narrow_range("abs(spot - 111) < 3"),
     "barrier beside its strike": barrier_beside_its_strike(),
     "cubed flag": flag_that_is_cubed(),
+    "extreme at the same level": extreme_and_spot(102, 102),
+    "extreme a hair above": extreme_and_spot(102.2, 102),
+    "extreme a hair below": extreme_and_spot(102, 102.2),
+    "steep beside its jump": exponential_beside_its_jump(),
+    "turning sign": sign_that_turns(),
 }
 
 
@@ -125,7 +162,7 @@ def test_greeks_across_jumps_agree_with_a_grid(name, method, price):
     trade, times, at_date = JUMPS[name]
     value, right = grid_greeks(at_date, times)
     result = price(trade, f"--greeks-method {method} --paths 2^19")
-    assert result["greeks_method"] == ("bump" if name == "cubed flag" else method)
+    assert result["greeks_method"] == ("bump" if name in BUMPED else method)
     for key, truth in right.items():
         found, error = greek(result, key)
         size = scale(key, truth, value, times[-1])
@@ -225,6 +262,27 @@ def test_a_surface_with_no_model_means_local_volatility(price):
     assert price(trade | FLAT, "--paths 8192", {"surface": SKEW}) == price(trade, "--paths 8192")
 
 
+@pytest.mark.parametrize("options", ["--greeks", "--greeks-method bump", "--greeks --exact"])
+@pytest.mark.parametrize("kind", ["european", "touch"])
+def test_greeks_follow_the_volatility_that_is_read_from_a_surface(kind, options, price):
+    rising = SKEW | {"vols": [SKEW["vols"][0], [vol + 0.04 for vol in SKEW["vols"][1]]]}
+    terms = {
+        "european": {"option": "put", "strike": 95},
+        "touch": {"barrier": 110, "barrier_type": "up_out", "monitoring": "continuous", "cash": 100},
+    }
+
+    def at(options, spot=100, rate=0.03, expiry=0.75):
+        trade = terms[kind] | {"type": kind, "expiry": expiry, "rate": rate}
+        underlying = {"surface": rising, "model": "black_scholes", "spot": spot}
+        return price(trade, f"--paths 2^18 {options}", underlying)
+
+    result = at(options)
+    bumps = {"delta": ("spot", 100, 0.2), "rho": ("rate", 0.03, 0.005)}
+    for key, (field, level, step) in (bumps | {"theta": ("expiry", 0.75, -0.02)}).items():
+        up, down = (at("", **{field: level + side * step})["price"] for side in (1, -1))
+        assert greek(result, key)[0] == pytest.approx((up - down) / abs(2 * step), rel=0.01), key
+
+
 def test_a_digital_agrees_with_its_call_spread(price):
     underlying = {"surface": SKEW, "model": "black_scholes"}
     option = {"option": "call", "expiry": 0.5}
@@ -265,6 +323,27 @@ def test_vega_takes_in_weekends_with_no_variance(kind, method, price):
     result = price(trade, f"--greeks-method {method} --paths 2^18", {kind: quotes[kind]})
     right = (geometric_call(1e-5) - geometric_call(-1e-5)) / 2e-5
     assert greek(result, "vega")[0] == pytest.approx(right, rel=0.01)
+
+
+def test_theta_on_a_friday_is_that_of_a_business_day(price):
+    days = np.arange(1, 15)
+    totals = 0.09 * np.cumsum((days - 1) % 7 < 5) / 365
+    curve = [
+        {"time": day / 365, "vol": math.sqrt(total * 365 / day)}
+        for day, total in zip(days, totals, strict=True)
+    ]
+    trade = {"type": "european", "option": "call", "strike": 100, "expiry": 11.5 / 365}
+    right, result = (
+        price(trade, options, {"vol": curve}) for options in ("--greeks --exact", "--greeks")
+    )
+    assert greek(result, "theta")[0] == pytest.approx(greek(right, "theta")[0], rel=0.003)
+
+
+def test_an_exponential_does_not_inflate_a_scripts_size(price):
+    result = price(script("on dates: pay exp(-(spot - 100) / 10) end", 0.1, [0.1]))
+    for key in ("delta", "vega"):
+        found, error = greek(result, key)
+        assert error < 0.0101 * abs(found), key
 
 
 def test_a_scripts_greeks_are_validated_by_bumps_and_said_to_be(price):

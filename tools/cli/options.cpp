@@ -64,7 +64,9 @@ Settings Options::settings() const {
     const auto parse_tolerance = [](const std::string& text, std::string_view option) {
         const bool relative = text.ends_with('%');
         const double value =
-            parse_positive(text.substr(0, text.size() - (relative ? 1 : 0)), option);
+            whole_text_as<double>(text.substr(0, text.size() - (relative ? 1 : 0))).value_or(0);
+        if (!(value > 0 && std::isfinite(value)))
+            throw InputError(fmt::format("{}: '{}' is not a positive number", option, text));
         return Tolerance{relative ? value / 100 : value, relative};
     };
     Settings result;
@@ -86,8 +88,14 @@ Settings Options::settings() const {
         result.greeks = greeks == "true" ? Greeks::usual : parse_word<Greeks>(greeks, "--greeks");
     if (greeks_method)
         result.greeks_method = parse_word<GreeksMethod>(*greeks_method, "--greeks-method");
-    if (greeks_tolerance)
+    if (greeks_tolerance) {
         result.greeks_tolerance = parse_tolerance(*greeks_tolerance, "--greeks-tolerance").value;
+        if (*result.greeks_tolerance >= 1) {
+            throw InputError(fmt::format(
+                "--greeks-tolerance: '{}' is not a share of each Greek below 100%, such as 1%",
+                *greeks_tolerance));
+        }
+    }
     if ((greeks_method || greeks_tolerance) && result.greeks == Greeks::none)
         result.greeks = Greeks::usual;
     result.seed = parse_count(seed, "--seed", 0, UINT64_MAX);
