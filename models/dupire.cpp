@@ -264,9 +264,8 @@ std::function<Value(const Value&)> dupire_volatility(std::span<const QuotedSurfa
     const Value pace = read(std::move(paces), row_pace_field);
     const Value intercept = read(std::move(intercepts), row_intercept_field);
     const Value dt = stretch.step_length();
-    // The half makes it the nearest row.
     const Value row =
-        pace * dt * stretch.step + (intercept + pace * (stretch.start - dt / 2) + 0.5);
+        pace * dt * stretch.step + (intercept + pace * (stretch.start - dt / 2) + to_nearest_row);
     return [row = max(row, 0), table = recorder.tables(std::move(tables), labels)](const Value& k) {
         return table(row, middle * (k / (abs(k) + knee)) + middle);
     };

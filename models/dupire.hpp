@@ -29,6 +29,10 @@ struct RowSpan {
 /// For a surface with these times. The last span serves all later ones.
 std::vector<RowSpan> row_spans(const std::vector<double>& times);
 
+/// Added to the row of a step's middle before it is rounded down. With a half, the middle one of an
+/// odd number of steps would be a tie, which float and double could settle differently.
+inline constexpr double to_nearest_row = 0.51;
+
 /// The labels of the two dated curves that give a step its row: intercept + pace·its middle time.
 inline constexpr std::string_view row_pace_field = "row_pace";
 inline constexpr std::string_view row_intercept_field = "row_intercept";

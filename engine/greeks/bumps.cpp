@@ -163,7 +163,8 @@ void BumpSizer::size(std::span<Direction> directions) const {
         const bool is_near = std::ranges::any_of(
             layers, [](const BoundaryLayer& layer) { return layer.distance < layer.reach; });
         const double spare = inputs.time_to_spare();
-        direction.first_by_prices = variance_hits_zero;
+        // Time's bump is too small to rise above the noise of a jump.
+        direction.first_by_prices = variance_hits_zero && !jumps;
         direction.stencil = jumps && !is_near ? Stencil::forward : Stencil::upward;
         direction.step = !jumps    ? std::min(direction.step, spare / 8)
                          : is_near ? spare / 6

@@ -19,8 +19,9 @@ TableTheta::TableTheta(const ir::Table& table, std::span<const StretchTimes> str
         const double length = (end - start) / std::max(steps, 1);
         for (int step = 0; step < steps; ++step) {
             const double share = (step + 0.5) / steps;
-            const double row =
-                span->first_row + span->pace * (std::lerp(start, end, share) - span->start) + 0.5;
+            const double row = span->first_row +
+                               span->pace * (std::lerp(start, end, share) - span->start) +
+                               to_nearest_row;
             Band& band = bands_.at(static_cast<std::size_t>(std::max(row, 0.0)) / ir::band_rows);
             band.years += length;
             band.slide += length * span->pace *

@@ -123,13 +123,13 @@ def exponential_beside_its_jump():
 
 
 def sign_that_turns():
-    times = evenly(6, 0.5)
+    times = evenly(4, 0.5)
     text = """state sign = 1
-    on dates: if spot > 103 then sign = -sign end end
+    on dates: if spot > 115 then sign = -sign end end
     on expiry: pay 100 * sign end"""
 
     def at_date(index, spots, above, later):
-        return (1 - 2 * above(103)) * (100 if index == 5 else later)
+        return (1 - 2 * above(115)) * (100 if index == 3 else later)
 
     return script(text, 0.5, times), times, at_date
 
@@ -320,9 +320,24 @@ def test_vega_takes_in_weekends_with_no_variance(kind, method, price):
 
     trade = {"type": "asian", "option": "call", "strike": 100, "average": "geometric"}
     trade |= {"expiry": times[-1], "fixings": 14}
-    result = price(trade, f"--greeks-method {method} --paths 2^18", {kind: quotes[kind]})
+    result = price(trade, f"--greeks-method {method} --paths 2^20", {kind: quotes[kind]})
     right = (geometric_call(1e-5) - geometric_call(-1e-5)) / 2e-5
     assert greek(result, "vega")[0] == pytest.approx(right, rel=0.01)
+
+
+@pytest.mark.parametrize("method", ["adjoint", "bump"])
+def test_theta_under_a_flat_smile_is_that_of_its_curve(method, price):
+    days = np.arange(1, 15)
+    vols = 0.3 * np.sqrt(np.cumsum(np.where((days + 1) % 7 > 1, 1, 0.3)) / days)
+    curve = [{"time": day / 365, "vol": vol} for day, vol in zip(days, vols, strict=True)]
+    surface = {"times": list(days / 365), "strikes": [80, 125], "vols": [[v, v] for v in vols]}
+    trade = {"type": "asian", "option": "call", "strike": 100, "average": "geometric"}
+    trade |= {"expiry": 14 / 365, "fixings": 14}
+    right, result = (
+        price(trade, f"--greeks-method {method} --paths 2^20", quotes)
+        for quotes in ({"vol": curve}, {"surface": surface})
+    )
+    assert greek(result, "theta")[0] == pytest.approx(greek(right, "theta")[0], rel=0.02)
 
 
 def test_theta_on_a_friday_is_that_of_a_business_day(price):

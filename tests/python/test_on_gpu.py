@@ -73,6 +73,7 @@ def test_auto_leaves_a_card_that_pytorch_has_filled(gpu):
     assert ulam.price(book, device=engine, paths=2**18).device == "gpu"
 
 
+@pytest.mark.filterwarnings("ignore::ulam.UlamWarning")
 def test_the_callers_context_stays_current(gpu, market):
     cuda = ctypes.CDLL("libcuda.so.1")
     own, current = ctypes.c_void_p(), ctypes.c_void_p()
