@@ -110,9 +110,8 @@ BOOST_AUTO_TEST_CASE(black_scholes_reads_a_surface_at_the_trades_strike_and_expi
     check_model_price(European{"A", call, strike, 1.0}, market, black_call(100, strike, late));
     check_model_price(European{"A", call, strike, 0.75}, market,
                       black_call(100, strike, (early + late) / 2));
-    const Price digital =
-        price_on_cpu(Digital{"A", call, 100, 1.0, DigitalPayment::cash, 1}, market);
-    BOOST_TEST(digital.warnings.at(0).find("smile") != std::string::npos);
+    const Price lookback = price_on_cpu(Lookback{"A", call, 100, 1.0, Continuous{}}, market);
+    BOOST_TEST(lookback.warnings.at(0).find("smile") != std::string::npos);
 }
 
 BOOST_AUTO_TEST_CASE(a_flat_surface_is_black_scholes_beyond_its_edges_too) {

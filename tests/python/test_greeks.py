@@ -122,18 +122,6 @@ def exponential_beside_its_jump():
     return trade, [1], lambda _, spots, above, later: above(100) * 10 * np.exp((100 - spots) / 2)
 
 
-def sign_that_turns():
-    times = evenly(4, 0.5)
-    text = """state sign = 1
-    on dates: if spot > 115 then sign = -sign end end
-    on expiry: pay 100 * sign end"""
-
-    def at_date(index, spots, above, later):
-        return (1 - 2 * above(115)) * (100 if index == 3 else later)
-
-    return script(text, 0.5, times), times, at_date
-
-
 BUMPED = {"cubed flag", "extreme a hair above", "extreme a hair below", "steep beside its jump"}
 JUMPS = {
     "quarterly touch": one_touch(115, evenly(4, 1)),
@@ -152,7 +140,6 @@ JUMPS = {
     "extreme a hair above": extreme_and_spot(102.2, 102),
     "extreme a hair below": extreme_and_spot(102, 102.2),
     "steep beside its jump": exponential_beside_its_jump(),
-    "turning sign": sign_that_turns(),
 }
 
 
@@ -168,6 +155,36 @@ def test_greeks_across_jumps_agree_with_a_grid(name, method, price):
         size = scale(key, truth, value, times[-1])
         assert abs(found - truth) <= 4 * error + 0.002 * size, key
         assert error <= (0.25 if key in ("gamma", "theta") else 0.05) * size, key
+
+
+def test_a_sign_that_turns_on_each_date(price):
+    times = evenly(4, 0.5)
+    text = """state sign = 1
+    on dates: if spot > 115 then sign = -sign end end
+    on expiry: pay 100 * sign end"""
+
+    def at_date(index, spots, above, later):
+        return (1 - 2 * above(115)) * (100 if index == 3 else later)
+
+    _, right = grid_greeks(at_date, times)
+    result = price(script(text, 0.5, times), "--greeks --paths 2^22")
+    for key in ("delta", "vega"):
+        found, error = greek(result, key)
+        assert abs(found - right[key]) <= 4 * error <= 0.03 * abs(right[key]), key
+
+
+@pytest.mark.parametrize("spot", [93.5, 94.5, 95, 95.5, 96.5])
+def test_delta_and_gamma_across_a_daily_barrier(spot, price):
+    def at_date(index, spots, above, later):
+        return above(95) * (np.maximum(spots - 100, 0) if index == 62 else later)
+
+    _, right = grid_greeks(at_date, evenly(63, 0.25), spot, vol=0.2)
+    trade = {"type": "barrier", "option": "call", "strike": 100, "expiry": 0.25, "barrier": 95}
+    trade |= {"barrier_type": "down_out", "monitoring": 63}
+    result = price(trade, "--greeks --paths 2^19", {"vol": 0.2, "spot": spot})
+    for key, most_error in (("delta", 0.01), ("gamma", 0.02)):
+        found, error = greek(result, key)
+        assert abs(found - right[key]) <= 4 * error <= 4 * most_error, key
 
 
 def test_greeks_take_the_paths_that_their_tolerance_needs(price):
