@@ -159,6 +159,12 @@ Reference greek_reference(std::string_view greek, std::string_view name, const T
             },
             terms);
     }
+    // A bump leaves an error of its square, and one side of gamma eleven times that of both. Only
+    // central gammas and theta's short bump need all their size to rise above a grid's own error.
+    if (!is_exact && greek != "theta" && (greek != "gamma" || side != 0)) {
+        const double error = (base.std_error + base.bias) / std::abs(*base.value);
+        step = std::min(step, coarse * std::clamp(std::cbrt(error / 1e-4), 0.2, 1.0));
+    }
     const auto moved = [&](double steps) {
         Terms moved_terms = pinned(terms, market);
         Market moved_market = market;

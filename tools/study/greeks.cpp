@@ -209,10 +209,8 @@ Findings greeks(const Request& request) {
     findings.holds = total.wrong == 0;
     findings.notes.emplace_back(
         "A Greek is wrong if it is off by more than four errors and 1% of its scale, or 3% for "
-        "gamma. "
-        "Worst is the largest share of that. Where QuantLib has no formula or fine enough grid, "
-        "the "
-        "reference is a long bumped run, which is not independent.");
+        "gamma. Worst is the largest share of that. Where QuantLib has no formula or fine enough "
+        "grid, the reference is a long bumped run, which is not independent.");
     return findings;
 }
 
@@ -234,8 +232,10 @@ Findings greeks_coverage(const Request& request) {
         const Price first = trade.at_defaults(request.seed);
         auto truths = trade.by_quantlib(first, 0.001);
         const std::size_t independent = truths.size();
+        // Every seed shares the reference's noise, so it takes as many paths as they all do.
         trade.complete(truths, first,
-                       {.paths = 4 * first.greeks.value().paths, .greeks_tolerance = 0.002}, 8);
+                       {.paths = 4 * first.greeks.value().paths, .greeks_tolerance = 0.002},
+                       static_cast<int>(seeds / 4));
         std::map<std::string_view, std::pair<double, double>> covered;
         for (std::uint64_t seed = 0; seed < seeds; ++seed) {
             const Price price = trade.at_defaults(request.seed + seed);
@@ -260,13 +260,14 @@ Findings greeks_coverage(const Request& request) {
         row.insert(row.end(), {std::to_string(independent), is_narrow ? "too narrow" : "covers"});
         findings.rows.push_back(std::move(row));
         findings.holds = findings.holds && !is_narrow;
+        if (is_narrow) findings.notes.push_back(drawn.json);
     }
     if (findings.rows.empty()) throw InputError("--only: no trade of this study has that name");
-    findings.notes = {fmt::format(
+    findings.notes.push_back(fmt::format(
         "The percentage of {} seeds whose 95% interval covers the reference, which must be {:g} or "
-        "more. "
-        "Where that is not QuantLib's, it is of longer runs with narrower bumps and bandwidths.",
-        seeds, least_percent)};
+        "more. Where that is not QuantLib's, it is of longer runs with narrower bumps and "
+        "bandwidths.",
+        seeds, least_percent));
     return findings;
 }
 
