@@ -108,6 +108,10 @@ public:
 
     /// By stretch.
     std::optional<std::vector<Bandwidth>> run(double narrowing) && {
+        // No path comes near a level that is never on, as the call of a note with no callable date.
+        const auto is_off = [&](int date) { return samples_.is_switched_off(date, place_, lane_); };
+        if (std::ranges::all_of(dates_, is_off))
+            return std::vector(grid_.stretches.size(), Bandwidth{.widest = 1, .by_step = 1});
         find_repeats();
         const double widest = bound_by_sides();
         const double slope = move_by_deviation();

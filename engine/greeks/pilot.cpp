@@ -14,6 +14,9 @@ constexpr std::uint32_t sampled_paths_a_replicate = 128;
 constexpr std::size_t sampled_paths = std::size_t{replicates} * sampled_paths_a_replicate;
 constexpr std::size_t most_pilot_numbers = std::size_t{16} << 20;
 
+/// A level that is switched off, or an extreme not yet started, is far beyond all others.
+bool is_gap_set(float gap) { return std::abs(gap) < 1e18; }
+
 std::vector<int> steps_to_sample(const Breakpoints& breakpoints, const Grid& grid) {
     std::set<int> chosen;
     for (const Breakpoint& breakpoint : breakpoints.list()) {
@@ -107,14 +110,22 @@ std::optional<GapSamples> GapSamples::draw(const Recording& recording, const Gri
     return samples;
 }
 
-GapSamples::Sample GapSamples::output(int step, std::size_t index) const {
+GapSamples::Sample GapSamples::raw_output(int step, std::size_t index) const {
     const auto found = std::ranges::find(steps_, step);
     if (found == steps_.end()) return {};
     const std::size_t row = (found - steps_.begin()) * first_output_.back() + index;
-    const Sample sample = std::span(numbers_).subspan(row * sampled_paths, sampled_paths);
-    // A level that is switched off, or an extreme not yet started, is far beyond all others.
-    const bool is_set = std::ranges::all_of(sample, [](float gap) { return std::abs(gap) < 1e18; });
-    return is_set ? sample : Sample();
+    return std::span(numbers_).subspan(row * sampled_paths, sampled_paths);
+}
+
+GapSamples::Sample GapSamples::output(int step, std::size_t index) const {
+    const Sample sample = raw_output(step, index);
+    return std::ranges::all_of(sample, is_gap_set) ? sample : Sample();
+}
+
+bool GapSamples::is_switched_off(int step, std::size_t breakpoint, int lane) const {
+    const Sample sample =
+        raw_output(step, first_output_[breakpoint] + 2 * static_cast<std::size_t>(lane));
+    return !sample.empty() && std::ranges::none_of(sample, is_gap_set);
 }
 
 GapSamples::Sample GapSamples::last_gap(int step, std::size_t breakpoint, int lane) const {

@@ -36,10 +36,14 @@ public:
     [[nodiscard]] Sample last_gap(int step, std::size_t breakpoint, int lane) const;
     /// The gap as it would be if it were evaluated after all the events of that step.
     [[nodiscard]] Sample current_gap(int step, std::size_t breakpoint, int lane) const;
+    /// The step was sampled, and there its level was switched off for every path.
+    [[nodiscard]] bool is_switched_off(int step, std::size_t breakpoint, int lane) const;
     /// See `Recording::variance_rate`.
     [[nodiscard]] Sample variance_rates(int step) const { return output(step, 0); }
 
 private:
+    [[nodiscard]] Sample raw_output(int step, std::size_t index) const;
+    /// Empty unless every number is set.
     [[nodiscard]] Sample output(int step, std::size_t index) const;
 
     std::vector<int> steps_;

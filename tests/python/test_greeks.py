@@ -85,6 +85,17 @@ def snowball():
     return trade | {"knock_in_level": 0.75}, times, at_date
 
 
+def note_that_is_never_called():
+    times = [1]
+    trade = {"type": "autocallable", "expiry": 1, "notional": 100, "observations": 1}
+    trade |= {"autocall_level": 1, "first_call": 2, "coupon_level": 1.1, "coupon": 0.2}
+
+    def at_date(_, spots, above, later):
+        return spots + above(75) * (100 - spots) + 20 * above(110)
+
+    return trade | {"knock_in_level": 0.75}, times, at_date
+
+
 def narrow_range(text):
     trade = script(f"on dates: if {text} then pay 100 end end", 1, [1])
     return trade, [1], lambda _, spots, above, later: 100 * (above(108) - above(114))
@@ -132,6 +143,7 @@ JUMPS = {
     "hours from a date": one_touch(100.5, [3 / 8760, 0.25, 0.5]),
     "accumulator": accumulator(),
     "snowball": snowball(),
+    "never called": note_that_is_never_called(),
     "narrow range": narrow_range("108 < spot < 114"),
     "folded range": narrow_range("abs(spot - 111) < 3"),
     "barrier beside its strike": barrier_beside_its_strike(),
