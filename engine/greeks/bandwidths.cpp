@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <ranges>
 
 namespace ulam {
 namespace {
@@ -63,8 +62,9 @@ bool vanish_together(Sample gaps, Sample others, bool side) {
     if (std::ssize(ratios) < near) return true;
     std::ranges::partial_sort(ratios, ratios.begin() + near);
     const auto largest = [&](std::ptrdiff_t first, std::ptrdiff_t last) {
-        return std::ranges::max(std::span(ratios).subspan(first, last - first) |
-                                std::views::values);
+        return std::ranges::max(std::span(ratios).subspan(first, last - first), {},
+                                &std::pair<float, float>::second)
+            .second;
     };
     return std::abs(largest(0, nearest) / largest(nearest, near) - 1) < 0.05F;
 }

@@ -25,7 +25,11 @@ Value density_of(const Value& gap, const ConditionBandwidths& bandwidths, const 
         return recorder.curves(std::move(curves))(recorder.leaf(Op::stretch_end));
     };
     Value by_step = by_stretch([](const Bandwidth& one) { return 1 / one.by_step; });
-    if (variance_rate != ir::none) {
+    // Reading a path's variance costs the kernel registers, and a long period has no use for it.
+    const bool is_paced = std::ranges::any_of(bandwidths.lanes, [](const auto& lane) {
+        return std::ranges::any_of(lane, [](const Bandwidth& one) { return one.pace_by_rate > 0; });
+    });
+    if (is_paced) {
         const Value pace = by_stretch(&Bandwidth::pace_by_rate) * recorder.value(variance_rate) +
                            by_stretch(&Bandwidth::least_pace);
         by_step = by_step / sqrt(min(pace, Bandwidth::most_pace));

@@ -297,7 +297,12 @@ def test_greeks_follow_the_volatility_that_is_read_from_a_surface(kind, options,
     rising = SKEW | {"vols": [SKEW["vols"][0], [vol + 0.04 for vol in SKEW["vols"][1]]]}
     terms = {
         "european": {"option": "put", "strike": 95},
-        "touch": {"barrier": 110, "barrier_type": "up_out", "monitoring": "continuous", "cash": 100},
+        "touch": {
+            "barrier": 110,
+            "barrier_type": "up_out",
+            "monitoring": "continuous",
+            "cash": 100,
+        },
     }
 
     def at(options, spot=100, rate=0.03, expiry=0.75):
