@@ -414,3 +414,13 @@ def test_a_bump_in_time_slides_every_step_along_a_local_volatility(price):
         bumped = at(0, f"--greeks-method bump --greeks-tolerance {tolerance}")
         found, error = greek(bumped, "theta")
         assert abs(found - right) < 4 * error + 0.01 * abs(right)
+
+
+def test_a_stress_of_the_spot_reads_a_surface_at_the_new_forward(price, tmp_path):
+    trade = {"type": "touch", "barrier": 115, "barrier_type": "up_out", "cash": 100}
+    trade |= {"monitoring": "continuous", "expiry": 0.5}
+    underlying = {"surface": SKEW, "model": "black_scholes"}
+    moved, base = (price(trade, "--paths 2^16", underlying | {"spot": s}) for s in (105, 100))
+    line = f"stress {tmp_path}/book.json --spot 5% --vol 0 --days 0 --paths 2^16 --format json"
+    [scenario] = numbers_of(run_ulam(line))["scenarios"]
+    assert scenario["pnl"] == pytest.approx(moved["price"] - base["price"], abs=0.002)
