@@ -4,7 +4,6 @@
 #include <cmath>
 
 namespace ulam {
-namespace {
 
 double spread_of_mean(const ReplicateMeans& means) {
     const double centre = mean_of(means);
@@ -12,8 +11,6 @@ double spread_of_mean(const ReplicateMeans& means) {
     for (const double mean : means) squares += (mean - centre) * (mean - centre);
     return std::sqrt(squares / (replicates * (replicates - 1)));
 }
-
-}  // namespace
 
 double mean_of(const ReplicateMeans& means) {
     // Centred on the first, so that equal means give exactly that value.

@@ -10,6 +10,8 @@ namespace ulam {
 using ReplicateMeans = std::array<double, replicates>;
 
 double mean_of(const ReplicateMeans& means);
+/// The standard error of their mean, from their spread alone.
+double spread_of_mean(const ReplicateMeans& means);
 /// The standard error of their mean: from their spread, and a little more where they are skewed.
 double standard_error_of(const ReplicateMeans& means);
 
