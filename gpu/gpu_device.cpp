@@ -172,7 +172,7 @@ public:
             context_.download(to, workspace_, bytes, offset);
         };
         return differentiate_in_batches(jobs, seed, resident_blocks, run_adjoints, fetch,
-                                        most_tape_bytes());
+                                        adjoint_scratch_, most_tape_bytes());
     }
 
     void solve(std::span<pde::Problem* const> problems) override {
@@ -373,6 +373,7 @@ private:
     const Entry* weigh_ = nullptr;
     /// The host's copy of the last batch's data, whose memory serves the next.
     std::vector<char> host_data_;
+    AdjointScratch adjoint_scratch_;
     Buffer sobol_;
     Buffer data_;
     Buffer last_data_;

@@ -11,8 +11,8 @@ using ir::Id;
 using ir::none;
 using ir::Op;
 
-bool Activity::activate(Id leaf) {
-    if (!states_.insert(leaf).second) return false;
+bool Activity::activate(Id id) {
+    if (!marked_.insert(id).second) return false;
     known_.clear();
     return true;
 }
@@ -24,6 +24,10 @@ bool Activity::operator()(Id id) {
         const auto is = [&](int which) {
             return instruction.operands[which] != none && known_[instruction.operands[which]];
         };
+        if (marked_.contains(static_cast<Id>(known_.size()))) {
+            known_.push_back(true);
+            continue;
+        }
         switch (instruction.op) {
             case Op::quote: {
                 bool moves = quotes_.empty();
@@ -36,9 +40,6 @@ bool Activity::operator()(Id id) {
             case Op::lookup:
             case Op::segment_start:
             case Op::segment_end: known_.push_back(quotes_.empty() || is(0)); break;
-            case Op::state:
-                known_.push_back(states_.contains(static_cast<Id>(known_.size())));
-                break;
             case Op::cholesky: known_.push_back(correlations_); break;
             case Op::less:
             case Op::less_equal:
@@ -74,8 +75,9 @@ void Backward::find_arms() {
         const ir::Instruction& instruction = graph_[id];
         if (arms_[id] == unused) continue;
         if (arms_[id] != none &&
-            (is_stop(id) || !ir::is_lanewise(instruction.op) || instruction.op == Op::branch ||
-             instruction.op == Op::table || instruction.width != graph_[arms_[id]].width)) {
+            (is_stop(id) || id == normals || !ir::is_lanewise(instruction.op) ||
+             instruction.op == Op::branch || instruction.op == Op::table ||
+             instruction.width != graph_[arms_[id]].width)) {
             arms_[id] = none;
         }
         for (int slot = 0; slot < 3; ++slot) {
@@ -118,13 +120,26 @@ Id& Backward::sum_of(Id id) {
     return adjoints[id];
 }
 
+/// If the instruction is x/(|x| + c) for a positive constant c, as a place in a table is, that c.
+/// Such a ratio is finite, and its derivative is far shorter than those of its parts.
+Id Backward::knee_of(const ir::Instruction& instruction) const {
+    const auto [x, divisor, unused] = instruction.operands;
+    if (instruction.op != Op::divide || graph_[divisor].op != Op::add) return none;
+    const ir::Instruction& size = graph_[graph_[divisor].operands[0]];
+    const Id knee = graph_[divisor].operands[1];
+    const bool matches = size.op == Op::abs && size.operands[0] == x &&
+                         graph_[knee].op == Op::constant && graph_[knee].constant > 0;
+    return matches ? knee : none;
+}
+
 /// An arm that a `select` does not take may hold anything. States and parameters are finite.
 bool Backward::may_be_infinite(Id id) {
     while (std::ssize(may_be_infinite_) <= id) {
         const auto next = static_cast<Id>(may_be_infinite_.size());
         const ir::Instruction& instruction = graph_[next];
         const Op op = instruction.op;
-        bool may = op == Op::divide || op == Op::sqrt || op == Op::log2 || op == Op::exp2;
+        bool may = (op == Op::divide && knee_of(instruction) == none) || op == Op::sqrt ||
+                   op == Op::log2 || op == Op::exp2;
         for (const Id operand : instruction.operands)
             may = may || (operand != none && may_be_infinite_[operand]);
         may_be_infinite_.push_back(may && !graph_.is_uniform(next) && !ir::is_comparison(op) &&
@@ -166,6 +181,11 @@ void Backward::pass_lanewise(Id id, Id adjoint) {
             add_product(a, adjoint, b);
             return add_product(b, adjoint, a);
         case Op::divide: {
+            if (const Id knee = knee_of(instruction); knee != none && !may_be_infinite(a)) {
+                const Id inverse = make(Op::divide, number(1), b);
+                const Id slope = make(Op::multiply, make(Op::multiply, knee, inverse), inverse);
+                return add(a, make(Op::multiply, adjoint, slope));
+            }
             const Id share = make(Op::chain, adjoint, make(Op::divide, number(1), b), number(0));
             add(a, share);
             return add_product(b, share, negated(id));
@@ -236,6 +256,7 @@ void Backward::pass_across_lanes(Id id, Id adjoint) {
         }
         case Op::correlate: {
             if (active_(b)) throw std::logic_error("only draws can be correlated in an adjoint");
+            if (!active_(a)) return;
             Id& sum = sum_of(a);
             sum = graph_.add(
                 {.op = Op::add_outer, .width = graph_[a].width, .operands = {sum, adjoint, b}});
@@ -262,6 +283,8 @@ void Backward::run(Id table_unit) {
         const auto [id, adjoint] = *pending_.rbegin();
         pending_.erase(id);
         arm_ = arm_of(id);
+        if (id == normals) adjoint_of_normals = adjoint;
+        if (graph_[id].op == Op::draw) continue;
         if (ir::is_lanewise(graph_[id].op)) {
             pass_lanewise(id, adjoint);
         } else {

@@ -16,14 +16,15 @@ public:
         : graph_(graph), correlations_(correlations), quotes_(std::move(quotes)) {}
 
     bool operator()(ir::Id id);
-    /// Marks a state's leaf as having a derivative. Returns whether it was not marked before.
-    bool activate(ir::Id leaf);
+    /// Marks a state's leaf, or some normals, as having a derivative. Returns whether it was not
+    /// marked before.
+    bool activate(ir::Id id);
 
 private:
     const Graph& graph_;
     bool correlations_;
     std::vector<bool> quotes_;
-    std::set<ir::Id> states_;
+    std::set<ir::Id> marked_;
     std::vector<bool> known_;
 };
 
@@ -40,6 +41,9 @@ public:
     /// Sweeps backwards. Table adjoints are multiplied by `table_unit` before they are rounded.
     void run(ir::Id table_unit);
 
+    /// If set, the normals whose adjoint is wanted, and after `run` that adjoint, if they have one.
+    ir::Id normals = ir::none;
+    ir::Id adjoint_of_normals = ir::none;
     /// The adjoints of the stopping points that were reached.
     std::map<ir::Id, ir::Id> adjoints;
     /// The `table_add`s, which run for their effect alone.
@@ -58,6 +62,7 @@ private:
     void leave_arm();
     ir::Id& sum_of(ir::Id id);
     [[nodiscard]] bool is_stop(ir::Id id) const;
+    [[nodiscard]] ir::Id knee_of(const ir::Instruction& instruction) const;
     bool may_be_infinite(ir::Id id);
     void add_product(ir::Id id, ir::Id adjoint, ir::Id partial);
     void pass_lanewise(ir::Id id, ir::Id adjoint);

@@ -44,7 +44,7 @@ public:
             const Id likelihood = program_.log_likelihood == ir::none
                                       ? ir::none
                                       : import({program_.log_likelihood}, last, true).front();
-            add_both_halves({entry_, initial_, loops, events, result, likelihood});
+            add_both_halves({entry_, initial_, loops, events, result, likelihood, controls(last)});
         }
         gather_prepare();
         return std::move(kernel_);
@@ -60,6 +60,20 @@ private:
             if (leaf.op == Op::step && at_end) return graph_.add({.op = Op::segment_steps});
             return ir::none;
         });
+    }
+
+    /// The key's controls, by the graph's formulas.
+    DrawControls controls(const States& last) {
+        DrawControls result = key_.controls;
+        const auto rename = [&](auto&... ids) {
+            ((ids = import({ids}, last, false).front()), ...);
+        };
+        auto& [normals, rotation, drift] = result;
+        if (normals != ir::none) rename(normals);
+        if (rotation) rename(rotation->early, rotation->late, rotation->angle);
+        if (drift)
+            rename(drift->weight, drift->total, drift->baseline, drift->by_path, drift->by_weight);
+        return result;
     }
 
     States after(States states, const ir::Section& section, bool at_end) {
@@ -136,6 +150,7 @@ private:
         reverse.first_shared_sum = kernel_.states;
         place(pass.value);
         place_sums(pass.shared_sums, kernel_.prepare.shared_sums);
+        for (const Id leaf : pass.running_sums) place(leaf);
 
         const auto block_of = [&](const ReversePass::Step& step, Part part) {
             ir::Section stores;

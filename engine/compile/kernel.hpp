@@ -30,6 +30,39 @@ struct EventPlacement {
 /// all of them, or deltas alone.
 enum class Adjoint : std::uint8_t { none, usual, full, spots };
 
+/// Moves of a path's normals that change no mean. So the derivative along one has a mean of zero,
+/// and serves as a control variate. Below, z are the normals of a step, and z̄ their adjoints.
+/// Derivatives come out as the adjoints of quotes that nothing reads.
+struct DrawControls {
+    /// Turns each step's normals towards those of later steps. The adjoint of `angle` is the sum
+    /// over steps n < m, and over lanes, of earlyₙ·lateₘ·(z̄ₙ·zₘ − z̄ₘ·zₙ).
+    struct Rotation {
+        ir::Id early;
+        ir::Id late;
+        ir::Id angle;
+
+        bool operator==(const Rotation&) const = default;
+    };
+    /// Adds to the normals, and weighs the path to make up for it. Lane by lane, the adjoint of
+    /// `by_path` is Σ weight·z̄. That of `by_weight` is (the value − `baseline`) times `total`, a
+    /// state that sums weight·z.
+    struct Drift {
+        ir::Id weight;
+        ir::Id total;
+        ir::Id baseline;
+        ir::Id by_path;
+        ir::Id by_weight;
+
+        bool operator==(const Drift&) const = default;
+    };
+
+    ir::Id normals = ir::none;
+    std::optional<Rotation> rotation = {};
+    std::optional<Drift> drift = {};
+
+    bool operator==(const DrawControls&) const = default;
+};
+
 /// All that a kernel depends on. No number of a trade or a market is in it.
 struct KernelKey {
     ir::Program program;
@@ -44,6 +77,7 @@ struct KernelKey {
     int table_unit = 0;
     /// Under `Adjoint::spots`: which of the quotes are spots.
     std::vector<bool> spots = {};
+    DrawControls controls = {};
 
     bool operator==(const KernelKey&) const = default;
 };
@@ -92,7 +126,8 @@ struct Reverse {
     /// The lanes of `Prepare::segment_sums`, which a device takes and zeroes on leaving a segment.
     /// It zeroes these and all later lanes before `finish`.
     int first_segment_sum = 0;
-    /// The path's value, then the lanes of `Prepare::shared_sums`.
+    /// The path's value, then the lanes of `Prepare::shared_sums`. Any later lanes are the way
+    /// back's own.
     int first_shared_sum = 0;
     /// If not 0, a table's adjoints are wanted only along at most so many tangents.
     int table_tangents = 0;

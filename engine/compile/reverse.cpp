@@ -23,6 +23,12 @@ public:
           next_index_(static_cast<int>(forward.entry.size())) {}
 
     void run() {
+        const auto& [normals, rotation, drift] = forward_.controls;
+        if (normals != none) active_.activate(normals);
+        if (drift) active_.activate(drift->by_weight);
+        if (rotation)
+            out_.running_sums = {new_state(graph_[normals].width),
+                                 new_state(graph_[normals].width)};
         find_active_states();
         out_.value = new_state(1);
         // A block may reach states that had no adjoint when the others were made.
@@ -82,6 +88,31 @@ private:
         }
     }
 
+    Id make(Op op, Id a, Id b) {
+        const int width = std::max(graph_[a].width, graph_[b].width);
+        return graph_.add({.op = op, .width = width, .operands = {a, b, none}});
+    }
+
+    /// Adds a step's part of the `DrawControls`, from the adjoint of its normals.
+    void add_to_controls(Id adjoint, Step& step) {
+        const auto& [normals, rotation, drift] = forward_.controls;
+        const auto add_to = [&](Id sum, Id factor, Id term) {
+            step.stores[sum] = make(Op::add, sum, make(Op::multiply, factor, term));
+        };
+        if (drift) add_to(state_for(out_.shared_sums, drift->by_path), drift->weight, adjoint);
+        if (!rotation) return;
+        // Going back, the later steps have been summed by now.
+        const Id later_normals = out_.running_sums[0];
+        const Id later_adjoints = out_.running_sums[1];
+        Id turn = make(Op::subtract, make(Op::multiply, adjoint, later_normals),
+                       make(Op::multiply, later_adjoints, normals));
+        if (graph_[turn].width > 1)
+            turn = graph_.add({.op = Op::sum_over, .operands = {turn, none, none}});
+        add_to(state_for(out_.shared_sums, rotation->angle), rotation->early, turn);
+        add_to(later_normals, rotation->late, normals);
+        add_to(later_adjoints, rotation->late, adjoint);
+    }
+
     /// `on_path`: segment parameters are the current segment's, not the last one's.
     Step differentiate(const std::function<void(Backward&)>& seed_with, bool on_path) {
         const auto sum_of = [&](Id id) {
@@ -90,9 +121,11 @@ private:
         };
         Backward backward(graph_, active_,
                           [&](Id id) { return graph_.is_uniform(id) ? sum_of(id) : none; });
+        backward.normals = forward_.controls.normals;
         seed_with(backward);
         backward.run(table_unit_);
         Step step{{}, backward.effects};
+        if (backward.adjoint_of_normals != none) add_to_controls(backward.adjoint_of_normals, step);
         for (const auto& [state, adjoint] : out_.adjoints)
             step.stores[adjoint] = graph_.add({.width = graph_[state].width});
         for (const auto& [id, adjoint] : backward.adjoints) {
@@ -108,6 +141,10 @@ private:
             [&](Backward& backward) {
                 backward.add(forward_.result, graph_.add({.constant = 1}));
                 backward.add(forward_.log_likelihood, forward_.result);
+                if (const auto& drift = forward_.controls.drift) {
+                    const Id excess = make(Op::subtract, forward_.result, drift->baseline);
+                    backward.add(drift->by_weight, make(Op::multiply, excess, drift->total));
+                }
             },
             false);
         step.stores[out_.value] = forward_.result;

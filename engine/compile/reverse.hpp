@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/compile/backward.hpp"
+#include "engine/compile/kernel.hpp"
 
 namespace ulam {
 
@@ -20,6 +21,7 @@ struct ForwardPass {
     std::vector<States> events;
     ir::Id result = ir::none;
     ir::Id log_likelihood = ir::none;
+    DrawControls controls = {};
 };
 
 /// The formulas of a kernel's reverse half. States are named by their leaves.
@@ -45,6 +47,8 @@ struct ReversePass {
     std::set<ir::Id> loop_adjoints;
     Sums shared_sums;
     Sums segment_sums;
+    /// States that start at zero, and that only the reverse loops use.
+    std::vector<ir::Id> running_sums;
     /// `finish` stores the path's value here.
     ir::Id value = ir::none;
     /// The forward states that the reverse steps read.

@@ -36,4 +36,21 @@ double standard_error_of(const ReplicateMeans& means) {
     return std::min(1 + 2 * cubes * cubes, 1.2) * spread;
 }
 
+ReplicateMeans controlled(const ReplicateMeans& means, const ReplicateMeans& control) {
+    const double centre = mean_of(means);
+    ReplicateMeans result = means;
+    for (unsigned own = 0; own < replicates; ++own) {
+        const double others = centre + (centre - means[own]) / (replicates - 1);
+        double products = 0;
+        double squares = 0;
+        for (unsigned other = 0; other < replicates; ++other) {
+            if (other == own) continue;
+            products += (means[other] - others) * control[other];
+            squares += control[other] * control[other];
+        }
+        if (squares > 0) result[own] -= products / squares * control[own];
+    }
+    return result;
+}
+
 }  // namespace ulam

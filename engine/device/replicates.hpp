@@ -15,4 +15,8 @@ double spread_of_mean(const ReplicateMeans& means);
 /// The standard error of their mean: from their spread, and a little more where they are skewed.
 double standard_error_of(const ReplicateMeans& means);
 
+/// `means`, less as much of a control variate of mean zero as helps. The other replicates choose
+/// each one's share, so that there is no bias, and chance cannot narrow the spread.
+ReplicateMeans controlled(const ReplicateMeans& means, const ReplicateMeans& control);
+
 }  // namespace ulam

@@ -43,12 +43,23 @@ bool share_tables(const ExactTrade& one, const ExactTrade& other) {
     return one.vanilla().forward.spot == other.vanilla().forward.spot;
 }
 
+/// A GPU's batch lasts as long as its longest solve, so those with many dates go together. Requests
+/// that read tables keep their order, which lets neighbours share them.
+std::vector<ExactRequest*> longest_first(std::span<ExactRequest* const> requests) {
+    std::vector<ExactRequest*> order(requests.begin(), requests.end());
+    std::ranges::stable_sort(order, std::greater(), [](const ExactRequest* request) {
+        const exact::Vanilla& vanilla = request->trade.vanilla();
+        return vanilla.surface ? 0 : vanilla.dates.size();
+    });
+    return order;
+}
+
 class ExactBatcher {
 public:
     ExactBatcher(std::span<ExactRequest* const> requests, const ExecutionContext& context)
         : context_(context) {
         std::size_t first_alike = 0;
-        for (ExactRequest* request : requests) {
+        for (ExactRequest* request : longest_first(requests)) {
             if (!tasks_.empty() && !share_tables(tasks_.back().request->trade, request->trade))
                 order_by_shifts(std::exchange(first_alike, tasks_.size()));
             const std::size_t count = request->values.size();
@@ -66,7 +77,7 @@ public:
     }
 
     void run() {
-        const bool overlaps = context_.threads > 1 && context_.device.kind() == "gpu";
+        const bool overlaps = context_.works_beside_device();
         std::span<ExactTask> solved;
         for (std::span<ExactTask> posed = pose(); !posed.empty();) {
             std::span<ExactTask> next;

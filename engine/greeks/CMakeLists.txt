@@ -4,6 +4,7 @@ target_sources(ulam_engine PRIVATE
   bumps.cpp
   currency_greeks.cpp
   directions.cpp
+  draw_controls.cpp
   greeks_estimator.cpp
   inputs.cpp
   known_branches.cpp

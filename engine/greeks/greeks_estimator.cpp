@@ -43,16 +43,28 @@ GreeksEstimator::GreeksEstimator(const Position& position, const Plan& plan, dou
       settings_(settings),
       sensitivities_(position, plan,
                      static_cast<std::uint32_t>(guess_greeks_paths(plan, settings) / replicates),
-                     settings, planner, cpu),
+                     settings, planner, cpu, price),
       scale_(price, plan.size, plan.horizon),
       has_rule_(plan.exercise && plan.simulation.steps > 0),
       running_(sensitivities_.formulas().size()),
       active_(running_.size(), true) {
-    const std::uint64_t most = settings.paths.value_or(settings.max_paths);
-    const std::uint64_t first =
-        settings.fixes_greeks_paths() ? most : std::min(fewest_greeks_paths, most);
-    begin_stage(plan.simulation.steps == 0 ? 1 : std::ceil(static_cast<double>(first) / replicates),
+    begin_stage(plan.simulation.steps == 0 ? 1 : first_paths(),
                 has_rule_ ? rules_for_greeks(plan) : 1);
+}
+
+/// The first stage's paths of each replicate. With control variates most Greeks need few, so a
+/// costly trade starts small, unless it has a sensitivity that no tolerance would give more paths.
+double GreeksEstimator::first_paths() const {
+    const std::uint64_t most = settings_.paths.value_or(settings_.max_paths);
+    const bool starts_small =
+        sensitivities_.is_costly_and_controlled() &&
+        std::ranges::all_of(sensitivities_.formulas(), [&](const SensitivityPlan::Formula& one) {
+            return scale_.natural(one.key.name, one.spot) > 0;
+        });
+    const std::uint64_t paths = settings_.fixes_greeks_paths()
+                                    ? most
+                                    : std::min(fewest_greeks_paths / (starts_small ? 8 : 1), most);
+    return std::ceil(static_cast<double>(paths) / replicates);
 }
 
 void GreeksEstimator::begin_stage(double paths, int rounds) {
@@ -67,11 +79,18 @@ void GreeksEstimator::add(std::span<const Accumulator> accumulators,
                           std::span<const AdjointSums> sums) {
     const auto means = sensitivities_.means(wanted_.value(), accumulators, sums);
     for (std::size_t i = 0; i < means.size(); ++i) {
-        const std::optional<ReplicateMeans>& own = means[i];
-        if (!own) continue;
-        for (unsigned r = 0; r < replicates; ++r) running_[i].sums[r] += range_.count * (*own)[r];
-        running_[i].paths += range_.count;
-        running_[i].rounds.emplace_back(range_.count, mean_of(*own));
+        const std::optional<SensitivityPlan::Means>& fresh = means[i];
+        if (!fresh) continue;
+        Running& running = running_[i];
+        for (unsigned r = 0; r < replicates; ++r) {
+            running.sums.own[r] += range_.count * fresh->own[r];
+            running.sums.control[r] += range_.count * fresh->control[r];
+        }
+        running.paths += range_.count;
+        running.means = divided(running.sums.own, running.paths);
+        if (!sensitivities_.formulas()[i].control.empty())
+            running.means = controlled(running.means, running.sums.control);
+        running.rounds.emplace_back(range_.count, mean_of(fresh->own));
     }
     range_.first += (range_.count + range_unit - 1) / range_unit * range_unit;
     wanted_.reset();
@@ -92,8 +111,7 @@ double GreeksEstimator::seconds_a_point(const std::vector<bool>& formulas) const
 
 double GreeksEstimator::scale_of(std::size_t formula) const {
     const SensitivityPlan::Formula& one = sensitivities_.formulas()[formula];
-    const Running& running = running_[formula];
-    return scale_.of(one.key.name, one.spot, mean_of(running.sums) / running.paths);
+    return scale_.of(one.key.name, one.spot, mean_of(running_[formula].means));
 }
 
 /// A Greek's tolerance, as a share of its scale. Infinite for the sensitivities that have none.
@@ -112,7 +130,7 @@ double GreeksEstimator::bias_of(std::size_t formula) const {
                        bias_of_differences(sensitivities_, sensitivities_.formulas()[formula]),
                    has_rule_ ? bias_of_a_rule(name) : 0,
                    2 * plan_.step_bias_share + sensitivities_.spread_share());
-    const double greek = mean_of(running_[formula].sums) / running_[formula].paths;
+    const double greek = mean_of(running_[formula].means);
     // Where the value jumps, a Greek near zero is a difference of parts that each have a bias.
     const double least = sensitivities_.jumps() || has_rule_ ? scale_of(formula) / 10 : 0;
     return share * std::copysign(std::max(std::abs(greek), least), greek);
@@ -129,7 +147,7 @@ double GreeksEstimator::unseen_path(std::size_t formula) const {
         // A density's peak is many times the inverse of the deviation that natural sizes go by.
         path = (one.key.name == "gamma" ? 40 : 8) * plan_.size / scale_.size *
                scale_.natural(one.key.name, one.spot);
-    } else if (running_[formula].sums == ReplicateMeans{}) {
+    } else if (running_[formula].means == ReplicateMeans{}) {
         // A bump changes a path that it touches by about a thousandth of the size.
         path = 1e-3 * plan_.size / one.step_product;
     }
@@ -139,7 +157,7 @@ double GreeksEstimator::unseen_path(std::size_t formula) const {
 double GreeksEstimator::error_between_rules(std::size_t formula) const {
     const Running& running = running_[formula];
     if (!has_rule_) return 0;
-    const double mean = mean_of(running.sums) / running.paths;
+    const double mean = mean_of(running.means);
     double variance = 0;
     double squared_weights = 0;
     for (const auto& [paths, own] : running.rounds) {
@@ -152,8 +170,7 @@ double GreeksEstimator::error_between_rules(std::size_t formula) const {
 }
 
 double GreeksEstimator::noise_of(std::size_t formula) const {
-    const Running& running = running_[formula];
-    return std::max({standard_error_of(divided(running.sums, running.paths)), unseen_path(formula),
+    return std::max({standard_error_of(running_[formula].means), unseen_path(formula),
                      error_between_rules(formula)});
 }
 
@@ -168,7 +185,7 @@ double GreeksEstimator::paths_needed(std::size_t formula) const {
     const Running& running = running_[formula];
     const double allowed = noise_allowed(formula);
     if (!(noise_of(formula) > allowed)) return 0;
-    const double sampling = standard_error_of(divided(running.sums, running.paths)) / allowed;
+    const double sampling = standard_error_of(running.means) / allowed;
     const double unseen = unseen_path(formula) / allowed;
     // Only more rules lessen the error between rules, and one more stage of them is all it gets.
     if (std::max(sampling, unseen) <= 1 && stages_ > 1) return 0;
@@ -234,8 +251,8 @@ std::vector<GreekEstimate> GreeksEstimator::estimates() const {
     std::vector<GreekEstimate> result;
     for (std::size_t i = 0; i < running_.size(); ++i) {
         const SensitivityPlan::Formula& formula = sensitivities_.formulas()[i];
-        GreekEstimate& estimate = result.emplace_back(GreekEstimate{
-            formula.key, divided(running_[i].sums, running_[i].paths), formula.to_desk});
+        GreekEstimate& estimate =
+            result.emplace_back(GreekEstimate{formula.key, running_[i].means, formula.to_desk});
         if (plan_.simulation.steps == 0) continue;
         const double rounding = 0x1p-20 * std::abs(mean_of(estimate.means));
         estimate.least_error = std::max(noise_of(i), rounding);

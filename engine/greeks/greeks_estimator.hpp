@@ -20,6 +20,7 @@ public:
     GreeksEstimator(const Position& position, const Plan& plan, double price,
                     const Settings& settings, Planner& planner, Device& cpu);
 
+    [[nodiscard]] const Plan& plan() const { return plan_; }
     [[nodiscard]] SensitivityPlan& sensitivities() { return sensitivities_; }
     /// The work to do next, if any.
     [[nodiscard]] const std::optional<SensitivityPlan::Round>& wanted() const { return wanted_; }
@@ -36,13 +37,16 @@ private:
     /// One formula's results so far.
     struct Running {
         /// The sum over rounds of each round's means, times its paths.
-        ReplicateMeans sums = {};
+        SensitivityPlan::Means sums = {};
+        /// The estimates that those give.
+        ReplicateMeans means = {};
         /// Paths of each replicate.
         double paths = 0;
         /// The paths and the mean of each round.
         std::vector<std::pair<double, double>> rounds = {};
     };
 
+    [[nodiscard]] double first_paths() const;
     [[nodiscard]] double scale_of(std::size_t formula) const;
     [[nodiscard]] double tolerance_of(std::size_t formula) const;
     [[nodiscard]] double bias_of(std::size_t formula) const;

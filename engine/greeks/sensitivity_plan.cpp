@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/greeks/bumps.hpp"
+#include "engine/greeks/draw_controls.hpp"
 #include "engine/greeks/smoothing.hpp"
 
 namespace ulam {
@@ -35,7 +36,8 @@ Differences second_differences(Stencil stencil) {
 }  // namespace
 
 SensitivityPlan::SensitivityPlan(const Position& position, const Plan& plan, std::uint32_t paths,
-                                 const Settings& settings, Planner& planner, Device& cpu)
+                                 const Settings& settings, Planner& planner, Device& cpu,
+                                 double price)
     : tables_(planner.tables()), method_(settings.greeks_method), sticky_(settings.sticky) {
     Recording recording = planner.record_with_labels(position, settings);
     Grid grid = make_grid(recording, settings.steps_per_year);
@@ -49,10 +51,11 @@ SensitivityPlan::SensitivityPlan(const Position& position, const Plan& plan, std
     }
     spread_share_ = has_quiet_spans ? spread : 0;
     const Precision precision = precision_for(plan.deviation, settings.precision);
-    const auto lay_out = [&](Layout layout, Recording copy, Adjoint adjoint) {
+    const auto lay_out = [&](Layout layout, Recording copy, Adjoint adjoint,
+                             const DrawControls& controls = {}) {
         layouts_[layout] = planner.lay_out(
             copy, grid, settings.rng == Rng::sobol ? Sampling::bridge : Sampling::philox, precision,
-            adjoint);
+            adjoint, controls);
         layouts_[layout].rule = plan.simulation.rule;
     };
 
@@ -85,6 +88,18 @@ SensitivityPlan::SensitivityPlan(const Position& position, const Plan& plan, std
     method_ = GreeksMethod::bump;
     if (bandwidths) {
         attach_densities(smoothed, grid, *bandwidths);
+        const std::size_t draws = grid.steps() * recording.streams.size();
+        const double work = static_cast<double>(replicates) * paths *
+                            static_cast<double>(draws * position.market.underlyings.size());
+        // Vanna needs more than deltas.
+        const bool has_deltas =
+            (settings.greeks == Greeks::usual || settings.greeks == Greeks::cross) &&
+            work > much_gamma_work;
+        // Under a frozen rule, no derivative has a mean of exactly zero.
+        std::pair<DrawControls, DrawControls> controls;
+        if (!plan.exercise && grid.steps() >= 4)
+            controls = record_controls({smoothed, grid, price}, position.market, shortening,
+                                       grid.times.back(), has_deltas);
         smoothed.inputs.terms.push_back(1 / (table_grain * std::max(plan.size, 1e-20)));
         // Another currency's curve would be a fifth tangent of a table.
         const bool has_more_tangents =
@@ -92,18 +107,13 @@ SensitivityPlan::SensitivityPlan(const Position& position, const Plan& plan, std
             std::ranges::any_of(directions_, [](const BumpDirection& one) {
                 return one.key.name == "rho_by_curve";
             });
-        lay_out(adjoints, smoothed,
-                settings.greeks == Greeks::usual && !has_more_tangents ? Adjoint::usual
-                                                                       : Adjoint::full);
-        const std::size_t draws = grid.steps() * recording.streams.size();
+        lay_out(
+            adjoints, smoothed,
+            settings.greeks == Greeks::usual && !has_more_tangents ? Adjoint::usual : Adjoint::full,
+            controls.first);
         if (tape_length(layouts_[adjoints]) + draws <= longest_tape)
             method_ = GreeksMethod::adjoint;
-        const double work = static_cast<double>(replicates) * paths *
-                            static_cast<double>(draws * position.market.underlyings.size());
-        // Vanna needs more than deltas.
-        if ((settings.greeks == Greeks::usual || settings.greeks == Greeks::cross) &&
-            work > much_gamma_work)
-            lay_out(deltas, smoothed, Adjoint::spots);
+        if (has_deltas) lay_out(deltas, smoothed, Adjoint::spots, controls.second);
     }
     inputs_.emplace(std::move(smoothed.inputs), std::move(market), grid.segments,
                     std::move(shortening));
@@ -119,6 +129,26 @@ SensitivityPlan::SensitivityPlan(const Position& position, const Plan& plan, std
     for (std::size_t i = 0; i < directions_.size(); ++i) add_first_order(i, position.market);
     if (settings.greeks != Greeks::first) add_second_orders(position.market, settings.greeks);
     find_tangents();
+}
+
+std::pair<DrawControls, DrawControls> SensitivityPlan::record_controls(ControlRecorder&& recorder,
+                                                                       const Market& market,
+                                                                       const Shortening& shortening,
+                                                                       double horizon,
+                                                                       bool has_deltas) {
+    std::pair<DrawControls, DrawControls> controls;
+    theta_control_ = recorder.for_theta(shortening, controls.first);
+    // Without jumps, a path's derivatives are calmer than a likelihood ratio.
+    if (!jumps_) return controls;
+    delta_controls_ = recorder.by_steady_drift(controls.first);
+    gamma_controls_ = has_deltas ? recorder.by_early_drift(controls.second) : delta_controls_;
+    for (std::size_t i = 0; i < delta_controls_.size(); ++i) {
+        const double variance =
+            expected_variance(market.underlyings[i], market.timeline(), horizon);
+        for (const auto& [input, weight] : delta_controls_[i])
+            rho_control_.emplace_back(input, weight / std::sqrt(variance + 1e-12));
+    }
+    return controls;
 }
 
 Shift SensitivityPlan::bump_of(const Steps& steps) const {
@@ -167,6 +197,10 @@ void SensitivityPlan::add_first_order(std::size_t direction, const Market& marke
     Formula formula = {one.key, spot, desk_factor(one.key.name, spot, 0), one.step};
     if (method_ == GreeksMethod::adjoint && !one.first_by_prices) {
         formula.terms = {{1, scenario(adjoints, {}), direction}};
+        if (one.is_time()) formula.control = theta_control_;
+        if (one.key.name == "rho") formula.control = rho_control_;
+        if (one.key.name == "delta" && !delta_controls_.empty())
+            formula.control = delta_controls_[one.asset];
     } else {
         // Gamma needs all of a spot's bump to rise above a jump's noise. Delta needs less.
         const double share = jumps_ && one.key.name == "delta" ? 0.5 : 1;
@@ -195,6 +229,8 @@ void SensitivityPlan::add_second_order(const SensitivityKey& key, std::size_t fi
         for (const auto& [count, weight] : first_differences(two.stencil))
             formula.terms.push_back(
                 {weight / two.step, scenario(layout, {{second, count}}), first});
+        if (!gamma_controls_.empty() && one.key.name == "delta")
+            formula.control = gamma_controls_[one.asset];
     } else if (first == second) {
         for (const auto& [count, weight] : second_differences(one.stencil))
             add_price(weight, {{first, count}});
@@ -258,7 +294,7 @@ SensitivityPlan::Round SensitivityPlan::round(const std::vector<bool>& wanted,
     return result;
 }
 
-std::vector<std::optional<ReplicateMeans>> SensitivityPlan::means(
+std::vector<std::optional<SensitivityPlan::Means>> SensitivityPlan::means(
     const Round& round, std::span<const Accumulator> accumulators,
     std::span<const AdjointSums> sums) const {
     std::vector<std::vector<ReplicateMeans>> gradients(sums.size());
@@ -268,19 +304,23 @@ std::vector<std::optional<ReplicateMeans>> SensitivityPlan::means(
             gradients[place] =
                 inputs_->gradient(one.simulation, sums[place], bump_of(one.steps), round.paths);
     }
-    std::vector<std::optional<ReplicateMeans>> result(formulas_.size());
+    std::vector<std::optional<Means>> result(formulas_.size());
     const auto was_run = [&](const Term& term) { return round.places.contains(term.scenario); };
     for (std::size_t i = 0; i < formulas_.size(); ++i) {
         if (!std::ranges::all_of(formulas_[i].terms, was_run)) continue;
-        ReplicateMeans& means = result[i].emplace();
+        auto& [means, control] = result[i].emplace();
         for (const Term& term : formulas_[i].terms) {
             const std::size_t place = round.places.at(term.scenario);
             for (unsigned r = 0; r < replicates && !term.direction; ++r)
                 means[r] += term.weight * (accumulators[place].sums[r] / round.paths);
-            for (const auto& [input, weight] : term.tangent) {
-                for (unsigned r = 0; r < replicates; ++r)
-                    means[r] += term.weight * weight * gradients[place][input][r];
-            }
+            const auto add_along = [&](const InputWeights& weights, ReplicateMeans& sum) {
+                for (const auto& [input, weight] : weights) {
+                    for (unsigned r = 0; r < replicates; ++r)
+                        sum[r] += term.weight * weight * gradients[place][input][r];
+                }
+            };
+            add_along(term.tangent, means);
+            add_along(formulas_[i].control, control);
         }
     }
     return result;

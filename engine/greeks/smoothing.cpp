@@ -11,8 +11,9 @@ namespace {
 using ir::Id;
 using ir::Op;
 
-/// With u = |gap|/bandwidth, the kernel is (1 − u)(9/4 − 15u/4), whose second moment is zero. At a
-/// corner it is 6(1 − u)(1 − 5u + 5u²), whose moment in u is zero too, for 3.4 times the variance.
+/// With u = |gap|/bandwidth, the kernel is (105/64)(1 − u²)²(1 − 3u²). Its second moment is zero,
+/// and it is smooth, so that a difference of two of them has little noise. At a corner it is
+/// 6(1 − u)(1 − 5u + 5u²), whose moment in u is zero too, for 3.6 times the variance.
 Value density_of(const Value& gap, const ConditionBandwidths& bandwidths, const Grid& grid,
                  Id variance_rate, Recorder& recorder) {
     const auto by_segment = [&](const auto& number) {
@@ -38,7 +39,9 @@ Value density_of(const Value& gap, const ConditionBandwidths& bandwidths, const 
         max(by_segment([](const Bandwidth& one) { return 1 / one.widest; }), by_step);
     const Value corner = by_segment([](const Bandwidth& one) { return one.has_corner ? 1.0 : 0; });
     const Value u = min(abs(gap) * inverse, 1);
-    const Value shape = (30 * corner * u + (-3.75 - 26.25 * corner)) * u + (2.25 + 3.75 * corner);
+    const Value square = u * u;
+    const Value shape = select(scheme_less(0.5, corner), (30 * u - 30) * u + 6,
+                               (1 + u) * (1 - square) * (-315.0 / 64 * square + 105.0 / 64));
     const Value density = (1 - u) * inverse * shape;
     // Today's spot is certain.
     return grid.events.front() == 0 ? density : min(recorder.leaf(Op::step), 1) * density;

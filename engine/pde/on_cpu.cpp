@@ -60,12 +60,13 @@ HWY_INLINE Lanes from_below(Lanes value, int distance) { return from_above(value
 constexpr int place_stride = 1;
 HWY_INLINE int first_place() { return 0; }
 HWY_INLINE void meet() {}
+HWY_INLINE void fetch_ahead(const double* /*line*/, int /*count*/) {}
 
 #include "engine/pde/solver-inl.hpp"
 
 template <class Scheme>
 HWY_NOINLINE void solve_by(const View& view, int nodes, double* memory) {
-    solve<Scheme>(view, memory, memory + busy_lines * nodes);
+    solve<Scheme>(view, memory, memory + busy_numbers(nodes, view.record->has_two_factors()));
 }
 
 void solve_view(const View& view, double* memory) {
@@ -93,8 +94,9 @@ HWY_EXPORT(solve_view);
 void solve_on_cpu(Problem& problem) {
     [[maybe_unused]] const FlushToZero flush;
     const Record& record = problem.record;
-    const auto memory = hwy::AllocateAligned<double>(std::size_t{2} * record.nodes.count *
-                                                     (busy_lines + other_lines(record, 2)));
+    const int nodes = 2 * record.nodes.count;
+    const auto memory = hwy::AllocateAligned<double>(busy_numbers(nodes, record.has_two_factors()) +
+                                                     nodes * other_lines(record, 2));
     problem.readings.resize(problem.levels.size());
     for (const int fineness : {1, 2}) {
         const View view = {&record,

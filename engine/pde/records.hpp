@@ -157,9 +157,15 @@ struct View {
 /// The most nodes at Heston's variance, on a fine grid.
 constexpr int most_variances = 64;
 
-/// A solver's memory is in lines, which have a number for each node. The busiest are apart from the
-/// rest, so that a GPU can keep them in shared memory.
-constexpr int busy_lines = 3;
+/// The numbers that a solver of two factors keeps for each node at the variance.
+constexpr int numbers_a_variance = 6;
+
+/// A solver's busiest memory is apart from the rest, so that a GPU can keep it in shared memory.
+constexpr int busy_numbers(int nodes, bool has_two_factors) {
+    return has_two_factors ? 2 * nodes + numbers_a_variance * most_variances : 3 * nodes;
+}
+
+/// The rest is in lines, which have a number for each node.
 constexpr int geometry_lines = 8;
 constexpr int smile_lines = 8;
 

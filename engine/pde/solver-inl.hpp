@@ -7,6 +7,7 @@
 // - `Lanes`, a double for each of `lane_count` lanes, with +, − and *, `splat`, `mul_add`,
 //   `inverse`, `larger` and `smaller`;
 // - `load` and `store`, of one row of a line;
+// - `fetch_ahead`, a hint that the numbers of a line will soon be read;
 // - `from_below` and `from_above`, which give each lane another's number, or zero;
 // - `first_place` and `place_stride`, by which the lanes share a plain loop, and `meet`, after
 //   which each sees what the others wrote;
@@ -76,7 +77,7 @@ ULAM_INLINE void read_values(const Scheme& scheme, const View& view) {
     meet();
 }
 
-/// `busy` has room for `busy_lines`, and `memory` for `other_lines`.
+/// `busy` has room for `busy_numbers`, and `memory` for `other_lines`.
 template <class Scheme>
 ULAM_INLINE void solve(const View& view, double* busy, double* memory) {
     const Record& record = *view.record;

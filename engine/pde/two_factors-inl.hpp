@@ -10,12 +10,25 @@ public:
         double upper = 0;
     };
 
-    ULAM_INLINE explicit VarianceAxis(const View& view)
-        : model_(view.record->dynamics), count_(view.record->nodes.variances * view.fineness) {
+    /// `memory` has room for five numbers for each of `most_variances`.
+    ULAM_INLINE VarianceAxis(const View& view, double* memory)
+        : count_(view.record->nodes.variances * view.fineness), nodes_(memory) {
         const Nodes& nodes = view.record->nodes;
-        ULAM_KEEP_LOOP
-        for (int j = 0; j < count_; ++j)
+        meet();
+        for (int j = first_place(); j < count_; j += place_stride)
             nodes_[j] = nodes.variance_width * sinh(nodes.variance_spacing * j / view.fineness);
+        meet();
+        for (int j = first_place(); j < count(); j += place_stride) {
+            Weights own;
+            Weights mixed;
+            if (is_heston()) work_out_weights(view.record->dynamics, j, own, mixed);
+            double* weights = nodes_ + most_variances + 4 * j;
+            weights[0] = own.lower;
+            weights[1] = own.upper;
+            weights[2] = mixed.lower;
+            weights[3] = mixed.upper;
+        }
+        meet();
     }
 
     [[nodiscard]] ULAM_INLINE bool is_heston() const { return count_ > 0; }
@@ -25,32 +38,36 @@ public:
     [[nodiscard]] ULAM_INLINE int below(int j) const { return j > 0 ? j - 1 : is_heston() ? 2 : 0; }
     [[nodiscard]] ULAM_INLINE int above(int j) const { return j + 1 < count_ ? j + 1 : j; }
 
-    /// `own` is κ(θ − v)·∂u/∂v + ½ξ²v·∂²u/∂v², and `mixed` ρξv·∂u/∂v. At the last node the variance
-    /// only falls.
+    /// `own` is κ(θ − v)·∂u/∂v + ½ξ²v·∂²u/∂v², and `mixed` ρξv·∂u/∂v.
     ULAM_INLINE void weights(int j, Weights& own, Weights& mixed) const {
-        own = mixed = {};
-        if (!is_heston()) return;
+        const double* weights = nodes_ + most_variances + 4 * j;
+        own = {weights[0], weights[1]};
+        mixed = {weights[2], weights[3]};
+    }
+
+private:
+    /// At the last node the variance only falls.
+    ULAM_INLINE void work_out_weights(const Dynamics& model, int j, Weights& own,
+                                      Weights& mixed) const {
         const double v = at(j);
-        const double drift = model_.kappa * (model_.theta - v);
+        const double drift = model.kappa * (model.theta - v);
         const double down = v - at(below(j));
         if (j == count_ - 1) {
             own.lower = -drift / down;
-            mixed.lower = -model_.rho * model_.xi * v / down;
+            mixed.lower = -model.rho * model.xi * v / down;
             return;
         }
         const double up = at(j + 1) - v;
         const double per_down = 1 / (down * (down + up));
         const double per_up = 1 / (up * (down + up));
-        const double spread = model_.xi * model_.xi * v;
+        const double spread = model.xi * model.xi * v;
         own = {(spread - drift * up) * per_down, (spread + drift * down) * per_up};
-        const double covariance = model_.rho * model_.xi * v;
+        const double covariance = model.rho * model.xi * v;
         mixed = {-covariance * up * per_down, covariance * down * per_up};
     }
 
-private:
-    const Dynamics& model_;
     int count_;
-    double nodes_[most_variances];
+    double* nodes_;
 };
 
 /// Steps by the alternating directions of W. Hundsdorfer and J. Verwer, as in K. in 't Hout and S.
@@ -61,10 +78,11 @@ class TwoFactors {
 public:
     static constexpr int rows = Axis<Count>::rows;
 
-    ULAM_INLINE TwoFactors(const View& view, double* /*busy*/, double* memory)
+    ULAM_INLINE TwoFactors(const View& view, double* busy, double* memory)
         : axis(view, memory),
           view_(view),
-          variances_(view),
+          variances_(view, busy + 2 * Count + most_variances),
+          busy_(busy),
           memory_(memory + geometry_lines * Count) {
         if (model().jump_intensity > 0) set_calls();
     }
@@ -91,12 +109,13 @@ public:
     ULAM_INLINE void step(const Period& /*period*/, const Interval& interval) const {
         ULAM_KEEP_LOOP
         for (int stage = 0; stage < 2; ++stage) {
-            Elimination along_variance;
+            Elimination along_variance = {busy_ + 2 * Count};
             ULAM_KEEP_LOOP
             for (int j = 0; j < lines(); ++j) sweep_up(j, stage == 0, interval, along_variance);
             ULAM_KEEP_LOOP
             for (int j = lines() - 1; j >= 0; --j)
                 sweep_down(j, stage == 0, interval, along_variance);
+            meet();
         }
     }
 
@@ -109,14 +128,25 @@ private:
     /// After Thomas's elimination along the variance, xⱼ = dⱼ + pullⱼ·xⱼ₊₁, and x₀ has `far`·x₂
     /// too.
     struct Elimination {
-        double pulls[most_variances];
-        double far;
+        double* pulls;
+        double far = 0;
     };
 
     [[nodiscard]] ULAM_INLINE const Dynamics& model() const { return view_.record->dynamics; }
     [[nodiscard]] ULAM_INLINE double* line(Field field, int side, int j) const {
         return memory_ + ((2 * field + side) * lines() + j) * Count;
     }
+    /// A copy of the line of `changes` that a sweep wrote last.
+    [[nodiscard]] ULAM_INLINE double* last_changes(int side) const { return busy_ + side * Count; }
+
+    /// A GPU's solves take far more memory than its caches have, and too many registers for other
+    /// warps to hide the wait. So each line of a sweep asks for what a later one reads.
+    ULAM_INLINE void fetch_both(Field field, int j) const {
+        if (j < 0 || j >= lines()) return;
+        fetch_ahead(line(field, 0, j), Count);
+        if (field != earned) fetch_ahead(line(field, 1, j), Count);
+    }
+
     /// For each node as a strike, the line of what a call is worth just before a jump. The first
     /// strike's is a forward.
     [[nodiscard]] ULAM_INLINE double* calls(int strike) const {
@@ -232,6 +262,9 @@ private:
     /// Solves line j along the spot, and eliminates it along the variance.
     ULAM_INLINE void sweep_up(int j, bool predicts, const Interval& interval,
                               Elimination& elimination) const {
+        fetch_both(values, j + 2);
+        fetch_both(earned, j + 1);
+        if (!predicts) fetch_both(remainders, j + 1);
         const double variance =
             variances_.is_heston() ? variances_.at(j) * interval.years()
                                    : fmax(interval.later.variance - interval.earlier.variance, 0.0);
@@ -263,13 +296,15 @@ private:
             system.solve(x);
             ULAM_UNROLL
             for (int side = 0; side < 2; ++side) {
-                if (pass == 1 && side == 1) break;
+                if (pass != (side == 0 ? passes - 1 : 0)) continue;
                 ULAM_UNROLL
                 for (int row = 0; row < rows; ++row) {
                     if (j > 0)
-                        x[side][row] = mul_add(splat(lower), load(line(changes, side, j - 1), row),
-                                               x[side][row]);
-                    store(splat(pivot) * x[side][row], line(changes, side, j), row);
+                        x[side][row] =
+                            mul_add(splat(lower), load(last_changes(side), row), x[side][row]);
+                    x[side][row] = splat(pivot) * x[side][row];
+                    store(x[side][row], line(changes, side, j), row);
+                    store(x[side][row], last_changes(side), row);
                 }
             }
         }
@@ -280,6 +315,9 @@ private:
                                 const Elimination& elimination) const {
         const bool exercises = !predicts && view_.record->contract.exercise == Exercise::any_time;
         const double per_year = 1 / interval.years();
+        fetch_both(changes, j - 1);
+        fetch_both(values, j - 1);
+        fetch_both(predicts ? remainders : earned, j - 1);
         ULAM_UNROLL
         for (int side = 0; side < 2; ++side) {
             // All that is read comes before any store, which a compiler cannot tell from the reads.
@@ -291,7 +329,7 @@ private:
                 change[row] = load(line(changes, side, j), row);
                 if (j + 1 < lines())
                     change[row] = mul_add(splat(elimination.pulls[j]),
-                                          load(line(changes, side, j + 1), row), change[row]);
+                                          load(last_changes(side), row), change[row]);
                 if (j == 0 && lines() > 2)
                     change[row] = mul_add(splat(elimination.far), load(line(changes, side, 2), row),
                                           change[row]);
@@ -305,7 +343,8 @@ private:
             }
             ULAM_UNROLL
             for (int row = 0; row < rows; ++row) {
-                store(change[row], line(changes, side, j), row);
+                store(change[row], last_changes(side), row);
+                if (j == 2) store(change[row], line(changes, side, j), row);
                 store(value[row], line(values, side, j), row);
                 if (predicts) store(other[row], line(remainders, side, j), row);
                 if (exercises && side == 0) store(other[row], gains(j), row);
@@ -315,5 +354,6 @@ private:
 
     const View& view_;
     VarianceAxis variances_;
+    double* busy_;
     double* memory_;
 };

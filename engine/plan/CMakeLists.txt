@@ -4,4 +4,5 @@ target_sources(ulam_engine PRIVATE
   odd_quotes.cpp
   plan.cpp
   runs.cpp
+  templates.cpp
   training.cpp)

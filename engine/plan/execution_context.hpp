@@ -17,6 +17,11 @@ struct ExecutionContext {
     /// The devices that share the job, or null.
     WorkerGroup* workers = nullptr;
 
+    /// Whether the host has threads to spare while the device works.
+    [[nodiscard]] bool works_beside_device() const { return threads > 1 && device.kind() == "gpu"; }
+    /// Whether the rows of tables are made in the host's memory. A GPU makes its own.
+    [[nodiscard]] bool has_host_rows() const { return device.kind() != "gpu"; }
+
     [[nodiscard]] ExecutionContext reporting_to(OnProgress other) const {
         return {planner, device, threads, std::move(other), workers};
     }

@@ -22,16 +22,6 @@ void record_terms(const Terms& terms, Payoff& payoff) {
     std::visit([&](const auto& product) { record(product, payoff); }, terms);
 }
 
-void require_representable(const Parameters& parameters, Precision precision) {
-    const double largest = precision == Precision::mixed ? std::numeric_limits<float>::max()
-                                                         : std::numeric_limits<double>::max();
-    for (const auto* table : {&parameters.shared, &parameters.segments, &parameters.own}) {
-        require(std::all_of(table->begin(), table->end(),
-                            [&](double number) { return std::abs(number) <= largest; }),
-                "price", "overflows: its amounts, rates or times are too large for this precision");
-    }
-}
-
 /// The bound on the steps' bias, as a share: an envelope of the measurements in docs/numerics.md.
 double step_bias_share(const Grid& grid) {
     return grid.coarseness > 1.001 ? std::min(0.015 * grid.coarseness, 10.0) : 1e-3;
@@ -88,6 +78,22 @@ std::vector<std::string> warnings_of(const Recording& recording, const Plan& pla
 }
 
 }  // namespace
+
+void require_representable(const Parameters& parameters, Precision precision) {
+    const double largest = precision == Precision::mixed ? std::numeric_limits<float>::max()
+                                                         : std::numeric_limits<double>::max();
+    for (const auto* table : {&parameters.shared, &parameters.segments, &parameters.own}) {
+        require(std::all_of(table->begin(), table->end(),
+                            [&](double number) { return std::abs(number) <= largest; }),
+                "price", "overflows: its amounts, rates or times are too large for this precision");
+    }
+}
+
+void Plan::describe(const Position& position) {
+    warnings.insert(warnings.begin(), position.warnings.begin(), position.warnings.end());
+    currency = position.market.currency;
+    fx = position.fx;
+}
 
 std::size_t Plan::bytes() const {
     const auto of = [](const Simulation& one) {
@@ -169,15 +175,12 @@ Plan Planner::plan_with_drift_shift(const Position& position, const Settings& se
 
 Plan Planner::plan(Recording recording, const Position& position, const Settings& settings) {
     Plan result = plan(std::move(recording), position.market, settings);
-    result.warnings.insert(result.warnings.begin(), position.warnings.begin(),
-                           position.warnings.end());
-    result.currency = position.market.currency;
-    result.fx = position.fx;
+    result.describe(position);
     return result;
 }
 
 Simulation Planner::lay_out(Recording& recording, const Grid& grid, Sampling sampling,
-                            Precision precision, Adjoint adjoint) {
+                            Precision precision, Adjoint adjoint, const DrawControls& controls) {
     const auto factors = static_cast<int>(recording.streams.size());
     if (factors > sobol_dimensions || grid.steps() == 0) {
         if (sampling == Sampling::bridge) sampling = Sampling::philox;
@@ -207,9 +210,9 @@ Simulation Planner::lay_out(Recording& recording, const Grid& grid, Sampling sam
         spots.push_back(recording.inputs.quote_labels[i].source == ir::Label::Source::spot);
     // With nothing to simulate there is no reason to round.
     if (grid.steps() == 0) precision = Precision::full;
-    return {.kernel =
-                kernel_of({std::move(recording.program), std::move(runs.placement), factors,
-                           sampling, precision, rule_lanes, adjoint, table_unit, std::move(spots)}),
+    return {.kernel = kernel_of({std::move(recording.program), std::move(runs.placement), factors,
+                                 sampling, precision, rule_lanes, adjoint, table_unit,
+                                 std::move(spots), controls}),
             .steps = grid.steps(),
             .streams = recording.streams,
             .runs = runs.runs,

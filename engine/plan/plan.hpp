@@ -48,9 +48,14 @@ struct Plan {
     std::string currency = {};
     double fx = 1;
 
+    /// Takes the position's currency, and puts its warnings first.
+    void describe(const Position& position);
     /// The plan's memory, without its tables, which trades share.
     [[nodiscard]] std::size_t bytes() const;
 };
+
+/// Throws `FieldError` if a parameter is too large for the precision.
+void require_representable(const Parameters& parameters, Precision precision);
 
 /// `asked`, unless paths with this σ√T are so close together that float's rounding would decide
 /// which side of a level they fall.
@@ -82,7 +87,8 @@ public:
     /// last term of an adjoint's is `KernelKey::table_unit`.
     /// `Sampling::bridge` becomes `sobol` where there are few steps.
     Simulation lay_out(Recording& recording, const Grid& grid, Sampling sampling,
-                       Precision precision, Adjoint adjoint = Adjoint::none);
+                       Precision precision, Adjoint adjoint = Adjoint::none,
+                       const DrawControls& controls = {});
 
     [[nodiscard]] std::size_t kernels() const;
 

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cmath>
 #include <mutex>
@@ -21,8 +22,10 @@ namespace ulam {
 namespace {
 
 /// A GPU waits for the first batch to be planned, so that one is small.
-constexpr std::size_t first_greeks_bytes = std::size_t{32} << 20;
+constexpr std::size_t first_greeks_bytes = std::size_t{64} << 20;
 constexpr std::size_t most_greeks_bytes = std::size_t{256} << 20;
+/// The last rounds of a batch are of few trades, and leave part of a GPU idle.
+constexpr std::size_t most_greeks_bytes_on_gpu = std::size_t{768} << 20;
 
 /// A solver's Greeks of an American are better and far cheaper than those of trained rules, so even
 /// one whose price is simulated takes them.
@@ -31,35 +34,106 @@ bool has_exact_greeks(const Position& position, const Plan& plan, const Settings
            settings.greeks_method == GreeksMethod::adjoint && has_exact_method(position);
 }
 
+/// One round of paths, for those of some estimators that want one.
+class GreeksRound {
+public:
+    GreeksRound() = default;
+    explicit GreeksRound(std::span<GreeksEstimator* const> estimators) {
+        for (GreeksEstimator* estimator : estimators) {
+            const std::optional<SensitivityPlan::Round>& wanted = estimator->wanted();
+            if (!wanted) continue;
+            waiting_.push_back({estimator, prices_.size(), adjoints_.size()});
+            std::ranges::copy(wanted->prices, std::back_inserter(prices_));
+            std::ranges::copy(wanted->adjoints, std::back_inserter(adjoints_));
+        }
+    }
+
+    [[nodiscard]] bool empty() const { return waiting_.empty(); }
+
+    /// Returns the path-steps that it took.
+    double run(Device& device, std::uint64_t seed) {
+        if (!prices_.empty()) accumulators_ = device.run(prices_, seed, nullptr);
+        if (!adjoints_.empty()) sums_ = device.differentiate(adjoints_, seed);
+        double path_steps = 0;
+        for (const auto* jobs : {&prices_, &adjoints_}) {
+            for (const Job& job : *jobs) path_steps += job.path_steps();
+        }
+        return path_steps;
+    }
+
+    void hand_out(unsigned threads) const {
+        parallel_for(waiting_.size(), threads, [&](std::size_t i, unsigned) {
+            const auto [estimator, first_price, first_adjoint] = waiting_[i];
+            const SensitivityPlan::Round& wanted = estimator->wanted().value();
+            estimator->add(std::span(accumulators_).subspan(first_price, wanted.prices.size()),
+                           std::span(sums_).subspan(first_adjoint, wanted.adjoints.size()));
+        });
+    }
+
+private:
+    struct Waiting {
+        GreeksEstimator* estimator;
+        std::size_t first_price;
+        std::size_t first_adjoint;
+    };
+
+    std::vector<Waiting> waiting_;
+    std::vector<Job> prices_;
+    std::vector<Job> adjoints_;
+    std::vector<Accumulator> accumulators_;
+    std::vector<AdjointSums> sums_;
+};
+
 }  // namespace
 
 void BookGreeks::add(std::span<const Item> items) {
-    const bool overlaps = context_.threads > 1 && context_.device.kind() == "gpu";
-    Methods methods = plan(items, overlaps ? first_greeks_bytes : most_greeks_bytes);
+    const bool overlaps = context_.works_beside_device();
+    std::size_t bytes = overlaps ? first_greeks_bytes : most_greeks_bytes;
+    Methods methods = plan(items, bytes);
     while (!items.empty()) {
         const std::span<const Item> rest = items.subspan(methods.size());
+        if (overlaps) bytes = std::min(bytes + bytes / 2, most_greeks_bytes_on_gpu);
         Methods next;
         alongside(
             overlaps && !rest.empty(),
             [&] {
-                run(items, methods);
+                run(methods);
                 collect(items, methods);
                 methods.clear();
             },
-            [&] { next = plan(rest, most_greeks_bytes); });
+            [&] { next = plan(rest, bytes); });
         items = rest;
         methods = std::move(next);
     }
 }
 
-void BookGreeks::run(std::span<const Item> items, const Methods& methods) {
+void BookGreeks::run(const Methods& methods) {
     std::vector<ExactRequest*> requests;
     for (const Method& method : methods) {
         if (method.exact) requests.push_back(&method.exact->request());
     }
     value_exactly(requests, context_.reporting_to(nullptr));
-    for (std::uint64_t round = 1; run_round(methods); ++round)
-        retrain(items, methods, mix(mix(settings_.seed, "rule"), round));
+
+    // While a GPU runs a round of one half, the host reads the other half's.
+    const bool overlaps = context_.works_beside_device();
+    std::array<std::vector<GreeksEstimator*>, 2> halves;
+    for (std::size_t count = 0; const Method& method : methods) {
+        if (method.simulated) halves[overlaps ? count++ % 2 : 0].push_back(method.simulated.get());
+    }
+    GreeksRound finished;
+    for (std::uint64_t turn = 0;; ++turn) {
+        GreeksRound round(halves[turn % 2]);
+        if (round.empty() && finished.empty()) return;
+        alongside(
+            overlaps && !round.empty() && !finished.empty(),
+            [&] {
+                if (turn >= 2)
+                    retrain(halves[turn % 2], mix(mix(settings_.seed, "rule"), turn / 2));
+                path_steps_ += round.run(context_.device, settings_.seed);
+            },
+            [&] { finished.hand_out(context_.threads); });
+        finished = std::move(round);
+    }
 }
 
 void BookGreeks::announce(std::span<const std::pair<const Trade*, const Plan*>> trades) {
@@ -87,7 +161,7 @@ void BookGreeks::announce(std::span<const std::pair<const Trade*, const Plan*>> 
 }
 
 BookGreeks::Methods BookGreeks::plan(std::span<const Item> items, std::size_t most_bytes) {
-    const bool has_host_rows = context_.device.kind() != "gpu";
+    const bool has_host_rows = context_.has_host_rows();
     Methods methods(items.size());
     std::atomic<std::size_t> next = 0;
     std::atomic<std::size_t> bytes = 0;
@@ -121,51 +195,20 @@ BookGreeks::Methods BookGreeks::plan(std::span<const Item> items, std::size_t mo
     return methods;
 }
 
-void BookGreeks::retrain(std::span<const Item> items, const Methods& methods, std::uint64_t seed) {
-    std::vector<std::size_t> places;
+void BookGreeks::retrain(std::span<GreeksEstimator* const> estimators, std::uint64_t seed) {
+    std::vector<GreeksEstimator*> waiting;
     std::vector<Training> trainings;
-    for (std::size_t i = 0; i < methods.size(); ++i) {
-        const Plan& plan = items[i].plan;
-        if (!methods[i].simulated || !methods[i].simulated->wanted() || !plan.exercise) continue;
-        places.push_back(i);
+    for (GreeksEstimator* estimator : estimators) {
+        const Plan& plan = estimator->plan();
+        if (!estimator->wanted() || !plan.exercise) continue;
+        waiting.push_back(estimator);
         trainings.push_back(plan.exercise->training());
         path_steps_ += static_cast<double>(trainings.back().all_paths()) * plan.simulation.steps;
     }
-    if (places.empty()) return;
+    if (waiting.empty()) return;
     const std::vector<Rule> rules = context_.device.train(trainings, seed);
-    for (std::size_t i = 0; i < places.size(); ++i)
-        methods[places[i]].simulated->sensitivities().follow(
-            items[places[i]].plan.exercise->by_step(rules[i]));
-}
-
-bool BookGreeks::run_round(const Methods& methods) {
-    std::vector<GreeksEstimator*> waiting;
-    std::vector<Job> prices;
-    std::vector<Job> adjoints;
-    std::vector<std::size_t> first_price = {0};
-    std::vector<std::size_t> first_adjoint = {0};
-    for (const auto& [estimator, exact] : methods) {
-        if (!estimator || !estimator->wanted()) continue;
-        waiting.push_back(estimator.get());
-        std::ranges::copy(estimator->wanted().value().prices, std::back_inserter(prices));
-        std::ranges::copy(estimator->wanted().value().adjoints, std::back_inserter(adjoints));
-        first_price.push_back(prices.size());
-        first_adjoint.push_back(adjoints.size());
-    }
-    for (const auto* jobs : {&prices, &adjoints}) {
-        for (const Job& job : *jobs) path_steps_ += job.path_steps();
-    }
-    Device& device = context_.device;
-    const auto accumulators =
-        prices.empty() ? std::vector<Accumulator>() : device.run(prices, settings_.seed, nullptr);
-    const auto sums = adjoints.empty() ? std::vector<AdjointSums>()
-                                       : device.differentiate(adjoints, settings_.seed);
-    parallel_for(waiting.size(), context_.threads, [&](std::size_t i, unsigned) {
-        waiting[i]->add(
-            std::span(accumulators).subspan(first_price[i], first_price[i + 1] - first_price[i]),
-            std::span(sums).subspan(first_adjoint[i], first_adjoint[i + 1] - first_adjoint[i]));
-    });
-    return !waiting.empty();
+    for (std::size_t i = 0; i < waiting.size(); ++i)
+        waiting[i]->sensitivities().follow(waiting[i]->plan().exercise->by_step(rules[i]));
 }
 
 void BookGreeks::collect(std::span<const Item> items, const Methods& methods) {

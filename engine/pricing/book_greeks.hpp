@@ -57,10 +57,8 @@ private:
 
     /// Plans items from the first until they take `most_bytes`.
     Methods plan(std::span<const Item> items, std::size_t most_bytes);
-    void run(std::span<const Item> items, const Methods& methods);
-    void retrain(std::span<const Item> items, const Methods& methods, std::uint64_t seed);
-    /// Runs one round of paths. Returns whether any estimator wanted one.
-    bool run_round(const Methods& methods);
+    void run(const Methods& methods);
+    void retrain(std::span<GreeksEstimator* const> estimators, std::uint64_t seed);
     void collect(std::span<const Item> items, const Methods& methods);
     void report(const Item& item, std::span<const GreekEstimate> estimates);
 

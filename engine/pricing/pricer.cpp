@@ -10,6 +10,7 @@
 
 #include "engine/device/job_list.hpp"
 #include "engine/exact/exact_price.hpp"
+#include "engine/plan/templates.hpp"
 #include "engine/pricing/book_greeks.hpp"
 #include "engine/pricing/book_total.hpp"
 #include "engine/pricing/dual.hpp"
@@ -57,7 +58,6 @@ Round next_round(std::span<Entry> entries) {
 /// Counts each table of a batch once, however many trades read it.
 class TablesInUse {
 public:
-    /// A device that is not a GPU makes tables' rows on the host.
     explicit TablesInUse(bool has_host_rows) : has_host_rows_(has_host_rows) {}
 
     std::size_t bytes_added_by(const Plan& plan) {
@@ -96,7 +96,7 @@ public:
                 is_simulated_[i] = true;
         }
         // While a GPU runs one batch, the CPU frees the one before and plans the next.
-        const bool overlaps = context_.threads > 1 && context_.device.kind() == "gpu";
+        const bool overlaps = context_.works_beside_device();
         std::size_t most = overlaps ? first_batch_trades : batch_trades;
         std::vector<Entry> entries = plan(0, most);
         std::vector<Entry> spent;
@@ -142,18 +142,18 @@ private:
         std::vector<Entry> entries(std::min(most, trades_.size() - first));
         std::atomic<std::size_t> next = 0;
         std::atomic<std::size_t> bytes = 0;
-        TablesInUse tables(context_.device.kind() != "gpu");
+        TablesInUse tables(context_.has_host_rows());
         const auto threads = static_cast<unsigned>(
             std::min<std::size_t>(context_.threads, entries.size() / planning_share + 1));
         parallel_for(threads, threads, [&](std::size_t, unsigned) {
+            TemplatePlanner planner(context_.planner, settings_);
             while (bytes < batch_plan_bytes) {
                 const std::size_t i = next++;
                 if (i >= entries.size()) return;
                 if (!is_simulated_[first + i]) continue;
                 const Trade& trade = trades_[first + i];
                 try {
-                    const Position position = index_.resolve(trade);
-                    entries[i].plan = context_.planner.plan(position, settings_, trade.statistic);
+                    entries[i].plan = planner.plan(trade, index_.resolve(trade));
                     entries[i].estimator.emplace(entries[i].plan, settings_);
                     bytes += entries[i].plan.bytes() + tables.bytes_added_by(entries[i].plan);
                 } catch (const FieldError& error) {

@@ -17,6 +17,8 @@ using Kind = Factor::Kind;
 
 /// Second-order Greeks are noisy on as few paths as suit a scenario.
 constexpr std::uint64_t fewest_greek_paths = 1 << 17;
+/// A GPU takes each replicate's paths 32 at a time.
+constexpr std::uint64_t fewest_first_paths = 1024;
 constexpr double lowest_spot_move = -0.9999;
 
 void throw_any_refusals(const Valuation& valuation) {
@@ -131,7 +133,10 @@ Revaluation FullValuer::revalue_on(std::uint64_t paths, Dense& moves, const OnTr
 std::uint64_t FullValuer::first_paths(std::size_t scenarios) const {
     // A backtest reads every scenario's profit.
     if (request_.settings.paths || request_.backtest_days > 0) return usual_paths_;
-    return usual_paths_ / thinning_for(draws_ * static_cast<double>(usual_paths_ * scenarios), 16);
+    const auto most =
+        static_cast<unsigned>(std::min<std::uint64_t>(usual_paths_ / fewest_first_paths, 32));
+    return usual_paths_ /
+           thinning_for(draws_ * static_cast<double>(usual_paths_ * scenarios), most);
 }
 
 FullValuer::Profits FullValuer::profits(const MoveSource& source, std::size_t count) {

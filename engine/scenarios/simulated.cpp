@@ -125,8 +125,7 @@ private:
     }
 
     void begin_block() {
-        // A device that is not a GPU makes tables' rows on the host.
-        const bool has_host_rows = job_.context.device.kind() != "gpu";
+        const bool has_host_rows = job_.context.has_host_rows();
         const std::size_t gains_bytes =
             by_days_.size() * (sizeof(double) + sizeof(PnlSink::Deviations));
         block_ = std::make_shared<TradeBlock>();

@@ -93,6 +93,7 @@ std::string reverse_source(const Kernel& kernel) {
 constexpr int first_inactive_adjoint = {};
 constexpr int first_segment_sum = {};
 constexpr int first_shared_sum = {};
+constexpr int shared_sums = {};
 
 ULAM_INLINE int taped_by_loop(int loop) {{ return {}0; }}
 
@@ -109,8 +110,9 @@ ULAM_INLINE void undo_start(Real* s, const Real* p) {{
 
 )",
         reverse.first_adjoint, reverse.first_inactive_adjoint, reverse.first_segment_sum,
-        reverse.first_shared_sum, taped, loops_source(reverse.loops, true),
-        events_source(kernel, reverse.events, true), block_source(reverse.start));
+        reverse.first_shared_sum, 1 + kernel.prepare.shared_sums.lanes, taped,
+        loops_source(reverse.loops, true), events_source(kernel, reverse.events, true),
+        block_source(reverse.start));
 }
 
 }  // namespace

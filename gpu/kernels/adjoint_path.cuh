@@ -14,7 +14,6 @@ constexpr int staged_tables = tables <= 4 && table_tangents == 0 ? tables : 0;
 /// One thread alone adds to each place, so the order of additions is fixed. The atomic only spares
 /// it the wait. A copy of this for each sum would be most of a kernel, and of its compile time.
 ULAM_NOT_INLINE void add_warps_parts(Real part, double* sums, int place) {
-    if (warp_votes(part != 0) == 0) return;
     const Real sum = warp_sum(part);
     if (threadIdx.x % warp_size == place % warp_size) atomicAdd(sums + place, double{sum});
 }
@@ -28,14 +27,14 @@ public:
     ULAM_INLINE int go_forwards(double* sums) {
         take_runs();
         zero<first_segment_sum, first_carried>();
-        finish(state_, shared_.values_going_back());
+        finish(state_, shared_.in_memory());
         Real* const kept = memory_.tape;
         copy_kept<true>(kept);
         int active_from = inactive;
         bool has_sums = false;
 #pragma unroll 1
         for (int i = common_.run_count - 1; i >= 0; --i) {
-            const Run run = common_.runs[i];
+            const Run run = run_at(i);
             if (run.events != 0) undo_events_of(run);
             has_sums = has_sums || run.events != 0;
             if (run.steps > 0 && active_from == inactive && is_active()) {
@@ -45,7 +44,7 @@ public:
             }
             memory_.tape -= run.steps * taped_by_loop(run.loop) * static_cast<int>(warp_size);
             memory_.rule -= run.steps * rule_lanes;
-            if (!has_sums || !starts_segment(i)) continue;
+            if (!has_sums || run.steps_before > 0) continue;
             take_segment_sums(run, sums);
             has_sums = false;
         }
@@ -66,19 +65,18 @@ public:
         forget_group();
 #pragma unroll 1
         for (int i = common_.run_count - 1; i >= 0; --i) {
-            const Run run = common_.runs[i];
+            const Run run = run_at(i);
             undo_events_of(run);
             if (i == active_from) copy_states<false, first_adjoint, first_segment_sum>(kept);
             dispatch_back<0>(run);
             if (sampling == Sampling::bridge && run.interval_steps > 0) leave_interval();
-            if (starts_segment(i)) take_segment_sums(run, sums);
+            if (run.steps_before == 0) take_segment_sums(run, sums);
         }
         undo_all_starts(sums);
     }
 
 private:
     static constexpr int segment_sums = first_shared_sum - first_segment_sum;
-    static constexpr int shared_sums = first_carried - first_shared_sum;
 
     template <int First, int End>
     ULAM_INLINE void zero() {
@@ -122,19 +120,16 @@ private:
         return any;
     }
 
-    ULAM_INLINE bool starts_segment(int run) const {
-        return run == 0 || common_.runs[run - 1].segment != common_.runs[run].segment;
-    }
-
     ULAM_INLINE void undo_events_of(const Run& run) {
-        segment_.load(common_.segments + run.segment * segment_lanes);
+        enter_segment(run);
         step_in_segment_ = static_cast<Real>(run.steps_before + run.steps);
-        undo_events(run.events, state_, shared_.values_going_back(), segment_.values_going_back(),
-                    step_in_segment_, memory_);
+        if (run.events != 0)
+            undo_events(run.events, state_, shared_.in_memory(), segment_.in_memory(),
+                        step_in_segment_, memory_);
     }
 
     ULAM_INLINE void undo_all_starts(double* sums) {
-        undo_start(state_, shared_.values_going_back());
+        undo_start(state_, shared_.in_memory());
         take_sums<first_shared_sum, shared_sums>(sums);
 #pragma unroll lane_unroll
         for (int i = 0; i < tables * table_tangents; ++i)
@@ -150,7 +145,8 @@ private:
     ULAM_INLINE void take_sums(double* sums) {
 #pragma unroll lane_unroll
         for (int i = 0; i < Count; ++i) {
-            add_warps_parts(memory_.counts ? state_[First + i] : Real(0), sums, i);
+            const Real part = memory_.counts ? state_[First + i] : Real(0);
+            if (warp_votes(part != 0) != 0) add_warps_parts(part, sums, i);
             state_[First + i] = 0;
         }
     }
@@ -212,7 +208,7 @@ private:
     ULAM_INLINE void retreat(const Real* normals) {
         Real filled[factors];
         if constexpr (sampling == Sampling::bridge) {
-            const FillRecord<Real> fill = *++fill_;
+            const FillWeights<Real> fill = (++fill_)->first;
 #pragma unroll lane_unroll
             for (int factor = 0; factor < factors; ++factor) {
                 mean_[factor] = op_fma(fill.pull, normals[factor], mean_[factor]);

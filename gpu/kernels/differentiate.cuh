@@ -44,7 +44,7 @@ ULAM_INLINE void differentiate_chunk(const Common& common, const JobRecord& job,
         if (tile < end && !is_full) {
             const unsigned path = tile + lane;
             if constexpr (uses_sobol(sampling))
-                place_skeleton(common, job.first_path + path, skeleton);
+                place_skeleton(common, job.first_path + path, tile == first, skeleton);
             const int run =
                 AdjointPath(common, job.first_path + path, skeleton, memory_for(path, path < end))
                     .go_forwards(sums);
@@ -79,7 +79,7 @@ void differentiate(const Launch launch, const AdjointLaunch adjoint, const char*
     const unsigned lane = threadIdx.x % warp_size;
     const unsigned warp = threadIdx.x / warp_size;
     const unsigned long long tape = (blockIdx.x * warps_per_block + warp) * warp_size;
-    __shared__ Scrambles scrambles[warps_per_block];
+    __shared__ Dimensions dimensions[warps_per_block];
     __shared__ Queue queues[warps_per_block];
     __shared__ TableStage stages[warps_per_block][staged_tables > 0 ? staged_tables : 1];
     for (int i = 0; i < staged_tables; ++i) stages[warp][i].clear();
@@ -92,7 +92,8 @@ void differentiate(const Launch launch, const AdjointLaunch adjoint, const char*
         const unsigned part = item - job.first_block * warps_per_block;
         const unsigned replicate = part % replicates;
         __syncwarp();
-        const Common common = begin_replicate(launch, job, replicate, data, sobol, scrambles[warp]);
+        const Common common =
+            begin_replicate(launch, job, replicate, data, sobol, dimensions[warp]);
 
         unsigned long long* table_sums[tables > 0 ? tables : 1] = {};
 #pragma unroll lane_unroll

@@ -38,6 +38,12 @@ ULAM_INLINE Lanes load(const double* line, int row) {
 ULAM_INLINE void store(Lanes value, double* line, int row) {
     line[row * lane_count + first_place()] = value;
 }
+ULAM_INLINE void fetch_ahead(const double* line, int count) {
+    // The cache is filled in sectors of four numbers.
+    ULAM_UNROLL
+    for (int first = 0; first < count; first += 4 * lane_count)
+        prefetch(line + (first + 4 * first_place()) % count);
+}
 ULAM_INLINE Lanes from_above(Lanes value, int distance) { return gpu::warp_shift(value, distance); }
 ULAM_INLINE Lanes from_below(Lanes value, int distance) {
     return gpu::warp_shift(value, -distance);
@@ -51,7 +57,7 @@ namespace ulam::gpu {
 
 ULAM_KERNEL(warp_size)
 void solve_grids(const GridLaunch launch, char* data, pde::Reading* readings, double* memory) {
-    __shared__ double busy[pde::busy_lines * (has_two_factors ? 1 : grid_nodes)];
+    __shared__ double busy[pde::busy_numbers(grid_nodes, has_two_factors)];
     memory += static_cast<unsigned long long>(blockIdx.x) * launch.room;
     auto* counter = reinterpret_cast<unsigned*>(data + launch.counter);
     while (true) {

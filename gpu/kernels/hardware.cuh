@@ -52,12 +52,13 @@ ULAM_INLINE double rough_reciprocal_root(double x) {
     return x;
 }
 
-/// The same address in global memory, which the compiler can no longer tell, so it reads it anew.
+/// The same address, which the compiler can no longer tell, so it reads it anew. It still knows
+/// that no store changes what is there.
 template <class T>
 ULAM_INLINE const T* afresh(const T* pointer) {
-    asm volatile("" : "+l"(pointer));
-    __builtin_assume(__isGlobal(pointer));
-    return pointer;
+    unsigned nothing = 0;
+    asm volatile("" : "+r"(nothing));
+    return pointer + nothing;
 }
 
 /// A hint, so the address may be anything.

@@ -20,14 +20,15 @@ ULAM_INLINE const JobRecord& job_of(const JobRecord* jobs, unsigned count, unsig
     return *jobs;
 }
 
-using Scrambles = Scramble[uses_sobol(sampling) ? most_points * factors : 1];
+using Dimensions = Dimension[uses_sobol(sampling) ? most_points * factors : 1];
 
-/// `scrambles` are the warp's, in shared memory.
+/// `dimensions` are the warp's, in shared memory.
 ULAM_INLINE Common begin_replicate(const Launch& launch, const JobRecord& job, unsigned replicate,
-                                   const char* data, const unsigned* sobol, Scrambles& scrambles) {
+                                   const char* data, const unsigned* sobol,
+                                   Dimensions& dimensions) {
     const Common common{launch.keys,
                         sobol,
-                        scrambles,
+                        dimensions,
                         table_at<FillRecord<Real>>(data, launch.fills),
                         table_at<Run>(data, job.runs),
                         table_at<SplitRecord<Real>>(data, job.splits),
@@ -43,11 +44,10 @@ ULAM_INLINE Common begin_replicate(const Launch& launch, const JobRecord& job, u
     if constexpr (uses_sobol(sampling)) {
         for (unsigned dimension = threadIdx.x % warp_size;
              dimension < job.points * unsigned{factors}; dimension += warp_size) {
-            scrambles[dimension] =
+            dimensions[dimension].scramble =
                 scramble_of(dimension / factors, common.streams[dimension % factors],
                             common.replicate, launch.keys);
         }
-        __syncwarp();
     }
 
     return common;

@@ -57,19 +57,28 @@ struct JobRecord {
 };
 
 template <class Real>
-struct SplitRecord {
+struct alignas(16) SplitRecord {
     int left;
     int right;
     Real c;
     Real s;
 };
 
-/// `Fill`, by the steps left in an interval.
 template <class Real>
-struct alignas(2 * sizeof(Real)) FillRecord {
+struct alignas(2 * sizeof(Real)) FillWeights {
     Real spread;
     Real pull;
 };
+
+/// `Fill`, by the steps left in an interval. One load serves two steps.
+template <class Real>
+struct alignas(16) FillRecord {
+    FillWeights<Real> first;
+    FillWeights<Real> second;
+};
+
+/// A row of parameters starts on a multiple of four, so that one load takes several.
+constexpr int padded_lanes(int lanes) { return (lanes + 3) / 4 * 4; }
 
 struct alignas(16) Partial {
     double sum;

@@ -65,20 +65,39 @@ ULAM_INLINE void box_muller(unsigned radius_word, unsigned angle_word, double& c
     point_on_circle(ordinary_root(square), angle_word, cosine, sine);
 }
 
-/// Φ⁻¹((word + ½)/2³²), from the distance to the nearer end so that both tails keep their digits.
-ULAM_INLINE void quantile(unsigned word, float& normal) {
-    const bool above = word >> 31 != 0;
-    const float u = uniform<float>(above ? ~word : word);
-    const float w = -fast_log2(fmaf(u, -4, 4) * u);
-    const float ratio = w > polynomials::quantile_switch
-                            ? horner(fast_sqrt(w) - 4, polynomials::quantile_tail)
-                            : horner(w - 3.5F, polynomials::quantile_centre);
-    const float below = ratio * fmaf(u, 2, -1);
-    normal = above ? -below : below;
+/// Inline, the compiler would run it for every draw, and throw the result away.
+ULAM_NOT_INLINE float quantile_tail(float log) {
+    return horner(fast_sqrt(log) - 4, polynomials::quantile_tail);
 }
 
-ULAM_INLINE void quantile(unsigned word, double& normal) {
-    normal = normcdfinv(uniform<double>(word));
+/// Φ⁻¹((word + ½)/2³²) of each word, from the distance to the nearer end so that both tails keep
+/// their digits. One branch serves all the tails, so that the rest can overlap.
+template <int Count, int Unroll = Count>
+ULAM_INLINE void quantiles(const unsigned (&words)[Count], float (&normals)[Count]) {
+    float logs[Count];
+    float sides[Count];
+    float farthest = 0;
+#pragma unroll Unroll
+    for (int i = 0; i < Count; ++i) {
+        const bool above = words[i] >> 31 != 0;
+        const float u = uniform<float>(above ? ~words[i] : words[i]);
+        const float side = fmaf(u, 2, -1);
+        sides[i] = above ? -side : side;
+        logs[i] = -fast_log2(fmaf(u, -4, 4) * u);
+        farthest = i == 0 ? logs[i] : fmaxf(farthest, logs[i]);
+        normals[i] = sides[i] * horner(logs[i] - 3.5F, polynomials::quantile_centre);
+    }
+    if (farthest <= polynomials::quantile_switch) return;
+#pragma unroll Unroll
+    for (int i = 0; i < Count; ++i) {
+        if (logs[i] > polynomials::quantile_switch) normals[i] = sides[i] * quantile_tail(logs[i]);
+    }
+}
+
+template <int Count, int Unroll = Count>
+ULAM_INLINE void quantiles(const unsigned (&words)[Count], double (&normals)[Count]) {
+#pragma unroll Unroll
+    for (int i = 0; i < Count; ++i) normals[i] = normcdfinv(uniform<double>(words[i]));
 }
 
 }  // namespace ulam::gpu

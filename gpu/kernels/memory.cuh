@@ -54,21 +54,19 @@ struct Memory {
     }
 
     ULAM_INLINE Real table_add(int which, Real row, Real position, Real amount) {
-        const bool is_finite = op_abs(amount) < Real(0x1p50);
         if constexpr (table_tangents > 0) {
             struct alignas(table_tangents > 0 ? sizeof(float) * table_tangents : 4) Weights {
                 float along[table_tangents > 0 ? table_tangents : 1];
             };
             const auto* all = reinterpret_cast<const Weights*>(table_sums[which]);
-            const unsigned cell = whole_part(row) / ir::band_rows * ir::table_columns +
-                                  whole_part(position + Real(0.5)) % ir::table_columns;
-            const Weights weights = all ? all[cell] : Weights{};
+            const Weights* band = all + whole_part(row) / ir::band_rows * ir::table_columns;
+            const Weights weights = all ? band[nearest(position) % ir::table_columns] : Weights{};
 #pragma unroll
             for (int i = 0; i < table_tangents; ++i) {
                 Real& sum = along[which * table_tangents + i];
-                sum = op_fma(is_finite ? amount : Real(0), Real(weights.along[i]), sum);
+                sum = op_fma(amount, Real(weights.along[i]), sum);
             }
-        } else if (counts && table_sums[which] && amount != 0 && is_finite) {
+        } else if (counts && table_sums[which] && amount != 0 && op_abs(amount) < Real(0x1p50)) {
             const int band = static_cast<int>(row) / ir::band_rows;
             const auto column = static_cast<int>(rint(held(position)));
             const long long whole = llrint(amount);
@@ -110,16 +108,18 @@ struct Memory {
         return static_cast<unsigned>(op_max(number, Real(0)));
     }
 
-    ULAM_INLINE const TableCell* row_of(int which, Real row) const {
-        const unsigned offset = which < held_tables ? held_offsets[which] : table_offsets[which];
-        return reinterpret_cast<const TableCell*>(data + offset) +
-               whole_part(row) * ir::table_columns;
+    static ULAM_INLINE unsigned nearest(Real number) {
+        if constexpr (is_float) return __float_as_uint(number + 0x1p23F) & 0x7FFFFFU;
+        return whole_part(number + Real(0.5));
     }
 
     /// The remainder keeps a position that is not a number within its row.
     ULAM_INLINE TableCell cell_at(int which, Real row, Real position) const {
-        return row_of(which,
-                      row)[whole_part(is_float ? position : held(position)) % ir::table_columns];
+        const unsigned offset = which < held_tables ? held_offsets[which] : table_offsets[which];
+        const unsigned column =
+            whole_part(is_float ? position : held(position)) % ir::table_columns;
+        return reinterpret_cast<const TableCell*>(
+            data + offset)[whole_part(row) * ir::table_columns + column];
     }
 };
 

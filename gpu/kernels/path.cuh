@@ -15,16 +15,29 @@ constexpr bool is_crowded = is_adjoint && segment_lanes > 48;
 /// With so many, the way forwards has no room for them either.
 constexpr bool is_overfull = shared_lanes + segment_lanes > 200;
 
-/// Parameters in registers, unless lanes are looped over at run time.
+/// Tells the compiler of an alignment, so that it loads several numbers at once.
+template <class T, int Bytes>
+struct alignas(Bytes) Aligned {
+    T value;
+};
+
+/// The steps' parameters are in registers, unless lanes are looped over at run time. Events are
+/// too rare to deserve any.
 template <int Count>
 struct ParameterView {
+    /// `from` has `padded_lanes`.
     ULAM_INLINE void load(const Real* from) {
         memory = from;
         if constexpr (unrolled && !is_overfull) {
 #pragma unroll
-            for (int i = 0; i < Count; ++i) copy[i] = from[i];
+            for (int i = 0; i < Count; i += 4) {
+                const auto four = *reinterpret_cast<const Aligned<Real[4], 16>*>(from + i);
+#pragma unroll
+                for (int j = 0; j < 4 && i + j < Count; ++j) copy[i + j] = four.value[j];
+            }
         }
     }
+    ULAM_INLINE const Real* in_memory() const { return afresh(memory); }
     ULAM_INLINE const Real* values() const {
         return !unrolled ? memory : is_overfull ? afresh(memory) : copy;
     }
@@ -36,11 +49,18 @@ struct ParameterView {
     Real copy[unrolled && !is_overfull && Count > 0 ? Count : 1];
 };
 
+/// What a warp keeps in shared memory for one dimension of the Sobol points.
+struct alignas(factors <= 64 ? 16 : 4) Dimension {
+    Scramble scramble;
+    /// The part of the point that all but the lowest byte of its index give.
+    unsigned upper;
+};
+
 /// What the paths of a warp have in common.
 struct Common {
     const PhiloxKeys& keys;
     const unsigned* sobol;
-    const Scramble* scrambles;
+    Dimension* dimensions;
     const FillRecord<Real>* fills;
     const Run* runs;
     const SplitRecord<Real>* splits;
@@ -57,24 +77,45 @@ struct Common {
 
 using Skeleton = Real[most_points][factors];
 
-ULAM_INLINE void place_skeleton(const Common& common, unsigned path, Skeleton& skeleton) {
+/// Readies the warp's dimensions for the 256 paths that `path` is among.
+ULAM_INLINE void set_upper_words(const Common& common, unsigned path) {
+    __syncwarp();
 #pragma unroll 1
-    for (int point = 0; point < common.points; ++point) {
-        const SplitRecord<Real> split = point > 0 ? common.splits[point - 1] : SplitRecord<Real>{};
+    for (int i = threadIdx.x % warp_size; i < common.points * factors; i += warp_size) {
+        const unsigned* table = common.sobol + i * sobol_table_words;
+        common.dimensions[i].upper = table[256 + (path >> 8 & 255)] ^
+                                     table[512 + (path >> 16 & 255)] ^ table[768 + (path >> 24)];
+    }
+    __syncwarp();
+}
+
+/// The whole warp calls it together, for neighbouring paths. `is_first` of a run of such calls.
+ULAM_INLINE void place_skeleton(const Common& common, unsigned path, bool is_first,
+                                Skeleton& skeleton) {
+    if (is_first || path % 256 < warp_size) set_upper_words(common, path);
+    const unsigned* lowest = common.sobol + path % 256;
+    const Dimension* dimension = common.dimensions;
+    const auto draw_point = [&](Real(&normals)[factors]) {
+        unsigned words[factors];
+#pragma unroll lane_unroll
+        for (int factor = 0; factor < factors; ++factor, lowest += sobol_table_words) {
+            const Dimension own = *dimension++;
+            words[factor] = __brev(scrambled(*lowest ^ own.upper, own.scramble));
+        }
+        quantiles<factors, lane_unroll>(words, normals);
+    };
+    draw_point(skeleton[0]);
+    const SplitRecord<Real>* const end = common.splits + (common.points - 1);
+#pragma unroll 1
+    for (const SplitRecord<Real>* next = common.splits; next != end; ++next) {
+        const SplitRecord<Real> split = *next;
+        Real fresh[factors];
+        draw_point(fresh);
 #pragma unroll lane_unroll
         for (int factor = 0; factor < factors; ++factor) {
-            const int dimension = point * factors + factor;
-            const unsigned* table = common.sobol + dimension * sobol_table_words;
-            const unsigned word = table[path & 255] ^ table[256 + (path >> 8 & 255)] ^
-                                  table[512 + (path >> 16 & 255)] ^ table[768 + (path >> 24)];
-            Real fresh;
-            quantile(__brev(scrambled(word, common.scrambles[dimension])), fresh);
-            if (point > 0) {
-                const Real whole = skeleton[split.left][factor];
-                skeleton[split.left][factor] = op_fma(split.s, fresh, split.c * whole);
-                fresh = op_fma(-split.c, fresh, split.s * whole);
-            }
-            skeleton[split.right][factor] = fresh;
+            const Real whole = skeleton[split.left][factor];
+            skeleton[split.left][factor] = op_fma(split.s, fresh[factor], split.c * whole);
+            skeleton[split.right][factor] = op_fma(-split.c, fresh[factor], split.s * whole);
         }
     }
 }
@@ -89,7 +130,7 @@ public:
 
     ULAM_INLINE void simulate(Real* carried) {
         take_runs();
-        finish(state_, shared_.values());
+        finish(state_, shared_.in_memory());
 #pragma unroll lane_unroll
         for (int i = 0; i < carried_lanes; ++i) carried[i] = state_[first_carried + i];
     }
@@ -101,19 +142,28 @@ protected:
         for (int factor = 0; factor < factors; ++factor) streams_[factor] = common_.streams[factor];
     }
 
+    ULAM_INLINE Run run_at(int index) const {
+        return reinterpret_cast<const Aligned<Run, 8>*>(common_.runs)[index].value;
+    }
+
+    ULAM_INLINE void enter_segment(const Run& run) {
+        segment_.load(common_.segments + run.segment * padded_lanes(segment_lanes));
+    }
+
     ULAM_INLINE void take_runs() {
         begin();
-        start(state_, shared_.values());
+        start(state_, shared_.in_memory());
 #pragma unroll 1
         for (int i = 0; i < common_.run_count; ++i) {
-            const Run run = common_.runs[i];
-            segment_.load(common_.segments + run.segment * segment_lanes);
+            const Run run = run_at(i);
+            enter_segment(run);
             step_in_segment_ = static_cast<Real>(run.steps_before);
             if (sampling == Sampling::bridge && run.interval_steps > 0)
                 begin_interval(run.interval_steps);
             dispatch<0>(run);
-            run_events(run.events, state_, shared_.values(), segment_.values(), step_in_segment_,
-                       memory_);
+            if (run.events != 0)
+                run_events(run.events, state_, shared_.in_memory(), segment_.in_memory(),
+                           step_in_segment_, memory_);
         }
     }
 
@@ -142,22 +192,26 @@ protected:
 #pragma unroll 1
         while (step_ < end) {
             if constexpr (sampling == Sampling::sobol) {
-                advance<Loop>(skeleton_[step_++]);
+                advance<Loop>(skeleton_[step_++], {});
             } else if constexpr (sampling == Sampling::forked) {
                 if (step_ % 4 == 0 || step_ == common_.fork.step) draw_four();
-                advance<Loop>(fresh_[step_++ % 4]);
+                advance<Loop>(fresh_[step_++ % 4], {});
             } else if (four_at_once && step_ % 4 == 0 && step_ + 4 <= end) {
 #pragma unroll 1
                 do {
                     draw_four();
 #pragma unroll
-                    for (int i = 0; i < 4; ++i) advance<Loop>(fresh_[i]);
+                    for (int i = 0; i < 4; i += 2) {
+                        const FillRecord<Real> fills = next_fills(2);
+                        advance<Loop>(fresh_[i], fills.first);
+                        advance<Loop>(fresh_[i + 1], fills.second);
+                    }
                     step_ += 4;
                 } while (step_ + 4 <= end);
                 forget_fresh();
             } else {
                 if (step_ % 4 == 0) draw_four();
-                advance<Loop>(fresh_[unrolled ? 0 : step_ % 4]);
+                advance<Loop>(fresh_[unrolled ? 0 : step_ % 4], next_fills(1).first);
                 if constexpr (unrolled) shift_fresh();
                 ++step_;
             }
@@ -190,11 +244,17 @@ protected:
         for (int i = 0; i < 4 * factors; ++i) fresh_[i / factors][i % factors] = 0;
     }
 
+    /// The weights of the next steps, of which so many are about to be taken.
+    ULAM_INLINE FillRecord<Real> next_fills(int steps) {
+        if constexpr (sampling != Sampling::bridge) return {};
+        fill_ -= steps;
+        return fill_[steps];
+    }
+
     template <int Loop>
-    ULAM_INLINE void advance(const Real* normals) {
+    ULAM_INLINE void advance(const Real* normals, FillWeights<Real> fill) {
         Real filled[factors];
         if constexpr (sampling == Sampling::bridge) {
-            const FillRecord<Real> fill = *fill_--;
 #pragma unroll lane_unroll
             for (int factor = 0; factor < factors; ++factor) {
                 filled[factor] = op_fma(fill.spread, normals[factor], mean_[factor]);
@@ -209,7 +269,8 @@ protected:
     }
 
     /// Beyond this, four copies of the step cost more to compile than they save.
-    static constexpr bool four_at_once = factors <= 6 && !(is_adjoint && has_long_steps);
+    static constexpr bool four_at_once =
+        factors <= 6 && !(is_adjoint && (has_long_steps || tables > 1));
 
     const Common& common_;
     unsigned path_;

@@ -7,12 +7,13 @@
 namespace ulam::gpu {
 
 /// In double, a step of few factors is one long chain, which only more warps can overlap. So is a
-/// step that reads tables, and a small payoff can spare the registers.
-constexpr int fewest_blocks = factors > 3                                  ? 1
-                              : sizeof(Real) == sizeof(double)             ? 3
-                              : tables == 0 || first_carried > 4 * factors ? 1
-                              : factors == 1                               ? 10
-                                                                           : 4;
+/// step that reads tables, and so is a bridge's skeleton. A small payoff can spare the registers.
+constexpr int fewest_blocks = sizeof(Real) == sizeof(double) ? (factors > 3 ? 1 : 3)
+                              : factors > 5 || first_carried > 4 * factors || has_long_steps ||
+                                      (rule_lanes > 0 && tables == 0)
+                                  ? 1
+                              : factors == 1 ? 8
+                                             : 4;
 
 ULAM_KERNEL_OF(warps_per_block* warp_size, fewest_blocks)
 void simulate(const Launch launch, const char* __restrict__ data,
@@ -25,8 +26,8 @@ void simulate(const Launch launch, const char* __restrict__ data,
     const unsigned chunk = (block - job.first_block) / blocks_per_chunk;
     const unsigned replicate = block % blocks_per_chunk * warps_per_block + warp;
 
-    __shared__ Scrambles scrambles[warps_per_block];
-    const Common common = begin_replicate(launch, job, replicate, data, sobol, scrambles[warp]);
+    __shared__ Dimensions dimensions[warps_per_block];
+    const Common common = begin_replicate(launch, job, replicate, data, sobol, dimensions[warp]);
 
     const unsigned first = chunk * job.chunk_paths;
     const unsigned end = min(first + job.chunk_paths, job.paths);
@@ -38,7 +39,8 @@ void simulate(const Launch launch, const char* __restrict__ data,
         for (int i = 0; i < paths; ++i) {
             const unsigned path = job.first_path + tile + i * warp_size + lane;
             Skeleton skeleton;
-            if constexpr (uses_sobol(sampling)) place_skeleton(common, path, skeleton);
+            if constexpr (uses_sobol(sampling))
+                place_skeleton(common, path, tile == first && i == 0, skeleton);
             // A training has whole warps of paths, so every lane has its place.
             Memory<Real> memory = memory_of(job, data);
             memory.output =
@@ -50,7 +52,7 @@ void simulate(const Launch launch, const char* __restrict__ data,
 #pragma unroll 1
         for (unsigned trade = 0; trade < job.trades; ++trade) {
             ParameterView<own_lanes> own;
-            own.load(table_at<Real>(data, job.own) + trade * own_lanes);
+            own.load(table_at<Real>(data, job.own) + trade * padded_lanes(own_lanes));
             Partial sums{};
 #pragma unroll 1
             for (int i = 0; i < paths && tile + i * warp_size + lane < end; ++i) {

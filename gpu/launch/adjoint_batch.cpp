@@ -102,15 +102,13 @@ struct AdjointWork {
         return count;
     }
 
-    void fetch_results(const Fetch& fetch) const {
+    /// Fetches the tables' adjoints into the results, and all else into `all`.
+    void fetch_from(const Fetch& fetch, std::vector<double>& all) const {
         if (jobs.empty()) return;
-        std::vector<double> all(numbers());
-        fetch(all.data(), 0, all.size() * sizeof(double));
-        const double* next = all.data();
+        all.resize(std::max(all.size(), numbers()));
+        fetch(all.data(), 0, numbers() * sizeof(double));
         auto offset = tables.begin();
-        for (std::size_t i = 0; i < jobs.size(); ++i) {
-            AdjointSums* sums = results[i];
-            next = unpack_sums(*jobs[i]->simulation, next, *sums);
+        for (AdjointSums* sums : results) {
             for (auto& table : sums->tables) {
                 if (!table.empty())
                     fetch(table.data(), *offset, table.size() * sizeof(std::int64_t));
@@ -118,10 +116,15 @@ struct AdjointWork {
             }
         }
     }
+
+    void unpack(const double* all) const {
+        for (std::size_t i = 0; i < jobs.size(); ++i)
+            all = unpack_sums(*jobs[i]->simulation, all, *results[i]);
+    }
 };
 
 AdjointBatch make_batch(AdjointWork& work, std::uint64_t seed, unsigned resident_blocks,
-                        std::size_t most_tape_bytes) {
+                        std::size_t most_tape_bytes, std::vector<char> memory) {
     AdjointBatch result;
     result.workspace_bytes = work.numbers() * sizeof(double);
     const auto take = [&](std::size_t bytes) {
@@ -131,7 +134,7 @@ AdjointBatch make_batch(AdjointWork& work, std::uint64_t seed, unsigned resident
         result.workspace_bytes = first + bytes;
         return first;
     };
-    BatchBuilder builder;
+    BatchBuilder builder(std::move(memory));
     std::vector<FoldRecord> folds;
     std::vector<PullBackRecord> pull_backs;
     std::vector<WeightsRecord> weighings;
@@ -200,7 +203,7 @@ AdjointBatch make_batch(AdjointWork& work, std::uint64_t seed, unsigned resident
 std::vector<AdjointSums> differentiate_in_batches(
     std::span<const Job> jobs, std::uint64_t seed, unsigned resident_blocks,
     const std::function<void(const AdjointBatch&)>& run, const Fetch& fetch,
-    std::size_t most_tape_bytes) {
+    AdjointScratch& scratch, std::size_t most_tape_bytes) {
     std::vector<AdjointSums> results;
     results.reserve(jobs.size());
     std::vector<const Job*> order;
@@ -222,12 +225,16 @@ std::vector<AdjointSums> differentiate_in_batches(
             work.jobs.push_back(*next);
             work.results.push_back(&results[*next - jobs.data()]);
         }
-        const AdjointBatch batch = make_batch(work, seed, resident_blocks, most_tape_bytes);
-        awaited.fetch_results(fetch);
+        AdjointBatch batch =
+            make_batch(work, seed, resident_blocks, most_tape_bytes, std::move(scratch.data));
+        awaited.fetch_from(fetch, scratch.sums);
         run(batch);
+        awaited.unpack(scratch.sums.data());
+        scratch.data = std::move(batch.batch.data);
         awaited = std::move(work);
     }
-    awaited.fetch_results(fetch);
+    awaited.fetch_from(fetch, scratch.sums);
+    awaited.unpack(scratch.sums.data());
     return results;
 }
 

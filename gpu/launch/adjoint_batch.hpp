@@ -30,11 +30,17 @@ struct AdjointBatch {
 /// Copies `bytes` from an offset in the workspace.
 using Fetch = std::function<void(void* to, std::size_t offset, std::size_t bytes)>;
 
+/// Host memory that serves one batch after another, since fresh pages cost more than filling them.
+struct AdjointScratch {
+    std::vector<char> data;
+    std::vector<double> sums;
+};
+
 /// Packs jobs into batches of bounded memory, for a card that holds `resident_blocks` at once.
 /// `run` sets a batch going, and the next is packed before anything is fetched.
 std::vector<AdjointSums> differentiate_in_batches(
     std::span<const Job> jobs, std::uint64_t seed, unsigned resident_blocks,
     const std::function<void(const AdjointBatch&)>& run, const Fetch& fetch,
-    std::size_t most_tape_bytes = std::size_t{2} << 30);
+    AdjointScratch& scratch, std::size_t most_tape_bytes = std::size_t{2} << 30);
 
 }  // namespace ulam::gpu

@@ -80,6 +80,7 @@ unsigned BatchBuilder::append_tables(std::span<const ir::SharedTable> tables, bo
 template <class Real>
 void BatchBuilder::append_numbers(const Simulation& simulation,
                                   std::span<const double* const> trades, JobRecord& record) {
+    const Prepare& prepare = simulation.kernel->prepare;
     record.splits = packer.once(simulation.splits, [&] {
         std::vector<SplitRecord<Real>> splits;
         splits.reserve(simulation.splits.size());
@@ -87,21 +88,24 @@ void BatchBuilder::append_numbers(const Simulation& simulation,
             splits.push_back({left, right, static_cast<Real>(c), static_cast<Real>(s)});
         return packer.append(splits);
     });
-    record.segments = packer.once(simulation.segments,
-                                  [&] { return packer.append_as<Real>(simulation.segments); });
-    record.shared = packer.append_as<Real>(simulation.shared);
+    record.segments = packer.once(simulation.segments, [&] {
+        return packer.append_rows<Real>(simulation.segments, prepare.per_segment.lanes);
+    });
+    record.shared = packer.append_rows<Real>(simulation.shared, prepare.shared.lanes);
     record.own = packer.append(std::span<const Real>());
     for (const double* own : trades)
-        packer.extend_as<Real>(std::span(own, simulation.kernel->prepare.own.lanes));
+        packer.extend_rows<Real>(std::span(own, prepare.own.lanes), prepare.own.lanes);
 }
 
 template <class Real>
 unsigned BatchBuilder::append_fills(int longest_interval) {
     std::vector<FillRecord<Real>> fills;
-    for (int left = 0; left <= longest_interval; ++left) {
+    const auto weights = [](int left) {
         const Fill fill = fill_weights(left);
-        fills.push_back({static_cast<Real>(fill.spread), static_cast<Real>(fill.pull)});
-    }
+        return FillWeights<Real>{static_cast<Real>(fill.spread), static_cast<Real>(fill.pull)};
+    };
+    for (int left = 0; left <= longest_interval; ++left)
+        fills.push_back({weights(left), weights(left - 1)});
     return packer.append(fills);
 }
 

@@ -4,6 +4,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "gpu/kernels/launch.hpp"
+
 namespace ulam::gpu {
 
 /// Lays arrays one after another in the bytes that a batch uploads.
@@ -15,13 +17,7 @@ public:
         bytes_.assign(alignment, 0);
     }
 
-    /// Appends the items, each as a `Stored`, and returns their offset.
-    template <class Stored, class Items>
-    unsigned append_as(const Items& items) {
-        const unsigned offset = begin_array();
-        extend_as<Stored>(items);
-        return offset;
-    }
+    /// Appends the items, and returns their offset.
     template <class Items>
     unsigned append(const Items& items) {
         const unsigned offset = begin_array();
@@ -29,13 +25,23 @@ public:
         bytes_.insert(bytes_.end(), first, first + std::size(items) * sizeof *std::data(items));
         return offset;
     }
-    /// Adds to the array that was appended last.
-    template <class Stored, class Items>
-    void extend_as(const Items& items) {
+    /// Appends rows of parameters in a kernel's precision, each with its `padded_lanes`.
+    template <class Real>
+    unsigned append_rows(std::span<const double> numbers, int lanes) {
+        const unsigned offset = begin_array();
+        extend_rows<Real>(numbers, lanes);
+        return offset;
+    }
+    /// Adds rows to the array that was appended last.
+    template <class Real>
+    void extend_rows(std::span<const double> numbers, int lanes) {
+        if (numbers.empty()) return;
         const std::size_t end = bytes_.size();
-        bytes_.resize(end + std::size(items) * sizeof(Stored));
-        auto* stored = reinterpret_cast<Stored*>(bytes_.data() + end);
-        for (const auto& item : items) *stored++ = static_cast<Stored>(item);
+        bytes_.resize(end + numbers.size() / lanes * padded_lanes(lanes) * sizeof(Real));
+        auto* row = reinterpret_cast<Real*>(bytes_.data() + end);
+        for (; !numbers.empty(); numbers = numbers.subspan(lanes), row += padded_lanes(lanes)) {
+            for (int i = 0; i < lanes; ++i) row[i] = static_cast<Real>(numbers[i]);
+        }
     }
 
     /// The offset that `append_them` gave when it was first called for this array, which must stay

@@ -19,6 +19,8 @@ struct Field {
     Member Owner::*member;
     bool required;
     ParameterKind kind = ParameterKind::other;
+    /// See `free_term`.
+    bool is_free = false;
 };
 
 template <class Owner, class Member>
@@ -41,6 +43,15 @@ constexpr Field<Owner, double> variance_field(std::string_view name, double Owne
 template <class Owner, class Member>
 constexpr Field<Owner, Member> defaulted(std::string_view name, Member Owner::*member) {
     return {name, member, false};
+}
+
+/// Marks a number of a product that its `record` only hands to `Payoff::term`, or to a control
+/// variate. Trades that differ in nothing else are then recorded once. All else that `record`
+/// reads must be in `fields`, or in a member `owed`.
+template <class Owner, class Member>
+constexpr Field<Owner, Member> free_term(Field<Owner, Member> field) {
+    field.is_free = true;
+    return field;
 }
 
 /// An enumeration's spellings. Each one that users write has a function `words(Enum)` for them.

@@ -59,6 +59,10 @@ public:
     [[nodiscard]] Date advanced(Date date, int days) const;
     /// The business days from `first` to `last`, both included.
     [[nodiscard]] std::vector<Date> business_days(Date first, Date last) const;
+    /// Equal for calendars that are surely the same, while both live.
+    [[nodiscard]] std::pair<std::uint8_t, const void*> identity() const {
+        return {centres_, holidays_.get()};
+    }
 
 private:
     std::uint8_t centres_ = 0;

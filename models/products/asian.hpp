@@ -27,13 +27,11 @@ struct Asian {
     std::vector<double> past_fixings = {};
 
     static constexpr std::string_view name = "asian";
-    static constexpr auto fields = std::tuple{required("underlying", &Asian::underlying),
-                                              required("option", &Asian::option),
-                                              defaulted("strike", &Asian::strike),
-                                              required("expiry", &Asian::expiry),
-                                              required("average", &Asian::average),
-                                              required("fixings", &Asian::fixings),
-                                              defaulted("past_fixings", &Asian::past_fixings)};
+    static constexpr auto fields = std::tuple{
+        required("underlying", &Asian::underlying),     required("option", &Asian::option),
+        free_term(defaulted("strike", &Asian::strike)), required("expiry", &Asian::expiry),
+        required("average", &Asian::average),           required("fixings", &Asian::fixings),
+        defaulted("past_fixings", &Asian::past_fixings)};
 };
 
 inline void check(const Asian& terms) {

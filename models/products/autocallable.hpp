@@ -45,14 +45,14 @@ struct Autocallable {
                    required("expiry", &Autocallable::expiry),
                    required("observations", &Autocallable::observations),
                    required("autocall_level", &Autocallable::autocall_level),
-                   required("coupon", &Autocallable::coupon),
-                   required("coupon_level", &Autocallable::coupon_level),
+                   free_term(required("coupon", &Autocallable::coupon)),
+                   free_term(required("coupon_level", &Autocallable::coupon_level)),
                    defaulted("memory", &Autocallable::memory),
                    required("knock_in_level", &Autocallable::knock_in_level),
                    defaulted("monitoring", &Autocallable::monitoring),
                    defaulted("initial", &Autocallable::initial),
                    defaulted("first_call", &Autocallable::first_call),
-                   defaulted("put_strike", &Autocallable::put_strike),
+                   free_term(defaulted("put_strike", &Autocallable::put_strike)),
                    defaulted("knocked_in", &Autocallable::knocked_in),
                    defaulted("missed_coupons", &Autocallable::missed_coupons)};
 };

@@ -24,7 +24,7 @@ struct Barrier {
     static constexpr std::string_view name = "barrier";
     static constexpr auto fields = std::tuple{required("underlying", &Barrier::underlying),
                                               required("option", &Barrier::option),
-                                              required("strike", &Barrier::strike),
+                                              free_term(required("strike", &Barrier::strike)),
                                               required("expiry", &Barrier::expiry),
                                               required("barrier", &Barrier::barrier),
                                               required("barrier_type", &Barrier::barrier_type),

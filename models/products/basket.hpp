@@ -18,9 +18,9 @@ struct Basket {
 
     static constexpr std::string_view name = "basket";
     static constexpr auto fields = std::tuple{
-        required("underlyings", &Basket::underlyings), required("option", &Basket::option),
-        required("strike", &Basket::strike),           required("expiry", &Basket::expiry),
-        required("weights", &Basket::weights),         defaulted("exercises", &Basket::exercises)};
+        required("underlyings", &Basket::underlyings),  required("option", &Basket::option),
+        free_term(required("strike", &Basket::strike)), required("expiry", &Basket::expiry),
+        required("weights", &Basket::weights),          defaulted("exercises", &Basket::exercises)};
 };
 
 inline void check(const Basket& terms) {

@@ -25,7 +25,7 @@ struct Digital {
     static constexpr std::string_view name = "digital";
     static constexpr auto fields = std::tuple{required("underlying", &Digital::underlying),
                                               required("option", &Digital::option),
-                                              required("strike", &Digital::strike),
+                                              free_term(required("strike", &Digital::strike)),
                                               required("expiry", &Digital::expiry),
                                               defaulted("pays", &Digital::pays),
                                               defaulted("cash", &Digital::cash)};

@@ -29,7 +29,7 @@ struct DoubleBarrier {
     static constexpr std::string_view name = "double_barrier";
     static constexpr auto fields = std::tuple{required("underlying", &DoubleBarrier::underlying),
                                               required("option", &DoubleBarrier::option),
-                                              required("strike", &DoubleBarrier::strike),
+                                              free_term(required("strike", &DoubleBarrier::strike)),
                                               required("expiry", &DoubleBarrier::expiry),
                                               required("lower", &DoubleBarrier::lower),
                                               required("upper", &DoubleBarrier::upper),

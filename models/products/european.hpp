@@ -16,7 +16,7 @@ struct European {
     static constexpr std::string_view name = "european";
     static constexpr auto fields = std::tuple{
         required("underlying", &European::underlying), required("option", &European::option),
-        required("strike", &European::strike), required("expiry", &European::expiry)};
+        free_term(required("strike", &European::strike)), required("expiry", &European::expiry)};
 };
 
 inline void check(const European& terms) { require_non_negative(terms.strike, "strike"); }

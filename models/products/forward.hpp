@@ -13,9 +13,9 @@ struct Forward {
     Time expiry;
 
     static constexpr std::string_view name = "forward";
-    static constexpr auto fields =
-        std::tuple{required("underlying", &Forward::underlying),
-                   required("strike", &Forward::strike), required("expiry", &Forward::expiry)};
+    static constexpr auto fields = std::tuple{required("underlying", &Forward::underlying),
+                                              free_term(required("strike", &Forward::strike)),
+                                              required("expiry", &Forward::expiry)};
 };
 
 inline void check(const Forward& terms) { require_non_negative(terms.strike, "strike"); }

@@ -19,10 +19,12 @@ struct Lookback {
     std::optional<double> extreme = {};
 
     static constexpr std::string_view name = "lookback";
-    static constexpr auto fields = std::tuple{
-        required("underlying", &Lookback::underlying), required("option", &Lookback::option),
-        defaulted("strike", &Lookback::strike),        required("expiry", &Lookback::expiry),
-        required("monitoring", &Lookback::monitoring), defaulted("extreme", &Lookback::extreme)};
+    static constexpr auto fields = std::tuple{required("underlying", &Lookback::underlying),
+                                              required("option", &Lookback::option),
+                                              free_term(defaulted("strike", &Lookback::strike)),
+                                              required("expiry", &Lookback::expiry),
+                                              required("monitoring", &Lookback::monitoring),
+                                              defaulted("extreme", &Lookback::extreme)};
 };
 
 inline void check(const Lookback& terms) {

@@ -19,7 +19,7 @@ struct Rainbow {
     static constexpr std::string_view name = Best ? "best_of" : "worst_of";
     static constexpr auto fields = std::tuple{
         required("underlyings", &Rainbow::underlyings), required("option", &Rainbow::option),
-        required("strike", &Rainbow::strike), required("expiry", &Rainbow::expiry),
+        free_term(required("strike", &Rainbow::strike)), required("expiry", &Rainbow::expiry),
         defaulted("exercises", &Rainbow::exercises)};
 };
 

@@ -17,7 +17,7 @@ struct Spread {
     static constexpr std::string_view name = "spread";
     static constexpr auto fields = std::tuple{
         required("underlyings", &Spread::underlyings), required("option", &Spread::option),
-        required("strike", &Spread::strike), required("expiry", &Spread::expiry)};
+        free_term(required("strike", &Spread::strike)), required("expiry", &Spread::expiry)};
 };
 
 inline void check(const Spread& terms) {

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <boost/test/unit_test.hpp>
 
+#include "engine/plan/templates.hpp"
+#include "models/trade/template_key.hpp"
 #include "tests/support/books.hpp"
 #include "tests/support/device_checks.hpp"
 
@@ -24,6 +26,66 @@ BOOST_AUTO_TEST_CASE(a_price_ignores_the_rest_of_the_book) {
     check_ignores_the_rest_of_the_book(engine, {.tolerance = {.value = 0.003}});
     check_ignores_the_rest_of_the_book(
         engine, {.paths = 5000, .rng = Rng::philox, .precision = Precision::full});
+}
+
+BOOST_AUTO_TEST_CASE(a_trade_that_is_bound_to_a_template_has_the_plan_that_it_has_alone) {
+    Book book = varied_book();
+    // Its first coupon is fixed today and paid later, and the second reads a volatility by strike.
+    book.trades.push_back(trade_of(Autocallable{
+        {"A"}, 100, 1.0, std::vector<Time>{0.0, 0.5, 1.0}, {1.2}, 0.03, 0.7, false, 0.6}));
+    book.trades.back().conventions = {.payment_lag = 2};
+    book.market.underlyings.push_back(
+        {.name = "S", .spot = 100, .model = BlackScholes{.surface = skewed_surface(0.2)}});
+    book.market.correlation = {};
+    book.trades.push_back(trade_of(European{"S", OptionType::put, 90, 1.0}));
+    std::vector<Trade> trades;
+    for (const double scale : {1.0, 0.97, 1.04}) {
+        for (Trade trade : book.trades) {
+            std::vector<double> numbers = free_terms(trade.terms);
+            for (double& number : numbers) number *= scale;
+            set_free_terms(numbers, trade.terms);
+            if (underlying_names(trade.terms).size() > 1) trade.quotes.correlation = 0.3;
+            trades.push_back(trade);
+        }
+    }
+    const MarketIndex index(book.market);
+    for (const Settings& settings : {Settings{}, Settings{.rng = Rng::philox}}) {
+        Planner planner;
+        TemplatePlanner templates(planner, settings);
+        for (const Trade& trade : trades) {
+            const Position position = index.resolve(trade);
+            const Plan bound = templates.plan(trade, position);
+            const Plan alone = planner.plan(position, settings);
+            BOOST_TEST_CONTEXT(trade.id) {
+                BOOST_TEST((bound.simulation == alone.simulation));
+                BOOST_TEST(bound.simulation_hash == alone.simulation_hash);
+                BOOST_TEST(bound.own == alone.own);
+                BOOST_TEST(bound.own_with_control == alone.own_with_control);
+                BOOST_TEST(bound.size == alone.size);
+                BOOST_TEST(bound.warnings == alone.warnings);
+            }
+        }
+    }
+}
+
+BOOST_AUTO_TEST_CASE(trades_share_a_template_only_if_they_differ_in_free_terms_alone) {
+    const Market market = varied_market();
+    const MarketIndex index(market);
+    const auto key_of = [&](const Trade& trade) {
+        std::string key;
+        BOOST_TEST_REQUIRE(set_template_key(trade, index.resolve(trade), key));
+        return key;
+    };
+    const Trade call = trade_of(European{"A", OptionType::call, 100, 1.0});
+    BOOST_TEST(key_of(call) == key_of(trade_of(European{"A", OptionType::call, 120, 1.0})));
+    std::vector<Trade> others(3, call);
+    others[0].quotes.vol = {0.3};
+    others[1].conventions.payment_lag = 2;
+    others[2].quotes.rate = 0.01;
+    others.push_back(trade_of(European{"A", OptionType::put, 100, 1.0}));
+    others.push_back(trade_of(European{"B", OptionType::call, 100, 1.0}));
+    others.push_back(trade_of(European{"A", OptionType::call, 100, 2.0}));
+    for (const Trade& other : others) BOOST_TEST(key_of(other) != key_of(call));
 }
 
 BOOST_AUTO_TEST_CASE(prices_and_the_total_ignore_the_threads) {

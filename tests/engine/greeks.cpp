@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "engine/cpu/cpu_device.hpp"
+#include "engine/greeks/sensitivity_plan.hpp"
 #include "tests/engine/black.hpp"
 #include "tests/engine/option_types.hpp"
 #include "tests/support/books.hpp"
@@ -345,6 +346,57 @@ BOOST_AUTO_TEST_CASE(far_out_of_the_money_paths_are_sent_there) {
                      market, {.paths = 8192});
     BOOST_TEST(both.variance_reduction.empty());
     BOOST_TEST(both.std_error > 0);
+}
+
+BOOST_AUTO_TEST_CASE(the_controls_of_greeks_have_no_mean_under_any_model) {
+    const Book book = varied_book();
+    const MarketIndex index(book.market);
+    const Settings settings = {.greeks = Greeks::usual};
+    const auto cpu = make_cpu_device(0);
+    Planner planner;
+    std::set<std::string_view> checked;
+    for (const Trade& trade : book.trades) {
+        const Position position = index.resolve(trade);
+        const Plan plan = planner.plan(position, settings);
+        if (plan.exercise || position.market.underlyings.size() > 3) continue;
+        const SensitivityPlan study(position, plan, 1 << 24, settings, planner, *cpu);
+        std::vector<bool> wanted;
+        for (const auto& formula : study.formulas()) wanted.push_back(!formula.control.empty());
+        const auto round = study.round(wanted, {Purpose::pricing, 0, 256});
+        const auto means = study.means(round, {}, cpu->differentiate(round.adjoints, 1));
+        for (std::size_t i = 0; i < wanted.size(); ++i) {
+            if (!wanted[i]) continue;
+            const ReplicateMeans& control = means[i].value().control;
+            checked.insert(study.formulas()[i].key.name);
+            BOOST_TEST_INFO(trade.id << ": " << study.formulas()[i].key.name);
+            BOOST_TEST(std::abs(mean_of(control)) <= 5 * standard_error_of(control));
+        }
+    }
+    BOOST_TEST((checked == std::set<std::string_view>{"delta", "gamma", "rho", "theta"}));
+}
+
+BOOST_AUTO_TEST_CASE(controls_take_most_of_the_noise_from_a_note_that_is_observed_tomorrow) {
+    const Market market = varied_market();
+    const std::vector<Time> dates = {1.0 / 365, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5, 1.75, 2.0};
+    const Position position = MarketIndex(market).resolve(trade_of(
+        Autocallable{{"A", "C"}, 100, 2.0, dates, {1}, 0.02, 0.7, true, 0.6, {}, {120, 120}, 4}));
+    const Settings settings = {.greeks = Greeks::usual};
+    const auto cpu = make_cpu_device(0);
+    Planner planner;
+    const SensitivityPlan study(position, planner.plan(position, settings), 1 << 24, settings,
+                                planner, *cpu, 90);
+    const auto round =
+        study.round(std::vector<bool>(study.formulas().size(), true), {Purpose::pricing, 0, 1024});
+    const auto means = study.means(round, {}, cpu->differentiate(round.adjoints, 1));
+    for (std::size_t i = 0; i < means.size(); ++i) {
+        const std::string_view name = study.formulas()[i].key.name;
+        const auto& [own, control] = means[i].value();
+        const double gain =
+            std::pow(spread_of_mean(own) / spread_of_mean(controlled(own, control)), 2);
+        BOOST_TEST_INFO(name);
+        if (name == "theta") BOOST_TEST(gain > 10);
+        if (name == "gamma" || name == "rho") BOOST_TEST(gain > 1.5);
+    }
 }
 
 BOOST_AUTO_TEST_CASE(the_delta_kernel_has_the_gammas_of_the_full_one) {

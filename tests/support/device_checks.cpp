@@ -176,7 +176,7 @@ void check_gammas_of_the_delta_kernel(Device& device, const Book& book, Precisio
             std::map<SensitivityKey, ReplicateMeans> gammas;
             for (std::size_t i = 0; i < formulas.size(); ++i) {
                 if (formulas[i].key.name.ends_with("gamma"))
-                    gammas[formulas[i].key] = means[i].value();
+                    gammas[formulas[i].key] = means[i].value().own;
             }
             return gammas;
         };
@@ -216,7 +216,8 @@ void check_tangents_of_tables(Device& device, Precision precision) {
     const auto right = study.means(round, {}, cpu->differentiate(round.adjoints, 1));
     for (std::size_t i = 0; i < right.size(); ++i) {
         BOOST_TEST_INFO(study.formulas()[i].key.name);
-        BOOST_CHECK_CLOSE_FRACTION(mean_of(found[i].value()), mean_of(right[i].value()), 2e-3);
+        BOOST_CHECK_CLOSE_FRACTION(mean_of(found[i].value().own), mean_of(right[i].value().own),
+                                   2e-3);
     }
 }
 
