@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <map>
+#include <mutex>
 
 #include "engine/random/sobol.hpp"
 #include "engine/runtime/parallel.hpp"
@@ -40,7 +42,9 @@ public:
           compiler_(card_.architecture),
           cache_(cache),
           threads_(thread_count(threads)),
-          context_(ordinal) {}
+          context_(ordinal) {
+        measure_room_for_tapes();
+    }
 
     [[nodiscard]] std::string kind() const override { return "gpu"; }
     [[nodiscard]] std::string description() const override { return card_.name; }
@@ -132,47 +136,27 @@ public:
     }
 
     std::vector<AdjointSums> differentiate(std::span<const Job> jobs, std::uint64_t seed) override {
-        for (const Job& job : jobs) request(*job.simulation);
-        load_requested();
-        const auto run_adjoints = [&](const AdjointBatch& adjoint) {
-            const LaunchBatch& batch = adjoint.batch;
-            upload(batch);
-            context_.zero(workspace_, adjoint.workspace_bytes);
-            context_.reserve(tapes_, adjoint.tape_bytes);
-            if (adjoint.weighings > 0)
-                context_.launch(weigh_->function, adjoint.weighings * weigh_blocks, weigh_threads,
-                                {&adjoint.weights_records, &data_.address, &workspace_.address});
-            for (std::size_t i = 0; i < batch.launches.size(); ++i) {
-                const LaunchBatch::KernelLaunch& launch = batch.launches[i];
-                const AdjointBatch::Tapes& tapes = adjoint.tapes[i];
-                const unsigned fewest = std::min<unsigned>(tapes.blocks, card_.multiprocessors);
-                in_slices(launch, fewest, [&](Function kernel, unsigned first, unsigned count) {
-                    // Warps take the items from the counter's value up to `items`.
-                    AdjointLaunch slice = tapes.arguments;
-                    slice.items = (first + count) * warps_per_block;
-                    if (first > 0)
-                        context_.set_word(workspace_.address + slice.counter,
-                                          first * warps_per_block);
-                    context_.launch(kernel, std::min(tapes.blocks, count), block_threads,
-                                    {&launch.arguments, &slice, &data_.address, &sobol_.address,
-                                     &workspace_.address, &tapes_.address});
-                });
-            }
-            const DevicePointer records = data_.address + adjoint.fold_records;
-            context_.launch(fold_->function, adjoint.jobs * fold_blocks, fold_threads,
-                            {&records, &workspace_.address});
-            if (adjoint.pull_backs == 0) return;
-            context_.launch(pull_back_->function, adjoint.pull_backs * replicates,
-                            pull_back_warps * 32,
-                            {&adjoint.pull_back_records, &data_.address, &workspace_.address});
-        };
+        measure_room_for_tapes();
+        return get_ready(jobs, seed)();
+    }
+
+    ReadyAdjoints get_ready(std::span<const Job> jobs, std::uint64_t seed) override {
         // Adjoint kernels take so many registers that a multiprocessor seldom holds more blocks.
         const unsigned resident_blocks = 6 * card_.multiprocessors;
-        const auto fetch = [&](void* to, std::size_t offset, std::size_t bytes) {
-            context_.download(to, workspace_, bytes, offset);
+        const auto batcher = std::make_shared<AdjointBatcher>(jobs, seed, resident_blocks,
+                                                              most_tape_bytes_, take_scratch());
+        return [=, this] {
+            for (const Job& job : jobs) request(*job.simulation);
+            load_requested();
+            std::vector<AdjointSums> sums =
+                batcher->run([&](const AdjointBatch& batch) { start_adjoints(batch); },
+                             [&](void* to, std::size_t offset, std::size_t bytes) {
+                                 context_.download(to, workspace_, bytes, offset);
+                             });
+            const std::lock_guard lock(scratch_mutex_);
+            spare_scratch_.push_back(std::move(batcher->scratch));
+            return sums;
         };
-        return differentiate_in_batches(jobs, seed, resident_blocks, run_adjoints, fetch,
-                                        adjoint_scratch_, most_tape_bytes());
     }
 
     void solve(std::span<pde::Problem* const> problems) override {
@@ -197,10 +181,19 @@ private:
         Pacer pacer = {};
     };
 
-    /// The memory for tapes: a tenth of the card, or less where others leave little of it. No
-    /// result depends on this.
-    std::size_t most_tape_bytes() const {
-        return std::min(card_.memory_bytes / 10, (tapes_.bytes + context_.free_bytes()) / 3);
+    /// Tapes take a tenth of the card, or less where others leave little of it. No result depends
+    /// on this.
+    void measure_room_for_tapes() {
+        most_tape_bytes_ =
+            std::min(card_.memory_bytes / 10, (tapes_.bytes + context_.free_bytes()) / 3);
+    }
+
+    AdjointBatcher::Scratch take_scratch() {
+        const std::lock_guard lock(scratch_mutex_);
+        if (spare_scratch_.empty()) return {};
+        AdjointBatcher::Scratch scratch = std::move(spare_scratch_.back());
+        spare_scratch_.pop_back();
+        return scratch;
     }
 
     using LaunchBlocks = std::function<void(Function, unsigned first, unsigned count)>;
@@ -218,6 +211,37 @@ private:
     void in_slices(const LaunchBatch::KernelLaunch& launch, unsigned fewest,
                    const LaunchBlocks& launch_blocks) {
         in_slices(*by_kernel_.at(launch.kernel), launch.blocks, launch.work, fewest, launch_blocks);
+    }
+
+    void start_adjoints(const AdjointBatch& adjoint) {
+        const LaunchBatch& batch = adjoint.batch;
+        upload(batch);
+        context_.zero(workspace_, adjoint.workspace_bytes);
+        context_.reserve(tapes_, adjoint.tape_bytes);
+        if (adjoint.weighings > 0)
+            context_.launch(weigh_->function, adjoint.weighings * weigh_blocks, weigh_threads,
+                            {&adjoint.weights_records, &data_.address, &workspace_.address});
+        for (std::size_t i = 0; i < batch.launches.size(); ++i) {
+            const LaunchBatch::KernelLaunch& launch = batch.launches[i];
+            const AdjointBatch::Tapes& tapes = adjoint.tapes[i];
+            const unsigned fewest = std::min<unsigned>(tapes.blocks, card_.multiprocessors);
+            in_slices(launch, fewest, [&](Function kernel, unsigned first, unsigned count) {
+                // Warps take the items from the counter's value up to `items`.
+                AdjointLaunch slice = tapes.arguments;
+                slice.items = (first + count) * warps_per_block;
+                if (first > 0)
+                    context_.set_word(workspace_.address + slice.counter, first * warps_per_block);
+                context_.launch(kernel, std::min(tapes.blocks, count), block_threads,
+                                {&launch.arguments, &slice, &data_.address, &sobol_.address,
+                                 &workspace_.address, &tapes_.address});
+            });
+        }
+        const DevicePointer records = data_.address + adjoint.fold_records;
+        context_.launch(fold_->function, adjoint.jobs * fold_blocks, fold_threads,
+                        {&records, &workspace_.address});
+        if (adjoint.pull_backs == 0) return;
+        context_.launch(pull_back_->function, adjoint.pull_backs * replicates, pull_back_warps * 32,
+                        {&adjoint.pull_back_records, &data_.address, &workspace_.address});
     }
 
     Entry& request(std::string source, const char* name) {
@@ -373,7 +397,10 @@ private:
     const Entry* weigh_ = nullptr;
     /// The host's copy of the last batch's data, whose memory serves the next.
     std::vector<char> host_data_;
-    AdjointScratch adjoint_scratch_;
+    /// The like for adjoints, which `get_ready` takes on any thread.
+    std::vector<AdjointBatcher::Scratch> spare_scratch_;
+    std::mutex scratch_mutex_;
+    std::atomic<std::size_t> most_tape_bytes_ = 0;
     Buffer sobol_;
     Buffer data_;
     Buffer last_data_;

@@ -169,6 +169,13 @@ public:
     virtual std::vector<AdjointSums> differentiate(std::span<const Job> jobs,
                                                    std::uint64_t seed) = 0;
 
+    /// Does what it can of `differentiate` on the host, and returns the rest, to be called once.
+    /// Unlike any other call, it may be made while another thread uses the device.
+    using ReadyAdjoints = std::function<std::vector<AdjointSums>()>;
+    virtual ReadyAdjoints get_ready(std::span<const Job> jobs, std::uint64_t seed) {
+        return [=, this] { return differentiate(jobs, seed); };
+    }
+
     /// Sets each problem's readings, which it has room for. By default the calling thread does it.
     virtual void solve(std::span<pde::Problem* const> problems);
 };

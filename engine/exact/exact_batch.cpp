@@ -12,7 +12,7 @@ namespace {
 
 /// The first batch is small, since the device waits for it. Each later one is twice the last.
 constexpr std::size_t first_posed_bytes = std::size_t{4} << 20;
-constexpr std::size_t most_posed_bytes = std::size_t{64} << 20;
+constexpr std::size_t most_posed_bytes = std::size_t{128} << 20;
 
 /// One thread's work: some shifts of one request.
 struct ExactTask {

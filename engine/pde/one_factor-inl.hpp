@@ -9,7 +9,7 @@ public:
     static constexpr int rows = Axis<Count>::rows;
 
     ULAM_INLINE OneFactor(const View& view, double* busy, double* memory)
-        : axis(view, memory), view_(view), busy_(busy), smiles_(memory + geometry_lines * Count) {}
+        : axis(view, memory), view_(view), busy_(busy) {}
 
     /// The lines of values, discounted to today, and of what exercise earns a year. There is one of
     /// each.
@@ -85,7 +85,9 @@ private:
     };
     static_assert(exposed + 1 == smile_lines);
 
-    [[nodiscard]] ULAM_INLINE double* smile(Smile which) const { return smiles_ + which * Count; }
+    [[nodiscard]] ULAM_INLINE double* smile(Smile which) const {
+        return busy_ + (3 + which) * Count;
+    }
 
     /// `ir::local_variance` so many years into the span, with its fractions over one denominator.
     [[nodiscard]] ULAM_INLINE Lanes local_variance(int row, Lanes years) const {
@@ -167,5 +169,4 @@ private:
 
     const View& view_;
     double* busy_;
-    double* smiles_;
 };

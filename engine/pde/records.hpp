@@ -157,21 +157,22 @@ struct View {
 /// The most nodes at Heston's variance, on a fine grid.
 constexpr int most_variances = 64;
 
+/// The numbers that a solver of one factor keeps for each node's place on the smiles.
+constexpr int smile_lines = 8;
 /// The numbers that a solver of two factors keeps for each node at the variance.
 constexpr int numbers_a_variance = 6;
 
 /// A solver's busiest memory is apart from the rest, so that a GPU can keep it in shared memory.
 constexpr int busy_numbers(int nodes, bool has_two_factors) {
-    return has_two_factors ? 2 * nodes + numbers_a_variance * most_variances : 3 * nodes;
+    return has_two_factors ? 2 * nodes + numbers_a_variance * most_variances
+                           : (3 + smile_lines) * nodes;
 }
 
 /// The rest is in lines, which have a number for each node.
 constexpr int geometry_lines = 8;
-constexpr int smile_lines = 8;
 
 constexpr int other_lines(const Record& record, int fineness) {
-    if (record.nodes.variances == 0 && record.dynamics.jump_intensity == 0)
-        return geometry_lines + smile_lines;
+    if (record.nodes.variances == 0 && record.dynamics.jump_intensity == 0) return geometry_lines;
     const int variances = record.nodes.variances > 0 ? fineness * record.nodes.variances : 1;
     return geometry_lines + 7 * variances +
            (record.dynamics.jump_intensity > 0 ? fineness * record.nodes.count : 0);

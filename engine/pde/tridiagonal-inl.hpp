@@ -26,9 +26,10 @@ public:
             carries_[i] = lower * pivots_[i];
             spikes_[i] = spike = carries_[i] * spike;
             pulls_[i] = pull = upper * pivots_[i];
-            if (i == Rows - 1) break;
-            first_by_below = mul_add(first_by_last, spike, first_by_below);
-            first_by_last = first_by_last * pull;
+            if (i < Rows - 1) {
+                first_by_below = mul_add(first_by_last, spike, first_by_below);
+                first_by_last = first_by_last * pull;
+            }
         }
         last_pivot_ = inverse(one - pull * from_above(first_by_below, 1));
         Lanes below = spike * last_pivot_;

@@ -50,10 +50,21 @@ public:
 
     [[nodiscard]] bool empty() const { return waiting_.empty(); }
 
+    /// Lets the device pack the round, unless rules are yet to be trained for it.
+    void get_ready(Device& device, std::uint64_t seed) {
+        const auto has_rule = [](const Waiting& one) {
+            return one.estimator->plan().exercise != nullptr;
+        };
+        if (!adjoints_.empty() && std::ranges::none_of(waiting_, has_rule))
+            ready_ = device.get_ready(adjoints_, seed);
+    }
+
     /// Returns the path-steps that it took.
     double run(Device& device, std::uint64_t seed) {
         if (!prices_.empty()) accumulators_ = device.run(prices_, seed, nullptr);
-        if (!adjoints_.empty()) sums_ = device.differentiate(adjoints_, seed);
+        if (!adjoints_.empty())
+            sums_ =
+                ready_ ? std::exchange(ready_, nullptr)() : device.differentiate(adjoints_, seed);
         double path_steps = 0;
         for (const auto* jobs : {&prices_, &adjoints_}) {
             for (const Job& job : *jobs) path_steps += job.path_steps();
@@ -80,6 +91,7 @@ private:
     std::vector<Waiting> waiting_;
     std::vector<Job> prices_;
     std::vector<Job> adjoints_;
+    Device::ReadyAdjoints ready_;
     std::vector<Accumulator> accumulators_;
     std::vector<AdjointSums> sums_;
 };
@@ -114,25 +126,29 @@ void BookGreeks::run(const Methods& methods) {
     }
     value_exactly(requests, context_.reporting_to(nullptr));
 
-    // While a GPU runs a round of one half, the host reads the other half's.
+    // While a GPU runs a round of one half, the host reads the other half's and packs its next.
     const bool overlaps = context_.works_beside_device();
     std::array<std::vector<GreeksEstimator*>, 2> halves;
     for (std::size_t count = 0; const Method& method : methods) {
         if (method.simulated) halves[overlaps ? count++ % 2 : 0].push_back(method.simulated.get());
     }
     GreeksRound finished;
-    for (std::uint64_t turn = 0;; ++turn) {
-        GreeksRound round(halves[turn % 2]);
-        if (round.empty() && finished.empty()) return;
+    GreeksRound round(halves[0]);
+    for (std::uint64_t turn = 0; !round.empty() || !finished.empty(); ++turn) {
+        GreeksRound next;
         alongside(
-            overlaps && !round.empty() && !finished.empty(),
+            !round.empty() && !halves[1].empty(),
             [&] {
                 if (turn >= 2)
                     retrain(halves[turn % 2], mix(mix(settings_.seed, "rule"), turn / 2));
                 path_steps_ += round.run(context_.device, settings_.seed);
             },
-            [&] { finished.hand_out(context_.threads); });
-        finished = std::move(round);
+            [&] {
+                finished.hand_out(context_.threads);
+                next = GreeksRound(halves[(turn + 1) % 2]);
+                if (overlaps) next.get_ready(context_.device, settings_.seed);
+            });
+        finished = std::exchange(round, std::move(next));
     }
 }
 

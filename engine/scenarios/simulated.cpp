@@ -14,8 +14,8 @@ namespace {
 /// The memory for a block's gains, which wait for its last scenario.
 constexpr std::size_t most_gains_bytes = std::size_t{256} << 20;
 /// The memory for a tile, if every run had segments of its own.
-constexpr std::size_t most_tile_bytes = std::size_t{512} << 20;
-constexpr std::size_t most_tile_runs = 32'768;
+constexpr std::size_t most_tile_bytes = std::size_t{1024} << 20;
+constexpr std::size_t most_tile_runs = 65'536;
 
 /// One trade of a block.
 struct Member {
@@ -133,8 +133,8 @@ private:
         std::size_t bytes = 0;
         for (std::size_t count = 0; next_trade_ < places_.size(); ++count, ++next_trade_) {
             if (count > 0 &&
-                (bytes > most_tile_bytes / 2 || count * gains_bytes > most_gains_bytes ||
-                 count == most_tile_runs / 4))
+                (bytes > most_tile_bytes / 4 || count * gains_bytes > most_gains_bytes ||
+                 count == most_tile_runs / 8))
                 break;
             const Footprint& own = footprint(next_trade_);
             bytes += own.run_bytes;
@@ -146,8 +146,10 @@ private:
             }
             block_->members.push_back({places_[next_trade_]});
         }
-        block_->scenarios_a_tile = std::max<std::size_t>(
-            std::min(most_tile_bytes / bytes, most_tile_runs / block_->members.size()), 1);
+        block_->scenarios_a_tile =
+            std::max<std::size_t>(std::min(most_tile_bytes / (has_host_rows ? 2 : 1) / bytes,
+                                           most_tile_runs / block_->members.size()),
+                                  1);
     }
 
     /// Takes the next scenarios for the tile. It keeps its rows, for their memory.
@@ -157,9 +159,8 @@ private:
         tile.has_base = next_scenario_ == 0 || days(by_days_[next_scenario_ - 1]) != days(rest[0]);
         if (tile.has_base)
             recorded_ = std::make_shared<std::vector<Recorded>>(block_->members.size());
-        // The device waits for the first tile, so that one is small.
-        const std::size_t most =
-            std::min(std::exchange(has_begun_, true) ? block_->scenarios_a_tile : 1, rest.size());
+        const std::size_t most = std::min({block_->scenarios_a_tile, rising_limit_, rest.size()});
+        rising_limit_ = std::min(6 * rising_limit_, most_tile_runs);
         std::size_t count = 1;
         while (count < most && days(rest[count]) == days(rest[0])) ++count;
         tile.block = block_;
@@ -278,7 +279,9 @@ private:
     std::shared_ptr<std::vector<Recorded>> recorded_;
     std::size_t next_trade_ = 0;
     std::size_t next_scenario_ = 0;
-    bool has_begun_ = false;
+    /// The device waits for the first tile, and each hides the making of the next. So they start
+    /// small.
+    std::size_t rising_limit_ = 1;
 };
 
 }  // namespace

@@ -44,7 +44,7 @@ ULAM_INLINE void differentiate_chunk(const Common& common, const JobRecord& job,
         if (tile < end && !is_full) {
             const unsigned path = tile + lane;
             if constexpr (uses_sobol(sampling))
-                place_skeleton(common, job.first_path + path, tile == first, skeleton);
+                place_skeleton(common, job.first_path + tile, tile == first, skeleton);
             const int run =
                 AdjointPath(common, job.first_path + path, skeleton, memory_for(path, path < end))
                     .go_forwards(sums);

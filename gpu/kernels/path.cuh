@@ -77,11 +77,14 @@ struct Common {
 
 using Skeleton = Real[most_points][factors];
 
-/// Readies the warp's dimensions for the 256 paths that `path` is among.
+/// Readies the warp's dimensions for the 256 paths that `path` is among. All lanes take the same
+/// branches, so that the compiler still keeps what they share in one register for the warp.
 ULAM_INLINE void set_upper_words(const Common& common, unsigned path) {
+    const int count = common.points * factors;
     __syncwarp();
 #pragma unroll 1
-    for (int i = threadIdx.x % warp_size; i < common.points * factors; i += warp_size) {
+    for (int first = 0; first < count; first += warp_size) {
+        const int i = min(first + static_cast<int>(threadIdx.x % warp_size), count - 1);
         const unsigned* table = common.sobol + i * sobol_table_words;
         common.dimensions[i].upper = table[256 + (path >> 8 & 255)] ^
                                      table[512 + (path >> 16 & 255)] ^ table[768 + (path >> 24)];
@@ -89,11 +92,12 @@ ULAM_INLINE void set_upper_words(const Common& common, unsigned path) {
     __syncwarp();
 }
 
-/// The whole warp calls it together, for neighbouring paths. `is_first` of a run of such calls.
-ULAM_INLINE void place_skeleton(const Common& common, unsigned path, bool is_first,
+/// The whole warp calls it together, for the paths from `tile` on. `is_first` of a run of such
+/// calls.
+ULAM_INLINE void place_skeleton(const Common& common, unsigned tile, bool is_first,
                                 Skeleton& skeleton) {
-    if (is_first || path % 256 < warp_size) set_upper_words(common, path);
-    const unsigned* lowest = common.sobol + path % 256;
+    if (is_first || tile % 256 == 0) set_upper_words(common, tile);
+    const unsigned* lowest = common.sobol + tile % 256 + threadIdx.x % warp_size;
     const Dimension* dimension = common.dimensions;
     const auto draw_point = [&](Real(&normals)[factors]) {
         unsigned words[factors];

@@ -12,7 +12,7 @@ constexpr int fewest_blocks = sizeof(Real) == sizeof(double) ? (factors > 3 ? 1 
                               : factors > 5 || first_carried > 4 * factors || has_long_steps ||
                                       (rule_lanes > 0 && tables == 0)
                                   ? 1
-                              : factors == 1 ? 8
+                              : factors == 1 ? (tables > 0 ? 10 : 8)
                                              : 4;
 
 ULAM_KERNEL_OF(warps_per_block* warp_size, fewest_blocks)
@@ -40,7 +40,8 @@ void simulate(const Launch launch, const char* __restrict__ data,
             const unsigned path = job.first_path + tile + i * warp_size + lane;
             Skeleton skeleton;
             if constexpr (uses_sobol(sampling))
-                place_skeleton(common, path, tile == first && i == 0, skeleton);
+                place_skeleton(common, job.first_path + tile + i * warp_size,
+                               tile == first && i == 0, skeleton);
             // A training has whole warps of paths, so every lane has its place.
             Memory<Real> memory = memory_of(job, data);
             memory.output =

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <unordered_set>
+#include <utility>
 
 #include "gpu/launch/batch_builder.hpp"
 
@@ -41,17 +43,18 @@ std::size_t chunk_bytes(const JobRecord& record) {
     return sizeof(double) * replicates * record.chunks * record.width;
 }
 
-/// The bytes of the card's workspace that a job's sums take.
-std::size_t card_bytes(const Job& job) {
+/// The bytes of the card that a job's sums take, and those of its tables that are not yet `made`.
+std::size_t card_bytes(const Job& job, std::unordered_set<const ir::Table*>& made) {
     const Simulation& simulation = *job.simulation;
     std::size_t bytes =
         chunk_bytes(cut_adjoint(job)) + sizeof(double) * replicates * card_width(simulation);
     for (std::size_t i = 0; i < simulation.tables.size(); ++i) {
-        // A table's rows, which may be this job's alone, are the size of eight replicates'
-        // adjoints, and its weights at most of two.
+        // A table's rows are the size of eight replicates' adjoints, and its weights at most of
+        // two.
         const bool has_adjoints =
             simulation.tangents[i].wants_any() && tangents_on_path(simulation) == 0;
-        const std::size_t copies = 8 + (has_adjoints ? replicates : 2);
+        const std::size_t copies = (made.insert(simulation.tables[i].get()).second ? 8 : 0) +
+                                   (has_adjoints ? replicates : 2);
         bytes += copies * AdjointSums::cells(*simulation.tables[i]) * sizeof(std::int64_t);
     }
     return bytes;
@@ -87,46 +90,38 @@ const double* unpack_sums(const Simulation& simulation, const double* numbers, A
     return pulled_back + sums.tangents.size();
 }
 
-/// Jobs, with the sums that are to be filled in for them.
-struct AdjointWork {
-    std::vector<const Job*> jobs;
-    std::vector<AdjointSums*> results;
-    /// The offset within the workspace of each table's adjoints, job by job.
-    std::vector<std::size_t> tables;
+/// The workspace starts with each job's parameters and tangents, so that one copy fetches them.
+std::size_t first_numbers(const AdjointWork& work) {
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < work.jobs.size(); ++i)
+        count +=
+            replicates * card_width(*work.jobs[i]->simulation) + work.results[i]->tangents.size();
+    return count;
+}
 
-    /// The workspace starts with each job's parameters and tangents, so that one copy fetches them.
-    [[nodiscard]] std::size_t numbers() const {
-        std::size_t count = 0;
-        for (std::size_t i = 0; i < jobs.size(); ++i)
-            count += replicates * card_width(*jobs[i]->simulation) + results[i]->tangents.size();
-        return count;
-    }
-
-    /// Fetches the tables' adjoints into the results, and all else into `all`.
-    void fetch_from(const Fetch& fetch, std::vector<double>& all) const {
-        if (jobs.empty()) return;
-        all.resize(std::max(all.size(), numbers()));
-        fetch(all.data(), 0, numbers() * sizeof(double));
-        auto offset = tables.begin();
-        for (AdjointSums* sums : results) {
-            for (auto& table : sums->tables) {
-                if (!table.empty())
-                    fetch(table.data(), *offset, table.size() * sizeof(std::int64_t));
-                ++offset;
-            }
+/// Fetches the tables' adjoints into the results, and the `first_numbers` into `numbers`.
+void fetch_work(const AdjointWork& work, const Fetch& fetch, std::vector<double>& numbers) {
+    if (work.jobs.empty()) return;
+    numbers.resize(std::max(numbers.size(), first_numbers(work)));
+    fetch(numbers.data(), 0, first_numbers(work) * sizeof(double));
+    auto offset = work.tables.begin();
+    for (AdjointSums* sums : work.results) {
+        for (auto& table : sums->tables) {
+            if (!table.empty()) fetch(table.data(), *offset, table.size() * sizeof(std::int64_t));
+            ++offset;
         }
     }
+}
 
-    void unpack(const double* all) const {
-        for (std::size_t i = 0; i < jobs.size(); ++i)
-            all = unpack_sums(*jobs[i]->simulation, all, *results[i]);
-    }
-};
+void unpack_work(const AdjointWork& work, const double* numbers) {
+    for (std::size_t i = 0; i < work.jobs.size(); ++i)
+        numbers = unpack_sums(*work.jobs[i]->simulation, numbers, *work.results[i]);
+}
 
 AdjointBatch make_batch(AdjointWork& work, std::uint64_t seed, unsigned resident_blocks,
                         std::size_t most_tape_bytes, std::vector<char> memory) {
     AdjointBatch result;
-    result.workspace_bytes = work.numbers() * sizeof(double);
+    result.workspace_bytes = first_numbers(work) * sizeof(double);
     const auto take = [&](std::size_t bytes) {
         // A cell's weights are read in one load.
         constexpr std::size_t alignment = 16;
@@ -200,42 +195,54 @@ AdjointBatch make_batch(AdjointWork& work, std::uint64_t seed, unsigned resident
 
 }  // namespace
 
-std::vector<AdjointSums> differentiate_in_batches(
-    std::span<const Job> jobs, std::uint64_t seed, unsigned resident_blocks,
-    const std::function<void(const AdjointBatch&)>& run, const Fetch& fetch,
-    AdjointScratch& scratch, std::size_t most_tape_bytes) {
-    std::vector<AdjointSums> results;
-    results.reserve(jobs.size());
-    std::vector<const Job*> order;
+AdjointBatcher::AdjointBatcher(std::span<const Job> jobs, std::uint64_t seed,
+                               unsigned resident_blocks, std::size_t most_tape_bytes,
+                               Scratch memory)
+    : scratch(std::move(memory)),
+      jobs_(jobs),
+      seed_(seed),
+      resident_blocks_(resident_blocks),
+      most_tape_bytes_(most_tape_bytes) {
+    results_.reserve(jobs.size());
     for (const Job& job : jobs) {
-        results.emplace_back(*job.simulation);
-        order.push_back(&job);
+        results_.emplace_back(*job.simulation);
+        waiting_.push_back(&job);
     }
     // One launch of many jobs fills a card, where several launches of a few do not. Within it the
     // longest go first, so that none starts last.
-    std::ranges::stable_sort(order, {}, [](const Job* job) {
-        return std::pair(job->simulation->kernel.get(), -job->path_steps());
+    std::ranges::stable_sort(waiting_, {}, [](const Job* job) {
+        return std::pair(job->simulation->kernel.get(), job->path_steps());
     });
-    AdjointWork awaited;
-    for (auto next = order.begin(); next != order.end();) {
-        AdjointWork work;
-        for (std::size_t bytes = 0; next != order.end(); ++next) {
-            bytes += card_bytes(**next);
-            if (!work.jobs.empty() && bytes > most_workspace) break;
-            work.jobs.push_back(*next);
-            work.results.push_back(&results[*next - jobs.data()]);
-        }
-        AdjointBatch batch =
-            make_batch(work, seed, resident_blocks, most_tape_bytes, std::move(scratch.data));
-        awaited.fetch_from(fetch, scratch.sums);
-        run(batch);
-        awaited.unpack(scratch.sums.data());
-        scratch.data = std::move(batch.batch.data);
-        awaited = std::move(work);
+    pack_next();
+}
+
+void AdjointBatcher::pack_next() {
+    std::unordered_set<const ir::Table*> made;
+    for (std::size_t bytes = 0; !waiting_.empty(); waiting_.pop_back()) {
+        bytes += card_bytes(*waiting_.back(), made);
+        if (!work_.jobs.empty() && bytes > most_workspace) break;
+        work_.jobs.push_back(waiting_.back());
+        work_.results.push_back(&results_[waiting_.back() - jobs_.data()]);
     }
-    awaited.fetch_from(fetch, scratch.sums);
-    awaited.unpack(scratch.sums.data());
-    return results;
+    if (!work_.jobs.empty())
+        batch_ =
+            make_batch(work_, seed_, resident_blocks_, most_tape_bytes_, std::move(scratch.data));
+}
+
+std::vector<AdjointSums> AdjointBatcher::run(const std::function<void(const AdjointBatch&)>& start,
+                                             const Fetch& fetch) {
+    AdjointWork awaited;
+    while (!work_.jobs.empty()) {
+        fetch_work(awaited, fetch, scratch.sums);
+        start(batch_);
+        unpack_work(awaited, scratch.sums.data());
+        scratch.data = std::move(batch_.batch.data);
+        awaited = std::exchange(work_, {});
+        pack_next();
+    }
+    fetch_work(awaited, fetch, scratch.sums);
+    unpack_work(awaited, scratch.sums.data());
+    return std::move(results_);
 }
 
 }  // namespace ulam::gpu

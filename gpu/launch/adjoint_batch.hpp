@@ -30,17 +30,47 @@ struct AdjointBatch {
 /// Copies `bytes` from an offset in the workspace.
 using Fetch = std::function<void(void* to, std::size_t offset, std::size_t bytes)>;
 
-/// Host memory that serves one batch after another, since fresh pages cost more than filling them.
-struct AdjointScratch {
-    std::vector<char> data;
-    std::vector<double> sums;
+/// The jobs of a batch, with the sums that are to be filled in for them.
+struct AdjointWork {
+    std::vector<const Job*> jobs;
+    std::vector<AdjointSums*> results;
+    /// The offset within the workspace of each table's adjoints, job by job.
+    std::vector<std::size_t> tables;
 };
 
-/// Packs jobs into batches of bounded memory, for a card that holds `resident_blocks` at once.
-/// `run` sets a batch going, and the next is packed before anything is fetched.
-std::vector<AdjointSums> differentiate_in_batches(
-    std::span<const Job> jobs, std::uint64_t seed, unsigned resident_blocks,
-    const std::function<void(const AdjointBatch&)>& run, const Fetch& fetch,
-    AdjointScratch& scratch, std::size_t most_tape_bytes = std::size_t{2} << 30);
+/// Packs jobs into batches of bounded memory, and gathers their sums.
+class AdjointBatcher {
+public:
+    /// Host memory that serves one batch after another, since fresh pages cost more than filling
+    /// them.
+    struct Scratch {
+        std::vector<char> data;
+        std::vector<double> sums;
+    };
+
+    /// Packs the first batch, for a card that holds `resident_blocks` at once. `jobs` must outlive
+    /// it.
+    AdjointBatcher(std::span<const Job> jobs, std::uint64_t seed, unsigned resident_blocks,
+                   std::size_t most_tape_bytes = std::size_t{2} << 30, Scratch memory = {});
+
+    /// `start` sets a batch going, and the next is packed before anything is fetched.
+    std::vector<AdjointSums> run(const std::function<void(const AdjointBatch&)>& start,
+                                 const Fetch& fetch);
+
+    Scratch scratch;
+
+private:
+    void pack_next();
+
+    std::span<const Job> jobs_;
+    std::uint64_t seed_;
+    unsigned resident_blocks_;
+    std::size_t most_tape_bytes_;
+    std::vector<AdjointSums> results_;
+    /// The jobs that are still to be packed, the next one last.
+    std::vector<const Job*> waiting_;
+    AdjointWork work_;
+    AdjointBatch batch_;
+};
 
 }  // namespace ulam::gpu

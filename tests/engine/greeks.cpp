@@ -4,6 +4,7 @@
 
 #include <boost/test/unit_test.hpp>
 #include <functional>
+#include <set>
 
 #include "engine/cpu/cpu_device.hpp"
 #include "engine/greeks/sensitivity_plan.hpp"

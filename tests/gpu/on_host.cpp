@@ -189,13 +189,10 @@ public:
                                                     adjoint.pull_back_records, data.data(),
                                                     workspace.data());
         };
-        AdjointScratch scratch;
-        return differentiate_in_batches(
-            jobs, seed, 2, run_adjoints,
-            [&](void* to, std::size_t offset, std::size_t bytes) {
+        return AdjointBatcher(jobs, seed, 2)
+            .run(run_adjoints, [&](void* to, std::size_t offset, std::size_t bytes) {
                 std::memcpy(to, &workspace[offset], bytes);
-            },
-            scratch);
+            });
     }
 
     void solve(std::span<pde::Problem* const> problems) override {
@@ -303,11 +300,12 @@ BOOST_AUTO_TEST_CASE(an_adjoints_memory_does_not_grow_with_its_paths) {
     const auto bytes_for = [&](std::uint32_t paths) {
         const Job job = {&simulation, {Purpose::pricing, 0, paths}, {}};
         std::size_t bytes = 0;
-        AdjointScratch scratch;
-        differentiate_in_batches(
-            {&job, 1}, 1, 800,
-            [&](const AdjointBatch& batch) { bytes = batch.workspace_bytes + batch.tape_bytes; },
-            [](void*, std::size_t, std::size_t) {}, scratch);
+        AdjointBatcher({&job, 1}, 1, 800)
+            .run(
+                [&](const AdjointBatch& batch) {
+                    bytes = batch.workspace_bytes + batch.tape_bytes;
+                },
+                [](void*, std::size_t, std::size_t) {});
         return bytes;
     };
     BOOST_TEST(bytes_for(1 << 30) == bytes_for(1 << 16));
