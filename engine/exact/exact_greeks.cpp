@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/greeks/scale.hpp"
+#include "engine/greeks/smoothing.hpp"
 
 namespace ulam {
 namespace {
@@ -80,11 +81,15 @@ ExactGreeks::ExactGreeks(Position position, const Settings& settings, ir::TableC
                                  [](const BumpDirection& one) { return one.key.name == "delta"; }) -
             directions_.begin();
     const double variance = expected_variance(market.underlyings[0], market.timeline(), 1);
+    const Vanilla& vanilla = trade.vanilla();
+    const bool is_quiet = vanilla.surface && !vanilla.has_formula() &&
+                          has_quiet_span(*vanilla.surface, vanilla.expiry);
     for (std::size_t i = 0; i < directions_.size(); ++i) {
         const BumpDirection& one = directions_[i];
-        // Time only goes forwards, and so does a volatility from zero.
+        // Time only goes forwards, and so does a variance from zero.
         add_differences(i,
-                        one.is_time() || (one.key.name == "vega" && variance < one.step * one.step),
+                        one.is_time() || (one.key.name == "vega" &&
+                                          (is_quiet || variance < one.step * one.step)),
                         settings.greeks);
     }
     std::ranges::sort(differences_, std::less(), &Difference::key);

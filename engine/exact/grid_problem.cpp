@@ -61,9 +61,10 @@ std::vector<pde::Knot> knots_of(const Vanilla& vanilla) {
     times.erase(std::unique(times.begin(), times.end()), times.end());
     std::vector<pde::Knot> knots;
     knots.reserve(times.size());
-    for (const double time : times) {
-        knots.push_back({time, smooth_growth(vanilla, time), vanilla.discount.at(time),
-                         variance.nodes.empty() ? 0 : variance.at(time)});
+    for (double total = 0; const double time : times) {
+        // A bump may take variance from a span that has none, so the next span gives it up.
+        total = std::max(total, variance.nodes.empty() ? 0 : variance.at(time));
+        knots.push_back({time, smooth_growth(vanilla, time), vanilla.discount.at(time), total});
     }
     return knots;
 }
@@ -84,10 +85,11 @@ void place_on_smiles(const Vanilla& vanilla, const GridSteps::Period& times, pde
 
 }  // namespace
 
-pde::Problem pose(const Vanilla& vanilla, const GridNodes& nodes, const GridSteps& steps,
-                  ir::SharedTable table) {
+pde::Problem pose(const Vanilla& vanilla, const Dispersion& dispersion, const GridNodes& nodes,
+                  const GridSteps& steps, ir::SharedTable table) {
     pde::Problem problem = {
-        .record = {contract_of(vanilla), nodes.nodes, dynamics_of(vanilla.returns)},
+        .record = {contract_of(vanilla), nodes.nodes, dynamics_of(vanilla.returns),
+                   dispersion.variance(vanilla.expiry) / vanilla.expiry},
         .steps = steps.steps(),
         .periods = {},
         .knots = knots_of(vanilla),

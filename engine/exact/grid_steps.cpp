@@ -77,13 +77,15 @@ double steps_a_life(const Vanilla& vanilla, const Dispersion& dispersion) {
     return std::max(vanilla.returns.heston ? steps / 2 : steps, for_jumps);
 }
 
-/// The time for which fixed nodes keep their place on the smiles, well enough. It is a power of
-/// two, so that a small move of the market seldom changes it.
+/// The time for which fixed nodes keep their place on the smiles, well enough. Even with no
+/// drift it is short, since rho is the derivative of that error in the drift.
 double longest_period(const Vanilla& vanilla) {
     constexpr double most_drift = 0.005;
     if (!vanilla.surface || !vanilla.barriers) return HUGE_VAL;
     const double pace = std::abs(vanilla.growth(vanilla.expiry)) / vanilla.expiry;
-    return std::exp2(std::floor(std::log2(most_drift / std::max(pace, 0.02))));
+    // Powers of two, so that a small move of the market seldom changes it.
+    return std::min(vanilla.expiry / 12,
+                    std::exp2(std::floor(std::log2(most_drift / std::max(pace, 0.015)))));
 }
 
 }  // namespace

@@ -153,7 +153,8 @@ void Valuer::ask_grid(const Vanilla& vanilla, bool is_bump, const Unmoved& unmov
     const double twin =
         vanilla.twin_has_formula() ? held_to_expiry(vanilla, smiles_of(table)).value : NAN;
     values.add(
-        vanilla, pose(vanilla, nodes(), steps_after(vanilla.elapsed, is_bump, unmoved), table),
+        vanilla,
+        pose(vanilla, dispersion, nodes(), steps_after(vanilla.elapsed, is_bump, unmoved), table),
         std::isfinite(twin) ? std::optional(twin) : std::nullopt, doubt_of(vanilla, dispersion));
 }
 

@@ -90,6 +90,16 @@ double smooth_years(const BumpSizer& trade) {
     return years;
 }
 
+/// Where two assets move almost as one, which is the worse of them turns on a far smaller move than
+/// either makes.
+double share_beside_twins(const Matrix& correlation, int asset) {
+    double closest = 0;
+    for (int other = 0; other < std::ssize(correlation); ++other) {
+        if (other != asset) closest = std::max(closest, correlation[asset][other]);
+    }
+    return std::clamp(2 * std::sqrt(std::max(1 - closest * closest, 0.0)), 0.1, 1.0);
+}
+
 /// Shrinks the bump, or makes it one-sided, until it changes none of the known branches. If no bump
 /// can do that, the value has no derivative here, and the bump is left as it was.
 void keep_branches(BumpDirection& direction, const KnownBranches& branches,
@@ -157,6 +167,7 @@ void BumpSizer::size(std::span<BumpDirection> directions) const {
             share = std::min(share, std::max(distances[i] - layers[i].reach * unit,
                                              layers[i].inner_bump * unit));
         }
+        share *= share_beside_twins(market.correlation, asset);
         return market.underlyings[asset].spot * (share > 0 ? std::clamp(share, 1e-6, 0.05) : 1e-4);
     };
     const auto size_theta = [&](BumpDirection& direction) {

@@ -48,7 +48,7 @@ Value density_of(const Value& gap, const ConditionBandwidths& bandwidths, const 
 }
 
 /// Whether a span between two of `times` has under 2% of the curve's mean variance to `horizon`.
-bool has_quiet_span(const ir::Curve& curve, std::span<const double> times, double horizon) {
+bool is_quiet_somewhere(const ir::Curve& curve, std::span<const double> times, double horizon) {
     const double least_rate = 0.02 * curve.at(horizon) / horizon;
     for (double start = 0; const double end : times) {
         if (start < horizon && curve.at(end) - curve.at(start) < least_rate * (end - start))
@@ -74,6 +74,14 @@ ir::Curve curve_at_strike(const QuotedSurface& surface, std::size_t strike) {
 }
 
 }  // namespace
+
+bool has_quiet_span(const QuotedSurface& surface, double horizon) {
+    const std::vector<double>& strikes = surface.strikes;
+    const std::size_t at_the_money =
+        std::lower_bound(strikes.begin(), strikes.end() - 1, surface.forwards.front()) -
+        strikes.begin();
+    return is_quiet_somewhere(curve_at_strike(surface, at_the_money), surface.times, horizon);
+}
 
 void attach_densities(Recording& recording, const Grid& grid,
                       std::span<const ConditionBandwidths> conditions) {
@@ -118,18 +126,14 @@ bool spread_some_variance(MarketState& market, const Grid& grid, double share) {
     bool any = false;
     for (AssetState& asset : market.assets) {
         for (AssetState::Volatility& one : asset.volatilities) {
-            if (!has_quiet_span(one.curve, grid.times, horizon)) continue;
+            if (!is_quiet_somewhere(one.curve, grid.times, horizon)) continue;
             one.curve = evened(one.curve, horizon, share);
             any = true;
         }
         if (!asset.surface || asset.reading) continue;
         QuotedSurface& surface = *asset.surface;
+        if (!has_quiet_span(surface, horizon)) continue;
         const std::vector<double>& strikes = surface.strikes;
-        const std::size_t at_the_money =
-            std::lower_bound(strikes.begin(), strikes.end() - 1, surface.forwards.front()) -
-            strikes.begin();
-        if (!has_quiet_span(curve_at_strike(surface, at_the_money), surface.times, horizon))
-            continue;
         for (std::size_t strike = 0; strike < strikes.size(); ++strike) {
             const ir::Curve curve = evened(curve_at_strike(surface, strike), horizon, share);
             for (std::size_t i = 0; i < curve.nodes.size(); ++i)

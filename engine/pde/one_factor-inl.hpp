@@ -116,10 +116,17 @@ private:
         const Lanes flat =
             splat(implicit_share * fmax(interval.later.variance - interval.earlier.variance, 0.0));
         const double drift = implicit_share * interval.drift;
+        const Lanes usual =
+            splat(implicit_share * interval.years() * view_.record->mean_variance / 4);
         system.factor([&](int row, Lanes& lower, Lanes& upper) {
             Lanes variance = view_.smiles ? years * local_variance(row, into_span) : flat;
             // With less variance than this beside the drift, central differences would oscillate.
-            if (drift != 0) variance = larger(variance, splat(fabs(drift)) * axis.cells_in(row));
+            // A quiet span such as a weekend needs none, where the steps around it smooth the
+            // values.
+            if (drift != 0)
+                variance = variance +
+                           larger(splat(fabs(drift)) * axis.cells_in(row) - larger(variance, usual),
+                                  splat(0));
             axis.set_diffusion(row, variance, lower, upper);
             if (drift != 0) axis.add_drift(row, drift, lower, upper);
             if (!kills) return;

@@ -114,6 +114,8 @@ struct Record {
     Contract contract;
     Nodes nodes;
     Dynamics dynamics;
+    /// The variance a year near the money, over the contract's life.
+    double mean_variance = 0;
 
     /// Nodes keep their spots where there are barriers to line up with. Otherwise they move with
     /// the forward, which takes the drift out of the equation.

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "models/base/errors.hpp"
 #include "models/base/limits.hpp"
 
@@ -41,17 +44,20 @@ ir::Curve rate_curve(const TermStructure& rates, const Timeline& timeline, std::
 ir::Curve variance_curve(const TermStructure& vols, const Timeline& timeline,
                          std::string_view field) {
     ir::Curve curve = resolve(ir::Curve::Kind::variance, vols, timeline, field);
+    // Across a span with no variance, quotes rounded to four decimals can fall by about this much.
+    constexpr double rounding = 1e-3;
     double previous = 0;
-    for (const auto& node : curve.nodes) {
+    for (ir::Curve::Node& node : curve.nodes) {
         require_non_negative(node.quote, field);
         require_decimal(node.quote, limits::vol, field);
         const double total = node.quote * node.quote * node.time;
-        if (total < previous * (1 - 1e-12)) {
+        if (total < previous * (1 - rounding)) {
             throw FieldError(field, fmt::format("total variance falls from {:g} to {:g} at time "
                                                 "{:g}, which is a calendar arbitrage",
                                                 previous, total, node.time));
         }
-        previous = total;
+        if (total < previous * (1 - 1e-12)) node.quote = std::sqrt(previous / node.time);
+        previous = std::max(previous, total);
     }
     return curve;
 }

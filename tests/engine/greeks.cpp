@@ -400,6 +400,23 @@ BOOST_AUTO_TEST_CASE(controls_take_most_of_the_noise_from_a_note_that_is_observe
     }
 }
 
+BOOST_AUTO_TEST_CASE(gamma_sees_the_turn_between_two_assets_that_move_almost_as_one) {
+    const Market market = {
+        .rate = 0.03,
+        .underlyings =
+            {{.name = "A", .spot = 99.5, .dividend_yield = 0.01, .model = BlackScholes{0.25}},
+             {.name = "B", .spot = 49.9, .dividend_yield = 0.02, .model = BlackScholes{0.35}}},
+        .correlation = {{1, 0.995}, {0.995, 1}}};
+    const std::vector<Time> dates = {2 / 365.0, 93 / 365.0, 184 / 365.0};
+    const auto greeks = greeks_of(
+        Autocallable{
+            {"A", "B"}, 100, dates.back(), dates, {1}, 0.025, 0.8, false, 0.65, {}, {100, 50}},
+        market, Greeks::usual, 1 << 23);
+    // By backward quadrature on a fine grid of both spots.
+    check(greeks, {"gamma", "A"}, 0.0576, 0.001);
+    check(greeks, {"gamma", "B"}, -0.0531, 0.001);
+}
+
 BOOST_AUTO_TEST_CASE(the_delta_kernel_has_the_gammas_of_the_full_one) {
     Book book = adjoint_book();
     book.trades.push_back(

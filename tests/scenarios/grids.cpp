@@ -44,6 +44,17 @@ void check_against_quantlib(const Terms& terms, const Market& market, double sha
     BOOST_TEST(gap <= share * ours.value);
 }
 
+void check_alike(const TradeGreeks& grid, const TradeGreeks& paths) {
+    BOOST_TEST(grid.paths == 0);
+    BOOST_TEST_REQUIRE(grid.list.size() == paths.list.size());
+    for (const Sensitivity& greek : grid.list) {
+        const Sensitivity& other = *std::ranges::find(paths.list, greek.key, &Sensitivity::key);
+        BOOST_TEST_INFO(greek.key.name << " " << greek.value << " for " << other.value);
+        BOOST_TEST(std::abs(greek.value - other.value) <=
+                   4 * std::hypot(greek.std_error, other.std_error));
+    }
+}
+
 }  // namespace
 
 BOOST_AUTO_TEST_SUITE(grids)
@@ -127,15 +138,7 @@ BOOST_AUTO_TEST_CASE(have_the_greeks_of_paths_at_a_barrier) {
             price_on_cpu(terms, market, {.greeks = Greeks::usual, .exact = true}).greeks.value();
         const TradeGreeks theirs =
             price_on_cpu(terms, market, {.paths = 1 << 19, .greeks = Greeks::usual}).greeks.value();
-        BOOST_TEST(ours.paths == 0);
-        BOOST_TEST_REQUIRE(ours.list.size() == theirs.list.size());
-        for (const Sensitivity& greek : ours.list) {
-            const Sensitivity& other =
-                *std::ranges::find(theirs.list, greek.key, &Sensitivity::key);
-            BOOST_TEST_INFO(greek.key.name << " " << greek.value << " for " << other.value);
-            BOOST_TEST(std::abs(greek.value - other.value) <=
-                       4 * std::hypot(greek.std_error, other.std_error));
-        }
+        check_alike(ours, theirs);
     }
 }
 
@@ -192,6 +195,46 @@ BOOST_AUTO_TEST_CASE(have_bumps_that_suit_low_rates_and_volatilities) {
     check(American{"A", OptionType::put, 102, 1.0}, 0.00025, 0.2, "rho");
     check(Touch{"A", 1.0, 94, BarrierType::down_in, Continuous{}, 100, Paid::at_expiry}, 0, 0.02,
           "vega");
+}
+
+BOOST_AUTO_TEST_CASE(have_the_greeks_of_paths_where_weekends_have_no_variance) {
+    const Date today = std::chrono::year(2027) / 1 / 4;
+    std::vector<Pillar> pillars;
+    Surface flat;
+    flat.strikes = {80, 100, 120};
+    for (int day = 1, weekdays = 0; day <= 63; ++day) {
+        weekdays += day % 7 == 5 || day % 7 == 6 ? 0 : 1;
+        // Rounded, as a spreadsheet would save it.
+        const double vol = std::round(0.25e8 * std::sqrt(weekdays / 252.0 * 365 / day)) / 1e8;
+        pillars.push_back({today + std::chrono::days(day), vol});
+        flat.times.emplace_back(today + std::chrono::days(day));
+        flat.vols.emplace_back(3, vol);
+    }
+    const Barrier terms = {"A",
+                           OptionType::call,
+                           100,
+                           today + std::chrono::days(60),
+                           112,
+                           BarrierType::up_out,
+                           Periodic{Periodic::Unit::business_day}};
+    const auto greeks_under = [&](const Model& model, const Settings& settings) {
+        Market market = single(0.03, 0.01, model);
+        market.date = today;
+        return price_on_cpu(terms, market, settings).greeks.value();
+    };
+    const TradeGreeks paths =
+        greeks_under(BlackScholes{pillars}, {.paths = 1 << 20, .greeks = Greeks::usual});
+    for (const Model& model : {Model(BlackScholes{pillars}), Model(LocalVol{flat})})
+        check_alike(greeks_under(model, {.greeks = Greeks::usual, .exact = true}), paths);
+}
+
+BOOST_AUTO_TEST_CASE(have_the_rho_of_paths_at_a_near_barrier_under_a_skew) {
+    const Barrier terms = {
+        "A", OptionType::call, 100, 0.25, 112, BarrierType::up_out, EvenlySpaced{13}};
+    const Market market = single(0.03, 0.01, LocalVol{skewed_surface(0.25)});
+    check_alike(
+        price_on_cpu(terms, market, {.greeks = Greeks::usual, .exact = true}).greeks.value(),
+        price_on_cpu(terms, market, {.paths = 1 << 20, .greeks = Greeks::usual}).greeks.value());
 }
 
 BOOST_AUTO_TEST_SUITE_END()

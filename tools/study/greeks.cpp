@@ -5,7 +5,9 @@
 #include <map>
 
 #include "cpu_ref/differences.hpp"
+#include "engine/exact/exact_price.hpp"
 #include "engine/greeks/scale.hpp"
+#include "engine/plan/effort.hpp"
 #include "engine/random/quantile.hpp"
 #include "models/base/hash.hpp"
 #include "models/trade/market_index.hpp"
@@ -82,6 +84,16 @@ public:
                 truth.error = std::hypot(truth.error, greek.std_error / runs);
             }
         }
+    }
+
+    /// Gives the Greeks that lack a truth those of Ulam's grid, if it has one and they are
+    /// simulated. It has no noise for every seed to share.
+    void add_from_grid(std::map<SensitivityKey, GreekTruth>& truths, const Price& simulated) const {
+        if (simulated.greeks.value().paths == 0 || !has_exact_method(position_)) return;
+        const Price exact = price({.exact = true});
+        if (exact.exact_method.empty()) return;
+        for (const Sensitivity& greek : exact.greeks.value().list)
+            truths.emplace(greek.key, GreekTruth{.value = greek.value, .error = greek.std_error});
     }
 
     static double leeway(const SensitivityKey& key) { return key.name == "gamma" ? 3 : 1; }
@@ -232,9 +244,10 @@ Findings greeks_coverage(const Request& request) {
         const Price first = trade.at_defaults(request.seed);
         auto truths = trade.by_quantlib(first, 0.001);
         const std::size_t independent = truths.size();
+        trade.add_from_grid(truths, first);
         // Every seed shares the reference's noise, so it takes as many paths as they all do.
-        trade.complete(truths, first,
-                       {.paths = 4 * first.greeks.value().paths, .greeks_tolerance = 0.002},
+        const std::uint64_t paths = std::max(first.greeks.value().paths, fewest_greeks_paths);
+        trade.complete(truths, first, {.paths = 4 * paths, .greeks_tolerance = 0.002},
                        static_cast<int>(seeds / 4));
         std::map<std::string_view, std::pair<double, double>> covered;
         for (std::uint64_t seed = 0; seed < seeds; ++seed) {
@@ -265,8 +278,8 @@ Findings greeks_coverage(const Request& request) {
     if (findings.rows.empty()) throw InputError("--only: no trade of this study has that name");
     findings.notes.push_back(fmt::format(
         "The percentage of {} seeds whose 95% interval covers the reference, which must be {:g} or "
-        "more. Where that is not QuantLib's, it is of longer runs with narrower bumps and "
-        "bandwidths.",
+        "more. Where that is not QuantLib's, it is of Ulam's grid, or else of longer runs with "
+        "narrower bumps and bandwidths.",
         seeds, least_percent));
     return findings;
 }
