@@ -91,7 +91,8 @@ public:
     void add_from_grid(std::map<SensitivityKey, GreekTruth>& truths, const Price& simulated) const {
         if (simulated.greeks.value().paths == 0 || !has_exact_method(position_)) return;
         const Price exact = price({.exact = true});
-        if (exact.exact_method.empty()) return;
+        // A formula reads the surface, where paths and grids read the same local volatility.
+        if (exact.exact_method != "finite_differences") return;
         for (const Sensitivity& greek : exact.greeks.value().list)
             truths.emplace(greek.key, GreekTruth{.value = greek.value, .error = greek.std_error});
     }
