@@ -132,9 +132,7 @@ double GreeksEstimator::bias_of(std::size_t formula) const {
                    2 * plan_.step_bias_share + sensitivities_.spread_share());
     const double greek = mean_of(running_[formula].means);
     // Where the value jumps, a Greek near zero is a difference of parts that each have a bias.
-    // Those of a knock-out's delta, the payoff's and the barrier's, are each above its scale.
-    const double parts = scale_of(formula) / (name == "delta" && sensitivities_.jumps() ? 1 : 10);
-    const double least = sensitivities_.jumps() || has_rule_ ? parts : 0;
+    const double least = sensitivities_.jumps() || has_rule_ ? scale_of(formula) / 10 : 0;
     return share * std::copysign(std::max(std::abs(greek), least), greek);
 }
 

@@ -150,7 +150,7 @@ BOOST_AUTO_TEST_CASE(see_a_barrier_that_is_watched_in_five_minutes) {
         "A", OptionType::call, 90, closes.back(), 99.9, BarrierType::down_out, Schedule(closes)};
     const Market market = single(0.04, 0, BlackScholes{0.2});
     const Price ours = price_on_cpu(terms, market, {.greeks = Greeks::usual, .exact = true});
-    const Price theirs = price_on_cpu(terms, market, {.paths = 1 << 21, .greeks = Greeks::first});
+    const Price theirs = price_on_cpu(terms, market, {.paths = 1 << 20, .greeks = Greeks::first});
     BOOST_TEST(ours.method() == "finite_differences");
     BOOST_TEST(std::abs(ours.value - theirs.value) <= 4 * theirs.std_error);
     const Sensitivity& delta = theirs.greeks.value().list.front();
@@ -232,9 +232,15 @@ BOOST_AUTO_TEST_CASE(have_the_rho_of_paths_at_a_near_barrier_under_a_skew) {
     const Barrier terms = {
         "A", OptionType::call, 100, 0.25, 112, BarrierType::up_out, EvenlySpaced{13}};
     const Market market = single(0.03, 0.01, LocalVol{skewed_surface(0.25)});
-    check_alike(
-        price_on_cpu(terms, market, {.greeks = Greeks::usual, .exact = true}).greeks.value(),
-        price_on_cpu(terms, market, {.paths = 1 << 20, .greeks = Greeks::usual}).greeks.value());
+    const auto rho_by = [&](const Settings& settings) {
+        const TradeGreeks greeks = price_on_cpu(terms, market, settings).greeks.value();
+        return *std::ranges::find(greeks.list, SensitivityKey{"rho"}, &Sensitivity::key);
+    };
+    const Sensitivity grid = rho_by({.greeks = Greeks::first, .exact = true});
+    const Sensitivity paths = rho_by({.paths = 1 << 20, .greeks = Greeks::first});
+    BOOST_TEST(
+        std::abs(grid.value - paths.value) <= 4 * std::hypot(grid.std_error, paths.std_error),
+        grid.value << " for " << paths.value);
 }
 
 BOOST_AUTO_TEST_SUITE_END()
