@@ -150,7 +150,7 @@ BOOST_AUTO_TEST_CASE(see_a_barrier_that_is_watched_in_five_minutes) {
         "A", OptionType::call, 90, closes.back(), 99.9, BarrierType::down_out, Schedule(closes)};
     const Market market = single(0.04, 0, BlackScholes{0.2});
     const Price ours = price_on_cpu(terms, market, {.greeks = Greeks::usual, .exact = true});
-    const Price theirs = price_on_cpu(terms, market, {.paths = 1 << 20, .greeks = Greeks::first});
+    const Price theirs = price_on_cpu(terms, market, {.paths = 1 << 21, .greeks = Greeks::first});
     BOOST_TEST(ours.method() == "finite_differences");
     BOOST_TEST(std::abs(ours.value - theirs.value) <= 4 * theirs.std_error);
     const Sensitivity& delta = theirs.greeks.value().list.front();
