@@ -10,44 +10,16 @@
 #include "engine/exact/exact_price.hpp"
 #include "engine/plan/effort.hpp"
 #include "engine/pricing/estimator.hpp"
-#include "engine/pricing/variance_reduction.hpp"
 #include "models/trade/market_index.hpp"
 
 namespace ulam {
 namespace {
-
-constexpr double pilot_paths = 8192;
-/// Of each replicate.
-constexpr std::uint32_t trial_paths = 128;
 
 struct SampledTrade {
     const Trade* trade;
     Plan plan;
     double paths;
 };
-
-/// A pilot, as many again for the price, and one more pilot to fit any control variate.
-double least_paths(const Plan& plan) {
-    return (plan.own_with_control.empty() ? 2 : 3) * pilot_paths;
-}
-
-double paths_after_trial(const Plan& plan, const Accumulator& trial, const Settings& settings) {
-    ReplicateMeans means = trial.sums;
-    for (double& mean : means) mean /= trial_paths;
-    const Tolerance& tolerance = settings.tolerance;
-    const double floor = Tolerance::spot_share * std::min(plan.spot, plan.size);
-    const double aim =
-        tolerance.value * (tolerance.relative ? std::max(std::abs(mean_of(means)), floor) : 1);
-    const Sampling sampling = plan.simulation.kernel->sampling;
-    const double power = sampling == Sampling::philox   ? 2
-                         : sampling == Sampling::bridge ? 1.8
-                                                        : 1.4;
-    double needed =
-        1.5 * replicates * trial_paths * std::pow(standard_error_of(means) / aim, power);
-    // An error bar allows for a few payments that no path has seen.
-    if (plan.simulation.kernel->jumps) needed = std::max(needed, 3 * plan.size / aim);
-    return std::min(needed, static_cast<double>(settings.max_paths));
-}
 
 /// The first `count` of an order that is spread evenly, whatever pattern the book repeats. Those
 /// that need no simulation are left out, and what their grids take is added to `grid_seconds`.
@@ -125,22 +97,27 @@ double gauge_core_seconds(std::span<const Trade> trades, const Market& market,
 
     // A trial of an exercise rule would cost its whole training.
     std::vector<SampledTrade*> tried;
-    std::vector<Plan*> controlled;
     for (SampledTrade& one : sample) {
-        if (one.plan.exercise) continue;
-        one.paths = least_paths(one.plan);
+        if (one.plan.exercise || one.plan.simulation.steps == 0) continue;
+        one.paths = 2.0 * replicates * first_paths(one.plan);
         tried.push_back(&one);
-        if (!one.plan.own_with_control.empty()) controlled.push_back(&one.plan);
     }
     if (seconds() > crossover) return std::max(guess, crossover);
-    fit_controls(controlled, cpu.device, settings.seed);
+    std::vector<PriceEstimator> trials;
     JobList jobs;
     for (const SampledTrade* one : tried)
-        jobs.add(one->plan.simulation, {}, {Purpose::pilot, 0, trial_paths}, one->plan.own.data());
+        trials.emplace_back(one->plan, settings, Purpose::pilot).ask(jobs);
     const std::vector<Accumulator> accumulators = jobs.run(cpu.device, settings.seed, nullptr);
-    for (std::size_t i = 0; i < tried.size(); ++i)
-        tried[i]->paths =
-            std::max(tried[i]->paths, paths_after_trial(tried[i]->plan, accumulators[i], settings));
+    std::span<const Accumulator> rest = accumulators;
+    for (std::size_t i = 0; i < tried.size(); ++i) {
+        trials[i].take(rest);
+        // Sobol points gain faster than 1/√N.
+        const Sampling sampling = tried[i]->plan.simulation.kernel->sampling;
+        const double power = sampling == Sampling::philox ? 1 : sampling == Sampling::bridge ? 0.9 : 0.7;
+        const double done = trials[i].paths_a_replicate();
+        const double needed = 1.2 * replicates * done * std::pow(trials[i].paths_needed() / done, power);
+        tried[i]->paths = std::max(tried[i]->paths, std::min(needed, static_cast<double>(settings.max_paths)));
+    }
     return seconds();
 }
 

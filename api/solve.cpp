@@ -58,26 +58,57 @@ public:
         plain.upper_bound = false;
         fixed_ = plain;
         double root = *term_.value;
-        // The paths that the tolerance takes at the start may be too few at the root.
-        for (int round = 0; round < (plain.paths ? 1 : 2); ++round) {
-            const std::uint64_t paths = plain.paths ? *plain.paths : price(root, plain).paths;
-            if (round > 0 && paths <= fixed_.paths.value_or(0)) break;
-            // A count of paths would ask for a simulation where there is a better method.
-            if (paths > 0) fixed_.paths = paths;
-            root = search(root);
-        }
-        Settings last = fixed_;
-        last.upper_bound = asked_.upper_bound;
-        const Price there = price(root, last);
+        // A count of paths would ask for a simulation where there is a better method.
+        const std::uint64_t paths = plain.paths ? 0 : price(root, plain).paths;
+        if (paths > 0) fixed_.paths = std::min(paths, most_search_paths);
+        root = search(root);
+        Price there = price(root, fixed_);
         if (std::abs(there.value - target_) > 3 * there.std_error + exact()) {
             throw FieldError(term_.name,
                              fmt::format("the price jumps past {:g} at {:g}", target_, root));
         }
-        return {term_.name, root, there.std_error / slope({root, there.value - target_}, there),
-                target_, there};
+        const Slopes slopes = slopes_at({root, there.value - target_}, there);
+        if (paths > 0) {
+            there = sharpen(root, slopes, plain);
+        }
+        if (asked_.upper_bound) there.bound = price(root, asked_).bound;
+        return {term_.name, root, there.std_error / slopes.flatter, target_, there};
     }
 
 private:
+    /// The search takes many prices, so it finds the root only roughly.
+    static constexpr std::uint64_t most_search_paths = 1 << 17;
+
+    /// The price's slope in the term: with its sign, and the size of that on the flatter side, where
+    /// the root could lie furthest off.
+    struct Slopes {
+        double mean;
+        double flatter;
+    };
+
+    /// Moves a rough root by Newton's steps, on prices to the tolerance. Returns the price there.
+    Price sharpen(double& root, const Slopes& slopes, Settings settings) {
+        Price there = price(root, settings);
+        // A note's price moves so little with its coupon that its own default would leave that vague.
+        constexpr double of_root = 2e-3;
+        const double wanted = of_root * std::abs(root) * slopes.flatter;
+        if (settings.tolerance.is_default() && there.std_error > wanted) {
+            settings.tolerance = {std::max(wanted, there.std_error / 4), false};
+            there = price(root, settings);
+        }
+        constexpr int most_steps = 4;
+        for (int steps = 0; steps < most_steps; ++steps) {
+            const double miss = there.value - target_;
+            const double next = root - miss / slopes.mean;
+            // Many terms end at zero.
+            if (next * root <= 0) break;
+            root = next;
+            there = price(root, settings);
+            if (std::abs(there.value - target_) <= std::max(there.std_error, exact())) break;
+        }
+        return there;
+    }
+
     [[nodiscard]] double exact() const { return 1e-9 * std::max(std::abs(target_), 1e-3); }
     [[nodiscard]] double unit(double x) const {
         const double size = std::max(std::abs(x), std::abs(*term_.value));
@@ -152,19 +183,22 @@ private:
         return (a + b) / 2;
     }
 
-    /// Its size, over a step wide enough for the price to move clear of its noise. Of the two
-    /// sides it is the flatter, since that is where the root could lie furthest off.
-    double slope(Point root, const Price& there) {
+    /// Over a step wide enough for the price to move clear of its noise.
+    Slopes slopes_at(Point root, const Price& there) {
         const double noise = 4 * there.std_error + exact();
         double step = unit(root.x) / 100;
         for (int widenings = 0; widenings < 5; ++widenings, step *= 3) {
             std::optional<double> least;
+            double rise = 0;
+            double run = 0;
             for (const double x : {root.x - step, root.x + step}) {
                 const std::optional<Point> side = trial(x);
-                if (side)
-                    least = std::min(least.value_or(HUGE_VAL), std::abs(side->miss - root.miss));
+                if (!side) continue;
+                least = std::min(least.value_or(HUGE_VAL), std::abs(side->miss - root.miss));
+                rise += x > root.x ? side->miss - root.miss : root.miss - side->miss;
+                run += step;
             }
-            if (least > noise) return *least / step;
+            if (least > noise) return {rise / run, *least / step};
         }
         throw FieldError(term_.name,
                          fmt::format("the price hardly moves with it near {:g}, so the target does "

@@ -26,7 +26,8 @@ struct Solution {
 };
 
 /// The value of a numeric field, script parameter or own quote at which the trade has the target
-/// price. The search starts from the trade's value, and every trial has the same random numbers.
+/// price. The search starts from the trade's value, on one set of paths. Newton's steps then
+/// take the root to the tolerance.
 /// Throws `FieldError` if there is no such term or value, and what `Engine::price` throws.
 Solution solve(const Trade& trade, std::string_view term, Target target, const Market& market,
                const Settings& settings, Engine& engine);

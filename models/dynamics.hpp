@@ -32,6 +32,10 @@ struct Stepping {
     /// model does. They are shortened within reason, and the bound on their bias grows beyond that.
     double resolving_step = std::numeric_limits<double>::infinity();
     double resolving_growth = std::numeric_limits<double>::infinity();
+    /// Its scheme needs that only for a Brownian bridge between steps.
+    bool resolves_only_bridges = false;
+    /// If rare excursions of the variance carry its mean: how far the log spot can go in one, a year.
+    double excursion_rate = 0;
     /// If the spot jumps: the jumps expected a year, and a large jump as a share of the spot.
     double jump_intensity = 0;
     double jump_size = 0;
@@ -39,6 +43,13 @@ struct Stepping {
 
 /// The stricter of two models' limits on the time step.
 Stepping strictest(const Stepping& a, const Stepping& b);
+
+/// A way to move a step's normals along which its shock is linear and all else stays as it is. The
+/// spot's normal moves by 1 and `other` by `offset`, and the shock then grows by √variance.
+struct LinearDirection {
+    Value other = 0;
+    Value offset = 0;
+};
 
 /// One time step of a model. The spot is forward(t)·exp(drift(t) + the sum of the shocks so far),
 /// and that exponential must be a martingale.
@@ -58,6 +69,10 @@ struct Evolution {
     std::optional<Value> hidden_state = {};
     /// The step's part of `ir::Program::log_likelihood`.
     std::optional<Value> log_likelihood = {};
+    /// With it, one normal can be integrated out of a payoff.
+    std::optional<LinearDirection> linear = {};
+    /// The logarithm of the share measure's density, for a step's parts that are not Brownian.
+    Value share_log_density = 0;
 };
 
 /// The equal steps being taken, in years. A model's are on its own clock: see `Clock`.
@@ -117,6 +132,9 @@ struct Dynamics {
     std::function<Value()> log_moneyness;
     /// The share of that forward which is paid out as cash amounts by a later time.
     std::function<Value(const Value& until)> cash_share;
+    /// 1 in a lane whose step is drawn under its own share measure. `spot_normal` already is, so
+    /// only a model with a `share_log_density` reads it.
+    Value under_share_measure = 0;
 
     [[nodiscard]] Value quote(double Model::*field) const {
         std::vector<double> lanes;
@@ -146,7 +164,7 @@ struct Dynamics {
     [[nodiscard]] Dynamics<Base> as() const {
         return {recorder,  timeline,      tables,      {models.begin(), models.end()},
                 positions, stretch,       spot_normal, normal,
-                forwards,  log_moneyness, cash_share};
+                forwards,  log_moneyness, cash_share, under_share_measure};
     }
 };
 

@@ -130,7 +130,9 @@ public:
 
     /// Sets the payments' size, which error bars are judged against. By default, the largest spot.
     void set_size(double size) { size_ = size; }
-    /// Sets that size for payments in proportion to each underlying's spot.
+    /// Sets the total of the sizes of payments that recur, as a strip's do.
+    void set_notional(double notional) { notional_ = notional; }
+    /// Sets the size for payments in proportion to each underlying's spot.
     void set_size_by_weights(std::span<const double> weights);
 
     Recording finish() &&;
@@ -158,6 +160,17 @@ private:
     Value noted(std::string_view statistic, const Value& value);
     Value ending(std::string_view cause, const Value& chance);
 
+    /// A mixture without a random date is that of a trade with a right. Its rule compares payments
+    /// of different times, so each has the weight of its own.
+    [[nodiscard]] bool weighs_each_payment() const {
+        return options_.measure.kind == MeasureChange::Kind::share_mixture &&
+               options_.measure.steps == 0;
+    }
+    /// Formulas of the path's end with a mean of zero, each about as large as the payments.
+    std::vector<Value> controls();
+    /// The path's result with its weight, its controls and its probes, which it lists in `recording`.
+    Value with_variance_reduction(const Value& unweighted, Recording& recording);
+
     void settle_last_offer();
     [[nodiscard]] std::vector<Value> regressors_of(const Right& right, const Value& scale) const;
     Value record_offers(Recording& recording);
@@ -174,6 +187,7 @@ private:
     std::vector<EventTimes> events_;
     Stepping stepping_;
     double size_ = 0;
+    double notional_ = 0;
     std::vector<Offer> offers_;
     std::vector<std::vector<double>> any_times_;
     double lost_between_dates_ = 0;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <stdexcept>
 
 #include "engine/compile/kernel.hpp"
 #include "engine/compile/reverse.hpp"
@@ -89,17 +90,24 @@ private:
         return states;
     }
 
-    /// A state that nothing assigns before the last events is just its initial value.
+    /// A state that nothing assigns before the last events is just its initial value, unless that
+    /// is drawn.
     void find_changing_states() {
         entry_ = initial_;
-        const auto changes = [&](const ir::Section& section) {
-            for (const ir::Assignment& assignment : section) {
-                entry_[assignment.state] =
-                    graph_.add({.op = Op::state,
-                                .width = graph_[initial_[assignment.state]].width,
-                                .index = assignment.state});
-            }
+        const auto keep = [&](int state) {
+            entry_[state] = graph_.add(
+                {.op = Op::state, .width = graph_[initial_[state]].width, .index = state});
         };
+        const auto changes = [&](const ir::Section& section) {
+            for (const ir::Assignment& assignment : section) keep(assignment.state);
+        };
+        for (int state = 0; state < std::ssize(initial_); ++state) {
+            if (graph_.variability(initial_[state]) != ir::Variability::path) continue;
+            keep(state);
+            kernel_.starts_with_draws = true;
+        }
+        if (kernel_.starts_with_draws && !uses_sobol(key_.sampling))
+            throw std::logic_error("only Sobol points have a whole-path normal");
         EventSet early = key_.placement.between;
         for (const EventSet events : key_.placement.loops) early |= events;
         if (!key_.placement.loops.empty()) changes(program_.step);

@@ -150,6 +150,9 @@ struct Kernel {
     EventSet writes = 0;
     int rule_lanes = 0;
 
+    /// Whether `start` reads the whole-path normals.
+    bool starts_with_draws = false;
+
     Block start;
     std::vector<Block> loops;
     /// Blocks by bit of `Run::events`. Those of events that never run between loops are empty.

@@ -90,7 +90,7 @@ void Interpreter<Real>::write_outputs() {
 template <class Real>
 void Interpreter<Real>::run(unsigned replicate, PathRange paths, std::span<BlockSums> sums) {
     begin_replicate(replicate, paths.purpose);
-    for (std::uint32_t done = 0; done < paths.count; done += block_paths) {
+    for (std::uint32_t done = 0; done < paths.count; done += count_) {
         simulate_block(paths.first + done, paths.count - done);
         for (std::size_t trade = 0; trade < sums.size(); ++trade) {
             set_scalars(bytecode_->first_own_scalar, job_->trades[trade],
@@ -105,7 +105,7 @@ template <class Real>
 void Interpreter<Real>::simulate_block(std::uint32_t first, std::uint32_t left) {
     if (first / block_paths % 64 == 63) Heartbeat::beat();
     first_path_ = first;
-    lists_[0].count = count_ = static_cast<int>(std::min<std::uint32_t>(block_paths, left));
+    lists_[0].count = count_ = static_cast<int>(std::min(block_paths - first % block_paths, left));
     if (points_ > 0) place_skeleton();
     execute(bytecode_->start);
     const Kernel& kernel = *simulation_->kernel;
@@ -161,8 +161,11 @@ void Interpreter<Real>::place_skeleton() {
             Real* fresh = skeleton(split.right, factor);
             simd_.sobol_normals(tables + dimension * sobol_table_words, first_path_,
                                 scrambles_[dimension], count_, fresh);
-            if (point > 0)
+            if (point > 0) {
                 simd_.transform(skeleton(split.left, factor), fresh, fresh, {c, s, s, -c}, count_);
+            } else if (simulation_->kernel->starts_with_draws) {
+                std::copy_n(fresh, count_, slot(bytecode_->draw_slot(factor, 0)));
+            }
         }
     }
     interval_ = -1;

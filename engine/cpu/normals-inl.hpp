@@ -186,7 +186,7 @@ void sobol_normals(const Word* table, Word first, Scramble scramble, int count, 
     HWY_ALIGN WordBlock words;
     for (int i = 0; i < count; i += static_cast<int>(hn::Lanes(tag))) {
         // `scrambled`, on vectors.
-        Vec<Word> x = hn::Xor(hn::LoadU(tag, table + i), splat(high));
+        Vec<Word> x = hn::Xor(hn::LoadU(tag, table + (first & 255) + i), splat(high));
         x = hn::Xor(x, hn::Mul(x, splat(scramble_constants[0])));
         x = hn::Mul(hn::Add(x, splat(scramble.addend)), splat(scramble.multiplier));
         x = hn::Xor(x, hn::Mul(x, splat(scramble_constants[1])));

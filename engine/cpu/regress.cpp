@@ -25,6 +25,7 @@ public:
         : outputs_(outputs),
           paths_(training.all_paths()),
           decisions_(training.decisions),
+          hedge_stiffness_(training.hedge_stiffness),
           layout_(training.layout()),
           terms_(basis::terms_of(layout_.regressors)),
           columns_{layout_.terms},
@@ -49,6 +50,7 @@ public:
                         equations[column * columns_.width() + row];
                 }
             }
+            regression::lean_on_next_hedge(layout_, equations.data(), hedge_stiffness_, rule_of(decision), decision + 1 == decisions_);
             regression::solve(layout_, equations.data(), pivots.data(), static_cast<double>(paths_),
                               rule_of(decision), 0, 1, [] {});
         }
@@ -222,6 +224,7 @@ private:
     const float* outputs_;
     std::size_t paths_;
     int decisions_;
+    double hedge_stiffness_;
     basis::Layout layout_;
     basis::Terms terms_;
     regression::Columns columns_;

@@ -42,7 +42,7 @@ struct Simd {
 
     /// Four steps' normals into four slots in a row. `counter.z` is the first path.
     void (*philox_normals)(PhiloxWords counter, const PhiloxKeys& keys, int count, Real* out);
-    /// One dimension's Sobol normals, from its `table`. `first` is a multiple of the block.
+    /// One dimension's Sobol normals, from its `table`. They must all be in one block.
     void (*sobol_normals)(const std::uint32_t* table, std::uint32_t first, Scramble scramble,
                           int count, Real* out);
     /// (x, y) becomes (xx·x + xy·y, yx·x + yy·y). `y_out` may be `y`.

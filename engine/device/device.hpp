@@ -49,7 +49,7 @@ struct Simulation {
     bool operator==(const Simulation&) const = default;
 };
 
-/// The same paths of every replicate. `first` is a multiple of 256.
+/// The same paths of every replicate. `first` is a multiple of 32, or for an adjoint of 256.
 struct PathRange {
     Purpose purpose = Purpose::pricing;
     std::uint32_t first = 0;
@@ -77,6 +77,8 @@ struct Training {
     /// Paths of each replicate: a multiple of 128.
     std::uint32_t paths;
     int decisions;
+    /// See `regression::lean_on_next_hedge`.
+    double hedge_stiffness = 0;
 
     [[nodiscard]] std::size_t all_paths() const { return std::size_t{replicates} * paths; }
     /// The number of floats that the kernel writes. They lie by decision, then output, then path.

@@ -42,6 +42,12 @@ void JobList::add(const Simulation& simulation, std::optional<std::uint64_t> has
     job_of_.push_back(place);
 }
 
+void JobList::add_to_last(const double* own) {
+    const std::size_t place = job_of_.back();
+    jobs_[place].trades.push_back(own);
+    job_of_.push_back(place);
+}
+
 double JobList::path_steps() const {
     double sum = 0;
     for (const Job& job : jobs_) sum += job.path_steps();

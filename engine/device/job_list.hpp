@@ -16,8 +16,12 @@ public:
     /// `simulation` and `own` must outlive the list. Without a `hash`, the paths are not shared.
     void add(const Simulation& simulation, std::optional<std::uint64_t> hash,
              const PathRange& paths, const double* own);
+    /// As `add`, on the paths of the last call.
+    void add_to_last(const double* own);
 
     [[nodiscard]] bool empty() const { return jobs_.empty(); }
+    /// The accumulators that `run` will give.
+    [[nodiscard]] std::size_t size() const { return job_of_.size(); }
     [[nodiscard]] double path_steps() const;
     /// An accumulator for each call of `add`, in order.
     std::vector<Accumulator> run(Device& device, std::uint64_t seed,

@@ -49,6 +49,19 @@ constexpr void standardise(double count, double sum, double squares, Root root, 
     scale[1] = static_cast<float>(-mean * inverse);
 }
 
+/// A date may see few jumps or none. Its martingale then moves by little but a drift, which a hedge
+/// would fit in place of the rule's constant. So the hedge is drawn towards that of the next date,
+/// whose rule follows, as if by paths whose squared moves add up to `stiffness`.
+constexpr void lean_on_next_hedge(basis::Layout layout, double* equations, double stiffness,
+                                  const float* rule, bool is_last) {
+    const Columns columns{layout.terms};
+    for (int power = 0; power < basis::hedge_terms; ++power) {
+        double* row = equations + columns.hedge(power) * columns.width();
+        row[columns.hedge(power)] += stiffness;
+        if (!is_last) row[columns.count()] += stiffness * rule[layout.lanes() + layout.hedge(power)];
+    }
+}
+
 /// Solves `equations` by Gauss–Jordan elimination, and writes the rule's coefficients. A column
 /// that the earlier ones nearly span is left out. `threads` callers share the work, and `wait`
 /// for each other. `pivots` is room for a number for each column.

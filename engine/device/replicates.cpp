@@ -36,19 +36,50 @@ double standard_error_of(const ReplicateMeans& means) {
     return std::min(1 + 2 * cubes * cubes, 1.2) * spread;
 }
 
-ReplicateMeans controlled(const ReplicateMeans& means, const ReplicateMeans& control) {
+ReplicateMeans controlled(const ReplicateMeans& means, std::span<const ReplicateMeans> controls) {
+    // A control that explains less of what is left would only add the noise of its fit.
+    constexpr double least_explained = 0.12;
+    using Row = std::array<double, most_controls + 1>;
+    const std::size_t last = controls.size();
     const double centre = mean_of(means);
+    const auto row_of = [&](unsigned replicate) {
+        Row row = {};
+        for (std::size_t i = 0; i < last; ++i) row.at(i) = controls[i][replicate];
+        row.at(last) = means[replicate] - centre;
+        return row;
+    };
+    std::array<Row, most_controls + 1> all_products = {};
+    Row totals = {};
+    for (unsigned replicate = 0; replicate < replicates; ++replicate) {
+        const Row row = row_of(replicate);
+        for (std::size_t i = 0; i <= last; ++i) {
+            totals[i] += row[i];
+            for (std::size_t j = i; j <= last; ++j) all_products[i][j] += row[i] * row[j];
+        }
+    }
+
     ReplicateMeans result = means;
     for (unsigned own = 0; own < replicates; ++own) {
-        const double others = centre + (centre - means[own]) / (replicates - 1);
-        double products = 0;
-        double squares = 0;
-        for (unsigned other = 0; other < replicates; ++other) {
-            if (other == own) continue;
-            products += (means[other] - others) * control[other];
-            squares += control[other] * control[other];
+        // The other replicates' products, with the values about their own mean.
+        Row row = row_of(own);
+        auto products = all_products;
+        for (std::size_t i = 0; i <= last; ++i) {
+            for (std::size_t j = i; j <= last; ++j) products[i][j] -= row[i] * row[j];
+            products[i][last] -= (totals[i] - row[i]) * (totals[last] - row[last]) / (replicates - 1);
         }
-        if (squares > 0) result[own] -= products / squares * control[own];
+        // Each control in turn is taken out of the later ones, and of the values.
+        for (std::size_t k = 0; k < last; ++k) {
+            const double pivot = products[k][k];
+            if (!(pivot > 1e-6 * all_products[k][k]) ||
+                !(std::pow(products[k][last], 2) > least_explained * pivot * products[last][last]))
+                continue;
+            result[own] -= products[k][last] / pivot * row[k];
+            for (std::size_t i = k + 1; i <= last; ++i) {
+                const double share = products[k][i] / pivot;
+                row[i] -= share * row[k];
+                for (std::size_t j = i; j <= last; ++j) products[i][j] -= share * products[k][j];
+            }
+        }
     }
     return result;
 }

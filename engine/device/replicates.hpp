@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 
 #include "engine/runtime/layout.hpp"
 
@@ -15,8 +16,10 @@ double spread_of_mean(const ReplicateMeans& means);
 /// The standard error of their mean: from their spread, and a little more where they are skewed.
 double standard_error_of(const ReplicateMeans& means);
 
-/// `means`, less as much of a control variate of mean zero as helps. The other replicates choose
+inline constexpr std::size_t most_controls = 3;
+
+/// `means`, less as much of some control variates of mean zero as helps. The other replicates choose
 /// each one's share, so that there is no bias, and chance cannot narrow the spread.
-ReplicateMeans controlled(const ReplicateMeans& means, const ReplicateMeans& control);
+ReplicateMeans controlled(const ReplicateMeans& means, std::span<const ReplicateMeans> controls);
 
 }  // namespace ulam

@@ -42,7 +42,7 @@ bool beats_simulation(const ExactValue& value, const Vanilla& vanilla, const Set
     const double scale = scale_of(value.value, vanilla);
     const Tolerance& tolerance = settings.tolerance;
     const double noise = 3 * std::max(tolerance.value * (tolerance.relative ? scale : 1),
-                                      settings.exact ? Tolerance().value * scale : 0);
+                                      settings.exact ? Tolerance::usual * scale : 0);
     // Paths have the bias of a trained exercise rule, or of time steps that are not exact.
     const bool has_exact_steps = !vanilla.surface && !vanilla.returns.heston;
     const double bias = vanilla.is_exercisable() ? 2e-2 : has_exact_steps ? 0 : 1e-3;

@@ -21,6 +21,7 @@ KnownBranches::KnownBranches(const Recording& recording, const Grid& grid,
     const auto import = [&](const std::vector<Id>& roots) {
         return graph_.import(program.code, roots, [&](const ir::Instruction& leaf) {
             if (leaf.op == Op::state) return states.at(leaf.index);
+            if (leaf.op == Op::draw) return graph_.add({.width = leaf.width});
             return leaf.op == Op::step || leaf.op == Op::rule ? graph_.add({}) : ir::none;
         });
     };

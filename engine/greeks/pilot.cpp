@@ -109,7 +109,9 @@ std::optional<GapSamples> GapSamples::draw(const Recording& recording, const Gri
     Grid sampled = grid;
     for (const int step : samples.all_steps_) sampled.events[step] |= 1U << recording.events.size();
 
-    Simulation simulation = planner.lay_out(pilot, sampled, Sampling::philox, precision);
+    // A mixture chooses its measure by a Sobol point.
+    const Sampling sampling = recording.measure == MeasureChange() ? Sampling::philox : Sampling::bridge;
+    Simulation simulation = planner.lay_out(pilot, sampled, sampling, precision);
     Parameters parameters = simulation.kernel->prepare.run(pilot.inputs, grid.segments);
     simulation.shared = std::move(parameters.shared);
     simulation.segments = parameters.segments;

@@ -6,6 +6,7 @@
 #include "engine/greeks/bumps.hpp"
 #include "engine/greeks/draw_controls.hpp"
 #include "engine/greeks/smoothing.hpp"
+#include "engine/plan/conditioning.hpp"
 
 namespace ulam {
 namespace {
@@ -39,7 +40,7 @@ SensitivityPlan::SensitivityPlan(const Position& position, const Plan& plan, std
                                  const Settings& settings, Planner& planner, Device& cpu,
                                  double price)
     : tables_(planner.tables()), method_(settings.greeks_method), sticky_(settings.sticky) {
-    Recording recording = planner.record_with_labels(position, settings);
+    Recording recording = planner.record_with_labels(position, settings, plan.scheme.for_moved_markets());
     Grid grid = make_grid(recording, settings.steps_per_year);
     cut_at_first_date(recording, grid);
     const double spread = 0.0025 * settings.greeks_bias_factor();
@@ -68,7 +69,11 @@ SensitivityPlan::SensitivityPlan(const Position& position, const Plan& plan, std
                                    planner, cpu);
     }
     Shortening shortening = shorten(recording, breakpoints, samples ? &*samples : nullptr, grid);
-    lay_out(prices, recording, Adjoint::none);
+    // An adjoint has its own way across a jump.
+    const std::optional<Conditioned> conditioned =
+        plan.scheme.is_conditioned ? integrate_out_a_normal(recording, grid) : std::nullopt;
+    if (conditioned) recording.inputs = conditioned->recording.inputs;
+    lay_out(prices, conditioned ? conditioned->recording : recording, Adjoint::none);
     // A bump's bias goes as its square, and a kernel's as the fourth power of its bandwidth.
     const double narrowing = std::sqrt(settings.greeks_bias_factor());
     std::optional<std::vector<ConditionBandwidths>> bandwidths;
@@ -95,9 +100,9 @@ SensitivityPlan::SensitivityPlan(const Position& position, const Plan& plan, std
         const bool has_deltas =
             (settings.greeks == Greeks::usual || settings.greeks == Greeks::cross) &&
             work > much_gamma_work;
-        // Under a frozen rule, no derivative has a mean of exactly zero.
+        // Under a frozen rule, no derivative has a mean of exactly zero. Nor have a mixture's normals.
         std::pair<DrawControls, DrawControls> controls;
-        if (!plan.exercise && grid.steps() >= 4)
+        if (!plan.exercise && recording.measure == MeasureChange() && grid.steps() >= 4)
             controls = record_controls({smoothed, grid, price}, position.market, shortening,
                                        grid.times.back(), has_deltas);
         smoothed.inputs.terms.push_back(1 / (table_grain * std::max(plan.size, 1e-20)));

@@ -10,6 +10,7 @@
 #include "engine/job/sensitivity.hpp"
 #include "models/base/errors.hpp"
 #include "models/base/provenance.hpp"
+#include "models/joint/measure_change.hpp"
 
 namespace ulam {
 
@@ -19,6 +20,21 @@ struct DualBound {
     bool is_upper = true;
     double value = 0;
     double std_error = 0;
+};
+
+/// How a trade's paths are drawn and valued.
+struct PathScheme {
+    /// The measure for markets other than today's. A drift or a focus would starve one in which the
+    /// payments lie elsewhere.
+    [[nodiscard]] MeasureChange for_moved_markets() const {
+        return measure.kind == MeasureChange::Kind::share_mixture ? measure : MeasureChange();
+    }
+
+    MeasureChange measure = {};
+    /// Whether one normal is integrated out.
+    bool is_conditioned = false;
+
+    bool operator==(const PathScheme&) const = default;
 };
 
 /// The price of one unit of a trade.
@@ -37,10 +53,12 @@ struct Price {
     std::string currency = {};
     double fx = 1;
     std::optional<TradeGreeks> greeks = {};
-    /// "control_variate", "importance_sampling" or nothing.
+    /// The first that applies of "share_mixture", "importance_sampling", "conditioning" and
+    /// "control_variate", or nothing.
     std::string_view variance_reduction = {};
     /// The method of an exact price: see `ExactValue`, whose bound is then the `step_bias`.
     std::string_view exact_method = {};
+    PathScheme scheme = {};
 
     [[nodiscard]] std::string_view method() const {
         if (!exact_method.empty()) return exact_method;

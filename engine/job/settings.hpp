@@ -46,17 +46,23 @@ constexpr Words<GreeksMethod, 2> words(GreeksMethod /*tag*/) {
 
 /// The standard error to reach, for one unit of a trade.
 struct Tolerance {
-    double value = 1e-3;
+    double value = usual;
     /// If so, `value` is a share of the price, or of `spot_share` of the spot if that is larger.
     bool relative = true;
+    /// Set in the default of `Settings` alone.
+    bool is_unasked = false;
 
+    /// Whether the share is of a scale that suits the trade, in place of its price.
+    [[nodiscard]] bool is_default() const { return is_unasked && relative && value == usual; }
+
+    static constexpr double usual = 1e-3;
     static constexpr double spot_share = 0.01;
 };
 
 struct Settings {
     /// Paths for every trade, rounded up to whole replicates. Without it, `tolerance` decides.
     std::optional<std::uint64_t> paths = {};
-    Tolerance tolerance = {};
+    Tolerance tolerance = {.is_unasked = true};
     /// The paths at which the search for `tolerance` gives up, with a warning.
     std::uint64_t max_paths = std::uint64_t{1} << 30;
     /// Time steps a year, for models without an exact step. Without it, each model chooses.
@@ -68,7 +74,7 @@ struct Settings {
     bool upper_bound = false;
     Greeks greeks = Greeks::none;
     GreeksMethod greeks_method = GreeksMethod::adjoint;
-    /// Control variates and importance sampling, where they help. Philox is always plain.
+    /// Control variates, conditioning and importance sampling, where they help. Philox is always plain.
     bool reduce_variance = true;
     /// Plain trades are valued by formula or on a grid, whatever other settings say of paths.
     bool exact = false;

@@ -1,8 +1,11 @@
 target_sources(ulam_engine PRIVATE
+  conditioning.cpp
   effort.cpp
   grid.cpp
+  heavy_tails.cpp
   odd_quotes.cpp
   plan.cpp
   runs.cpp
+  shift_response.cpp
   templates.cpp
   training.cpp)

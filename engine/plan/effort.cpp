@@ -1,6 +1,7 @@
 #include "engine/plan/effort.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace ulam {
@@ -10,7 +11,7 @@ double guess_paths(const Plan& plan, const Settings& settings) {
     const Tolerance& tolerance = settings.tolerance;
     const double typical_price = 0.08 * plan.size;
     const double tighter =
-        Tolerance().value * (tolerance.relative ? 1 : typical_price) / tolerance.value;
+        Tolerance::usual * (tolerance.relative ? 1 : typical_price) / tolerance.value;
     // One step suits Sobol points well.
     const bool easy = plan.simulation.kernel->sampling == Sampling::sobol;
     const double usual = settings.rng == Rng::philox ? 0x1p22 : 0x1p20;
@@ -35,14 +36,25 @@ int rules_for_greeks(const Plan& plan) {
 double seconds_a_path(const Simulation& simulation) {
     constexpr double seconds_an_operation = 5.5e-11;
     const Kernel& kernel = *simulation.kernel;
-    int operations = 0;
-    for (const Block& loop : kernel.loops) operations = std::max(operations, operations_in(loop));
-    // Starting and settling a path costs about as much as a step, and so does a point of its
-    // bridge.
+    const auto operations_of = [](const std::vector<Block>& blocks) {
+        std::vector<int> counts(blocks.size());
+        std::ranges::transform(blocks, counts.begin(), operations_in);
+        return counts;
+    };
+    const std::vector<int> loops = operations_of(kernel.loops);
+    const std::vector<int> events = operations_of(kernel.events);
+    double operations =
+        operations_in(kernel.start) + operations_in(kernel.finish) + operations_in(kernel.settle);
+    for (const Run& run : simulation.runs) {
+        if (run.steps > 0) operations += static_cast<double>(run.steps) * loops[run.loop];
+        for (EventSet rest = run.events; rest != 0; rest &= rest - 1)
+            operations += events[std::countr_zero(rest)];
+    }
+    // Starting a path costs about as much as a step's draws, and so does a point of its bridge.
     const std::size_t points = kernel.sampling == Sampling::bridge ? simulation.splits.size() : 0;
-    return static_cast<double>(simulation.steps + 1 + points) *
-           (kernel.precision == Precision::full ? 4 : 1) *
-           (kernel.factors * seconds_a_draw + operations * seconds_an_operation);
+    const auto draws = static_cast<double>((simulation.steps + 1 + points) * kernel.factors);
+    return (kernel.precision == Precision::full ? 4 : 1) *
+           (draws * seconds_a_draw + operations * seconds_an_operation);
 }
 
 double seconds_beyond_paths(const Trade& trade, const Plan& plan, const Settings& settings) {

@@ -7,9 +7,13 @@
 #include <cmath>
 #include <limits>
 #include <mutex>
+#include <numeric>
 #include <stdexcept>
 
 #include "engine/device/job_list.hpp"
+#include "engine/plan/conditioning.hpp"
+#include "engine/plan/effort.hpp"
+#include "engine/plan/heavy_tails.hpp"
 #include "engine/plan/odd_quotes.hpp"
 #include "engine/plan/runs.hpp"
 #include "engine/random/bridge.hpp"
@@ -23,44 +27,27 @@ void record_terms(const Terms& terms, Payoff& payoff) {
 }
 
 /// The bound on the steps' bias, as a share: an envelope of the measurements in docs/numerics.md.
-double step_bias_share(const Grid& grid) {
-    return grid.coarseness > 1.001 ? std::min(0.015 * grid.coarseness, 10.0) : 1e-3;
+double step_bias_share(const Stepping& stepping, const Grid& grid) {
+    if (grid.coarseness > 1.001) return std::min(0.015 * grid.coarseness, 10.0);
+    return stepping.excursion_rate > 0 ? 3e-3 : 1e-3;
 }
 
 /// Bounds the exercise rule's bias, by an envelope of the measurements in docs/numerics.md.
-void bound_exercise_bias(const Recording& recording, Plan& plan) {
-    // No hedge takes the noise of jumps out of the fit, and each date is a chance to err by it.
-    const double jump_variance =
-        recording.stepping.jump_intensity * plan.horizon * plan.jump_size * plan.jump_size;
-    const double share = std::min(jump_variance / (plan.deviation * plan.deviation + 1e-300), 1.0);
+double exercise_bias_share(const Recording& recording, const Plan& plan) {
+    // A hedge takes only the linear part of a jump out of the fit, and each date is a chance to err
+    // by the rest.
+    const Stepping& model = recording.stepping;
+    const double jump_variance = model.jump_intensity * plan.horizon * model.jump_size * model.jump_size;
+    const double share = model.excursion_rate > 0 ? 1 : std::min(jump_variance / (plan.deviation * plan.deviation + 1e-300), 1.0);
     const auto dates = static_cast<double>(plan.exercise->decisions.size());
-    const double lost_to_jumps = 0.03 * share * share * std::min(dates / 128, 1.0);
-    plan.exercise_bias_share =
-        (recording.regressors == 1 ? 2e-3 : 3e-3) + recording.lost_between_dates + lost_to_jumps;
-    if (lost_to_jumps > 0.025) {
-        plan.warnings.emplace_back(
-            "nearly all its variance is from jumps, which its exercise rule fits poorly: the "
-            "price may be further below the right one than the stated bound");
-    }
+    return (recording.regressors == 1 ? 2e-3 : 3e-3) + recording.lost_between_dates +
+           0.01 * share * share * std::min(dates / 128, 1.0);
 }
 
-std::vector<std::string> warnings_of(const Recording& recording, const Plan& plan,
-                                     double tail_variance, const Settings& settings) {
+std::vector<std::string> warnings_of(const Recording& recording, const Plan& plan, const Settings& settings) {
     std::vector<std::string> result = recording.warnings;
     for (const ir::SharedTable& table : recording.inputs.tables) {
         result.insert(result.end(), table->warnings.begin(), table->warnings.end());
-    }
-    // Above this σ√T, 95% intervals cover much less than that.
-    constexpr double heavy_tails = 2.5;
-    if (plan.deviation > heavy_tails) {
-        result.push_back(
-            fmt::format("volatility × √time is {:.1f}: rare paths carry the value, so "
-                        "the price may be further off than its standard error says",
-                        plan.deviation));
-    } else if (tail_variance > heavy_tails * heavy_tails) {
-        result.emplace_back(
-            "its volatility rises so fast with its spot that rare paths carry the value, so the "
-            "price may be further off than its standard error says");
     }
     if (plan.has_step_bias && settings.steps_per_year &&
         plan.simulation.steps < make_grid(recording, std::nullopt).steps()) {
@@ -89,6 +76,18 @@ void require_representable(const Parameters& parameters, Precision precision) {
     }
 }
 
+std::vector<std::vector<double>> own_with_each(std::span<const std::size_t> terms,
+                                               const Kernel& kernel, ir::Inputs& inputs,
+                                               const SegmentTimes& last_segment) {
+    std::vector<std::vector<double>> result;
+    for (const std::size_t term : terms) {
+        inputs.terms[term] = 1;
+        result.push_back(kernel.prepare.run(inputs, {&last_segment, 1}).own);
+        inputs.terms[term] = 0;
+    }
+    return result;
+}
+
 void Plan::describe(const Position& position) {
     warnings.insert(warnings.begin(), position.warnings.begin(), position.warnings.end());
     currency = position.market.currency;
@@ -100,7 +99,7 @@ std::size_t Plan::bytes() const {
         return one.runs.size() * sizeof(Run) +
                (one.shared.size() + one.segments.size()) * sizeof(double);
     };
-    return sizeof(Plan) + of(simulation) + own.size() * sizeof(double) +
+    return sizeof(Plan) + of(simulation) + (1 + controls.size()) * own.size() * sizeof(double) +
            (exercise ? of(exercise->simulation) + 2 * exercise->rule_size() * sizeof(float) : 0);
 }
 
@@ -136,10 +135,12 @@ Recording Planner::record(const Position& position, const Settings& settings,
     return record(position, {pass, settings.steps_per_year, statistic});
 }
 
-Recording Planner::record_with_labels(const Position& position, const Settings& settings) {
+Recording Planner::record_with_labels(const Position& position, const Settings& settings,
+                                      const MeasureChange& measure) {
     return record(position, {.exercises_per_year = settings.steps_per_year,
                              .labelled = true,
-                             .passing = Passing::dates_nearer});
+                             .passing = Passing::dates_nearer,
+ .measure = measure});
 }
 
 Recording Planner::record(const Position& position, RecordingOptions options) {
@@ -149,28 +150,71 @@ Recording Planner::record(const Position& position, RecordingOptions options) {
     return std::move(payoff).finish();
 }
 
-Plan Planner::plan(const Position& position, const Settings& settings,
-                   const std::optional<Statistic>& statistic) {
-    Plan result = plan(record(position, {.exercises_per_year = settings.steps_per_year,
-                                         .statistic = statistic,
-                                         .controlled = settings.reduces_variance()}),
-                       position, settings);
+Plan Planner::plan(const Position& position, RecordingOptions options, const Settings& settings) {
+    options.exercises_per_year = settings.steps_per_year;
+    options.controlled = settings.reduces_variance();
+    Plan result = plan(record(position, options), position, settings);
     if (result.simulation.kernel->rule_lanes > 0) {
-        Recording training = record(position, settings, {}, Pass::training);
+        Recording training = record(position, {.pass = Pass::training,
+                                               .exercises_per_year = settings.steps_per_year,
+                                               .measure = options.measure});
         const Grid grid = make_grid(training, settings.steps_per_year);
         ExercisePlan exercise(training, grid);
         if (grid.steps() != result.simulation.steps)
             throw std::logic_error("a statistic moved the grid");
         prepare(training, grid, settings, exercise.simulation);
         result.exercise = std::make_shared<const ExercisePlan>(std::move(exercise));
-        bound_exercise_bias(training, result);
+        result.exercise_bias_share = exercise_bias_share(training, result);
     }
     return result;
 }
 
-Plan Planner::plan_with_drift_shift(const Position& position, const Settings& settings,
-                                    double drift_shift) {
-    return plan(record(position, {.drift_shift = drift_shift}), position, settings);
+Plan Planner::plan(const Position& position, const Settings& settings,
+                   const std::optional<Statistic>& statistic) {
+    Plan plain = plan(position, RecordingOptions{.statistic = statistic}, settings);
+    if (!settings.reduces_variance() || statistic || !uses_sobol(plain.simulation.kernel->sampling))
+        return plain;
+    if (const std::optional<MeasureChange> mixture = mixture_for(plain))
+        return plan_under(*mixture, position, settings);
+    return conditioned(std::move(plain), position, settings, {});
+}
+
+Plan Planner::plan_under(const MeasureChange& measure, const Position& position,
+                         const Settings& settings) {
+    Plan result = plan(position, RecordingOptions{.measure = measure}, settings);
+    if (measure.kind == MeasureChange::Kind::share_mixture) {
+        result.weighted_size = 2 * result.size;
+        result.may_have_tail = false;
+    }
+    return result;
+}
+
+Plan Planner::plan_conditioned(const Position& position, const Settings& settings,
+                               std::optional<double> most_cost) {
+    return conditioned(plan(position, RecordingOptions(), settings), position, settings, most_cost);
+}
+
+Plan Planner::conditioned(Plan plain, const Position& position, const Settings& settings,
+                          std::optional<double> most_cost) {
+    // Where Z explains less, or there is but one normal, Sobol points do as well.
+    constexpr double least_explained = 0.15;
+    const Kernel& kernel = *plain.simulation.kernel;
+    const auto draws = static_cast<std::size_t>(plain.simulation.steps) * kernel.factors;
+    // A jump in the payoff nearly always repays a path of twice the cost. Without one, it is the
+    // many steps of a model that do.
+    const double most = most_cost.value_or(kernel.payoff_jumps ? 2 : plain.has_step_bias ? 1.3 : 0);
+    if (!plain.is_linear || draws < 2 || most == 0 || plain.exercise ||
+        plain.simulation.kernel->precision != settings.precision)
+        return plain;
+    const Recording recording = record(position, {.controlled = true});
+    std::optional<Conditioned> found =
+        integrate_out_a_normal(recording, make_grid(recording, settings.steps_per_year));
+    if (!found || found->explained < least_explained) return plain;
+    Plan result = plan(std::move(found->recording), position, settings);
+    result.conditioning_cost = seconds_a_path(result.simulation) / seconds_a_path(plain.simulation);
+    if (result.conditioning_cost > most) return plain;
+    result.jump_share = std::max(Conditioned::largest_weight, std::pow(1 - found->explained, 2));
+    return result;
 }
 
 Plan Planner::plan(Recording recording, const Position& position, const Settings& settings) {
@@ -187,7 +231,11 @@ Simulation Planner::lay_out(Recording& recording, const Grid& grid, Sampling sam
     }
     Bridge bridge;
     if (sampling == Sampling::bridge) {
-        bridge = make_bridge(grid.times, sobol_points(factors));
+        // These move all of a path's normals alike, so its first Sobol points must weigh them so.
+        const bool is_even = recording.is_conditioned || recording.measure.kind == MeasureChange::Kind::focus;
+        std::vector<double> counts(is_even ? grid.times.size() : 0);
+        std::iota(counts.begin(), counts.end(), 0);
+        bridge = make_bridge(counts.empty() ? grid.times : counts, sobol_points(factors));
         if (std::ssize(bridge.knots) == grid.steps()) sampling = Sampling::sobol;
         if (sampling == Sampling::sobol) bridge.knots.clear();
     }
@@ -209,7 +257,7 @@ Simulation Planner::lay_out(Recording& recording, const Grid& grid, Sampling sam
     for (std::size_t i = 0; i < recording.inputs.quotes.size() && adjoint == Adjoint::spots; ++i)
         spots.push_back(recording.inputs.quote_labels[i].source == ir::Label::Source::spot);
     // With nothing to simulate there is no reason to round.
-    if (grid.steps() == 0) precision = Precision::full;
+    if (grid.steps() == 0 || overflows_float(recording.measure)) precision = Precision::full;
     return {.kernel = kernel_of({std::move(recording.program), std::move(runs.placement), factors,
                                  sampling, precision, rule_lanes, adjoint, table_unit,
                                  std::move(spots), controls}),
@@ -238,20 +286,23 @@ Plan Planner::plan(Recording recording, const Market& market, const Settings& se
     const Grid grid = make_grid(recording, settings.steps_per_year);
     Plan plan{.simulation = {},
               .own = {},
+              .has_own_control = recording.has_own_control,
+              .scheme = {recording.measure, recording.is_conditioned},
+              .is_linear = !recording.linear_shocks.empty(),
               .size = recording.size,
               .weighted_size = recording.size,
+              .notional = recording.notional,
               .horizon = grid.times.back(),
               .spot = market.underlyings.front().spot,
-              .jump_size = recording.stepping.jump_size,
+              .jump_size = std::max(recording.stepping.jump_size, recording.stepping.excursion_rate * grid.times.back()),
               .has_step_bias = grid.steps() > 0 && recording.stepping.biased};
-    if (plan.has_step_bias) plan.step_bias_share = step_bias_share(grid);
-    double tail_variance = 0;
+    if (plan.has_step_bias) plan.step_bias_share = step_bias_share(recording.stepping, grid);
     for (const Underlying& underlying : market.underlyings) {
         const double variance = expected_variance(underlying, market.timeline(), grid.times.back());
         plan.spot = std::min(plan.spot, underlying.spot);
         plan.deviation = std::max(plan.deviation, std::sqrt(variance));
         const double carrying = std::max(variance + excess_variance(underlying, plan.horizon), 0.0);
-        tail_variance = std::max(tail_variance, carrying);
+        plan.carrying_deviation = std::max(plan.carrying_deviation, std::sqrt(carrying));
         plan.tail_deviation =
             std::max(plan.tail_deviation,
                      std::sqrt(carrying + spread_of_variance(underlying, carrying, plan.horizon)));
@@ -259,14 +310,14 @@ Plan Planner::plan(Recording recording, const Market& market, const Settings& se
     Settings own = settings;
     own.precision = precision_for(plan.deviation, settings.precision);
     plan.own = prepare(recording, grid, own, plan.simulation);
-    if (recording.has_control && grid.steps() > 0) {
-        recording.inputs.terms.back() = 1;
-        plan.own_with_control =
-            plan.simulation.kernel->prepare.run(recording.inputs, grid.segments).own;
+    if (grid.steps() > 0) {
+        const Kernel& kernel = *plan.simulation.kernel;
+        plan.controls = own_with_each(recording.controls, kernel, recording.inputs, grid.segments.back());
+        plan.probes = own_with_each(recording.probes, kernel, recording.inputs, grid.segments.back());
     }
     plan.simulation_hash = simulation_hash(plan.simulation);
     plan.failure = recording.failure;
-    plan.warnings = warnings_of(recording, plan, tail_variance, settings);
+    plan.warnings = warnings_of(recording, plan, settings);
     return plan;
 }
 

@@ -17,7 +17,8 @@ Plan TemplatePlanner::plan(const Trade& trade, const Position& position) {
         return bind(*found->second, position);
     }
     Plan result = planner_.plan(position, settings_);
-    if (result.simulation.steps > 0 && !result.exercise && result.own_with_control.empty())
+    if (result.simulation.steps > 0 && !result.exercise && !result.has_own_control &&
+        result.scheme == PathScheme())
         templates_.emplace(key_, nullptr);
     return result;
 }
@@ -29,8 +30,8 @@ TemplatePlanner::Template TemplatePlanner::record(Position position) const {
         marks[i] = std::numbers::egamma / (static_cast<double>(i) + std::numbers::sqrt2);
     set_free_terms(marks, position.terms);
 
-    Recording recording = planner_.record(position, settings_);
-    Template form = {{}, recording.inputs, make_grid(recording, settings_.steps_per_year).segments};
+    Recording recording = planner_.record(position, {.controlled = settings_.reduces_variance()});
+    Template form = {{}, recording.inputs, recording.controls, make_grid(recording, settings_.steps_per_year).segments};
     form.plan = planner_.plan(std::move(recording), position.market, settings_);
     const Prepare& prepare = form.plan.simulation.kernel->prepare;
     std::vector<ir::Id> of_paths = prepare.shared.values;
@@ -56,6 +57,7 @@ Plan TemplatePlanner::bind(Template& form, const Position& position) {
     Parameters parameters = simulation.kernel->prepare.run(form.inputs, form.segments);
     require_representable(parameters, simulation.kernel->precision);
     result.own = std::move(parameters.own);
+    result.controls = own_with_each(form.controls, *simulation.kernel, form.inputs, form.segments.back());
     if (form.changes_paths) {
         simulation.shared = std::move(parameters.shared);
         simulation.segments = parameters.segments;

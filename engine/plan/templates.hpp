@@ -22,6 +22,7 @@ private:
         /// It lacks the warnings of a position.
         Plan plan;
         ir::Inputs inputs;
+        std::vector<std::size_t> controls;
         /// The segments that must be prepared again: the last alone, unless paths feel a free term.
         std::vector<SegmentTimes> segments;
         bool changes_paths = false;

@@ -19,7 +19,7 @@ struct ExercisePlan {
     ExercisePlan(const Recording& recording, const Grid& grid);
 
     [[nodiscard]] Training training() const {
-        return {&simulation, paths, static_cast<int>(decisions.size())};
+        return {&simulation, paths, static_cast<int>(decisions.size()), hedge_stiffness};
     }
     /// The rule by step, as `Simulation::rule` has it.
     [[nodiscard]] ir::SharedTable by_step(const Rule& rule) const;
@@ -31,6 +31,7 @@ struct ExercisePlan {
     basis::Layout layout;
     /// Training paths of each replicate.
     std::uint32_t paths;
+    double hedge_stiffness = 0;
 };
 
 }  // namespace ulam

@@ -8,13 +8,23 @@
 #include <numbers>
 #include <numeric>
 
+#include "engine/plan/heavy_tails.hpp"
 #include "engine/random/quantile.hpp"
 
 namespace ulam {
 namespace {
 
-/// The first pilot's paths of each replicate. Every count of paths is a multiple of this.
-constexpr std::uint32_t first_pilot = 256;
+/// Every count of paths is a multiple of this.
+constexpr std::uint32_t path_unit = 32;
+
+std::size_t draws_of(const Plan& plan) {
+    return static_cast<std::size_t>(plan.simulation.steps) * plan.simulation.kernel->factors;
+}
+
+/// There the error falls about as 1/N, and only at powers of two.
+bool has_few_dimensions(const Plan& plan) {
+    return uses_sobol(plan.simulation.kernel->sampling) && draws_of(plan) <= 2;
+}
 
 }  // namespace
 
@@ -28,30 +38,49 @@ bool few_paths_matter(const Accumulator& accumulator) {
     return paths_that_matter(accumulator) <= few_paths;
 }
 
-PriceEstimator::PriceEstimator(const Plan& plan, const Settings& settings)
-    : plan_(plan), settings_(settings) {
+std::uint32_t first_paths(const Plan& plan) {
+    return draws_of(plan) > 32 && !plan.exercise ? 64 : 256;
+}
+
+PriceEstimator::PriceEstimator(const Plan& plan, const Settings& settings, Purpose purpose)
+    : plan_(plan), settings_(settings), purpose_(purpose), controls_(plan.controls.size()) {
     if (plan.simulation.steps == 0) {
-        wanted_ = {Purpose::pricing, 0, 1};
+        wanted_ = {purpose, 0, 1};
     } else if (settings.paths) {
-        const auto each =
-            static_cast<std::uint32_t>((*settings.paths + replicates - 1) / replicates);
-        wanted_ = {Purpose::pricing, 0, each};
+        wanted_ = {purpose, 0,
+                   static_cast<std::uint32_t>((*settings.paths + replicates - 1) / replicates)};
     } else {
-        wanted_ = {Purpose::pilot, 0, first_pilot};
+        wanted_ = {has_few_dimensions(plan) ? Purpose::pilot : purpose, 0, first_paths(plan)};
     }
 }
 
-ReplicateMeans PriceEstimator::means() const {
+void PriceEstimator::ask(JobList& jobs) const {
+    jobs.add(plan_.simulation, plan_.simulation_hash, wanted_.value(), plan_.own.data());
+    for (const std::vector<double>& own : plan_.controls) jobs.add_to_last(own.data());
+}
+
+ReplicateMeans PriceEstimator::plain_means() const {
     ReplicateMeans result = accumulator_.sums;
     for (double& sum : result) sum /= done_;
     return result;
+}
+
+void PriceEstimator::update_means() {
+    means_ = plain_means();
+    // A few lucky paths can line up with anything.
+    if (controls_.empty() || few_paths_matter(accumulator_)) return;
+    std::vector<ReplicateMeans> controls = controls_;
+    for (ReplicateMeans& control : controls) {
+        for (double& sum : control) sum /= done_;
+    }
+    means_ = controlled(means_, controls);
 }
 
 /// A payment that N paths may all have missed, or all have made, adds this over N to the error.
 /// Where a payoff jumps, stratified replicates often agree exactly while each is off by up to
 /// half a path's worth: that is size/(2·N/32) for each, over √32.
 double PriceEstimator::unseen_payment() const {
-    const double jump = plan_.simulation.kernel->payoff_jumps ? 1 : std::min(plan_.jump_size, 1.0);
+    const double jump = plan_.simulation.kernel->payoff_jumps ? std::max(plan_.jump_share, std::min(plan_.jump_size, 1.0)) : std::min(plan_.jump_size, 1.0);
     return plan_.weighted_size *
            std::max(jump * std::sqrt(replicates) / 2, few_paths_matter(accumulator_) ? 1.0 : 0.0);
 }
@@ -61,7 +90,7 @@ double PriceEstimator::unseen_payment() const {
 /// the reach of N paths is Φ(s + Φ⁻¹(1/N)). The sample gives s, and the market bounds it.
 double PriceEstimator::unseen_tail() const {
     constexpr double light = 0.9;
-    if (plan_.tail_deviation <= light || accumulator_.magnitudes == 0) return 0;
+    if (!plan_.may_have_tail || plan_.tail_deviation <= light || accumulator_.magnitudes == 0) return 0;
     const double deviation =
         std::min(plan_.tail_deviation,
                  std::sqrt(std::log(std::max(paths() / paths_that_matter(accumulator_), 1.0))));
@@ -70,6 +99,15 @@ double PriceEstimator::unseen_tail() const {
         std::erfc(-(deviation + normal_quantile(1 / paths())) / std::numbers::sqrt2) / 2;
     // Measured on calls: with this factor, 95% intervals hold up to σ√T = 2.
     return 1.6 * share * accumulator_.magnitudes / paths();
+}
+
+/// A control can match every path that was drawn, as the forward does a call far in the money. The
+/// paths that it would not match are as far off as paths are from each other.
+double PriceEstimator::unseen_beside_controls() const {
+    if (controls_.empty()) return 0;
+    const ReplicateMeans plain = plain_means();
+    const double variance = accumulator_.squares / paths() - std::pow(mean_of(plain), 2);
+    return std::min(spread_of_mean(plain), 0.5 * std::sqrt(std::max(variance, 0.0)) / paths());
 }
 
 double PriceEstimator::rounding_error() const {
@@ -81,63 +119,100 @@ double PriceEstimator::rounding_error() const {
 double PriceEstimator::std_error() const {
     if (plan_.simulation.steps == 0) return 0;
     return std::max(
-        {standard_error_of(means()), unseen_payment() / paths(), unseen_tail(), rounding_error()});
+        {standard_error_of(means()), unseen_payment() / paths(), unseen_tail(), unseen_beside_controls(), rounding_error()});
 }
 
 double PriceEstimator::target() const {
     const Tolerance& tolerance = settings_.tolerance;
     if (!tolerance.relative) return tolerance.value;
-    const double floor = Tolerance::spot_share * std::min(plan_.spot, plan_.size);
-    return tolerance.value * std::max(std::abs(mean_of(means())), floor);
+    const double price = std::abs(mean_of(means_));
+    double scale = std::max(price, Tolerance::spot_share * std::min(plan_.spot, plan_.size));
+    if (!tolerance.is_default()) return tolerance.value * scale;
+    // A swap's price is a small difference of its gains and losses, and most of a note's is a bond.
+    if (price < 0.01 * plan_.notional) scale = std::max(scale, accumulator_.magnitudes / paths());
+    if (price > plan_.size / 2) scale = std::max(plan_.size, price) / 2;
+    return tolerance.value * scale;
 }
+
+double PriceEstimator::aim() const { return std::max({target(), rounding_error(), 1e-300}); }
 
 std::uint32_t PriceEstimator::most() const {
     return std::max(std::bit_floor(static_cast<std::uint32_t>(settings_.max_paths / replicates)),
-                    first_pilot);
+                    first_paths(plan_));
 }
 
-/// Sobol points are evenly spread at powers of two. Where Philox fills in most of the path that
-/// matters less than the time, so there are four counts to each doubling.
-std::uint32_t PriceEstimator::rounded_up(double count) const {
-    const auto whole = static_cast<std::uint32_t>(std::min<double>(std::ceil(count), most()));
-    const std::uint32_t power = std::bit_ceil(whole);
-    if (plan_.simulation.kernel->sampling == Sampling::sobol) return power;
-    const std::uint32_t unit = std::max(power / 8, first_pilot);
-    return (whole + unit - 1) / unit * unit;
+double PriceEstimator::paths_needed() const {
+    return done_ * std::max(std::pow(standard_error_of(means_) / aim(), 2), std_error() / aim());
+}
+
+/// Sobol points are evenly spread at powers of two, and may gain faster than 1/√N. So the count
+/// goes to the last power that is surely needed, and from there by quarters.
+std::uint32_t PriceEstimator::next_count() const {
+    const double by_floors = std_error() / aim();
+    const double shortfall = standard_error_of(means_) / aim();
+    const bool is_sobol = uses_sobol(plan_.simulation.kernel->sampling);
+    const auto count_at = [&](double power) {
+        const double growth = std::clamp(std::max(std::pow(shortfall, power), by_floors), 1.0, 32.0);
+        return static_cast<std::uint32_t>(std::min<double>(std::ceil(done_ * growth), most()));
+    };
+    const std::uint32_t power = std::bit_floor(done_);
+    if (has_few_dimensions(plan_)) return std::max(std::bit_floor(count_at(1)), 2 * power);
+    if (const std::uint32_t sure = std::bit_floor(count_at(is_sobol ? 1.5 : 1.8)); sure > power)
+        return sure;
+    const std::uint32_t unit = std::max(power / 4, path_unit);
+    return std::clamp((count_at(2) + unit - 1) / unit * unit, done_ + unit, 2 * power);
 }
 
 void PriceEstimator::end_pilot_round() {
-    const double aim = std::max({target(), rounding_error(), 1e-300});
-    const double shortfall = 1.1 * spread_of_mean(means()) / aim;
-    const double growth = shortfall * shortfall;
-    // Sobol points gain faster than 1/√N, so a long extrapolation would overshoot.
-    const double trusted = plan_.simulation.kernel->sampling == Sampling::sobol ? 16 : 64;
-    if (growth > trusted && done_ * trusted < most()) {
+    const double shortfall = std::max(1.1 * spread_of_mean(means_) / aim(), 1.0);
+    // A long extrapolation would overshoot.
+    if (shortfall > 4 && done_ * 16 < most()) {
         wanted_ = {Purpose::pilot, done_, 3 * done_};
         return;
     }
     const double needed =
-        std::max(done_ * std::max(growth, 1.0), unseen_payment() / aim / replicates);
-    wanted_ = {Purpose::pricing, 0, rounded_up(needed)};
+        std::max(done_ * std::pow(shortfall, 1.25), unseen_payment() / aim() / replicates);
+    wanted_ = {Purpose::pricing, 0,
+               std::bit_ceil(static_cast<std::uint32_t>(std::min<double>(needed, most())))};
     accumulator_ = {};
+    std::ranges::fill(controls_, ReplicateMeans{});
     done_ = 0;
 }
 
-void PriceEstimator::add(const Accumulator& accumulator) {
+void PriceEstimator::take(std::span<const Accumulator>& accumulators) {
     const PathRange range = wanted_.value();
-    for (unsigned i = 0; i < replicates; ++i) accumulator_.sums[i] += accumulator.sums[i];
-    accumulator_.magnitudes += accumulator.magnitudes;
-    accumulator_.squares += accumulator.squares;
-    done_ += range.count;
-    wanted_.reset();
-    if (!std::isfinite(mean_of(means())) || settings_.paths) return;
-    if (range.purpose == Purpose::pilot) {
-        end_pilot_round();
-    } else if (std_error() > std::max(target(), rounding_error()) && done_ < most()) {
-        const double shortfall = 1.05 * std_error() / std::max(target(), rounding_error());
-        wanted_ = {Purpose::pricing, done_,
-                   rounded_up(done_ * std::min(shortfall * shortfall, 2.0)) - done_};
+    const Accumulator& own = accumulators.front();
+    for (unsigned r = 0; r < replicates; ++r) {
+        accumulator_.sums[r] += own.sums[r];
+        for (std::size_t i = 0; i < controls_.size(); ++i)
+            controls_[i][r] += accumulators[i + 1].sums[r] - own.sums[r];
     }
+    accumulator_.magnitudes += own.magnitudes;
+    accumulator_.squares += own.squares;
+    accumulators = accumulators.subspan(1 + controls_.size());
+    done_ += range.count;
+    update_means();
+    wanted_.reset();
+    if (!std::isfinite(mean_of(means_)) || settings_.paths) return;
+    if (range.purpose != purpose_) {
+        end_pilot_round();
+    } else if (std_error() > aim() && done_ < most()) {
+        wanted_ = {purpose_, done_, next_count() - done_};
+    }
+}
+
+std::string_view PriceEstimator::variance_reduction() const {
+    const MeasureChange::Kind measure = plan_.scheme.measure.kind;
+    if (measure == MeasureChange::Kind::share_mixture) return "share_mixture";
+    if (measure != MeasureChange::Kind::none) return "importance_sampling";
+    if (plan_.scheme.is_conditioned) return "conditioning";
+    return !controls_.empty() && means_ != plain_means() ? "control_variate" : "";
+}
+
+/// A mixture bounds what grows like a spot, but not what grows faster, as its square does.
+bool PriceEstimator::has_heavy_tail() const {
+    const double usual = std::max(plan_.size, accumulator_.magnitudes / paths());
+    return plan_.may_have_tail || accumulator_.squares > 50 * usual * accumulator_.magnitudes;
 }
 
 Outcome PriceEstimator::outcome() const {
@@ -151,10 +226,13 @@ Outcome PriceEstimator::outcome() const {
     }
     price.warnings = plan_.warnings;
     price.currency = plan_.currency;
-    price.variance_reduction = plan_.variance_reduction;
+    price.variance_reduction = variance_reduction();
+    price.scheme = plan_.scheme;
     price.fx = plan_.fx;
     if (price.steps == 0) return price;
     price.paths = std::uint64_t{replicates} * done_;
+    if (auto warning = has_heavy_tail() ? tail_warning(plan_) : std::nullopt)
+        price.warnings.push_back(std::move(*warning));
     const double scale = std::max(std::abs(price.value), 0.01 * plan_.size);
     if (plan_.has_step_bias) price.step_bias = plan_.step_bias_share * scale;
     price.exercise_bias = plan_.exercise_bias_share * scale;

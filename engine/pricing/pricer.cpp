@@ -34,23 +34,21 @@ constexpr std::size_t planning_share = 32;
 struct Entry {
     Plan plan;
     std::optional<PriceEstimator> estimator;
+    bool is_statistic = false;
 };
 
 /// The jobs of one round, and the estimators that wait for their accumulators.
 struct Round {
     JobList jobs;
     std::vector<PriceEstimator*> waiting;
-    bool has_pilots = false;
 };
 
 Round next_round(std::span<Entry> entries) {
     Round round;
-    for (auto& [plan, estimator] : entries) {
+    for (auto& [plan, estimator, is_statistic] : entries) {
         if (!estimator || !estimator->wanted()) continue;
-        const PathRange paths = *estimator->wanted();
-        round.jobs.add(plan.simulation, plan.simulation_hash, paths, plan.own.data());
+        estimator->ask(round.jobs);
         round.waiting.push_back(&*estimator);
-        round.has_pilots = round.has_pilots || paths.purpose == Purpose::pilot;
     }
     return round;
 }
@@ -128,10 +126,24 @@ private:
     void price(std::span<Entry> batch, std::size_t first) {
         announce(batch, first);
         train(batch);
-        use_controls(batch);
-        simulate(batch, first);
-        if (settings_.reduces_variance() && shift_drift_for_rare_payments(batch, first))
-            simulate(batch, first, 1);
+        search(drop_needless_mixtures, batch, first, those_with(batch, [](const Entry& entry) {
+                   return !entry.plan.probes.empty();
+               }));
+        double done = 0;
+        run_round(batch, first, done);
+        if (settings_.reduces_variance()) {
+            search(search_cheaper_schemes, batch, first, those_with(batch, [&](const Entry& entry) {
+                       const auto& wanted = entry.estimator->wanted();
+ return wanted && wanted->purpose == Purpose::pricing && wanted->first > 0 && !entry.is_statistic &&
+                              repays_a_search(entry.plan, entry.estimator->paths_needed());
+                   }));
+        }
+        while (run_round(batch, first, done)) {}
+        if (settings_.reduces_variance()) {
+            search(shift_drift_towards_payments, batch, first, with_rare_payments(batch, first));
+            while (run_round(batch, first, done)) {}
+        }
+        report(batch, first, 1);
         collect(batch, first);
         if (settings_.upper_bound) add_bounds(batch, first);
         if (settings_.greeks != Greeks::none) add_greeks(batch, first);
@@ -154,7 +166,8 @@ private:
                 const Trade& trade = trades_[first + i];
                 try {
                     entries[i].plan = planner.plan(trade, index_.resolve(trade));
-                    entries[i].estimator.emplace(entries[i].plan, settings_);
+                    entries[i].is_statistic = trade.statistic.has_value();
+ entries[i].estimator.emplace(entries[i].plan, settings_);
                     bytes += entries[i].plan.bytes() + tables.bytes_added_by(entries[i].plan);
                 } catch (const FieldError& error) {
                     result_.trades[first + i] = error;
@@ -194,72 +207,71 @@ private:
         }
     }
 
-    void use_controls(std::span<Entry> batch) {
-        std::vector<Plan*> plans;
-        for (Entry& entry : batch) {
-            if (entry.estimator && !entry.plan.own_with_control.empty())
-                plans.push_back(&entry.plan);
+    template <class Test>
+    static std::vector<std::size_t> those_with(std::span<const Entry> batch, const Test& test) {
+        std::vector<std::size_t> places;
+        for (std::size_t i = 0; i < batch.size(); ++i) {
+            if (batch[i].estimator && test(batch[i])) places.push_back(i);
         }
-        fit_controls(plans, context_.device, settings_.seed);
+        return places;
+    }
+
+    /// Trades that get another plan start again.
+    void search(SchemeSearch& find, std::span<Entry> batch, std::size_t first,
+                std::span<const std::size_t> places) {
+        constexpr std::size_t at_once = 512;
+        while (!places.empty()) {
+            const std::span some = places.first(std::min(at_once, places.size()));
+            places = places.subspan(some.size());
+            std::vector<Candidate> candidates;
+            for (const std::size_t i : some) {
+                const PriceEstimator& estimator = batch[i].estimator.value();
+                candidates.push_back({index_.resolve(trades_[first + i]), &batch[i].plan,
+                                      estimator.paths_a_replicate() > 0 ? estimator.paths_needed() : 0});
+            }
+            find(candidates, settings_, context_);
+            for (std::size_t i = 0; i < some.size(); ++i) {
+                if (candidates[i].is_replaced) batch[some[i]].estimator.emplace(*candidates[i].plan, settings_);
+            }
+        }
     }
 
     /// The trades that importance sampling may help. Near the line, fresh paths decide: the pricing
     /// paths would keep just the runs that missed the largest payments.
     std::vector<std::size_t> with_rare_payments(std::span<Entry> batch, std::size_t first) {
         std::vector<std::size_t> rare;
-        std::vector<std::size_t> near;
+        std::vector<std::pair<std::size_t, double>> near;
         JobList fresh;
         for (std::size_t i = 0; i < batch.size(); ++i) {
             const Plan& plan = batch[i].plan;
             const auto& estimator = batch[i].estimator;
             if (!estimator) continue;
+            // With the paths given, a share decides, or fewer of them would take longer.
+            const double paths = static_cast<double>(replicates) * estimator->paths_a_replicate();
+            const double line = settings_.paths ? 0.025 * paths : few_paths;
             const double matter = paths_that_matter(estimator->accumulator());
             const Trade& trade = trades_[first + i];
             // A drift would leave the paths that pay by a jump rare, and give them huge weights.
-            if (!(matter <= 2 * few_paths) || plan.deviation == 0 || plan.jump_size > 0 ||
-                plan.simulation.steps == 0 || plan.exercise || trade.statistic ||
+            if (!(matter <= std::min(2 * line, line + few_paths)) || paths < 1024 || plan.deviation == 0 || plan.jump_size > 0 ||
+                plan.simulation.steps == 0 || plan.exercise || trade.statistic || plan.scheme.measure != MeasureChange() ||
                 underlying_names(trade.terms).size() > 1) {
                 continue;
             }
-            if (matter <= few_paths / 2) {
+            if (matter <= std::max(line / 2, line - few_paths)) {
                 rare.push_back(i);
                 continue;
             }
-            near.push_back(i);
+            near.emplace_back(i, line);
             fresh.add(plan.simulation, plan.simulation_hash,
                       {Purpose::pilot, 0, estimator->paths_a_replicate()}, plan.own.data());
         }
         if (near.empty()) return rare;
         const std::vector<Accumulator> accumulators = fresh.run(context_.device, settings_.seed);
         for (std::size_t i = 0; i < near.size(); ++i) {
-            if (few_paths_matter(accumulators[i])) rare.push_back(near[i]);
+            const auto [place, line] = near[i];
+ if (paths_that_matter(accumulators[i]) <= line) rare.push_back(place);
         }
         return rare;
-    }
-
-    /// Returns whether any trade is to be priced again.
-    bool shift_drift_for_rare_payments(std::span<Entry> batch, std::size_t first) {
-        constexpr std::size_t at_once = 256;
-        const std::vector<std::size_t> rare = with_rare_payments(batch, first);
-        bool any = false;
-        for (std::size_t next = 0; next < rare.size();) {
-            std::vector<Entry*> entries;
-            std::vector<const Plan*> plans;
-            std::vector<Position> positions;
-            for (; next < rare.size() && entries.size() < at_once; ++next) {
-                plans.push_back(&entries.emplace_back(&batch[rare[next]])->plan);
-                positions.push_back(index_.resolve(trades_[first + rare[next]]));
-            }
-            auto shifted = shift_drift_towards_payments(positions, plans, settings_,
-                                                        context_.planner, context_.device);
-            for (std::size_t i = 0; i < entries.size(); ++i) {
-                if (!shifted[i]) continue;
-                entries[i]->plan = std::move(*shifted[i]);
-                entries[i]->estimator.emplace(entries[i]->plan, settings_);
-                any = true;
-            }
-        }
-        return any;
     }
 
     void add_bounds(std::span<Entry> batch, std::size_t first) {
@@ -287,25 +299,26 @@ private:
         greeks_.add(items);
     }
 
-    void simulate(std::span<Entry> batch, std::size_t first, double done = 0) {
+    void report(std::span<const Entry> batch, std::size_t first, double of_batch) const {
+        if (!context_.on_progress) return;
+        context_.on_progress((static_cast<double>(first) + of_batch * static_cast<double>(batch.size())) /
+                             static_cast<double>(trades_.size()));
+    }
+
+    /// Returns whether any trade wanted paths. `done` is the share of the batch's work so far.
+    bool run_round(std::span<Entry> batch, std::size_t first, double& done) {
+        const Round round = next_round(batch);
+        if (round.jobs.empty()) return false;
         // How many rounds there will be is not known, so each takes a share of what is left.
-        const auto report = [&](double of_batch) {
-            if (!context_.on_progress) return;
-            context_.on_progress(
-                (static_cast<double>(first) + of_batch * static_cast<double>(batch.size())) /
-                static_cast<double>(trades_.size()));
-        };
-        for (Round round = next_round(batch); !round.jobs.empty(); round = next_round(batch)) {
-            const double share = (1 - done) * (settings_.paths ? 1 : round.has_pilots ? 0.1 : 0.8);
-            const std::vector<Accumulator> accumulators =
-                round.jobs.run(context_.device, settings_.seed,
-                               [&](double of_round) { report(done + share * of_round); });
-            done += share;
-            result_.path_steps += round.jobs.path_steps();
-            for (std::size_t i = 0; i < accumulators.size(); ++i)
-                round.waiting[i]->add(accumulators[i]);
-        }
-        report(1);
+        const double share = (1 - done) * (settings_.paths ? 1 : done < 0.1 ? 0.05 : 0.4);
+        const std::vector<Accumulator> accumulators =
+            round.jobs.run(context_.device, settings_.seed,
+                           [&](double of_round) { report(batch, first, done + share * of_round); });
+        done += share;
+        result_.path_steps += round.jobs.path_steps();
+        std::span<const Accumulator> rest = accumulators;
+        for (PriceEstimator* estimator : round.waiting) estimator->take(rest);
+        return true;
     }
 
     void collect(std::span<Entry> batch, std::size_t first) {

@@ -15,8 +15,11 @@ ULAM_SENDS(SensitivityKey, name, underlying, other, time, strike)
 ULAM_SENDS(Sensitivity, key, number, std_error, to_desk)
 ULAM_SENDS(TradeGreeks, list, sums, method, paths)
 ULAM_SENDS(DualBound, is_upper, number, std_error)
+ULAM_SENDS(Focus, centre, width)
+ULAM_SENDS(MeasureChange, kind, drift, focus, steps, ceiling)
+ULAM_SENDS(PathScheme, measure, is_conditioned)
 ULAM_SENDS(Price, number, std_error, step_bias, exercise_bias, paths, steps, warnings, bound,
-           currency, fx, greeks, variance_reduction, exact_method)
+           currency, fx, greeks, variance_reduction, exact_method, scheme)
 ULAM_SENDS(GreekEstimate, key, means, to_desk, least_error, bias)
 ULAM_SENDS(ShareOfTotals, means, greeks)
 

@@ -2,37 +2,29 @@
 
 #include <cmath>
 
-#include "engine/device/job_list.hpp"
-#include "engine/pricing/estimator.hpp"
+#include "engine/plan/effort.hpp"
+#include "engine/runtime/parallel.hpp"
+#include "models/base/black.hpp"
 
 namespace ulam {
 namespace {
 
-constexpr PathRange pilot = {Purpose::pilot, 0, 256};
+constexpr PathRange pilot = {Purpose::pilot, 0, 64};
 constexpr double pilot_paths = replicates * pilot.count;
-/// The drift shifts to try, in deviations of the whole path.
+/// The drift shifts to try for rare payments, in deviations of the whole path.
 constexpr std::array shifts = {-8.0, -6.0, -4.5, -3.0, 3.0, 4.5, 6.0, 8.0};
 
-void fit_control(Plan& plan, const Accumulator& without, const Accumulator& with) {
-    const double mean_without = mean_of(without.sums);
-    const double mean_with = mean_of(with.sums);
-    double value_squares = 0;
-    double control_squares = 0;
-    double products = 0;
-    for (unsigned i = 0; i < replicates; ++i) {
-        const double value = without.sums[i] - mean_without;
-        const double control = value - (with.sums[i] - mean_with);
-        value_squares += value * value;
-        control_squares += control * control;
-        products += value * control;
-    }
-    // A few lucky paths can line up with anything.
-    if (few_paths_matter(without)) return;
-    if (!(products * products > 0.5 * value_squares * control_squares)) return;
-    for (std::size_t i = 0; i < plan.own.size(); ++i) {
-        plan.own[i] += products / control_squares * (plan.own_with_control[i] - plan.own[i]);
-    }
-    plan.variance_reduction = "control_variate";
+Plan plan_with_drift(const Candidate& candidate, double deviations, const Settings& settings,
+                     Planner& planner) {
+    return planner.plan_under({.kind = MeasureChange::Kind::drift,
+                               .drift = deviations / std::sqrt(candidate.plan->horizon)},
+                              candidate.position, settings);
+}
+
+void replace(Candidate& candidate, Plan plan) {
+    plan.may_have_tail = candidate.plan->may_have_tail;
+    *candidate.plan = std::move(plan);
+    candidate.is_replaced = true;
 }
 
 std::optional<std::size_t> best_shift(std::span<const Accumulator> accumulators) {
@@ -49,45 +41,145 @@ std::optional<std::size_t> best_shift(std::span<const Accumulator> accumulators)
     return best;
 }
 
-}  // namespace
-
-void fit_controls(std::span<Plan* const> plans, Device& device, std::uint64_t seed) {
-    JobList jobs;
-    for (const Plan* plan : plans) {
-        for (const auto* own : {&plan->own, &plan->own_with_control})
-            jobs.add(plan->simulation, plan->simulation_hash, pilot, own->data());
+/// The focus that leaves the least of the variance which the payoff has for a given normal, if it
+/// takes enough of that to pay for starting again. `bins` are the probes' sums.
+std::optional<Focus> best_focus(std::span<const Accumulator> bins) {
+    const auto below = [](int bin) {
+        if (bin == 0 || bin == Focus::bins) return bin == 0 ? 0.0 : 1.0;
+        return normal_cdf((bin - Focus::bins / 2.0) * Focus::bin_width);
+    };
+    std::array<double, Focus::bins> variances = {};
+    double whole = 0;
+    for (int bin = 0; bin < Focus::bins; ++bin) {
+        const double chance = below(bin + 1) - below(bin);
+        const double mean = mean_of(bins[bin].sums) / pilot.count / chance;
+        variances[bin] = std::max(bins[bin].squares / pilot_paths / chance - mean * mean, 0.0);
+        whole += chance * variances[bin];
     }
-    const std::vector<Accumulator> accumulators = jobs.run(device, seed);
-    for (std::size_t i = 0; i < plans.size(); ++i)
-        fit_control(*plans[i], accumulators[2 * i], accumulators[2 * i + 1]);
-}
-
-std::vector<std::optional<Plan>> shift_drift_towards_payments(std::span<const Position> positions,
-                                                              std::span<const Plan* const> plans,
-                                                              const Settings& settings,
-                                                              Planner& planner, Device& device) {
-    std::vector<Plan> trials;
-    trials.reserve(positions.size() * shifts.size());
-    std::vector<Job> jobs;
-    for (std::size_t i = 0; i < positions.size(); ++i) {
-        for (const double shift : shifts) {
-            const Plan& trial = trials.emplace_back(planner.plan_with_drift_shift(
-                positions[i], settings, shift / std::sqrt(plans[i]->horizon)));
-            jobs.push_back({&trial.simulation, pilot, {trial.own.data()}});
+    const auto variance_under = [&](const Focus& focus) {
+        constexpr int nodes = 16;
+        constexpr double spacing = 0.25;
+        double sum = 0;
+        for (int node = -nodes; node < nodes; ++node) {
+            const double u = (node + 0.5) * spacing;
+            const auto [z, weight] = Focus::at(u, focus.centre, focus.width);
+            const double bin = std::clamp(z / Focus::bin_width + Focus::bins / 2.0, 0.0, Focus::bins - 1.0);
+            // No bin is starved because the pilot saw nothing in it.
+            sum += std::exp(-u * u / 2) * weight * weight * (variances[static_cast<int>(bin)] + 0.01 * whole);
+        }
+        return sum;
+    };
+    std::optional<Focus> best;
+    double least = variance_under({}) / 1.15;
+    for (int place = -10; place <= 10; ++place) {
+        for (const double width : {1.0, 0.85, 0.7, 0.6, 0.5, 0.4}) {
+            const Focus focus = {0.2 * place, width};
+            const double variance = variance_under(focus);
+            if (!(variance < least)) continue;
+            least = variance;
+            best = focus;
         }
     }
-    const std::vector<Accumulator> accumulators = device.run(jobs, settings.seed, nullptr);
-    std::vector<std::optional<Plan>> result(positions.size());
-    for (std::size_t i = 0; i < positions.size(); ++i) {
+    return best;
+}
+
+}  // namespace
+
+void drop_needless_mixtures(std::span<Candidate> candidates, const Settings& settings,
+                            const ExecutionContext& context) {
+    std::vector<Job> jobs;
+    for (const Candidate& candidate : candidates) {
+        const Plan& plan = *candidate.plan;
+        jobs.push_back({&plan.simulation, pilot, {plan.own.data(), plan.probes[0].data(), plan.probes[1].data()}});
+    }
+    const std::vector<Accumulator> accumulators = context.device.run(jobs, settings.seed, nullptr);
+    parallel_for(candidates.size(), context.threads, [&](std::size_t i, unsigned) {
+        Candidate& candidate = candidates[i];
+        const double by_pricing_measure = accumulators[3 * i].magnitudes;
+        const double by_mixture = accumulators[3 * i + 1].magnitudes;
+        if (!candidate.plan->exercise && by_mixture < 1.5 * by_pricing_measure) {
+            replace(candidate, context.planner.plan_conditioned(candidate.position, settings));
+            candidate.plan->may_have_tail = false;
+        } else {
+            // The few paths on which a variance explodes may all be missed.
+            const bool nears_ceiling = accumulators[3 * i + 2].magnitudes > 0 ||
+                                       std::pow(candidate.plan->carrying_deviation, 2) > candidate.plan->scheme.measure.ceiling;
+            candidate.plan->may_have_tail = nears_ceiling && by_mixture > 0;
+        }
+    });
+}
+
+void shift_drift_towards_payments(std::span<Candidate> candidates, const Settings& settings,
+                                  const ExecutionContext& context) {
+    std::vector<Plan> trials(candidates.size() * shifts.size());
+    parallel_for(trials.size(), context.threads, [&](std::size_t i, unsigned) {
+        trials[i] = plan_with_drift(candidates[i / shifts.size()], shifts[i % shifts.size()],
+                                    settings, context.planner);
+    });
+    JobList jobs;
+    for (const Plan& trial : trials)
+        jobs.add(trial.simulation, trial.simulation_hash, pilot, trial.own.data());
+    const std::vector<Accumulator> accumulators = jobs.run(context.device, settings.seed);
+    for (std::size_t i = 0; i < candidates.size(); ++i) {
         const std::size_t first = i * shifts.size();
         const std::optional<std::size_t> best = best_shift(std::span(accumulators).subspan(first));
         if (!best) continue;
-        Plan& plan = result[i].emplace(std::move(trials[first + *best]));
-        plan.weighted_size =
-            accumulators[first + *best].squares / accumulators[first + *best].magnitudes;
-        plan.variance_reduction = "importance_sampling";
+        Plan& plan = trials[first + *best];
+        const Accumulator& sums = accumulators[first + *best];
+        plan.weighted_size = sums.squares / sums.magnitudes;
+        // So far out, the weight alone is too wild to be a control.
+        plan.controls.clear();
+        replace(candidates[i], std::move(plan));
     }
-    return result;
+}
+
+bool repays_a_search(const Plan& plan, double paths_needed) {
+    constexpr double least_seconds = 0.01;
+    return plan.scheme == PathScheme() && !plan.exercise &&
+           uses_sobol(plan.simulation.kernel->sampling) && paths_needed > 12 * first_paths(plan) &&
+           replicates * paths_needed * seconds_a_path(plan.simulation) > least_seconds;
+}
+
+void search_cheaper_schemes(std::span<Candidate> candidates, const Settings& settings,
+                            const ExecutionContext& context) {
+    constexpr double most_conditioning_cost = 8;
+    const auto with_focus = [&](const Candidate& candidate, const Focus& focus) {
+        return context.planner.plan_under({.kind = MeasureChange::Kind::focus,
+                                           .focus = focus,
+                                           .steps = candidate.plan->simulation.steps},
+                                          candidate.position, settings);
+    };
+    std::vector<Plan> trials(candidates.size());
+    parallel_for(candidates.size(), context.threads, [&](std::size_t i, unsigned) {
+        if (candidates[i].plan->is_linear)
+            trials[i] = context.planner.plan_conditioned(candidates[i].position, settings,
+                                                         most_conditioning_cost);
+        if (!trials[i].scheme.is_conditioned) trials[i] = with_focus(candidates[i], {});
+    });
+
+    JobList jobs;
+    std::vector<std::optional<PriceEstimator>> estimators(trials.size());
+    std::vector<std::size_t> starts;
+    for (std::size_t i = 0; i < trials.size(); ++i) {
+        const Plan& trial = trials[i];
+        starts.push_back(jobs.size());
+        if (trial.scheme.is_conditioned) estimators[i].emplace(trial, settings, Purpose::pilot).ask(jobs);
+        for (const std::vector<double>& own : trial.probes)
+            jobs.add(trial.simulation, trial.simulation_hash, pilot, own.data());
+    }
+    const std::vector<Accumulator> accumulators = jobs.run(context.device, settings.seed);
+
+    parallel_for(candidates.size(), context.threads, [&](std::size_t i, unsigned) {
+        Candidate& candidate = candidates[i];
+        std::span own = std::span(accumulators).subspan(starts[i]);
+        if (std::optional<PriceEstimator>& estimator = estimators[i]) {
+            estimator->take(own);
+            if (estimator->paths_needed() * trials[i].conditioning_cost < candidate.paths_needed)
+                replace(candidate, std::move(trials[i]));
+        } else if (const std::optional<Focus> focus = best_focus(own.first(Focus::bins))) {
+            replace(candidate, with_focus(candidate, *focus));
+        }
+    });
 }
 
 }  // namespace ulam

@@ -45,7 +45,7 @@ class CompiledTrade {
 public:
     /// For shifts in which `years` pass, or none do. Spot paths have their nodes at `closes`, and
     /// moves by tenor are those of `factors`. Throws `FieldError`.
-    CompiledTrade(const Position& position, const Settings& settings, Planner& planner,
+    CompiledTrade(const Position& position, const PathScheme& scheme, const Settings& settings, Planner& planner,
                   double years = 0, std::span<const double> closes = {},
                   const FactorIndex* factors = nullptr);
 
@@ -89,6 +89,7 @@ private:
     [[nodiscard]] Shift without_small_moves(Shift by) const;
 
     ir::TableCache& tables_;
+    MeasureChange measure_;
     MarketState market_;
     MarketState moved_;
     double conversion_ = 1;

@@ -105,6 +105,9 @@ private:
     [[nodiscard]] double days(std::size_t scenario) const {
         return job_.scenarios.days.empty() ? 0 : job_.scenarios.days[scenario];
     }
+    [[nodiscard]] const PathScheme& scheme_of(std::size_t trade) const {
+        return std::get<Price>(job_.base.trades[trade]).scheme;
+    }
     /// One core is left to feed the device.
     [[nodiscard]] unsigned threads() const { return std::max(job_.context.threads - 1, 1U); }
 
@@ -116,7 +119,8 @@ private:
             first_footprint_ = place;
             footprints_.resize(std::min(at_once, places_.size() - place));
             parallel_for(footprints_.size(), threads(), [&](std::size_t i, unsigned) {
-                const CompiledTrade compiled(job_.index.resolve(job_.trades[places_[place + i]]),
+                const std::size_t trade = places_[place + i];
+                const CompiledTrade compiled(job_.index.resolve(job_.trades[trade]), scheme_of(trade),
                                              job_.settings, job_.context.planner);
                 footprints_[i] = {compiled.run_bytes(), compiled.tables()};
             });
@@ -211,7 +215,7 @@ private:
             if (tile.has_base) {
                 const Position position = job_.index.resolve(job_.trades[trade]);
                 recorded.reach = job_.factors.reach(position);
-                recorded.compiled.emplace(position, job_.settings, job_.context.planner,
+                recorded.compiled.emplace(position, scheme_of(trade), job_.settings, job_.context.planner,
                                           days(scenario) / 365, std::span<const double>(),
                                           &job_.factors);
                 recorded.compiled->prepare(shock, job_.paths[trade], nullptr, recorded.base);

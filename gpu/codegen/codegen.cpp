@@ -144,8 +144,9 @@ constexpr int segment_lanes = {segment};
 constexpr int own_lanes = {own};
 constexpr int rule_lanes = {rule};
 constexpr bool is_adjoint = {is_adjoint};
+constexpr bool starts_with_draws = {starts_with_draws};
 
-ULAM_INLINE void start(Real* s, const Real* p) {{
+ULAM_INLINE void start(Real* s, const Real* p, const Real* z) {{
 {start}}}
 
 ULAM_INLINE void loop_body(int loop, Real* s, const Real* p, const Real* q, Real n, const Real* z,
@@ -181,6 +182,7 @@ ULAM_INLINE Real settle(const Real* s, const Real* p) {{
         fmt::arg("settle", settle_source(kernel.settle, first_carried)),
         fmt::arg("tables", tables_of(kernel)),
         fmt::arg("table_tangents", kernel.reverse ? kernel.reverse->table_tangents : 0),
+        fmt::arg("starts_with_draws", kernel.starts_with_draws),
         fmt::arg("is_adjoint", kernel.reverse.has_value()),
         fmt::arg("reverse", kernel.reverse ? reverse_source(kernel) : ""),
         fmt::arg("frame", entry_point(kernel)));

@@ -208,6 +208,7 @@ struct FitRecord {
     unsigned long long rule;
     int paths;
     int decisions;
+    double hedge_stiffness;
 };
 
 /// The regression kernel standardises every decision at once. Then, from the last decision to the

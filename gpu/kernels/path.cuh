@@ -75,7 +75,8 @@ struct Common {
     unsigned parameter_sums;
 };
 
-using Skeleton = Real[most_points][factors];
+/// A last row keeps the whole-path normals, if `start` reads them.
+using Skeleton = Real[most_points + (starts_with_draws ? 1 : 0)][factors];
 
 /// Readies the warp's dimensions for the 256 paths that `path` is among. All lanes take the same
 /// branches, so that the compiler still keeps what they share in one register for the warp.
@@ -109,6 +110,11 @@ ULAM_INLINE void place_skeleton(const Common& common, unsigned tile, bool is_fir
         quantiles<factors, lane_unroll>(words, normals);
     };
     draw_point(skeleton[0]);
+    if constexpr (starts_with_draws) {
+#pragma unroll lane_unroll
+        for (int factor = 0; factor < factors; ++factor)
+            skeleton[starts_with_draws ? most_points : 0][factor] = skeleton[0][factor];
+    }
     const SplitRecord<Real>* const end = common.splits + (common.points - 1);
 #pragma unroll 1
     for (const SplitRecord<Real>* next = common.splits; next != end; ++next) {
@@ -156,7 +162,7 @@ protected:
 
     ULAM_INLINE void take_runs() {
         begin();
-        start(state_, shared_.in_memory());
+        start(state_, shared_.in_memory(), skeleton_[starts_with_draws ? most_points : 0]);
 #pragma unroll 1
         for (int i = 0; i < common_.run_count; ++i) {
             const Run run = run_at(i);

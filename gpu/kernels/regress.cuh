@@ -24,6 +24,7 @@ public:
           sums_(reinterpret_cast<double*>(workspace + record.sums)),
           rules_(reinterpret_cast<float*>(workspace + record.rule)),
           shared_(shared),
+          hedge_stiffness_(record.hedge_stiffness),
           paths_(record.paths),
           decisions_(record.decisions),
           parts_(min(fit_parts, record.paths / fit_tile)) {}
@@ -86,6 +87,9 @@ public:
             shared_[pair.low * width + pair.high] = sum;
             shared_[pair.high * width + pair.low] = sum;
         }
+        __syncthreads();
+        if (thread() == 0)
+            regression::lean_on_next_hedge(layout(), shared_, hedge_stiffness_, rule_of(decision), decision + 1 == decisions_);
         __syncthreads();
         regression::solve(layout(), shared_, shared_ + width * width, paths_, rule_of(decision),
                           thread(), threads, [] { __syncthreads(); });
@@ -208,6 +212,7 @@ private:
     double* __restrict__ sums_;
     float* __restrict__ rules_;
     double* shared_;
+    double hedge_stiffness_;
     int paths_;
     int decisions_;
     int parts_;

@@ -89,7 +89,7 @@ TrainingBatch make_training_batch(std::span<const Training> trainings, std::uint
         by_regressors[training.layout().regressors].push_back(
             {record.outputs, take(sizeof(double) * training.all_paths()),
              take(sums_bytes(training)), rule, static_cast<int>(training.all_paths()),
-             training.decisions});
+             training.decisions, training.hedge_stiffness});
         rule += rule_bytes(training);
     }
     for (auto& [regressors, records] : by_regressors) {

@@ -1,3 +1,4 @@
 target_sources(ulam_models PRIVATE
   dupire.cpp
-  dynamics.cpp)
+  dynamics.cpp
+  heston.cpp)

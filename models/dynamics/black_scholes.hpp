@@ -38,12 +38,18 @@ inline double expected_variance(const BlackScholes& model, const Timeline& timel
 
 inline Stepping stepping(const BlackScholes& /*model*/) { return {}; }
 
+/// The variance of the step that is about to be taken.
+inline Value variance_ahead(const Dynamics<BlackScholes>& assets) {
+    return max(assets.stretch.per_step(assets.total_variance(&BlackScholes::vol)), 0);
+}
+
 inline Evolution evolve(const Dynamics<BlackScholes>& assets) {
     const auto total_variance = assets.total_variance(&BlackScholes::vol);
     const Value variance = max(assets.stretch.per_step(total_variance), 0);
     return {.shock = sqrt(variance) * assets.spot_normal,
             .variance = variance,
-            .drift = [=](const Value& time) { return -0.5 * total_variance(time); }};
+            .drift = [=](const Value& time) { return -0.5 * total_variance(time); },
+ .linear = LinearDirection()};
 }
 
 }  // namespace ulam

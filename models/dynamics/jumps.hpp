@@ -67,6 +67,23 @@ Stepping stepping(const WithJumps<Diffusion>& model) {
                       .jump_size = std::abs(growth - 1) + growth * model.jump_vol});
 }
 
+inline Value variance_ahead(const Dynamics<Merton>& assets) {
+    return variance_ahead(assets.as<BlackScholes>());
+}
+
+/// For each n, the quantile of the chance of more than n jumps where so many are `expected`. The
+/// last is that of half the chance of any.
+inline std::array<Value, most_jumps_a_step + 1> jump_thresholds(const Value& expected) {
+    std::array<Value, most_jumps_a_step + 1> more_than = {};
+    std::array<Value, most_jumps_a_step + 1> exactly = {exp(-expected)};
+    for (int n = 1; n <= most_jumps_a_step; ++n) exactly[n] = exactly[n - 1] * expected / n;
+    // Summed from the small end, which keeps its digits.
+    for (int n = most_jumps_a_step; n > 0; --n) more_than[n - 1] = more_than[n] + exactly[n];
+    more_than.back() = more_than.front() / 2;
+    for (Value& chance : more_than) chance = normal_quantile(chance + 1e-300);
+    return more_than;
+}
+
 template <class Diffusion>
 Evolution evolve(const Dynamics<WithJumps<Diffusion>>& assets) {
     using Model = WithJumps<Diffusion>;
@@ -74,34 +91,42 @@ Evolution evolve(const Dynamics<WithJumps<Diffusion>>& assets) {
     const Value mean = assets.quote(&Model::jump_mean);
     const Value vol = assets.quote(&Model::jump_vol);
 
-    // The chance of more than n jumps, summed from its small end.
+    // Under the share measure, jumps are `growth` times as frequent, and their mean is vol² higher.
+    const Value growth = exp(mean + vol * vol / 2);
+    const bool may_tilt = !assets.under_share_measure.constant();
+    const auto either = [&](const Value& tilted, const Value& usual) {
+        return may_tilt ? select({assets.under_share_measure}, tilted, usual) : usual;
+    };
     const Value expected = intensity * assets.stretch.step_length();
-    std::array<Value, most_jumps_a_step + 1> more_than = {};
-    std::array<Value, most_jumps_a_step + 1> exactly = {exp(-expected)};
-    for (int n = 1; n <= most_jumps_a_step; ++n) exactly[n] = exactly[n - 1] * expected / n;
-    for (int n = most_jumps_a_step; n > 0; --n) more_than[n - 1] = more_than[n] + exactly[n];
+    const auto usual = jump_thresholds(expected);
+    const auto tilted = may_tilt ? jump_thresholds(expected * growth) : usual;
 
     const Value luck = assets.normal("jump count");
-    const auto within = [&](const Value& chance) {
-        return less(luck, normal_quantile(chance + 1e-300), ir::Role::count);
+    const auto within = [&](int n) {
+        return less(luck, either(tilted[n], usual[n]), ir::Role::count);
     };
-    const Condition any = within(more_than[0]);
+    const Condition any = within(0);
     Value count = 1;
-    for (int n = 1; n < most_jumps_a_step; ++n) count = count + within(more_than[n]).truth;
-    const Value jump =
-        branch(any, sqrt(count) * vol * assets.normal("jump size") + mean * count, 0);
+    for (int n = 1; n < most_jumps_a_step; ++n) count = count + within(n).truth;
+    const Value jump = branch(any,
+                              sqrt(count) * vol * assets.normal("jump size") +
+                                  either(mean + vol * vol, mean) * count,
+                              0);
     // Half of all jumps come before the step's diffusion and half after, so neither is favoured.
-    const Value early = select(within(more_than[0] / 2), jump, 0);
+    const Value early = select(within(most_jumps_a_step), jump, 0);
 
     Evolution result = evolve(assets.template as<Diffusion>());
-    const Value compensation = intensity * (exp(mean + vol * vol / 2) - 1);
+    const Value compensation = intensity * (growth - 1);
     result.drift = [=, drift = result.drift](const Value& time) {
         return drift(time) - compensation * time;
     };
     result.shock = result.shock + jump;
     result.jump_at_start = early;
     result.jump_at_end = jump - early;
-    result.log_likelihood = select(any, count, 0) * log(expected + 1e-300) - expected;
+    result.log_likelihood = result.log_likelihood.value_or(0) +
+        select(any, count, 0) * either(log(expected * growth + 1e-300), log(expected + 1e-300)) -
+        either(expected * growth, expected);
+    result.share_log_density = jump - compensation * assets.stretch.step_length();
     return result;
 }
 

@@ -19,7 +19,7 @@ enum class Op : std::uint8_t {
     segment_steps,
     step,               ///< steps taken so far in the segment, the current one included
     state,              ///< a state as it was on entry to the section
-    draw,               ///< an independent standard normal, new at each step
+    draw,               ///< a normal, new at each step; in a first value, see `Program::initial`
     rule,               ///< a number of the trained exercise rule, new at each step
     parameter,          ///< in kernels only: a result of the prepare program
     segment_parameter,  ///< in kernels only: such a result, new in each segment

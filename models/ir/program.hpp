@@ -31,7 +31,8 @@ inline std::vector<Id> values_of(const Section& section) {
 struct Program {
     /// Formulas without side effects, shared by all sections.
     std::vector<Instruction> code;
-    /// The first value of each state, which also gives its width.
+    /// The first value of each state, which also gives its width. Here a `draw` is its factor's
+    /// whole-path normal: the first Sobol point, which the steps' draws add up to.
     std::vector<Id> initial;
     /// The dynamics: one time step.
     Section step;

@@ -72,7 +72,7 @@ public:
     /// Market inputs (`quotes`) or the trade's own (`terms`), with one lane for each number.
     Value quotes(std::span<const double> numbers, const Labels& labels = nullptr);
     Value terms(std::span<const double> numbers);
-    /// A new state. `initial` must not depend on the path.
+    /// A new state. `initial` must not read a state.
     State state(const Value& initial, int width);
 
     /// A function of time that reads these curves, one to a lane.

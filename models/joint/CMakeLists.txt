@@ -3,4 +3,5 @@ target_sources(ulam_models PRIVATE
   assets.cpp
   carry.cpp
   clock.cpp
-  joint_model.cpp)
+  joint_model.cpp
+  measure.cpp)

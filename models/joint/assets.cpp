@@ -24,7 +24,7 @@ struct Assets::Context {
 };
 
 Assets::Assets(Recorder& recorder, const Market& market, const Clock& clock, ir::TableCache& tables,
-               std::optional<double> drift_shift)
+               const MeasureChange& change)
     : count_(market.underlyings.size()) {
     const auto& underlyings = market.underlyings;
     std::vector<ForwardCurve> curves;
@@ -44,49 +44,53 @@ Assets::Assets(Recorder& recorder, const Market& market, const Clock& clock, ir:
         return underlyings[a].name < underlyings[b].name;
     });
 
-    Value normals = draw(context, order, "spot");
-    ir::Section weighing;
-    if (drift_shift) {
-        const Value shift = recorder.terms({&*drift_shift, 1}) * sqrt(segment.step_length());
-        State log_weight = recorder.state(0, 1);
-        weight_ = exp(log_weight);
-        weighing =
-            recorder.section([&] { log_weight += sum_over(-shift * normals - shift * shift / 2); });
-        normals = normals + shift;
+    std::vector<Group> groups;
+    std::vector<double> correlation;
+    for (const std::size_t row : order) {
+        if (groups.empty() || model_at(groups.back().positions.front()) != model_at(row))
+            groups.emplace_back();
+        groups.back().positions.push_back(row);
+        for (const std::size_t column : order)
+            correlation.push_back(count_ > 1 ? market.correlation[row][column] : 1);
     }
-    if (order.size() > 1) {
-        std::vector<double> correlation;
-        for (const std::size_t row : order) {
-            for (const std::size_t column : order) {
-                correlation.push_back(market.correlation[row][column]);
-            }
-        }
-        normals =
-            correlate(recorder.quotes(correlation,
-                                      [&](std::size_t lane) {
-                                          return ir::Label{ir::Label::Source::correlation,
-                                                           static_cast<int>(order[lane / count_]),
-                                                           static_cast<int>(order[lane % count_])};
-                                      }),
-                      normals);
-    }
+    const auto model_of = [&](const Group& group) -> const Model& {
+        return underlyings[group.positions.front()].model;
+    };
 
+    const Value draws = draw(context, order, "spot");
+    const bool mixes = change.kind == MeasureChange::Kind::share_mixture;
+    Measure measure(recorder, change, correlation,
+                    mixes ? draw(context, {order.data(), 1}, "measure") : 0);
     recorder.program.step = recorder.section([&] {
-        for (auto first = order.begin(); first != order.end();) {
-            const auto last = std::find_if(first, order.end(), [&](std::size_t position) {
-                return model_at(position) != model_at(*first);
-            });
-            const Value normal = slice(normals, static_cast<int>(first - order.begin()),
-                                       static_cast<int>(last - first));
-            std::visit(
-                [&]<class Model>(const Model&) {
-                    add_group<Model>(context, {first, last}, normal);
+        for (std::size_t i = 0; mixes && i < groups.size(); ++i) {
+            const Value variance = std::visit(
+                [&]<class Own>(const Own&) { return variance_expected<Own>(context, groups[i]); },
+                model_of(groups[i]));
+            groups[i].under_share_measure =
+                measure.add_group(variance, static_cast<int>(groups[i].positions.size()));
+        }
+        Value normals = measure.shift(draws, segment.step_length());
+        if (count_ > 1) {
+            const auto label = [&](std::size_t lane) {
+                return ir::Label{ir::Label::Source::correlation,
+                                 static_cast<int>(order[lane / count_]),
+                                 static_cast<int>(order[lane % count_])};
+            };
+            normals = correlate(recorder.quotes(correlation, label), normals);
+        }
+        for (int first = 0; Group & group : groups) {
+            const auto lanes = static_cast<int>(group.positions.size());
+            const Evolution evolution = std::visit(
+                [&]<class Own>(const Own&) {
+                    return add_group<Own>(context, group, slice(normals, first, lanes));
                 },
-                underlyings[*first].model);
-            first = last;
+                model_of(group));
+            if (mixes) measure.weigh_group(&group - groups.data(), evolution);
+            first += lanes;
         }
     });
-    recorder.program.step.insert(recorder.program.step.end(), weighing.begin(), weighing.end());
+    weight_ = measure.weight();
+    measure_gauge_ = measure.gauge();
 }
 
 void Assets::add_stream(std::string_view name, std::string_view role) {
@@ -113,22 +117,50 @@ Value Assets::draw(const Context& context, std::span<const std::size_t> position
     return context.recorder.leaf(ir::Op::draw, first, static_cast<int>(positions.size()));
 }
 
+/// Without what only `add_group` can give: the normals and the carry.
 template <class Model>
-void Assets::add_group(const Context& context, std::vector<std::size_t> positions,
-                       const Value& normal) {
+Dynamics<Model> Assets::dynamics_of(const Context& context, const Group& group) {
+    std::vector<const Model*> models;
+    models.reserve(group.positions.size());
+    for (const std::size_t position : group.positions)
+        models.push_back(&std::get<Model>(context.market.underlyings[position].model));
+    return {context.recorder, context.timeline, context.tables, std::move(models), group.positions,
+            context.segment, 0, {}, {}, {}, {}, group.under_share_measure};
+}
+
+template <class Model>
+Value Assets::variance_expected(const Context& context, Group& group) {
+    const Dynamics<Model> dynamics = dynamics_of<Model>(context, group);
+    if constexpr (requires { variance_ahead(dynamics); }) {
+        return variance_ahead(dynamics);
+    } else {
+        constexpr double soon = 1e-3;
+        std::vector<double> rates;
+        for (const std::size_t position : group.positions) {
+            const Underlying& underlying = context.market.underlyings[position];
+            rates.push_back(expected_variance(underlying, context.timeline, soon) / soon);
+        }
+        return group.variance_rate.emplace(dynamics.state(context.recorder.terms(rates))) *
+               context.segment.step_length();
+    }
+}
+
+template <class Model>
+Evolution Assets::add_group(const Context& context, Group& members, const Value& normal) {
     Recorder& recorder = context.recorder;
     const Segment& segment = context.segment;
-    std::vector<const Model*> models;
+    const std::vector<std::size_t>& positions = members.positions;
+    Dynamics<Model> dynamics = dynamics_of<Model>(context, members);
     std::vector<const Underlying*> underlyings;
     std::vector<const ForwardCurve*> curves;
     std::vector<double> spots;
     for (const std::size_t position : positions) {
         underlyings.push_back(&context.market.underlyings[position]);
         curves.push_back(&context.curves[position]);
-        models.push_back(&std::get<Model>(underlyings.back()->model));
         spots.push_back(underlyings.back()->spot);
-        stepping_ = strictest(stepping_, ulam::stepping(*models.back()));
     }
+    for (const Model* model : dynamics.models)
+        stepping_ = strictest(stepping_, ulam::stepping(*model));
     const Clock& clock = context.clock;
     const Value today = recorder.quotes(spots, labels_of(ir::Label::Source::spot, positions));
     // The logarithm of what the spot has grown by while the models waited, on the trade's clock.
@@ -140,7 +172,7 @@ void Assets::add_group(const Context& context, std::vector<std::size_t> position
     }
     const Carry carry(recorder, clock, spot_path ? today * exp(spot_path(limits::years)) : today,
                       underlyings, curves, positions, dividend_times_);
-    const auto new_state = [&] { return recorder.state(0, static_cast<int>(models.size())); };
+    const auto new_state = [&] { return dynamics.state(0); };
     // Read before it is assigned, a state is as a later event finds it.
     const auto kept = [&](const Value& value) {
         State state = new_state();
@@ -151,13 +183,24 @@ void Assets::add_group(const Context& context, std::vector<std::size_t> position
 
     State shocks = new_state();
     const Value shocks_so_far = shocks;
-    const Evolution evolution = evolve(Dynamics<Model>{
-        recorder, context.timeline, context.tables, models, positions, segment, normal,
-        [&](std::string_view role) { return draw(context, positions, role); }, curves,
-        [&] {
-            return carry.has_dividends() ? shocks_so_far - carry.dropped_so_far() : shocks_so_far;
-        },
-        [&](const Value& until) { return carry.cash_share(until); }});
+    dynamics.spot_normal = normal;
+    dynamics.normal = [&](std::string_view role) { return draw(context, positions, role); };
+    dynamics.forwards = curves;
+    dynamics.log_moneyness = [&] {
+        return carry.has_dividends() ? shocks_so_far - carry.dropped_so_far() : shocks_so_far;
+    };
+    dynamics.cash_share = [&](const Value& until) { return carry.cash_share(until); };
+    Evolution evolution = evolve(dynamics);
+    if (const auto& linear = evolution.linear) {
+        linear_shocks_.push_back({recorder.id(evolution.shock), recorder.id(evolution.variance),
+                                  recorder.id(linear->other), recorder.id(linear->offset)});
+    }
+    if (auto& rate = members.variance_rate) {
+        const Value length = segment.step_length();
+        *rate = evolution.hidden_state ? *evolution.hidden_state * *evolution.hidden_state
+                                       : select(scheme_less(same_time, length),
+                                                evolution.variance / ulam::max(length, same_time), *rate);
+    }
     shocks += carry.has_quanto() ? evolution.shock + carry.quanto_drift(evolution.variance)
                                  : evolution.shock;
 
@@ -210,8 +253,9 @@ void Assets::add_group(const Context& context, std::vector<std::size_t> position
             shocks = dropped;
         });
     }
-    group.positions_ = std::move(positions);
+    group.positions_ = positions;
     groups_.push_back(std::move(group));
+    return evolution;
 }
 
 std::vector<Assets::Shocks> Assets::shocks(Recorder& recorder) const {

@@ -8,6 +8,7 @@
 
 #include "models/joint/asset.hpp"
 #include "models/joint/clock.hpp"
+#include "models/joint/measure.hpp"
 
 namespace ulam {
 
@@ -17,6 +18,14 @@ struct Market;
 /// then. So whatever runs on the date sees the drop, and a bridge never spans one.
 inline constexpr double moment = 1e-7;
 
+/// A model's `Evolution`, as formulas of the step that have a `LinearDirection`.
+struct LinearShock {
+    ir::Id shock;
+    ir::Id variance;
+    ir::Id other;
+    ir::Id offset;
+};
+
 /// All of a trade's underlyings. A function of one `Asset` is recorded once for each model, not
 /// for each asset, so a hundred assets make no longer a program than two.
 class Assets {
@@ -25,7 +34,7 @@ public:
 
     /// Records the dynamics of the market's underlyings as the program's step.
     Assets(Recorder& recorder, const Market& market, const Clock& clock, ir::TableCache& tables,
-           std::optional<double> drift_shift);
+           const MeasureChange& change);
 
     [[nodiscard]] std::size_t size() const { return count_; }
     /// The asset at `position` among the trade's underlyings.
@@ -58,8 +67,14 @@ public:
     };
     [[nodiscard]] std::vector<Shocks> shocks(Recorder& recorder) const;
 
-    /// A path's likelihood ratio under a drift shift, and otherwise 1.
+    /// A path's likelihood ratio so far under a change of measure, and otherwise 1.
     [[nodiscard]] const Value& weight() const { return weight_; }
+    /// See `Measure::gauge`.
+    [[nodiscard]] const Value& measure_gauge() const { return measure_gauge_; }
+    /// One for each model if all have a `LinearDirection`, and otherwise none.
+    [[nodiscard]] std::vector<LinearShock> linear_shocks() const {
+        return linear_shocks_.size() == groups_.size() ? linear_shocks_ : std::vector<LinearShock>();
+    }
 
     /// The random stream of each `draw` lane, named by underlying and role.
     [[nodiscard]] const std::vector<std::uint32_t>& streams() const { return streams_; }
@@ -68,8 +83,20 @@ public:
 
 private:
     struct Context;
+    /// The assets that follow one model.
+    struct Group {
+        std::vector<std::size_t> positions;
+        /// In a mixture, if the model cannot tell its next variance: the last one, as a yearly rate.
+        std::optional<State> variance_rate = {};
+        Value under_share_measure = 0;
+    };
+
     template <class Model>
-    void add_group(const Context& context, std::vector<std::size_t> positions, const Value& normal);
+    static Dynamics<Model> dynamics_of(const Context& context, const Group& group);
+    template <class Model>
+    static Value variance_expected(const Context& context, Group& group);
+    template <class Model>
+    Evolution add_group(const Context& context, Group& members, const Value& normal);
     void add_stream(std::string_view name, std::string_view role);
     Value draw(const Context& context, std::span<const std::size_t> positions,
                std::string_view role);
@@ -78,8 +105,10 @@ private:
 
     std::size_t count_;
     Value weight_ = 1;
+    Value measure_gauge_ = 0;
     std::vector<Asset> groups_;
     std::vector<Value> hidden_states_;
+    std::vector<LinearShock> linear_shocks_;
     std::vector<double> dividend_times_;
     std::vector<std::function<void()>> drops_;
     std::vector<std::uint32_t> streams_;

@@ -7,12 +7,12 @@
 namespace ulam {
 
 JointModel::JointModel(Recorder& recorder, const Market& market, Passing passing,
-                       ir::TableCache& tables, std::optional<double> drift_shift)
+                       ir::TableCache& tables, const MeasureChange& change)
     : clock_(recorder, passing),
       integrated_rate_(
           recorder.curves({rate_curve(market.rate.value(), market.timeline(), "rate")},
                           [](std::size_t) { return ir::Label{ir::Label::Source::discount}; })),
-      assets_(recorder, market, clock_, tables, drift_shift) {}
+      assets_(recorder, market, clock_, tables, change) {}
 
 Value JointModel::deflator(const Value& from, const Value& until, const Value& step) const {
     constexpr double to_bits = -std::numbers::log2e;

@@ -13,7 +13,7 @@ class JointModel {
 public:
     /// `market` is the trade's own. Records the models' step.
     JointModel(Recorder& recorder, const Market& market, Passing passing, ir::TableCache& tables,
-               std::optional<double> drift_shift);
+               const MeasureChange& change);
 
     [[nodiscard]] const Clock& clock() const { return clock_; }
     [[nodiscard]] const Assets& assets() const { return assets_; }

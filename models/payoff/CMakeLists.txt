@@ -5,4 +5,5 @@ target_sources(ulam_models PRIVATE
   offers.cpp
   payoff.cpp
   regressors.cpp
-  replay.cpp)
+  replay.cpp
+  variance_reduction.cpp)

@@ -182,6 +182,9 @@ Value Payoff::record_offers(Recording& recording) {
         }
         own.resize(std::min<std::size_t>(own.size(), basis::most_regressors - (hidden ? 1 : 0)));
         if (hidden) own.push_back(*hidden);
+        // Under the share measure, a ratio of spots can be too large for the training's floats.
+        for (std::size_t i = 1; i < own.size() && weighs_each_payment(); ++i)
+            own[i] = max(min(own[i], 100), -100);
         regressors = std::max(regressors, own.size());
         recording.sides.push_back(right.side);
     }
@@ -190,7 +193,7 @@ Value Payoff::record_offers(Recording& recording) {
     recording.lost_between_dates = lost_between_dates_;
 
     for (double& exposure : exposures_) exposure /= std::max(size_, 1e-30);
-    const Value martingale = assets().sum([&](const Asset& asset) {
+    const Value martingale = assets().weight() * assets().sum([&](const Asset& asset) {
         return exposures_.empty() ? asset.martingale()
                                   : asset.term(exposures_) * asset.martingale();
     });

@@ -19,7 +19,7 @@ Payoff::Payoff(const Market& market, RecordingOptions options)
       timeline_(market.timeline()),
       recorder_(options_.labelled),
       model_(recorder_, market, options_.passing, options_.tables ? *options_.tables : own_tables_,
-             options_.drift_shift),
+             options_.measure),
       segment_(model_.clock().steps()),
       cash_(state(0)),
       stepping_(assets().stepping()) {
@@ -165,6 +165,7 @@ Value Payoff::noted(std::string_view statistic, const Value& value) {
 }
 
 Value Payoff::worth(const Value& amount, const Value& discount) {
+    if (weighs_each_payment()) return assets().weight() * discount * amount;
     if (!options_.statistic) return discount * amount;
     return noted(Statistic::payments, amount) + noted(Statistic::present_value, discount * amount);
 }
@@ -244,6 +245,7 @@ Recording Payoff::finish() && {
     const bool continuous = std::any_of(events_.begin(), events_.end(), [](const auto& event) {
         return event.kind == EventTimes::Kind::continuous;
     });
+    if (!continuous && stepping_.resolves_only_bridges) stepping_.resolving_step = HUGE_VAL;
     if (continuous && stepping_.biased) {
         // Where the variance moves within a step, the bridge is the larger part of the bias.
         stepping_.accurate_step /= 4;
@@ -261,9 +263,7 @@ Recording Payoff::finish() && {
 
     Recording recording;
     Value result = offers_.empty() ? Value(cash_) : record_offers(recording);
-    if (control_) result = result - discount({.times = {end}}, segment_.step) * term(0) * *control_;
-    if (options_.drift_shift) result = assets().weight() * result;
-    recording.has_control = control_.has_value();
+    result = with_variance_reduction(result, recording);
     // `max` drops a NaN, which would turn a broken path into a price of zero. This brings it back.
     const Value broken = assets().sum([](const Asset& asset) { return asset.log_return() * 0; });
     recorder_.program.result = recorder_.id(result + broken);
@@ -274,8 +274,11 @@ Recording Payoff::finish() && {
     recording.inputs = std::move(recorder_.inputs);
     recording.events = std::move(events_);
     recording.streams = assets().streams();
+    recording.measure = options_.measure;
+    recording.linear_shocks = assets().linear_shocks();
     recording.stepping = stepping_;
     recording.size = counts ? 1 : size_;
+    recording.notional = std::max(recording.size, counts ? 0 : notional_);
     recording.warnings = std::move(warnings_);
     recording.failure = std::move(failure_);
     recording.steepness = steepness_;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "models/joint/clock.hpp"
+#include "models/joint/assets.hpp"
 #include "models/payoff/decisions.hpp"
 #include "models/payoff/statistic.hpp"
 
@@ -42,11 +42,9 @@ struct RecordingOptions {
     /// Gives the inputs the labels by which a moved market is bound to them.
     bool labelled = false;
     Passing passing = Passing::none;
-    /// Lets the product use `Payoff::control`.
+    /// Asks for `Recording::controls` and `Recording::probes`.
     bool controlled = false;
-    /// For importance sampling: the drift given to the spots' Brownian drivers, a year. Each path
-    /// is weighted to make up for it.
-    std::optional<double> drift_shift = {};
+    MeasureChange measure = {};
 };
 
 /// How fast what a payoff's jump is worth may change beside its level.
@@ -66,6 +64,8 @@ struct Recording {
     Stepping stepping;
     /// The size of a typical large payment, in the trade's currency.
     double size = 0;
+    /// What all its payments are written on: `size`, or more if they recur.
+    double notional = 0;
     /// Who decides, for each event that `decides`.
     std::vector<Side> sides = {};
     /// The number of regressors of each decision.
@@ -73,8 +73,18 @@ struct Recording {
     /// What an American loses, as a share of its price, because its dates are limited in number.
     double lost_between_dates = 0;
     std::vector<std::string> warnings = {};
-    /// Whether the last term is the weight of a control variate, at first 0.
-    bool has_control = false;
+    /// The terms that say how much of each control variate the result has, at first none.
+    std::vector<std::size_t> controls = {};
+    /// Whether one of those has a mean that the product worked out from its terms.
+    bool has_own_control = false;
+    MeasureChange measure = {};
+    /// The terms that make the result what a pilot asks for. In a mixture: the path's value without
+    /// its weight, and `Measure::gauge`. Under a focus: the value within each bin, and 0 outside.
+    std::vector<std::size_t> probes = {};
+    /// See `Assets::linear_shocks`.
+    std::vector<LinearShock> linear_shocks = {};
+    /// Whether one normal is integrated out.
+    bool is_conditioned = false;
     /// See `Payoff::on_failure`.
     std::string failure = {};
     Steepness steepness = Steepness::gentle;

@@ -40,6 +40,7 @@ private:
             case Op::state: return states_[instruction.index][lane];
             case Op::segment_start:
             case Op::segment_end: return time_;
+            case Op::draw:
             case Op::segment_steps:
             case Op::step: return 0;
             case Op::lookup: return inputs_.curves[index].at(value(a, lane));

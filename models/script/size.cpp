@@ -66,7 +66,7 @@ double magnitude(const Contract& contract, const Formula& formula, const std::ve
 
 }  // namespace
 
-double typical_payment(const Contract& contract) {
+PaymentSizes payment_sizes(const Contract& contract) {
     const Formulas& formulas = contract.formulas;
     std::vector<double> sizes(formulas.size());
     std::vector<double> variables(contract.variables.size());
@@ -93,10 +93,13 @@ double typical_payment(const Contract& contract) {
     }
     measure();
     double size = 0;
-    for (const Event& event : contract.events)
+    double total = 0;
+    for (const Event& event : contract.events) {
         size = std::max({size, sizes[event.payment], event.offer ? sizes[event.offer->amount] : 0});
+        total = std::max(total, sizes[event.payment] * static_cast<double>(event.times.size()));
+    }
     for (const Bridge& bridge : contract.bridges) size = std::max(size, sizes[bridge.paying]);
-    return std::isfinite(size) ? size : 0;
+    return std::isfinite(size) ? PaymentSizes{size, total} : PaymentSizes();
 }
 
 }  // namespace ulam::script

@@ -83,7 +83,7 @@ std::vector<QuantLibCost> quantlib_costs(const Desk& desk, Engine& engine, doubl
     std::vector<QuantLibCost> costs;
     for (std::size_t i = 0; i < desk.book.trades.size(); ++i) {
         const Position position = index.resolve(desk.book.trades[i]);
-        const double goal = Tolerance().value *
+        const double goal = Tolerance::usual *
                             std::max(std::abs(std::get<Price>(ours.trades[i]).value),
                                      Tolerance::spot_share * position.market.underlyings[0].spot);
         bool has_value = true;

@@ -1,0 +1,43 @@
+#include "engine/plan/heavy_tails.hpp"
+
+#include <fmt/format.h>
+
+namespace ulam {
+namespace {
+
+constexpr double float_ceiling = 36;
+/// A training squares its amounts.
+constexpr double double_ceiling = 300;
+
+}  // namespace
+
+std::optional<MeasureChange> mixture_for(const Plan& plan) {
+    // A variance that rises with the spot can leave a payment with no second moment at all.
+    const bool feeds_back = plan.carrying_deviation > 1.05 * plan.deviation;
+    const double light = plan.exercise ? 2 : feeds_back ? 0.9 : 1.5;
+    if (plan.tail_deviation <= light || plan.simulation.kernel->factors >= sobol_dimensions)
+        return std::nullopt;
+    const bool fits_float =
+        plan.tail_deviation < 3.5 && plan.tail_deviation < 1.05 * plan.deviation && !plan.exercise;
+    return MeasureChange{.kind = MeasureChange::Kind::share_mixture,
+                         .steps = plan.exercise ? 0 : plan.simulation.steps,
+                         .ceiling = fits_float ? float_ceiling : double_ceiling};
+}
+
+bool overflows_float(const MeasureChange& measure) { return measure.ceiling > float_ceiling; }
+
+std::optional<std::string> tail_warning(const Plan& plan) {
+    // Above this σ√T, 95% intervals cover much less than that.
+    constexpr double heavy = 2.5;
+    if (plan.deviation > heavy) {
+        return fmt::format(
+            "volatility × √time is {:.1f}: rare paths carry the value, so the price may be further "
+            "off than its standard error says",
+            plan.deviation);
+    }
+    if (plan.carrying_deviation <= heavy) return std::nullopt;
+    return "its volatility rises so fast with its spot that rare paths carry the value, so the "
+           "price may be further off than its standard error says";
+}
+
+}  // namespace ulam
