@@ -79,6 +79,7 @@ Explanation explain(const Trade& trade, const Market& market, const Settings& se
     // The cash flows and probabilities are those of the paths, and add up to their price.
     Settings simulating = settings;
     simulating.simulate = true;
+    simulating.reduce_variance = false;
     const Position position = MarketIndex(market).resolve(trade);
     Planner planner;
     const Recording recording = planner.record(position, simulating);

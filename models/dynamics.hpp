@@ -15,6 +15,17 @@
 
 namespace ulam {
 
+/// A variance that is tiny beside its own volatility ξ is nearly always at zero, and rare
+/// excursions carry its mean. About mass/x of them move the log spot by x or more, which takes x/ξ
+/// years.
+struct Excursions {
+    /// ξ, or 0 if the variance is not so.
+    double speed = 0;
+    /// The mass today, and what it gains a year.
+    double mass = 0;
+    double inflow = 0;
+};
+
 /// The time steps that a model needs. The default is an exact scheme, which needs none.
 struct Stepping {
     /// Longest step at which the scheme is still sound, in years, whatever the user asks.
@@ -32,10 +43,7 @@ struct Stepping {
     /// model does. They are shortened within reason, and the bound on their bias grows beyond that.
     double resolving_step = std::numeric_limits<double>::infinity();
     double resolving_growth = std::numeric_limits<double>::infinity();
-    /// Its scheme needs that only for a Brownian bridge between steps.
-    bool resolves_only_bridges = false;
-    /// If rare excursions of the variance carry its mean: how far the log spot can go in one, a year.
-    double excursion_rate = 0;
+    Excursions excursions = {};
     /// If the spot jumps: the jumps expected a year, and a large jump as a share of the spot.
     double jump_intensity = 0;
     double jump_size = 0;
@@ -164,7 +172,7 @@ struct Dynamics {
     [[nodiscard]] Dynamics<Base> as() const {
         return {recorder,  timeline,      tables,      {models.begin(), models.end()},
                 positions, stretch,       spot_normal, normal,
-                forwards,  log_moneyness, cash_share, under_share_measure};
+                forwards,  log_moneyness, cash_share,  under_share_measure};
     }
 };
 

@@ -85,6 +85,8 @@ public:
     /// `event` runs after every step, until the last of the other events.
     void continuously(const std::function<void()>& event);
 
+    /// Declares a level of the spot that a continuous event watches, for the bound on its bias.
+    void watch_level(double level) { watched_levels_.push_back(level); }
     /// For continuous events: a normal that is new at each step and independent of the spots.
     Value extra_normal(std::string_view role);
     /// Shortens the steps until `years` so that, on average, none has more variance than this.
@@ -147,6 +149,8 @@ private:
     Value dated(std::span<const double> times, std::span<const double> numbers,
                 const std::function<Value(const Value&, const Value&)>& of_time_and_number);
     [[nodiscard]] double horizon() const;
+    /// See `Recording::nearest_level`.
+    [[nodiscard]] double nearest_level(double years) const;
     /// In an event: its time among the steps.
     [[nodiscard]] Value step_time() const;
     /// 1, or 0 if a scenario asks only for what is paid before this time of the trade.
@@ -168,7 +172,8 @@ private:
     }
     /// Formulas of the path's end with a mean of zero, each about as large as the payments.
     std::vector<Value> controls();
-    /// The path's result with its weight, its controls and its probes, which it lists in `recording`.
+    /// The path's result with its weight, its controls and its probes, which it lists in
+    /// `recording`.
     Value with_variance_reduction(const Value& unweighted, Recording& recording);
 
     void settle_last_offer();
@@ -186,6 +191,7 @@ private:
     std::vector<Sum> sums_;
     std::vector<EventTimes> events_;
     Stepping stepping_;
+    std::vector<double> watched_levels_;
     double size_ = 0;
     double notional_ = 0;
     std::vector<Offer> offers_;

@@ -37,7 +37,7 @@ struct Pair {
 };
 
 /// The pairs that steps, correlations and running extremes are made of.
-inline constexpr std::array<Pair, 18> pairs = {{{ir::Op::multiply, 0b10, ir::Op::fma, 0b110, 2},
+inline constexpr std::array<Pair, 22> pairs = {{{ir::Op::multiply, 0b10, ir::Op::fma, 0b110, 2},
                                                 {ir::Op::multiply, 0b11, ir::Op::fma, 0b110, 2},
                                                 {ir::Op::multiply, 0b11, ir::Op::fma, 0b111, 0},
                                                 {ir::Op::multiply, 0b10, ir::Op::multiply, 0b11, 0},
@@ -46,6 +46,10 @@ inline constexpr std::array<Pair, 18> pairs = {{{ir::Op::multiply, 0b10, ir::Op:
                                                 {ir::Op::fma, 0b111, ir::Op::fma, 0b110, 2},
                                                 {ir::Op::fma, 0b111, ir::Op::add, 0b11, 1},
                                                 {ir::Op::fma, 0b110, ir::Op::max, 0b01, 0},
+                                                {ir::Op::fma, 0b111, ir::Op::max, 0b11, 1},
+                                                {ir::Op::fma, 0b111, ir::Op::min, 0b11, 1},
+                                                {ir::Op::subtract, 0b10, ir::Op::divide, 0b11, 0},
+                                                {ir::Op::divide, 0b11, ir::Op::max, 0b11, 1},
                                                 {ir::Op::fma, 0b110, ir::Op::sqrt, 0b1, 0},
                                                 {ir::Op::fma, 0b001, ir::Op::exp2, 0b1, 0},
                                                 {ir::Op::fma, 0b010, ir::Op::divide, 0b11, 1},

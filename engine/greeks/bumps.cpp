@@ -156,7 +156,8 @@ void BumpSizer::size(std::span<BumpDirection> directions) const {
         distances.push_back(layer.distance * least_deviation(layer.first_date));
     // With 2κθ below ξ²/2, Heston's variance is often near zero, where a path's vega and theta have
     // no bound.
-    const bool variance_hits_zero = recording.stepping.resolving_growth < 0.075;
+    const bool variance_hits_zero =
+        recording.stepping.resolving_growth < 0.075 || recording.stepping.excursions.speed > 0;
     const double period = shortest_period(breakpoints, grid);
     const KnownBranches branches(recording, grid, breakpoints);
 

@@ -1,6 +1,7 @@
 target_sources(ulam_engine PRIVATE
   conditioning.cpp
   effort.cpp
+  excursions.cpp
   grid.cpp
   heavy_tails.cpp
   odd_quotes.cpp

@@ -35,12 +35,13 @@ class ShiftedPayoff {
 public:
     /// `recorder` holds a copy of the recording's program. `shifts` has a lane for each.
     ShiftedPayoff(const Recording& recording, const ShiftResponse& response, Recorder& recorder,
-                  const Value& shifts)
+                  const Value& shifts, bool finds_crossings)
         : recording_(recording),
           program_(recording.program),
           response_(response),
           recorder_(recorder),
-          shifts_(shifts) {}
+          shifts_(shifts),
+          finds_crossings_(finds_crossings) {}
 
     /// One lane of a formula, with a lane for each shift unless it is the same at all.
     Value at_shifts(Id id, int lane) {
@@ -64,7 +65,8 @@ private:
             if (found == section.end()) continue;
             const Value value = update(found->value);
             const ir::Assignment assignment = recorder_.section([&] { twin = value; }).front();
-            (i == 0 ? recorder_.program.step : recorder_.program.events[i - 1]).push_back(assignment);
+            (i == 0 ? recorder_.program.step : recorder_.program.events[i - 1])
+                .push_back(assignment);
         }
     }
 
@@ -108,7 +110,7 @@ private:
                 result = Value::apply({.op = op}, {result, at_shifts(a, i)});
             return result;
         }
-        if (ir::is_comparison(op) && instruction.width == 1) {
+        if (finds_crossings_ && ir::is_comparison(op) && instruction.width == 1) {
             const bool strict = op == Op::less;
             if (response_.is_constant(b) && compares_extremes(a))
                 return is_below(a, recorder_.value(b), strict);
@@ -139,7 +141,8 @@ private:
         const ir::Instruction& instruction = program_.code[id];
         const auto [a, b, unused] = instruction.operands;
         switch (instruction.op) {
-            case Op::state: return instruction.width == 1 && response_.is_extreme(instruction.index);
+            case Op::state:
+                return instruction.width == 1 && response_.is_extreme(instruction.index);
             case Op::min:
             case Op::max: return compares_extremes(a) && compares_extremes(b);
             case Op::subtract:
@@ -173,7 +176,8 @@ private:
         follow(state, twin, [&](Id assigned) {
             const ir::Instruction& update = program_.code[assigned];
             const auto [a, b, unused] = update.operands;
-            const bool is_first = program_.code[a].op == Op::state && program_.code[a].index == state;
+            const bool is_first =
+                program_.code[a].op == Op::state && program_.code[a].index == state;
             const Value latest = threshold(is_first ? b : a, level);
             return update.op == Op::min ? max(twin, latest) : min(twin, latest);
         });
@@ -201,8 +205,7 @@ private:
         switch (instruction.op) {
             case Op::min: return max(threshold(a, level), threshold(b, level));
             case Op::max: return min(threshold(a, level), threshold(b, level));
-            case Op::exp2:
-                return threshold(a, Value::apply({.op = Op::log2}, {max(level, 1e-37)}));
+            case Op::exp2: return threshold(a, Value::apply({.op = Op::log2}, {max(level, 1e-37)}));
             default: break;
         }
         // What crosses lanes has one level for all of them.
@@ -216,6 +219,7 @@ private:
     const ShiftResponse& response_;
     Recorder& recorder_;
     Value shifts_;
+    bool finds_crossings_;
     std::map<std::pair<Id, int>, Value> known_;
     std::map<int, State> slopes_;
     std::map<std::pair<int, int>, State> copies_;
@@ -234,7 +238,8 @@ CommonDirection common_direction(const Recording& recording, Recorder& recorder,
     const auto lower = std::ranges::find(code, Op::cholesky, &ir::Instruction::op);
     const auto entry = [&](int row, int column) {
         if (assets == 1) return Value(1);
-        return slice(recorder.value(static_cast<Id>(lower - code.begin())), row * assets + column, 1);
+        return slice(recorder.value(static_cast<Id>(lower - code.begin())), row * assets + column,
+                     1);
     };
     // The spots' draws are the first factors. An asset that the others span cannot move by itself:
     // if it is not carried along, the direction is huge and the loading nothing.
@@ -243,7 +248,8 @@ CommonDirection common_direction(const Recording& recording, Recorder& recorder,
     Value squares = 0;
     for (int row = 0; row < assets; ++row) {
         Value rest = 1;
-        for (int column = 0; column < row; ++column) rest = rest - entry(row, column) * moves[column];
+        for (int column = 0; column < row; ++column)
+            rest = rest - entry(row, column) * moves[column];
         moves.push_back(rest / max(entry(row, row), 1e-9));
         normal = normal + moves.back() * recorder.leaf(Op::draw, row);
         squares = squares + moves.back() * moves.back();
@@ -261,22 +267,24 @@ CommonDirection common_direction(const Recording& recording, Recorder& recorder,
 double evaluated(const Value& constant, Recorder& recorder) {
     const Id id = recorder.id(constant);
     Graph graph;
-    const Id copy =
-        graph.import(recorder.program.code, {&id, 1}, [](const ir::Instruction&) { return ir::none; })
-            .front();
+    const Id copy = graph
+                        .import(recorder.program.code, {&id, 1},
+                                [](const ir::Instruction&) { return ir::none; })
+                        .front();
     Evaluator evaluator(graph.code(), recorder.inputs);
     evaluator.run(0, graph.code().size(), {});
     return evaluator.at(copy, 0);
 }
 
 /// Whether the shifts are read before the last step, and so are worth keeping along the path.
-bool reads_shifts_early(const Recording& recording, const Grid& grid, const ShiftResponse& response) {
+bool reads_shifts_early(const Recording& recording, const Grid& grid, const ShiftResponse& response,
+                        bool finds_crossings) {
     const EventSet early =
         std::accumulate(grid.events.begin(), grid.events.end() - 1, EventSet{}, std::bit_or());
     for (std::size_t i = 0; i < recording.program.events.size(); ++i) {
         for (const auto& [state, value] : recording.program.events[i]) {
             if ((early >> i & 1U) != 0 && response.of(value) == Form::general &&
-                !response.is_extreme(state))
+                !(finds_crossings && response.is_extreme(state)))
                 return true;
         }
     }
@@ -306,20 +314,28 @@ std::optional<Conditioned> integrate_out_a_normal(const Recording& recording, co
     std::iota(strata.begin(), strata.end(), 0);
     const Value below_place = recorder.quotes(strata);
     const Value above_place = (points - 1.0) - below_place;
-    const Value each_step = direction.loading * recorder.quotes(std::array{1 / std::sqrt(grid.steps())});
+    const Value each_step =
+        direction.loading * recorder.quotes(std::array{1 / std::sqrt(grid.steps())});
     const auto points_of = [&](const Value& own) {
         const Value place = min(max(normal_cdf(own), 1e-6), 1 - 1e-6);
         const Value below = below_place + place;
         const Value above = above_place + (1 - place);
         const Value z = logistic_scale * log(below / above);
-        const double scale = logistic_scale * points * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
-        return std::pair{(z - own) * each_step, scale * exp(-0.5 * z * z) / (below * above)};
+        const double scale =
+            logistic_scale * points * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
+        // Beyond this the weight is nothing, and a spot could overflow.
+        constexpr double farthest = 8;
+        return std::pair{(max(min(z, farthest), -farthest) - own) * each_step,
+                         scale * exp(-0.5 * z * z) / (below * above)};
     };
     auto [shifts, weights] = points_of(normal);
-    if (reads_shifts_early(recording, grid, response))
+    // A crossing belongs to one level, whereas copies serve a ladder of barriers. On one asset with
+    // exact steps, sharing the paths is worth their cost.
+    const bool finds_crossings = assets > 1 || recording.stepping.biased;
+    if (reads_shifts_early(recording, grid, response, finds_crossings))
         shifts = recorder.state(points_of(direction.normal).first, points);
 
-    ShiftedPayoff payoff(recording, response, recorder, shifts);
+    ShiftedPayoff payoff(recording, response, recorder, shifts, finds_crossings);
     const Value values = payoff.at_shifts(recording.program.result, 0);
     recorder.program.result = recorder.id(sum_over(weights * values));
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "engine/plan/excursions.hpp"
 #include "models/base/limits.hpp"
 
 namespace ulam {
@@ -47,11 +48,15 @@ double resolving_step(const Stepping& needs, double horizon) {
     return needs.resolving_step + needs.resolving_growth * std::max(horizon, same_time);
 }
 
-double longest_step(const Stepping& needs, double horizon, std::optional<double> steps_per_year) {
+double longest_step(const Recording& recording, double horizon,
+                    std::optional<double> steps_per_year) {
+    const Stepping& needs = recording.stepping;
     if (std::isinf(needs.accurate_step)) return needs.stable_step;
     double usual = std::min(needs.accurate_step, horizon / std::max(needs.fewest_steps, 1));
     const double shortest = std::max(horizon / 16'384, same_time);
-    while (usual > resolving_step(needs, horizon) && usual / 2 >= shortest) usual /= 2;
+    const double wanted =
+        std::min(resolving_step(needs, horizon), ExcursionBias(recording, horizon).longest_step());
+    while (usual > wanted && usual / 2 >= shortest) usual /= 2;
     return std::min(needs.stable_step, steps_per_year ? 1 / *steps_per_year : usual);
 }
 
@@ -95,7 +100,7 @@ Grid make_grid(const Recording& recording, std::optional<double> steps_per_year)
     std::sort(kinks.begin(), kinks.end());
     if (recording.stepping.to_nodes) merge_in(anchors, kinks, 0);
 
-    const double longest = longest_step(recording.stepping, horizon, steps_per_year);
+    const double longest = longest_step(recording, horizon, steps_per_year);
     const EventSet continuous = events_of_kind(recording, EventTimes::Kind::continuous);
     if (continuous != 0 && recording.stepping.jump_intensity > 0 && horizon > 0) {
         // A level a tick away is hit at once, before the jumps that a step puts at its start.
@@ -115,8 +120,7 @@ Grid make_grid(const Recording& recording, std::optional<double> steps_per_year)
             throw FieldError("expiry", fmt::format("needs more than {} time steps of {:.3g} years",
                                                    limits::steps, longest));
         }
-        grid.coarseness =
-            std::max(grid.coarseness, length / steps / resolving_step(recording.stepping, horizon));
+        grid.longest_step = std::max(grid.longest_step, length / steps);
         for (int step = 1; step < static_cast<int>(steps); ++step) {
             grid.times.push_back(start + length * (step / steps));
             grid.events.push_back(continuous);
@@ -128,6 +132,7 @@ Grid make_grid(const Recording& recording, std::optional<double> steps_per_year)
     for (std::size_t step = period; step + 1 < grid.events.size(); step += period) {
         grid.events[step] |= periodic;
     }
+    grid.coarseness = grid.longest_step / resolving_step(recording.stepping, horizon);
     grid.segments = find_segments(grid.times, kinks);
     return grid;
 }

@@ -16,6 +16,7 @@ struct Grid {
     std::vector<EventSet> events;
     /// The segments cover the steps in order. A grid without steps has one segment, of no steps.
     std::vector<SegmentTimes> segments;
+    double longest_step = 0;
     /// Its longest step, over the longest that resolves the model.
     double coarseness = 0;
 

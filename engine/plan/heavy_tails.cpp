@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace ulam {
 namespace {
 
@@ -25,6 +27,26 @@ std::optional<MeasureChange> mixture_for(const Plan& plan) {
 }
 
 bool overflows_float(const MeasureChange& measure) { return measure.ceiling > float_ceiling; }
+
+bool pays_a_maximum(const ir::Program& program) {
+    const std::vector<ir::Instruction>& code = program.code;
+    const auto is_paid = [&](const ir::Assignment& assignment) {
+        const auto reads_it = [&](const ir::Instruction& reader) {
+            return std::ranges::any_of(reader.operands, [&](ir::Id id) {
+                return id != ir::none && code[id].op == ir::Op::state &&
+                       code[id].index == assignment.state;
+            });
+        };
+        const ir::Instruction& update = code[assignment.value];
+        return update.op == ir::Op::max && reads_it(update) &&
+               std::ranges::any_of(code, [&](const ir::Instruction& other) {
+                   return &other != &update && !ir::is_comparison(other.op) && reads_it(other);
+               });
+    };
+    return std::ranges::any_of(program.events, [&](const ir::Section& event) {
+        return std::ranges::any_of(event, is_paid);
+    });
+}
 
 std::optional<std::string> tail_warning(const Plan& plan) {
     // Above this σ√T, 95% intervals cover much less than that.

@@ -13,6 +13,7 @@
 #include "engine/device/job_list.hpp"
 #include "engine/plan/conditioning.hpp"
 #include "engine/plan/effort.hpp"
+#include "engine/plan/excursions.hpp"
 #include "engine/plan/heavy_tails.hpp"
 #include "engine/plan/odd_quotes.hpp"
 #include "engine/plan/runs.hpp"
@@ -29,7 +30,7 @@ void record_terms(const Terms& terms, Payoff& payoff) {
 /// The bound on the steps' bias, as a share: an envelope of the measurements in docs/numerics.md.
 double step_bias_share(const Stepping& stepping, const Grid& grid) {
     if (grid.coarseness > 1.001) return std::min(0.015 * grid.coarseness, 10.0);
-    return stepping.excursion_rate > 0 ? 3e-3 : 1e-3;
+    return stepping.excursions.speed > 0 ? 3e-3 : 1e-3;
 }
 
 /// Bounds the exercise rule's bias, by an envelope of the measurements in docs/numerics.md.
@@ -37,14 +38,19 @@ double exercise_bias_share(const Recording& recording, const Plan& plan) {
     // A hedge takes only the linear part of a jump out of the fit, and each date is a chance to err
     // by the rest.
     const Stepping& model = recording.stepping;
-    const double jump_variance = model.jump_intensity * plan.horizon * model.jump_size * model.jump_size;
-    const double share = model.excursion_rate > 0 ? 1 : std::min(jump_variance / (plan.deviation * plan.deviation + 1e-300), 1.0);
+    const double jump_variance =
+        model.jump_intensity * plan.horizon * model.jump_size * model.jump_size;
+    const double share =
+        model.excursions.speed > 0
+            ? 1
+            : std::min(jump_variance / (plan.deviation * plan.deviation + 1e-300), 1.0);
     const auto dates = static_cast<double>(plan.exercise->decisions.size());
     return (recording.regressors == 1 ? 2e-3 : 3e-3) + recording.lost_between_dates +
            0.01 * share * share * std::min(dates / 128, 1.0);
 }
 
-std::vector<std::string> warnings_of(const Recording& recording, const Plan& plan, const Settings& settings) {
+std::vector<std::string> warnings_of(const Recording& recording, const Plan& plan,
+                                     const Settings& settings) {
     std::vector<std::string> result = recording.warnings;
     for (const ir::SharedTable& table : recording.inputs.tables) {
         result.insert(result.end(), table->warnings.begin(), table->warnings.end());
@@ -54,11 +60,6 @@ std::vector<std::string> warnings_of(const Recording& recording, const Plan& pla
         result.emplace_back(
             "it has fewer steps than its model's default, so the time-step bias may "
             "be above the stated bound");
-    }
-    if (plan.step_bias_share > 0.05) {
-        result.emplace_back(
-            "its variance is so small beside its vol of vol that the time steps cannot follow it: "
-            "see step_bias, and raise --steps-per-year");
     }
     for (const ir::Curve& curve : recording.inputs.curves) warn_of_odd_quotes(curve, result);
     return result;
@@ -140,7 +141,7 @@ Recording Planner::record_with_labels(const Position& position, const Settings& 
     return record(position, {.exercises_per_year = settings.steps_per_year,
                              .labelled = true,
                              .passing = Passing::dates_nearer,
- .measure = measure});
+                             .measure = measure});
 }
 
 Recording Planner::record(const Position& position, RecordingOptions options) {
@@ -198,13 +199,16 @@ Plan Planner::conditioned(Plan plain, const Position& position, const Settings& 
                           std::optional<double> most_cost) {
     // Where Z explains less, or there is but one normal, Sobol points do as well.
     constexpr double least_explained = 0.15;
+    constexpr double least_deviation = 1e-4;
     const Kernel& kernel = *plain.simulation.kernel;
     const auto draws = static_cast<std::size_t>(plain.simulation.steps) * kernel.factors;
-    // A jump in the payoff nearly always repays a path of twice the cost. Without one, it is the
-    // many steps of a model that do.
-    const double most = most_cost.value_or(kernel.payoff_jumps ? 2 : plain.has_step_bias ? 1.3 : 0);
+    // A jump in the payoff nearly always repays a path of over twice the cost. Without one, it is
+    // the many steps of a model that do.
+    const double most = most_cost.value_or(kernel.payoff_jumps   ? 2.5
+                                           : plain.has_step_bias ? 1.3
+                                                                 : 0);
     if (!plain.is_linear || draws < 2 || most == 0 || plain.exercise ||
-        plain.simulation.kernel->precision != settings.precision)
+        plain.deviation < least_deviation)
         return plain;
     const Recording recording = record(position, {.controlled = true});
     std::optional<Conditioned> found =
@@ -232,7 +236,8 @@ Simulation Planner::lay_out(Recording& recording, const Grid& grid, Sampling sam
     Bridge bridge;
     if (sampling == Sampling::bridge) {
         // These move all of a path's normals alike, so its first Sobol points must weigh them so.
-        const bool is_even = recording.is_conditioned || recording.measure.kind == MeasureChange::Kind::focus;
+        const bool is_even =
+            recording.is_conditioned || recording.measure.kind == MeasureChange::Kind::focus;
         std::vector<double> counts(is_even ? grid.times.size() : 0);
         std::iota(counts.begin(), counts.end(), 0);
         bridge = make_bridge(counts.empty() ? grid.times : counts, sobol_points(factors));
@@ -294,9 +299,12 @@ Plan Planner::plan(Recording recording, const Market& market, const Settings& se
               .notional = recording.notional,
               .horizon = grid.times.back(),
               .spot = market.underlyings.front().spot,
-              .jump_size = std::max(recording.stepping.jump_size, recording.stepping.excursion_rate * grid.times.back()),
+              .jump_size = std::max(recording.stepping.jump_size,
+                                    recording.stepping.excursions.speed * grid.times.back()),
               .has_step_bias = grid.steps() > 0 && recording.stepping.biased};
     if (plan.has_step_bias) plan.step_bias_share = step_bias_share(recording.stepping, grid);
+    plan.excursion_bias =
+        plan.size * ExcursionBias(recording, plan.horizon).of_step(grid.longest_step);
     for (const Underlying& underlying : market.underlyings) {
         const double variance = expected_variance(underlying, market.timeline(), grid.times.back());
         plan.spot = std::min(plan.spot, underlying.spot);
@@ -307,13 +315,16 @@ Plan Planner::plan(Recording recording, const Market& market, const Settings& se
             std::max(plan.tail_deviation,
                      std::sqrt(carrying + spread_of_variance(underlying, carrying, plan.horizon)));
     }
+    plan.feels_ceiling = recording.measure.ceiling > 0 && pays_a_maximum(recording.program);
     Settings own = settings;
     own.precision = precision_for(plan.deviation, settings.precision);
     plan.own = prepare(recording, grid, own, plan.simulation);
     if (grid.steps() > 0) {
         const Kernel& kernel = *plan.simulation.kernel;
-        plan.controls = own_with_each(recording.controls, kernel, recording.inputs, grid.segments.back());
-        plan.probes = own_with_each(recording.probes, kernel, recording.inputs, grid.segments.back());
+        plan.controls =
+            own_with_each(recording.controls, kernel, recording.inputs, grid.segments.back());
+        plan.probes =
+            own_with_each(recording.probes, kernel, recording.inputs, grid.segments.back());
     }
     plan.simulation_hash = simulation_hash(plan.simulation);
     plan.failure = recording.failure;

@@ -47,6 +47,8 @@ struct Plan {
     /// The σ√T on the paths that carry the forward, and that of a lognormal with as heavy a tail.
     double carrying_deviation = 0;
     double tail_deviation = 0;
+    /// In a mixture: see `pays_a_maximum`.
+    bool feels_ceiling = false;
     /// Whether its payments may have that tail, as they are simulated.
     bool may_have_tail = true;
     /// A large jump of the spot, or its move in a rare excursion of the variance, as a share of it.
@@ -55,6 +57,8 @@ struct Plan {
     bool has_step_bias = false;
     /// The bound on that bias, as a share of the price or of 1% of the size.
     double step_bias_share = 0;
+    /// An amount that continuous monitoring adds to that bound: see `ExcursionBias`.
+    double excursion_bias = 0;
     /// The bound on the bias of an exercise rule and its dates, in the unit of `step_bias_share`.
     double exercise_bias_share = 0;
     /// Reasons to doubt the price that are known before it is simulated.
@@ -128,8 +132,8 @@ private:
     std::shared_ptr<const Kernel> kernel_of(KernelKey key);
     Plan plan(Recording recording, const Position& position, const Settings& settings);
     Plan plan(const Position& position, RecordingOptions options, const Settings& settings);
-    Plan conditioned(Plan plain, const Position& position,
-                     const Settings& settings, std::optional<double> most_cost);
+    Plan conditioned(Plan plain, const Position& position, const Settings& settings,
+                     std::optional<double> most_cost);
     /// Fills in `simulation`, and returns the trade's own parameters.
     std::vector<double> prepare(Recording& recording, const Grid& grid, const Settings& settings,
                                 Simulation& simulation);

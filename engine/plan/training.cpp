@@ -37,7 +37,8 @@ ExercisePlan::ExercisePlan(const Recording& recording, const Grid& grid)
     paths = training_paths(decisions.size(), layout.regressors);
     const Stepping& model = recording.stepping;
     // As much as 20 jumps would tell, or 20 of a tiny variance's excursions.
-    const double excursion = model.excursion_rate * grid.times.back() / static_cast<double>(decisions.size());
+    const double excursion =
+        model.excursions.speed * grid.times.back() / static_cast<double>(decisions.size());
     hedge_stiffness = 20 * (model.jump_size * model.jump_size + excursion * excursion);
 }
 

@@ -80,9 +80,16 @@ void PriceEstimator::update_means() {
 /// Where a payoff jumps, stratified replicates often agree exactly while each is off by up to
 /// half a path's worth: that is size/(2·N/32) for each, over √32.
 double PriceEstimator::unseen_payment() const {
-    const double jump = plan_.simulation.kernel->payoff_jumps ? std::max(plan_.jump_share, std::min(plan_.jump_size, 1.0)) : std::min(plan_.jump_size, 1.0);
-    return plan_.weighted_size *
-           std::max(jump * std::sqrt(replicates) / 2, few_paths_matter(accumulator_) ? 1.0 : 0.0);
+    const double jump = plan_.simulation.kernel->payoff_jumps
+                            ? std::max(plan_.jump_share, std::min(plan_.jump_size, 1.0))
+                            : std::min(plan_.jump_size, 1.0);
+    // Where σ√T is large, nearly all spots end near zero, and so nearly all paths pay the same.
+    const bool is_lopsided =
+        plan_.tail_deviation > 2 && plan_.scheme.measure.kind != MeasureChange::Kind::drift;
+    const double size =
+        std::max(plan_.weighted_size, is_lopsided ? accumulator_.magnitudes / paths() : 0);
+    return size * std::max(jump * std::sqrt(replicates) / 2,
+                           is_lopsided || few_paths_matter(accumulator_) ? 1.0 : 0.0);
 }
 
 /// Where the largest of N payments carry the value, the runs that missed them are low, and their
@@ -90,7 +97,8 @@ double PriceEstimator::unseen_payment() const {
 /// the reach of N paths is Φ(s + Φ⁻¹(1/N)). The sample gives s, and the market bounds it.
 double PriceEstimator::unseen_tail() const {
     constexpr double light = 0.9;
-    if (!plan_.may_have_tail || plan_.tail_deviation <= light || accumulator_.magnitudes == 0) return 0;
+    if (!plan_.may_have_tail || plan_.tail_deviation <= light || accumulator_.magnitudes == 0)
+        return 0;
     const double deviation =
         std::min(plan_.tail_deviation,
                  std::sqrt(std::log(std::max(paths() / paths_that_matter(accumulator_), 1.0))));
@@ -105,21 +113,24 @@ double PriceEstimator::unseen_tail() const {
 /// paths that it would not match are as far off as paths are from each other.
 double PriceEstimator::unseen_beside_controls() const {
     if (controls_.empty()) return 0;
-    const ReplicateMeans plain = plain_means();
-    const double variance = accumulator_.squares / paths() - std::pow(mean_of(plain), 2);
-    return std::min(spread_of_mean(plain), 0.5 * std::sqrt(std::max(variance, 0.0)) / paths());
+    const double variance = accumulator_.squares / paths() - std::pow(mean_of(plain_means()), 2);
+    return 0.5 * std::sqrt(std::max(variance, 0.0)) / paths();
 }
 
 double PriceEstimator::rounding_error() const {
     const double few_ulps =
         plan_.simulation.kernel->precision == Precision::mixed ? 0x1p-22 : 0x1p-46;
-    return few_ulps * std::max(plan_.weighted_size, accumulator_.magnitudes / paths());
+    const double magnitude = accumulator_.magnitudes / paths();
+    // Far out of the money, a price changes so many times as fast as the spot.
+    const double elasticity = 8 / (plan_.deviation + 1e-9);
+    return few_ulps *
+           std::max({plan_.weighted_size, magnitude, std::min(elasticity * magnitude, plan_.size)});
 }
 
 double PriceEstimator::std_error() const {
     if (plan_.simulation.steps == 0) return 0;
-    return std::max(
-        {standard_error_of(means()), unseen_payment() / paths(), unseen_tail(), unseen_beside_controls(), rounding_error()});
+    return std::max({standard_error_of(means()), unseen_payment() / paths(), unseen_tail(),
+                     unseen_beside_controls(), rounding_error()});
 }
 
 double PriceEstimator::target() const {
@@ -152,7 +163,8 @@ std::uint32_t PriceEstimator::next_count() const {
     const double shortfall = standard_error_of(means_) / aim();
     const bool is_sobol = uses_sobol(plan_.simulation.kernel->sampling);
     const auto count_at = [&](double power) {
-        const double growth = std::clamp(std::max(std::pow(shortfall, power), by_floors), 1.0, 32.0);
+        const double growth =
+            std::clamp(std::max(std::pow(shortfall, power), by_floors), 1.0, 32.0);
         return static_cast<std::uint32_t>(std::min<double>(std::ceil(done_ * growth), most()));
     };
     const std::uint32_t power = std::bit_floor(done_);
@@ -234,7 +246,12 @@ Outcome PriceEstimator::outcome() const {
     if (auto warning = has_heavy_tail() ? tail_warning(plan_) : std::nullopt)
         price.warnings.push_back(std::move(*warning));
     const double scale = std::max(std::abs(price.value), 0.01 * plan_.size);
-    if (plan_.has_step_bias) price.step_bias = plan_.step_bias_share * scale;
+    if (plan_.has_step_bias) price.step_bias = plan_.step_bias_share * scale + plan_.excursion_bias;
+    if (price.step_bias > 0.05 * scale) {
+        price.warnings.emplace_back(
+            "its variance is so small beside its vol of vol that the time steps cannot follow it: "
+            "see step_bias, and raise --steps-per-year");
+    }
     price.exercise_bias = plan_.exercise_bias_share * scale;
     if (!settings_.paths && price.std_error > target()) {
         price.warnings.push_back(fmt::format(

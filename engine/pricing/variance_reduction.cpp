@@ -63,9 +63,11 @@ std::optional<Focus> best_focus(std::span<const Accumulator> bins) {
         for (int node = -nodes; node < nodes; ++node) {
             const double u = (node + 0.5) * spacing;
             const auto [z, weight] = Focus::at(u, focus.centre, focus.width);
-            const double bin = std::clamp(z / Focus::bin_width + Focus::bins / 2.0, 0.0, Focus::bins - 1.0);
+            const double bin =
+                std::clamp(z / Focus::bin_width + Focus::bins / 2.0, 0.0, Focus::bins - 1.0);
             // No bin is starved because the pilot saw nothing in it.
-            sum += std::exp(-u * u / 2) * weight * weight * (variances[static_cast<int>(bin)] + 0.01 * whole);
+            sum += std::exp(-u * u / 2) * weight * weight *
+                   (variances[static_cast<int>(bin)] + 0.01 * whole);
         }
         return sum;
     };
@@ -90,7 +92,9 @@ void drop_needless_mixtures(std::span<Candidate> candidates, const Settings& set
     std::vector<Job> jobs;
     for (const Candidate& candidate : candidates) {
         const Plan& plan = *candidate.plan;
-        jobs.push_back({&plan.simulation, pilot, {plan.own.data(), plan.probes[0].data(), plan.probes[1].data()}});
+        jobs.push_back({&plan.simulation,
+                        pilot,
+                        {plan.own.data(), plan.probes[0].data(), plan.probes[1].data()}});
     }
     const std::vector<Accumulator> accumulators = context.device.run(jobs, settings.seed, nullptr);
     parallel_for(candidates.size(), context.threads, [&](std::size_t i, unsigned) {
@@ -103,8 +107,9 @@ void drop_needless_mixtures(std::span<Candidate> candidates, const Settings& set
         } else {
             // The few paths on which a variance explodes may all be missed.
             const bool nears_ceiling = accumulators[3 * i + 2].magnitudes > 0 ||
-                                       std::pow(candidate.plan->carrying_deviation, 2) > candidate.plan->scheme.measure.ceiling;
-            candidate.plan->may_have_tail = nears_ceiling && by_mixture > 0;
+                                       std::pow(candidate.plan->carrying_deviation, 2) >
+                                           candidate.plan->scheme.measure.ceiling;
+            candidate.plan->may_have_tail = nears_ceiling && candidate.plan->feels_ceiling;
         }
     });
 }
@@ -163,7 +168,8 @@ void search_cheaper_schemes(std::span<Candidate> candidates, const Settings& set
     for (std::size_t i = 0; i < trials.size(); ++i) {
         const Plan& trial = trials[i];
         starts.push_back(jobs.size());
-        if (trial.scheme.is_conditioned) estimators[i].emplace(trial, settings, Purpose::pilot).ask(jobs);
+        if (trial.scheme.is_conditioned)
+            estimators[i].emplace(trial, settings, Purpose::pilot).ask(jobs);
         for (const std::vector<double>& own : trial.probes)
             jobs.add(trial.simulation, trial.simulation_hash, pilot, own.data());
     }

@@ -72,6 +72,9 @@ std::string Report::accuracy() const {
     }
     if (!tolerance.relative)
         return fmt::format("each price's standard error is within {:g}", tolerance.value);
+    if (tolerance.is_default())
+        return "each price's standard error is within 0.1% of it, unless it is worth under 1% of "
+               "its notional";
     return fmt::format(
         "each price's standard error is within {:.2g}% of it, or {:.2g}% of the spot if that is "
         "larger",

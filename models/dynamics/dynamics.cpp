@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 namespace ulam {
 
@@ -15,8 +14,9 @@ Stepping strictest(const Stepping& a, const Stepping& b) {
             .monitored_step = std::min(a.monitored_step, b.monitored_step),
             .resolving_step = std::min(a.resolving_step, b.resolving_step),
             .resolving_growth = std::min(a.resolving_growth, b.resolving_growth),
-            .resolves_only_bridges = (a.resolves_only_bridges || std::isinf(a.resolving_step)) && (b.resolves_only_bridges || std::isinf(b.resolving_step)),
-            .excursion_rate = std::max(a.excursion_rate, b.excursion_rate),
+            .excursions = {std::max(a.excursions.speed, b.excursions.speed),
+                           std::max(a.excursions.mass, b.excursions.mass),
+                           std::max(a.excursions.inflow, b.excursions.inflow)},
             .jump_intensity = std::max(a.jump_intensity, b.jump_intensity),
             .jump_size = std::max(a.jump_size, b.jump_size)};
 }

@@ -88,7 +88,8 @@ struct Step {
 /// with martingale correction. The quadratic arm is centred on its mean, with ξ cancelled, so that
 /// it holds in float down to ξ = 0.
 Evolution quadratic_exponential(Step step) {
-    const auto& [kappa, theta, xi, rho, v0, v, dt, k, decay, span, pull, rho_bar, other, normal, z] = step;
+    const auto& [kappa, theta, xi, rho, v0, v, dt, k, decay, span, pull, rho_bar, other, normal,
+                 z] = step;
     const Value a = rho * (1 + k / 2) - xi * dt * rho * rho / 4;
 
     // The residual carries the deviation of its step, for each √(v + v').
@@ -137,7 +138,8 @@ Evolution quadratic_exponential(Step step) {
 /// The integral is its mean times r², where r − 1/r is proportional to a normal. The density of
 /// that normal is the standard one's times 2/(1 + r²), so a positive one may be turned round.
 Evolution inverse_gaussian(Step step, const Value& luck) {
-    const auto& [kappa, theta, xi, rho, v0, v, dt, k, decay, span, pull, rho_bar, other, normal, z] = step;
+    const auto& [kappa, theta, xi, rho, v0, v, dt, k, decay, span, pull, rho_bar, other, normal,
+                 z] = step;
     // The share of the step's inflow that the integral's mean counts, about a half.
     const Value early = select(scheme_less(k, 1e-3), 0.5 + k / 12, 1 / (1 - decay) - 1 / k);
     const Value inflow = kappa * theta * dt;
@@ -150,9 +152,12 @@ Evolution inverse_gaussian(Step step, const Value& luck) {
     const Value reached = level * ratio * ratio;
     const Value integral = span * reached;
     const Value driver = select(rises, rho, -rho) * abs(z) + step.residual(rho_bar);
+    const Value deviation = sqrt(span + 1e-30) * sqrt(level) * ratio;
 
-    Evolution result = step.finish(sqrt(span + 1e-30) * sqrt(level) * ratio * driver - 0.5 * integral, integral,
+    Evolution result = step.finish(deviation * driver - 0.5 * integral, integral,
                                    decay * reached + inflow * (1 - early));
+    // An excursion that ends within the step is about as high as its own deviation.
+    result.skew = rho * min(xi * dt, 3.5 * deviation);
     result.log_likelihood = log(select(rises, stays, 1 - stays) + 1e-30);
     return result;
 }
@@ -165,14 +170,15 @@ Stepping stepping(const Heston& model) {
     // The inverse Gaussian scheme is only of the first order in the step.
     result.accurate_step /= 2;
     result.fewest_steps *= 4;
-    result.resolves_only_bridges = true;
-    result.excursion_rate = model.xi;
+    result.resolving_step = result.resolving_growth = HUGE_VAL;
+    result.excursions = {model.xi, model.v0 / model.xi, model.kappa * model.theta / model.xi};
     return result;
 }
 
 Evolution evolve(const Dynamics<Heston>& assets) {
     const Step step(assets);
-    if (std::ranges::none_of(assets.models, [](const Heston* one) { return has_tiny_variance(*one); }))
+    if (std::ranges::none_of(assets.models,
+                             [](const Heston* one) { return has_tiny_variance(*one); }))
         return quadratic_exponential(step);
     return inverse_gaussian(step, assets.normal("variance's sign"));
 }

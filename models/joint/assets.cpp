@@ -8,6 +8,7 @@
 #include "models/base/hash.hpp"
 #include "models/base/limits.hpp"
 #include "models/joint/carry.hpp"
+#include "models/joint/measure.hpp"
 
 namespace ulam {
 
@@ -66,7 +67,7 @@ Assets::Assets(Recorder& recorder, const Market& market, const Clock& clock, ir:
             const Value variance = std::visit(
                 [&]<class Own>(const Own&) { return variance_expected<Own>(context, groups[i]); },
                 model_of(groups[i]));
-            groups[i].under_share_measure =
+            std::tie(groups[i].under_share_measure, groups[i].moves) =
                 measure.add_group(variance, static_cast<int>(groups[i].positions.size()));
         }
         Value normals = measure.shift(draws, segment.step_length());
@@ -124,8 +125,18 @@ Dynamics<Model> Assets::dynamics_of(const Context& context, const Group& group) 
     models.reserve(group.positions.size());
     for (const std::size_t position : group.positions)
         models.push_back(&std::get<Model>(context.market.underlyings[position].model));
-    return {context.recorder, context.timeline, context.tables, std::move(models), group.positions,
-            context.segment, 0, {}, {}, {}, {}, group.under_share_measure};
+    return {context.recorder,
+            context.timeline,
+            context.tables,
+            std::move(models),
+            group.positions,
+            context.segment,
+            0,
+            {},
+            {},
+            {},
+            {},
+            group.under_share_measure};
 }
 
 template <class Model>
@@ -191,15 +202,19 @@ Evolution Assets::add_group(const Context& context, Group& members, const Value&
     };
     dynamics.cash_share = [&](const Value& until) { return carry.cash_share(until); };
     Evolution evolution = evolve(dynamics);
+    if (!members.moves.constant())
+        evolution.shock =
+            select({members.moves}, evolution.shock, -segment.per_step(evolution.drift));
     if (const auto& linear = evolution.linear) {
         linear_shocks_.push_back({recorder.id(evolution.shock), recorder.id(evolution.variance),
                                   recorder.id(linear->other), recorder.id(linear->offset)});
     }
     if (auto& rate = members.variance_rate) {
         const Value length = segment.step_length();
-        *rate = evolution.hidden_state ? *evolution.hidden_state * *evolution.hidden_state
-                                       : select(scheme_less(same_time, length),
-                                                evolution.variance / ulam::max(length, same_time), *rate);
+        *rate = evolution.hidden_state
+                    ? *evolution.hidden_state * *evolution.hidden_state
+                    : select(scheme_less(same_time, length),
+                             evolution.variance / ulam::max(length, same_time), *rate);
     }
     shocks += carry.has_quanto() ? evolution.shock + carry.quanto_drift(evolution.variance)
                                  : evolution.shock;

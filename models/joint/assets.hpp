@@ -8,7 +8,7 @@
 
 #include "models/joint/asset.hpp"
 #include "models/joint/clock.hpp"
-#include "models/joint/measure.hpp"
+#include "models/joint/measure_change.hpp"
 
 namespace ulam {
 
@@ -73,7 +73,8 @@ public:
     [[nodiscard]] const Value& measure_gauge() const { return measure_gauge_; }
     /// One for each model if all have a `LinearDirection`, and otherwise none.
     [[nodiscard]] std::vector<LinearShock> linear_shocks() const {
-        return linear_shocks_.size() == groups_.size() ? linear_shocks_ : std::vector<LinearShock>();
+        return linear_shocks_.size() == groups_.size() ? linear_shocks_
+                                                       : std::vector<LinearShock>();
     }
 
     /// The random stream of each `draw` lane, named by underlying and role.
@@ -86,9 +87,12 @@ private:
     /// The assets that follow one model.
     struct Group {
         std::vector<std::size_t> positions;
-        /// In a mixture, if the model cannot tell its next variance: the last one, as a yearly rate.
+        /// In a mixture, if the model cannot tell its next variance: the last one, as a yearly
+        /// rate.
         std::optional<State> variance_rate = {};
         Value under_share_measure = 0;
+        /// In a mixture: 0 in a lane that has reached the ceiling, and otherwise 1.
+        Value moves = 1;
     };
 
     template <class Model>

@@ -11,7 +11,8 @@ namespace {
 
 /// Scales a vector to a length of 1, or to 0 if it has none to speak of. Returns which.
 bool normalise(std::vector<double>& vector) {
-    const double length = std::sqrt(std::inner_product(vector.begin(), vector.end(), vector.begin(), 0.0));
+    const double length =
+        std::sqrt(std::inner_product(vector.begin(), vector.end(), vector.begin(), 0.0));
     for (double& entry : vector) entry = length > 1e-9 ? entry / length : 0;
     return length > 1e-9;
 }
@@ -36,26 +37,23 @@ Value Measure::row(std::size_t asset) {
     return recorder_.terms(std::span(lower_).subspan(asset * assets_, assets_));
 }
 
-Value Measure::add_group(const Value& variance, int lanes) {
-    const int first =
-        groups_.empty() ? 0 : groups_.back().first + groups_.back().deviation.width();
+std::pair<Value, Value> Measure::add_group(const Value& variance, int lanes) {
+    const int first = groups_.empty() ? 0 : groups_.back().first + groups_.back().deviation.width();
     // The upper half of a uniform is shared among the assets. An asset's lower half is its dates.
     std::vector<double> places(lanes);
     std::iota(places.begin(), places.end(), first + static_cast<double>(assets_));
     const Value place =
         normal_cdf(choice_) * (2 * static_cast<double>(assets_)) - recorder_.terms(places);
     constexpr double never = 1e30;
-    const Value date = change_.steps > 0 ? place * term(2.0 * change_.steps)
-                                         : place * never;
+    const Value date = change_.steps > 0 ? place * term(2.0 * change_.steps) : place * never;
     const State leaves_at = recorder_.state(
         select(scheme_less(place, 0.5), date, select(scheme_less(place, 1), never, 0)), lanes);
 
     const State log_density = recorder_.state(0, lanes);
     const Value acts = scheme_less(log_density, term(change_.ceiling)).truth;
     groups_.push_back({first, log_density, recorder_.state(0, lanes), acts,
-                       acts * sqrt(variance + 1e-14),
-                       scheme_less(steps_before_, leaves_at).truth});
-    return groups_.back().is_followed * acts;
+                       acts * sqrt(variance + 1e-14), scheme_less(steps_before_, leaves_at).truth});
+    return {groups_.back().is_followed * acts, acts};
 }
 
 /// The unit vector of independent normals that moves the sum of the correlated ones most.
@@ -88,7 +86,8 @@ Value Measure::shift(const Value& draws, const Value& step_length) {
     if (!total_) return draws;
     if (change_.kind == MeasureChange::Kind::focus) return draws + focus(draws);
     if (!is_mixture()) {
-        const Value shift = recorder_.terms(common_direction()) * term(change_.drift) * sqrt(step_length);
+        const Value shift =
+            recorder_.terms(common_direction()) * term(change_.drift) * sqrt(step_length);
         *total_ += sum_over(-shift * draws) - sum_over(shift * shift) / 2;
         return draws + shift;
     }

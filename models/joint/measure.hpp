@@ -23,8 +23,8 @@ public:
     }
 
     /// For a mixture: adds the next group, whose step is expected to have this variance. Returns
-    /// `Dynamics::under_share_measure`.
-    Value add_group(const Value& variance, int lanes);
+    /// `Dynamics::under_share_measure`, and whether each asset is below the ceiling.
+    std::pair<Value, Value> add_group(const Value& variance, int lanes);
     /// The step's independent normals as the pricing measure sees them.
     Value shift(const Value& draws, const Value& step_length);
     /// For a mixture: takes the group's step into its density.

@@ -6,8 +6,9 @@
 
 namespace ulam {
 
-/// Moves a standard normal u to z(u), which is crowded about `centre`, and in its tails only shifted.
-/// The weight then depends on one Sobol coordinate alone, so it adds no noise to a smooth payoff.
+/// Moves a standard normal u to z(u), which is crowded about `centre`, and in its tails only
+/// shifted. The weight then depends on one Sobol coordinate alone, so it adds no noise to a smooth
+/// payoff.
 struct Focus {
     double centre = 0;
     /// The slope of z at u = 0.
@@ -15,7 +16,8 @@ struct Focus {
 
     /// The normal z, and its weight: φ(z)·z′(u)/φ(u).
     template <class Number>
-    static std::pair<Number, Number> at(const Number& u, const Number& centre, const Number& width) {
+    static std::pair<Number, Number> at(const Number& u, const Number& centre,
+                                        const Number& width) {
         using std::exp;
         using std::sqrt;
         const Number fade = 1 / sqrt(u * u * (1 / (reach * reach)) + 1);
@@ -50,11 +52,12 @@ struct MeasureChange {
     /// The drift, a year.
     double drift = 0;
     Focus focus = {};
-    /// The path's steps, for a focus. In a mixture, if not 0, half of the share measure's paths leave it after a random one of so many steps.
-    /// That bounds what is fixed early and paid late, as an average is.
+    /// The path's steps, for a focus. In a mixture, if not 0, half of the share measure's paths
+    /// leave it after a random one of so many steps. That bounds what is fixed early and paid late,
+    /// as an average is.
     int steps = 0;
-    /// An asset's share measure stops acting once its density's logarithm is this, before a spot
-    /// overflows.
+    /// An asset follows its forward once its density's logarithm is this, before its spot
+    /// overflows. That changes no payoff which is bounded or linear so far out.
     double ceiling = 0;
 
     bool operator==(const MeasureChange&) const = default;

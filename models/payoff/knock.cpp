@@ -23,6 +23,7 @@ Value mean_hit_time(const Value& before, const Value& after, const Value& varian
 
 Value continuous_survival(const Knock& knock, const Asset& asset, const Value& side,
                           const Value& level, Payoff& payoff) {
+    payoff.watch_level(knock.level);
     const Condition clear_today = side * level > 0;
     State alive = payoff.state(select(clear_today, 1, 0));
     const bool pays = knock.paid_at_hit != 0;
@@ -74,6 +75,8 @@ Value watch(const Corridor& corridor, const Asset& asset, Payoff& payoff) {
         });
         return select(min(lowest - lower, upper - highest) > 0, 1, 0);
     }
+    payoff.watch_level(corridor.lower);
+    payoff.watch_level(corridor.upper);
     const double width = std::log(corridor.upper / corridor.lower);
     payoff.limit_step_variance(width * width / 4, corridor.expiry);
     State alive = payoff.state(select(min(-lower, upper) > 0, 1, 0));

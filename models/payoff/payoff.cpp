@@ -215,6 +215,20 @@ std::optional<NormalLaw> Payoff::control_law(std::span<const double> times,
     return law_of_log_returns(market_, times, weights);
 }
 
+double Payoff::nearest_level(double years) const {
+    constexpr int samples = 16;
+    const ForwardCurve forward = forward_of(market_.underlyings.front(), market_);
+    double nearest = HUGE_VAL;
+    for (const double level : watched_levels_) {
+        const auto gap = [&](double time) { return std::log(level / forward.at(time)); };
+        // Where the forward crosses a level, what happens beside it hardly changes the outcome.
+        const int stride = gap(0) * gap(years) < 0 ? samples : 1;
+        for (int i = 0; i <= samples; i += stride)
+            nearest = std::min(nearest, std::abs(gap(years * i / samples)));
+    }
+    return nearest;
+}
+
 void Payoff::set_size_by_weights(std::span<const double> weights) {
     size_ = 0;
     exposures_.clear();
@@ -245,7 +259,9 @@ Recording Payoff::finish() && {
     const bool continuous = std::any_of(events_.begin(), events_.end(), [](const auto& event) {
         return event.kind == EventTimes::Kind::continuous;
     });
-    if (!continuous && stepping_.resolves_only_bridges) stepping_.resolving_step = HUGE_VAL;
+    // Within a step of much more variance, an extreme can be far above both of its ends.
+    if (continuous && expected_variance(market_.underlyings.front(), timeline_, end) > 2)
+        limit_step_variance(1, end);
     if (continuous && stepping_.biased) {
         // Where the variance moves within a step, the bridge is the larger part of the bias.
         stepping_.accurate_step /= 4;
@@ -277,6 +293,7 @@ Recording Payoff::finish() && {
     recording.measure = options_.measure;
     recording.linear_shocks = assets().linear_shocks();
     recording.stepping = stepping_;
+    if (stepping_.excursions.speed > 0 && continuous) recording.nearest_level = nearest_level(end);
     recording.size = counts ? 1 : size_;
     recording.notional = std::max(recording.size, counts ? 0 : notional_);
     recording.warnings = std::move(warnings_);

@@ -62,6 +62,9 @@ struct Recording {
     std::vector<EventTimes> events;
     std::vector<std::uint32_t> streams;
     Stepping stepping;
+    /// If it has `Excursions` and a continuous event: the least distance in logarithms from the
+    /// forward to a level that is watched, or infinity.
+    std::optional<double> nearest_level = {};
     /// The size of a typical large payment, in the trade's currency.
     double size = 0;
     /// What all its payments are written on: `size`, or more if they recur.

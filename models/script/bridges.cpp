@@ -86,6 +86,7 @@ std::map<int, Value> draw_extreme(Contract& contract, Payoff& payoff) {
         const Id so_far = contract.variables[bridge.variable].initial;
         Id& now = leaves[formulas.leaf(Op::variable, bridge.variable)];
         if (bridge.kind == Bridge::Kind::trigger) {
+            payoff.watch_level(Calculator(contract)(up ? bridge.upper : bridge.lower));
             now = up ? formulas.make(Op::less_equal, bridge.upper, extreme)
                      : formulas.make(Op::less_equal, extreme, bridge.lower);
         } else {

@@ -79,8 +79,7 @@ BOOST_AUTO_TEST_CASE(a_trial_finds_about_the_paths_that_trades_need) {
         const std::vector<Trade> trades = copies_of(terms, 200);
         Planner planner;
         const auto cpu = make_cpu_device(1);
-        // With its pilot.
-        const Settings known = {.paths = price_on_cpu(terms, market).paths + 8192};
+        const Settings known = {.paths = price_on_cpu(terms, market).paths};
         const double right = guess_core_seconds(trades, market, known, planner);
         const double gauged =
             gauge_core_seconds(trades, market, {.simulate = true}, 2 * right, {planner, *cpu});

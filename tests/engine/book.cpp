@@ -60,7 +60,7 @@ BOOST_AUTO_TEST_CASE(a_trade_that_is_bound_to_a_template_has_the_plan_that_it_ha
                 BOOST_TEST((bound.simulation == alone.simulation));
                 BOOST_TEST(bound.simulation_hash == alone.simulation_hash);
                 BOOST_TEST(bound.own == alone.own);
-                BOOST_TEST(bound.own_with_control == alone.own_with_control);
+                BOOST_TEST((bound.controls == alone.controls));
                 BOOST_TEST(bound.size == alone.size);
                 BOOST_TEST(bound.warnings == alone.warnings);
             }

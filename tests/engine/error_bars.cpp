@@ -92,10 +92,65 @@ BOOST_AUTO_TEST_CASE(intervals_hold_where_the_largest_payments_carry_the_value) 
     BOOST_TEST(put.std_error < 0.02);
 }
 
-BOOST_AUTO_TEST_CASE(heavy_tails_carry_a_warning) {
-    const Price price =
-        price_on_cpu(European{"A", OptionType::call, 100, 190.0}, flat, {.paths = 1024});
+BOOST_AUTO_TEST_CASE(intervals_hold_where_nearly_all_spots_end_near_zero) {
+    for (const double deviation : {3.0, 5.0, 11.0}) {
+        const double variance = deviation * deviation;
+        for (const OptionType option : {OptionType::call, OptionType::put}) {
+            int covered = 0;
+            for (std::uint64_t seed = 1; seed <= 200; ++seed) {
+                const Price price =
+                    price_on_cpu(European{"A", option, 100, variance / 4},
+                                 single(0, 0, BlackScholes{2.0}), {.paths = 4096, .seed = seed});
+                covered +=
+                    std::abs(price.value - black_call(100, 100, variance)) <= 2.04 * price.std_error
+                        ? 1
+                        : 0;
+            }
+            BOOST_TEST(covered >= 180, deviation << ": " << covered);
+        }
+    }
+}
+
+BOOST_AUTO_TEST_CASE(heavy_tails_carry_a_warning_without_the_mixture) {
+    const Price price = price_on_cpu(European{"A", OptionType::call, 100, 190.0}, flat,
+                                     {.paths = 1024, .reduce_variance = false});
     BOOST_TEST(price.warnings.at(0).find("rare paths") != std::string::npos);
+}
+
+BOOST_AUTO_TEST_CASE(stopping_leaves_an_error_close_to_the_one_asked_for) {
+    const Lookback lookback = {"A", OptionType::put, std::nullopt, 1.0, EvenlySpaced{64}};
+    for (const Rng rng : {Rng::sobol, Rng::philox}) {
+        double sum = 0;
+        constexpr int runs = 12;
+        for (int run = 0; run < runs; ++run) {
+            const double asked = (rng == Rng::sobol ? 0.004 : 0.025) * std::pow(1.06, run);
+            const Price price = price_on_cpu(
+                lookback, flat, {.tolerance = {asked, false}, .seed = run + 1U, .rng = rng});
+            BOOST_TEST(price.std_error <= asked);
+            sum += asked / price.std_error;
+        }
+        BOOST_TEST(sum / runs < 1.2);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(the_default_tolerance_suits_the_trade) {
+    const Settings asked = {.tolerance = {Tolerance::usual}, .rng = Rng::philox};
+    const Settings unasked = {.rng = Rng::philox};
+    const Autocallable note = {.underlyings = {"A"},
+                               .notional = 100,
+                               .expiry = 2.0,
+                               .observations = EvenlySpaced{2},
+                               .autocall_level = {1.1},
+                               .coupon = 0.04,
+                               .knock_in_level = 0.9};
+    BOOST_TEST(price_on_cpu(note, flat, asked).std_error > 0.07);
+    BOOST_TEST(price_on_cpu(note, flat, unasked).std_error <= 0.05);
+
+    // At the money, a forward's payments are about 16 either way.
+    const Price swap = price_on_cpu(Forward{"A", 100, 1.0}, flat, unasked);
+    BOOST_TEST(swap.std_error == 0.016, boost::test_tools::tolerance(0.3));
+    const Price worth_two = price_on_cpu(Forward{"A", 98, 0.01}, flat, unasked);
+    BOOST_TEST(worth_two.std_error <= 1e-3 * worth_two.value);
 }
 
 }  // namespace ulam::test

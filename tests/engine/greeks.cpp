@@ -307,7 +307,8 @@ BOOST_AUTO_TEST_CASE(an_asian_needs_a_thousandth_of_the_plain_paths) {
         const Price price = price_on_cpu(asian, market, {.tolerance = {.value = 1e-4}});
         const Price sobol =
             price_on_cpu(asian, market, {.paths = 1 << 20, .reduce_variance = false});
-        BOOST_TEST(price.variance_reduction == "control_variate");
+        BOOST_TEST(price.variance_reduction ==
+                   (fixings == 12 ? "conditioning" : "control_variate"));
         BOOST_TEST(price.std_error <= 1e-4 * price.value);
         BOOST_TEST(1000.0 * price.paths <=
                    plain.paths * std::pow(plain.std_error / (1e-4 * price.value), 2));
@@ -393,7 +394,7 @@ BOOST_AUTO_TEST_CASE(controls_take_most_of_the_noise_from_a_note_that_is_observe
         const std::string_view name = study.formulas()[i].key.name;
         const auto& [own, control] = means[i].value();
         const double gain =
-            std::pow(spread_of_mean(own) / spread_of_mean(controlled(own, control)), 2);
+            std::pow(spread_of_mean(own) / spread_of_mean(controlled(own, {&control, 1})), 2);
         BOOST_TEST_INFO(name);
         if (name == "theta") BOOST_TEST(gain > 10);
         if (name == "gamma" || name == "rho") BOOST_TEST(gain > 1.5);

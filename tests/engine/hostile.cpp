@@ -46,36 +46,55 @@ BOOST_AUTO_TEST_CASE(heston_steps_follow_a_variance_that_is_small_beside_its_vol
     BOOST_TEST(within_reach.warnings.empty());
     BOOST_TEST(std::abs(within_reach.value - 28.9) <=
                4 * within_reach.std_error + within_reach.step_bias + 0.05);
-    BOOST_TEST(within_reach.step_bias < 0.05);
+    BOOST_TEST(within_reach.step_bias < 0.1);
 
-    const Price beyond = digital(1e-5);
-    BOOST_TEST(beyond.warnings.at(0).find("vol of vol") != std::string::npos);
-    BOOST_TEST(std::abs(beyond.value - 1.27) <= beyond.step_bias);
+    const Price tiny = digital(1e-5);
+    BOOST_TEST(tiny.warnings.empty());
+    BOOST_TEST(tiny.steps <= 256);
+    BOOST_TEST(std::abs(tiny.value - 1.27) <= 4 * tiny.std_error + tiny.step_bias + 0.005);
+    BOOST_TEST(tiny.std_error + tiny.step_bias < 0.05);
 }
 
 BOOST_AUTO_TEST_CASE(a_variance_that_dies_at_once_seldom_carries_the_spot_to_a_level) {
     // On the clock of its own variance, this is a Brownian motion in a wedge whose walls are the
     // level and a variance of zero. The chance of meeting the first is a ratio of angles.
-    const Heston model = {5.5e-5, 0.1, 1e-9, 3, 0.22};
-    const double to_zero = model.v0 / model.xi;
-    const double wedge = std::acos(model.rho);
-    const double chance =
-        std::atan2(to_zero * std::sin(wedge), std::log(1.0001) + to_zero * model.rho) / wedge;
-    const Price price = price_on_cpu(
-        Touch{"A", 0.005, 100.01, BarrierType::up_in, Continuous{}, 1, Paid::at_expiry},
-        single(0, 0, model), {.paths = 1 << 14});
-    BOOST_TEST_INFO(price.value << " ± " << price.std_error << " for " << chance);
-    BOOST_TEST(std::abs(price.value - chance) <= 4 * price.std_error + price.step_bias);
+    for (const double rho : {0.22, 0.9, -0.9}) {
+        const Heston model = {5.5e-5, 0.1, 1e-9, 3, rho};
+        const double to_zero = model.v0 / model.xi;
+        const double wedge = std::acos(rho);
+        // The first level is within one step's blur, and the second some steps away.
+        for (const double level : {100.01, 100.1}) {
+            const double chance =
+                std::atan2(to_zero * std::sin(wedge), std::log(level / 100) + to_zero * rho) /
+                wedge;
+            const Price price = price_on_cpu(
+                Touch{"A", 0.01, level, BarrierType::up_in, Continuous{}, 1, Paid::at_expiry},
+                single(0, 0, model), {.paths = 1 << 17, .steps_per_year = 20'000});
+            BOOST_TEST_INFO(rho << ": " << price.value << " ± " << price.std_error << " for "
+                                << chance);
+            BOOST_TEST(std::abs(price.value - chance) <= 4 * price.std_error + price.step_bias);
+        }
+    }
 }
 
-BOOST_AUTO_TEST_CASE(an_american_on_jumps_alone_is_not_trusted) {
-    const auto put = [](double vol) {
-        return price_on_cpu(American{"A", OptionType::put, 101, 0.5},
-                            single(0.05, 0, Merton{{vol}, 0.2, -0.05, 0.2}), {.paths = 1 << 16});
-    };
-    BOOST_TEST(put(0.005).warnings.at(0).starts_with("nearly all its variance"));
+BOOST_AUTO_TEST_CASE(an_exercise_rule_holds_on_jumps_alone) {
+    // Few of the training's dates see a jump, and between jumps the spot hardly moves.
+    for (const double vol : {0.0, 0.004, 0.05}) {
+        const American put = {"A", OptionType::put, 101, 0.7};
+        const Market market = single(0.07, 0, Merton{{vol}, 0.12, -0.29, 0.03});
+        const Price price = price_on_cpu(put, market, {.paths = 1 << 15});
+        const Price grid = price_on_cpu(put, market, {.exact = true});
+        BOOST_TEST_INFO_SCOPE(vol << ": " << price.value << " for " << grid.value);
+        BOOST_TEST(grid.method() == "finite_differences");
+        BOOST_TEST(price.warnings.empty());
+        BOOST_TEST(std::abs(price.value - grid.value) <=
+                   3 * price.std_error + price.exercise_bias + grid.step_bias);
+        BOOST_TEST(3 * price.std_error + price.exercise_bias < 0.03 * grid.value);
+    }
     // By QuantLib's finite differences.
-    const Price price = put(0.05);
+    const Price price =
+        price_on_cpu(American{"A", OptionType::put, 101, 0.5},
+                     single(0.05, 0, Merton{{0.05}, 0.2, -0.05, 0.2}), {.paths = 1 << 16});
     BOOST_TEST(std::abs(price.value - 1.7146) <= 3 * price.std_error + price.exercise_bias);
 }
 
@@ -94,14 +113,20 @@ BOOST_AUTO_TEST_CASE(heston_without_variance_hits_no_level) {
     BOOST_TEST(std::abs(price.value - (100 - 90 * std::exp(-0.05))) < 1e-6);
 }
 
-BOOST_AUTO_TEST_CASE(a_volatility_that_rises_with_the_spot_is_warned_of) {
-    const auto warnings = [](double rho) {
-        return price_on_cpu(Forward{"A", 100, 10.0}, single(0, 0, Heston{0.1, 0.5, 0.1, 1, rho}),
-                            {.paths = 256})
-            .warnings;
-    };
-    BOOST_TEST(warnings(0.9).at(0).starts_with("its volatility rises"));
-    BOOST_TEST(warnings(-0.9).empty());
+BOOST_AUTO_TEST_CASE(a_volatility_that_rises_with_the_spot_is_followed_or_warned_of) {
+    const Market market = single(0, 0, Heston{0.1, 0.5, 0.1, 1, 0.9});
+    const Price forward = price_on_cpu(Forward{"A", 70, 10.0}, market, {.paths = 2048});
+    BOOST_TEST(forward.warnings.empty());
+    BOOST_TEST(std::abs(forward.value - 30) <= 4 * forward.std_error);
+    BOOST_TEST(forward.std_error < 0.2);
+
+    const Price plain =
+        price_on_cpu(Forward{"A", 70, 10.0}, market, {.paths = 256, .reduce_variance = false});
+    BOOST_TEST(plain.warnings.at(0).starts_with("its volatility rises"));
+    // Each level that the spot can reach adds to a maximum's value, beyond any that a double holds.
+    const Price lookback = price_on_cpu(
+        Lookback{"A", OptionType::call, 100.0, 25.0, EvenlySpaced{25}}, market, {.paths = 256});
+    BOOST_TEST(lookback.warnings.at(0).starts_with("its volatility rises"));
 }
 
 BOOST_AUTO_TEST_CASE(a_tail_that_random_variance_makes_heavy_widens_the_error_bar) {

@@ -113,6 +113,11 @@ BOOST_AUTO_TEST_CASE(compiled_programs_mean_what_was_recorded) {
     check_functions(*gpu);
 }
 
+BOOST_AUTO_TEST_CASE(changes_of_measure_agree_with_the_cpu) {
+    Engine engine = gpu_engine();
+    check_schemes_agree_with_cpu(engine);
+}
+
 BOOST_AUTO_TEST_CASE(a_price_ignores_the_rest_of_the_book) {
     Engine engine = gpu_engine();
     check_ignores_the_rest_of_the_book(engine, {.tolerance = {.value = 0.003}});

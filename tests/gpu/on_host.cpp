@@ -263,6 +263,11 @@ BOOST_AUTO_TEST_CASE(generated_source_agrees_with_the_cpu) {
                                    .precision = Precision::full});
 }
 
+BOOST_AUTO_TEST_CASE(generated_source_changes_measure_as_the_cpu_does) {
+    Engine engine(std::make_unique<HostDevice>());
+    check_schemes_agree_with_cpu(engine);
+}
+
 BOOST_AUTO_TEST_CASE(the_kernel_of_grids_agrees_with_the_cpu) {
     Engine engine(std::make_unique<HostDevice>());
     check_grids_agree_with_cpu(engine, Greeks::none);

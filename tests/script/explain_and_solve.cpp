@@ -117,6 +117,21 @@ BOOST_AUTO_TEST_CASE(a_coupon_meets_a_share_of_the_notional) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(a_coupon_is_solved_more_closely_than_its_note_is_priced) {
+    const std::string phoenix = R"("type": "autocallable", "underlyings": ["A", "B", "C"],
+        "expiry": 2, "notional": 100, "observations": 8, "autocall_level": 1, "coupon": 0.01,
+        "coupon_level": 0.7, "knock_in_level": 0.6)";
+    std::vector<double> coupons;
+    for (std::uint64_t seed = 1; seed <= 5; ++seed) {
+        settings = {.seed = seed};
+        const Solution found = solved(phoenix, "coupon", {0.98, true});
+        BOOST_TEST(found.std_error < 0.003 * found.value);
+        BOOST_TEST(std::abs(found.price.value - 98) < 3 * found.price.std_error);
+        coupons.push_back(found.value);
+    }
+    BOOST_TEST(std::ranges::max(coupons) < 1.01 * std::ranges::min(coupons));
+}
+
 BOOST_AUTO_TEST_CASE(what_cannot_be_solved_is_refused) {
     settings.paths = 1024;
     check_has(unsolved(call, "strik", {5}), "no numeric term 'strik': did you mean 'strike'?");

@@ -159,7 +159,8 @@ BOOST_FIXTURE_TEST_CASE(a_flag_costs_what_a_barrier_does_and_rows_share_a_kernel
     const std::string first = scripted(text, R"("level": 85, "strike": 100)");
     const Simulation flagged = simulation(first);
     BOOST_TEST((flagged == simulation(scripted(text, R"("level": 1, "strike": 1)"))));
-    BOOST_TEST(planner.kernels() == 1U);
+    // One is the payoff as it was recorded, and the other has a normal integrated out.
+    BOOST_TEST(planner.kernels() == 2U);
     BOOST_TEST(cost(flagged.kernel->loops.at(0)) == cost(simulation(barrier).kernel->loops.at(0)));
     check_same(price(first), price(barrier));
 }

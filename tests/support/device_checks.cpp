@@ -86,6 +86,49 @@ void check_agrees_with_cpu(Engine& engine, const Settings& settings) {
     }
 }
 
+void check_schemes_agree_with_cpu(Engine& engine) {
+    using enum OptionType;
+    const Market wild = single(0.03, 0.05, Merton{{1.2}, 2, -0.1, 0.2});
+    const Asian asian = {"A", call, 100, 5.0, Average::arithmetic, EvenlySpaced{20}};
+    const Barrier barrier = {"A", call, 100, 1.0, 130, BarrierType::up_out, EvenlySpaced{64}};
+    struct Case {
+        Terms terms;
+        Market market;
+        Settings settings;
+        std::string_view scheme;
+    };
+    for (const auto& [terms, market, settings, scheme] :
+         std::vector<Case>{{asian, wild, {.paths = 8192, .greeks = Greeks::first}, "share_mixture"},
+                           {Bermudan{"A", call, 100, 5.0, EvenlySpaced{5}},
+                            wild,
+                            {.paths = 8192},
+                            "share_mixture"},
+                           {barrier,
+                            single(0.05, 0, LocalVol{skewed_surface(0.2)}),
+                            {.tolerance = {0.002}},
+                            "importance_sampling"},
+                           {European{"A", call, 100, 0.5},
+                            single(0, 0, Heston{1e-3, 1, 1e-3, 2, -0.5}),
+                            {.tolerance = {0.01}},
+                            "conditioning"}}) {
+        Settings simulated = settings;
+        simulated.simulate = true;
+        const Trade trade = trade_of(terms);
+        const Price price =
+            price_of(engine.price({&trade, 1}, market, simulated).valuation.trades[0]);
+        const Price right = price_on_cpu(terms, market, settings);
+        BOOST_TEST_INFO_SCOPE(scheme << ": " << price.value << " for " << right.value);
+        BOOST_TEST(price.variance_reduction == scheme);
+        BOOST_TEST(std::abs(price.value - right.value) <= right.std_error / 2);
+        for (std::size_t i = 0; right.greeks && i < right.greeks->list.size(); ++i) {
+            const Sensitivity& greek = right.greeks->list[i];
+            BOOST_TEST(std::abs(price.greeks.value().list.at(i).value - greek.value) <=
+                           greek.std_error / 2,
+                       greek.key.name);
+        }
+    }
+}
+
 void check_grids_agree_with_cpu(Engine& engine, Greeks greeks) {
     const Market market = varied_market();
     std::vector<Trade> trades;

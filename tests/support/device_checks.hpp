@@ -13,6 +13,10 @@ void check_functions(Device& device);
 /// On the varied book and the same random words, it differs from the CPU by rounding alone.
 void check_agrees_with_cpu(Engine& engine, const Settings& settings);
 
+/// Likewise under a mixture, under a focus, and where Heston's variance is tiny, in rounds of paths
+/// that start within a block.
+void check_schemes_agree_with_cpu(Engine& engine);
+
 /// Its grids, of one factor and of two, differ from the CPU's by rounding alone.
 void check_grids_agree_with_cpu(Engine& engine, Greeks greeks);
 

@@ -20,7 +20,7 @@ BOOST_AUTO_TEST_CASE(the_example_book_prices_and_says_its_accuracy) {
     BOOST_TEST(result.status == 0);
     BOOST_TEST(has(result.out, "worst-of"));
     BOOST_TEST(has(result.out, "Total: -33,3"));
-    BOOST_TEST(has(result.out, "within 0.1% of it, or 0.001% of the spot"));
+    BOOST_TEST(has(result.out, "within 0.1% of it, unless it is worth under 1% of its notional"));
     BOOST_TEST(!has(result.err, "\r"), "no progress bar off a terminal");
 }
 
@@ -202,7 +202,7 @@ BOOST_AUTO_TEST_CASE(bench_sweeps_both_ways_and_marks_what_it_scaled) {
 
     BOOST_TEST(json["revaluation"].Size() == 2);
     BOOST_TEST((json["mixed_book"].Size() == 2 && json["scaling"].Size() == 3 &&
-                json["shared_paths"].Size() == 3 && json["accuracy"].Size() == 4));
+                json["shared_paths"].Size() == 3 && json["accuracy"].Size() == 6));
     // For 5 assets: 9 each, a correlation and a cross-gamma for each pair, rho and theta.
     BOOST_TEST(has(json["stac_shape"][0]["remark"].GetString(), "67 sensitivities by adjoint"));
     BOOST_TEST(json["risk"][0]["cpu_all_cores"]["seconds"].GetDouble() > 0);

@@ -7,8 +7,10 @@
 
 namespace ulam::bench {
 
-Row time_to_accuracy(const Batch& batch, double share, double budget, Sides& sides) {
-    const Settings settings = {.tolerance = {share, true}, .simulate = true};
+namespace {
+
+/// Returns the price too.
+std::pair<Row, Price> time_ulam(const Batch& batch, const Settings& settings, Sides& sides) {
     PricedBook priced;
     const auto time_on = [&](Engine& engine) {
         return Timing{median_seconds([&] {
@@ -28,6 +30,20 @@ Row time_to_accuracy(const Batch& batch, double share, double budget, Sides& sid
     row.remark = fmt::format("Ulam {:.4f} ± {:.4f}", price.value, price.std_error);
     if (const double bias = price.step_bias + price.exercise_bias; bias > 0)
         row.remark += fmt::format(" with a bias of up to {:.4f}", bias);
+    return {row, price};
+}
+
+}  // namespace
+
+std::vector<Row> time_to_accuracy(const Batch& batch, double share, double budget, Sides& sides) {
+    Settings settings = {.tolerance = {share, true}, .simulate = true};
+    const auto [simulated, price] = time_ulam(batch, settings, sides);
+    std::vector<Row> rows = {simulated};
+    settings.simulate = false;
+    if (auto [row, best] = time_ulam(batch, settings, sides); !best.exact_method.empty()) {
+        row.name += ", on a grid";
+        rows.push_back(std::move(row));
+    }
 
     const Position position = MarketIndex(batch.market).resolve(batch.trades.front());
     const double goal = share * price.value;
@@ -35,12 +51,14 @@ Row time_to_accuracy(const Batch& batch, double share, double budget, Sides& sid
     const double seconds = median_seconds([&] {
         reference = cpu_ref::reference(position.terms, position.market, {goal, budget});
     });
-    if (!reference.value) return row;
-    row.quantlib = Timing{seconds};
+    if (!reference.value) return rows;
     const double error = reference.std_error + reference.bias;
-    row.remark += fmt::format("; QuantLib {:.4f} ± {:.4f}{}, by {}", *reference.value, error,
-                              error > goal ? ", short of the goal" : "", reference.method);
-    return row;
+    for (Row& row : rows) {
+        row.quantlib = Timing{seconds};
+        row.remark += fmt::format("; QuantLib {:.4f} ± {:.4f}{}, by {}", *reference.value, error,
+                                  error > goal ? ", short of the goal" : "", reference.method);
+    }
+    return rows;
 }
 
 }  // namespace ulam::bench

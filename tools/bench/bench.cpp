@@ -167,8 +167,9 @@ Results run(const Request& request, const OnProgress& on_progress) {
     results.accuracy_share = request.accuracy;
     for (const auto& [name, workload] : words(Workload{})) {
         if (!request.wants(BenchTable::accuracy)) break;
-        results.accuracy.push_back(time_to_accuracy(make_batch(workload, 1), request.accuracy,
-                                                    request.cell_seconds, sides));
+        std::ranges::copy(time_to_accuracy(make_batch(workload, 1), request.accuracy,
+                                           request.cell_seconds, sides),
+                          std::back_inserter(results.accuracy));
     }
     if (request.wants(BenchTable::greeks)) results.greeks = time_greeks(request, sides);
     if (request.wants(BenchTable::stac)) results.stac_shape = time_stac_shape(request, sides);

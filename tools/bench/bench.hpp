@@ -90,7 +90,8 @@ struct Results {
     std::vector<RiskRow> risk;
     /// Two rows: a book's price on all the scenarios' paths at once, and its revaluation.
     std::vector<Row> revaluation;
-    /// Each standard workload, to an error of `accuracy_share` of its price.
+    /// Each standard workload, to an error of `accuracy_share` of its price: simulated, and then on
+    /// a grid if that is its best method.
     std::vector<Row> accuracy;
     double accuracy_share = 0;
     /// The small size, and with a GPU the large one.

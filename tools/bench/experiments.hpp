@@ -19,6 +19,6 @@ std::vector<Row> time_scaling(const Request& request);
 
 /// Each side finds its own way to an error of `share` of the price of the batch's first trade.
 /// `budget` limits QuantLib, as in `cpu_ref::Effort`.
-Row time_to_accuracy(const Batch& batch, double share, double budget, Sides& sides);
+std::vector<Row> time_to_accuracy(const Batch& batch, double share, double budget, Sides& sides);
 
 }  // namespace ulam::bench

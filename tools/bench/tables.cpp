@@ -236,19 +236,19 @@ page::HtmlTable accuracy_table(const std::vector<Row>& rows, double share) {
                          ratio_text(row.quantlib, row.one_core),
                          ratio_text(row.quantlib, row.gpu_warm)});
     }
-    return make_table(
-        fmt::format("Time to an error of {:g}% of the price", 100 * share),
-        {on_left("workload"),
-         {"QuantLib"},
-         {"CPU 1 core"},
-         {"CPU all"},
-         {"GPU warm"},
-         {"1 core vs QL"},
-         {"warm vs QL"}},
-        std::move(cells),
-        "Ulam simulates at its defaults, and QuantLib has its best method on one core. Each time "
-        "includes finding the effort that is needed." +
-            remarks_of(rows));
+    return make_table(fmt::format("Time to an error of {:g}% of the price", 100 * share),
+                      {on_left("workload"),
+                       {"QuantLib"},
+                       {"CPU 1 core"},
+                       {"CPU all"},
+                       {"GPU warm"},
+                       {"1 core vs QL"},
+                       {"warm vs QL"}},
+                      std::move(cells),
+                      "Ulam simulates at its defaults, but where a row says otherwise, and "
+                      "QuantLib has its best method on one core. Each time "
+                      "includes finding the effort that is needed." +
+                          remarks_of(rows));
 }
 
 std::vector<page::HtmlTable> tables_of(const Results& results) {

@@ -172,7 +172,7 @@ void Command::add_accuracy_options(const std::string& paths_help) {
     add("--paths", "N", options_.paths, paths_help);
     add("--tolerance", "X|X%", options_.tolerance,
         "The standard error to reach; price's default is 0.1%, or 0.001% of the spot if larger");
-    add_flag("--plain", options_.plain, "No control variates or importance sampling");
+    add_flag("--plain", options_.plain, "No control variates, conditioning or importance sampling");
 }
 
 void Command::add_device_options() {

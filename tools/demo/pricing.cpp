@@ -101,7 +101,7 @@ void show_pricing(const Stage& stage) {
     show_convergence(stage, note, quickest);
 
     const double share = stage.is_quick ? 2e-3 : 2e-4;
-    const bench::Row row = bench::time_to_accuracy(note, share, 4, sides);
+    const bench::Row row = bench::time_to_accuracy(note, share, 4, sides).front();
     page::Bars bars = {"The race: milliseconds to the same error", {}, {}, false, false};
     for (const auto& [name, time] : {std::pair{"QuantLib, 1 core", row.quantlib},
                                      {"Ulam, 1 core", row.one_core},

@@ -13,6 +13,8 @@ namespace {
 
 using Named = std::pair<std::string, std::string>;
 
+constexpr double expiry = 0.5;
+
 std::vector<Named> sample_products() {
     const std::string one = R"("underlying": "A", )";
     const std::string two = R"("underlyings": ["A", "B"], )";
@@ -95,18 +97,25 @@ io::Book book_from(const std::string& json, std::optional<Date> date) {
 }
 
 std::vector<Sample> samples(const Request& request, const std::vector<std::string>& ids) {
+    std::vector<Named> models = sample_models();
+    for (const int deviation : {3, 5}) {
+        if (!ids.empty()) break;
+        models.emplace_back(fmt::format("deviation_{}", deviation),
+                            fmt::format(R"("vol": {})", deviation / std::sqrt(expiry)));
+    }
     std::vector<Sample> result;
-    for (const auto& [model, parameters] : sample_models()) {
+    for (const auto& [model, parameters] : models) {
         std::vector<std::string> trades;
         for (const auto& [id, terms] : sample_products()) {
             if (!request.wants(id, model) || (!ids.empty() && std::ranges::count(ids, id) == 0))
                 continue;
-            trades.push_back(fmt::format(R"({{"id": "{}", "type": "{}", "expiry": 0.5, {}}})", id,
-                                         id.substr(0, id.find(' ')), terms));
+            trades.push_back(fmt::format(R"({{"id": "{}", "type": "{}", "expiry": {}, {}}})", id,
+                                         id.substr(0, id.find(' ')), expiry, terms));
         }
         if (trades.empty()) continue;
-        const std::string asset = fmt::format(
-            R"("spot": 100, "dividend_yield": 0.01, "model": "{}", {})", model, parameters);
+        const std::string asset =
+            fmt::format(R"("spot": 100, "dividend_yield": 0.01, "model": "{}", {})",
+                        model.starts_with("deviation") ? "black_scholes" : model, parameters);
         io::Book book = book_from(fmt::format(
             R"({{"market": {{"rate": 0.04, "correlation": [[1, 0.5], [0.5, 1]], "underlyings":
                 [{{"name": "A", {0}}}, {{"name": "B", {0}}}]}}, "trades": [{1}]}})",

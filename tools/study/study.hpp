@@ -57,7 +57,8 @@ struct Sample {
     io::Book book;
 };
 
-/// For each model, the products that the request wants. `ids` narrows them, unless it is empty.
+/// For each model, the products that the request wants. `ids` narrows them. If it is empty, there
+/// are also markets with a σ√T of 3 and of 5.
 std::vector<Sample> samples(const Request& request, const std::vector<std::string>& ids = {});
 
 struct DrawnBook {
