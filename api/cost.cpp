@@ -113,10 +113,14 @@ double gauge_core_seconds(std::span<const Trade> trades, const Market& market,
         trials[i].take(rest);
         // Sobol points gain faster than 1/√N.
         const Sampling sampling = tried[i]->plan.simulation.kernel->sampling;
-        const double power = sampling == Sampling::philox ? 1 : sampling == Sampling::bridge ? 0.9 : 0.7;
+        const double power = sampling == Sampling::philox   ? 1
+                             : sampling == Sampling::bridge ? 0.9
+                                                            : 0.7;
         const double done = trials[i].paths_a_replicate();
-        const double needed = 1.2 * replicates * done * std::pow(trials[i].paths_needed() / done, power);
-        tried[i]->paths = std::max(tried[i]->paths, std::min(needed, static_cast<double>(settings.max_paths)));
+        const double needed =
+            1.2 * replicates * done * std::pow(trials[i].paths_needed() / done, power);
+        tried[i]->paths =
+            std::max(tried[i]->paths, std::min(needed, static_cast<double>(settings.max_paths)));
     }
     return seconds();
 }

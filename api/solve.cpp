@@ -79,8 +79,8 @@ private:
     /// The search takes many prices, so it finds the root only roughly.
     static constexpr std::uint64_t most_search_paths = 1 << 17;
 
-    /// The price's slope in the term: with its sign, and the size of that on the flatter side, where
-    /// the root could lie furthest off.
+    /// The price's slope in the term: with its sign, and the size of that on the flatter side,
+    /// where the root could lie furthest off.
     struct Slopes {
         double mean;
         double flatter;
@@ -89,7 +89,8 @@ private:
     /// Moves a rough root by Newton's steps, on prices to the tolerance. Returns the price there.
     Price sharpen(double& root, const Slopes& slopes, Settings settings) {
         Price there = price(root, settings);
-        // A note's price moves so little with its coupon that its own default would leave that vague.
+        // A note's price moves so little with its coupon that its own default would leave that
+        // vague.
         constexpr double of_root = 2e-3;
         const double wanted = of_root * std::abs(root) * slopes.flatter;
         if (settings.tolerance.is_default() && there.std_error > wanted) {

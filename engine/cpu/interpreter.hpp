@@ -31,7 +31,8 @@ private:
     void begin_replicate(unsigned replicate, Purpose purpose);
     void write_outputs();
     void draw_four(int step, int factor);
-    /// Simulates the paths from `first` to the end of its block, or the `left` that remain if fewer.
+    /// Simulates the paths from `first` to the end of its block, or the `left` that remain if
+    /// fewer.
     void simulate_block(std::uint32_t first, std::uint32_t left);
     void place_skeleton();
     void begin_interval(int steps);

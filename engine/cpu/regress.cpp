@@ -50,7 +50,8 @@ public:
                         equations[column * columns_.width() + row];
                 }
             }
-            regression::lean_on_next_hedge(layout_, equations.data(), hedge_stiffness_, rule_of(decision), decision + 1 == decisions_);
+            regression::lean_on_next_hedge(layout_, equations.data(), hedge_stiffness_,
+                                           rule_of(decision), decision + 1 == decisions_);
             regression::solve(layout_, equations.data(), pivots.data(), static_cast<double>(paths_),
                               rule_of(decision), 0, 1, [] {});
         }

@@ -58,7 +58,8 @@ constexpr void lean_on_next_hedge(basis::Layout layout, double* equations, doubl
     for (int power = 0; power < basis::hedge_terms; ++power) {
         double* row = equations + columns.hedge(power) * columns.width();
         row[columns.hedge(power)] += stiffness;
-        if (!is_last) row[columns.count()] += stiffness * rule[layout.lanes() + layout.hedge(power)];
+        if (!is_last)
+            row[columns.count()] += stiffness * rule[layout.lanes() + layout.hedge(power)];
     }
 }
 

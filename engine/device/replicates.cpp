@@ -65,7 +65,8 @@ ReplicateMeans controlled(const ReplicateMeans& means, std::span<const Replicate
         auto products = all_products;
         for (std::size_t i = 0; i <= last; ++i) {
             for (std::size_t j = i; j <= last; ++j) products[i][j] -= row[i] * row[j];
-            products[i][last] -= (totals[i] - row[i]) * (totals[last] - row[last]) / (replicates - 1);
+            products[i][last] -=
+                (totals[i] - row[i]) * (totals[last] - row[last]) / (replicates - 1);
         }
         // Each control in turn is taken out of the later ones, and of the values.
         for (std::size_t k = 0; k < last; ++k) {

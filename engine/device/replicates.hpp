@@ -18,8 +18,8 @@ double standard_error_of(const ReplicateMeans& means);
 
 inline constexpr std::size_t most_controls = 3;
 
-/// `means`, less as much of some control variates of mean zero as helps. The other replicates choose
-/// each one's share, so that there is no bias, and chance cannot narrow the spread.
+/// `means`, less as much of some control variates of mean zero as helps. The other replicates
+/// choose each one's share, so that there is no bias, and chance cannot narrow the spread.
 ReplicateMeans controlled(const ReplicateMeans& means, std::span<const ReplicateMeans> controls);
 
 }  // namespace ulam

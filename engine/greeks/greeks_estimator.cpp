@@ -105,7 +105,8 @@ void GreeksEstimator::add(std::span<const Accumulator> accumulators,
 double GreeksEstimator::seconds_a_point(const std::vector<bool>& formulas) const {
     const SensitivityPlan::Round round = sensitivities_.round(formulas, {});
     const auto adjoints = static_cast<double>(round.adjoints.size());
-    const auto runs = static_cast<double>(round.prices.size()) + adjoint_cost * adjoints / plan_.conditioning_cost;
+    const auto runs = static_cast<double>(round.prices.size()) +
+                      adjoint_cost * adjoints / plan_.conditioning_cost;
     return replicates * runs * seconds_a_path(plan_.simulation);
 }
 
@@ -142,7 +143,8 @@ double GreeksEstimator::unseen_path(std::size_t formula) const {
     const SensitivityPlan::Term& largest = one.terms.front();
     double path = 0;
     if (!largest.direction && plan_.simulation.kernel->jumps) {
-        path = plan_.size * std::max(plan_.jump_share, std::min(plan_.jump_size, 1.0)) * std::abs(largest.weight);
+        path = plan_.size * std::max(plan_.jump_share, std::min(plan_.jump_size, 1.0)) *
+               std::abs(largest.weight);
     } else if (sensitivities_.jumps()) {
         // A density's peak is many times the inverse of the deviation that natural sizes go by.
         path = (one.key.name == "gamma" ? 40 : 8) * plan_.size / scale_.size *

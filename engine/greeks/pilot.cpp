@@ -110,7 +110,8 @@ std::optional<GapSamples> GapSamples::draw(const Recording& recording, const Gri
     for (const int step : samples.all_steps_) sampled.events[step] |= 1U << recording.events.size();
 
     // A mixture chooses its measure by a Sobol point.
-    const Sampling sampling = recording.measure == MeasureChange() ? Sampling::philox : Sampling::bridge;
+    const Sampling sampling =
+        recording.measure == MeasureChange() ? Sampling::philox : Sampling::bridge;
     Simulation simulation = planner.lay_out(pilot, sampled, sampling, precision);
     Parameters parameters = simulation.kernel->prepare.run(pilot.inputs, grid.segments);
     simulation.shared = std::move(parameters.shared);

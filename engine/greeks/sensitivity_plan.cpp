@@ -40,7 +40,8 @@ SensitivityPlan::SensitivityPlan(const Position& position, const Plan& plan, std
                                  const Settings& settings, Planner& planner, Device& cpu,
                                  double price)
     : tables_(planner.tables()), method_(settings.greeks_method), sticky_(settings.sticky) {
-    Recording recording = planner.record_with_labels(position, settings, plan.scheme.for_moved_markets());
+    Recording recording =
+        planner.record_with_labels(position, settings, plan.scheme.for_moved_markets());
     Grid grid = make_grid(recording, settings.steps_per_year);
     cut_at_first_date(recording, grid);
     const double spread = 0.0025 * settings.greeks_bias_factor();
@@ -100,7 +101,8 @@ SensitivityPlan::SensitivityPlan(const Position& position, const Plan& plan, std
         const bool has_deltas =
             (settings.greeks == Greeks::usual || settings.greeks == Greeks::cross) &&
             work > much_gamma_work;
-        // Under a frozen rule, no derivative has a mean of exactly zero. Nor have a mixture's normals.
+        // Under a frozen rule, no derivative has a mean of exactly zero. Nor have a mixture's
+        // normals.
         std::pair<DrawControls, DrawControls> controls;
         if (!plan.exercise && recording.measure == MeasureChange() && grid.steps() >= 4)
             controls = record_controls({smoothed, grid, price}, position.market, shortening,

@@ -74,7 +74,8 @@ struct Settings {
     bool upper_bound = false;
     Greeks greeks = Greeks::none;
     GreeksMethod greeks_method = GreeksMethod::adjoint;
-    /// Control variates, conditioning and importance sampling, where they help. Philox is always plain.
+    /// Control variates, conditioning and importance sampling, where they help. Philox is always
+    /// plain.
     bool reduce_variance = true;
     /// Plain trades are valued by formula or on a grid, whatever other settings say of paths.
     bool exact = false;

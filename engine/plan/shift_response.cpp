@@ -14,16 +14,18 @@ ShiftResponse::ShiftResponse(const Recording& recording)
       states_(program_.initial.size()) {
     for (const ir::Instruction& instruction : program_.code) {
         const Op op = instruction.op;
-        is_constant_.push_back(
-            ir::is_leaf(op) ? op == Op::constant || op == Op::quote || op == Op::term
-                            : !ir::uses_table(op) && std::ranges::all_of(instruction.operands, [&](Id id) {
-                                  return id == ir::none || is_constant_[id];
-                              }));
+        is_constant_.push_back(ir::is_leaf(op)
+                                   ? op == Op::constant || op == Op::quote || op == Op::term
+                                   : !ir::uses_table(op) &&
+                                         std::ranges::all_of(instruction.operands, [&](Id id) {
+                                             return id == ir::none || is_constant_[id];
+                                         }));
     }
     for (std::vector<Form> before; before != states_;) {
         before = states_;
         for (Id id = 0; id < std::ssize(forms_); ++id) {
-            const bool is_shock = std::ranges::count(recording.linear_shocks, id, &LinearShock::shock) > 0;
+            const bool is_shock =
+                std::ranges::count(recording.linear_shocks, id, &LinearShock::shock) > 0;
             forms_[id] = is_shock ? Form::rising : form_of(program_.code[id]);
         }
         const auto take = [&](const ir::Section& section) {
@@ -91,9 +93,11 @@ bool ShiftResponse::is_monotone(Id id) const {
         case Op::max_over:
         case Op::slice:
         case Op::exp2: return is_monotone(a);
-        case Op::add: return of(a) == Form::fixed ? is_monotone(b) : of(b) == Form::fixed && is_monotone(a);
+        case Op::add:
+            return of(a) == Form::fixed ? is_monotone(b) : of(b) == Form::fixed && is_monotone(a);
         case Op::subtract: return of(b) == Form::fixed && is_monotone(a);
-        case Op::multiply: return is_positive(a) ? is_monotone(b) : is_positive(b) && is_monotone(a);
+        case Op::multiply:
+            return is_positive(a) ? is_monotone(b) : is_positive(b) && is_monotone(a);
         case Op::divide: return is_positive(b) && is_monotone(a);
         default: return false;
     }

@@ -31,7 +31,10 @@ TemplatePlanner::Template TemplatePlanner::record(Position position) const {
     set_free_terms(marks, position.terms);
 
     Recording recording = planner_.record(position, {.controlled = settings_.reduces_variance()});
-    Template form = {{}, recording.inputs, recording.controls, make_grid(recording, settings_.steps_per_year).segments};
+    Template form = {{},
+                     recording.inputs,
+                     recording.controls,
+                     make_grid(recording, settings_.steps_per_year).segments};
     form.plan = planner_.plan(std::move(recording), position.market, settings_);
     const Prepare& prepare = form.plan.simulation.kernel->prepare;
     std::vector<ir::Id> of_paths = prepare.shared.values;
@@ -57,7 +60,8 @@ Plan TemplatePlanner::bind(Template& form, const Position& position) {
     Parameters parameters = simulation.kernel->prepare.run(form.inputs, form.segments);
     require_representable(parameters, simulation.kernel->precision);
     result.own = std::move(parameters.own);
-    result.controls = own_with_each(form.controls, *simulation.kernel, form.inputs, form.segments.back());
+    result.controls =
+        own_with_each(form.controls, *simulation.kernel, form.inputs, form.segments.back());
     if (form.changes_paths) {
         simulation.shared = std::move(parameters.shared);
         simulation.segments = parameters.segments;

@@ -126,22 +126,24 @@ private:
     void price(std::span<Entry> batch, std::size_t first) {
         announce(batch, first);
         train(batch);
-        search(drop_needless_mixtures, batch, first, those_with(batch, [](const Entry& entry) {
-                   return !entry.plan.probes.empty();
-               }));
+        search(drop_needless_mixtures, batch, first,
+               those_with(batch, [](const Entry& entry) { return !entry.plan.probes.empty(); }));
         double done = 0;
         run_round(batch, first, done);
         if (settings_.reduces_variance()) {
             search(search_cheaper_schemes, batch, first, those_with(batch, [&](const Entry& entry) {
                        const auto& wanted = entry.estimator->wanted();
- return wanted && wanted->purpose == Purpose::pricing && wanted->first > 0 && !entry.is_statistic &&
+                       return wanted && wanted->purpose == Purpose::pricing && wanted->first > 0 &&
+                              !entry.is_statistic &&
                               repays_a_search(entry.plan, entry.estimator->paths_needed());
                    }));
         }
-        while (run_round(batch, first, done)) {}
+        while (run_round(batch, first, done)) {
+        }
         if (settings_.reduces_variance()) {
             search(shift_drift_towards_payments, batch, first, with_rare_payments(batch, first));
-            while (run_round(batch, first, done)) {}
+            while (run_round(batch, first, done)) {
+            }
         }
         report(batch, first, 1);
         collect(batch, first);
@@ -167,7 +169,7 @@ private:
                 try {
                     entries[i].plan = planner.plan(trade, index_.resolve(trade));
                     entries[i].is_statistic = trade.statistic.has_value();
- entries[i].estimator.emplace(entries[i].plan, settings_);
+                    entries[i].estimator.emplace(entries[i].plan, settings_);
                     bytes += entries[i].plan.bytes() + tables.bytes_added_by(entries[i].plan);
                 } catch (const FieldError& error) {
                     result_.trades[first + i] = error;
@@ -226,12 +228,14 @@ private:
             std::vector<Candidate> candidates;
             for (const std::size_t i : some) {
                 const PriceEstimator& estimator = batch[i].estimator.value();
-                candidates.push_back({index_.resolve(trades_[first + i]), &batch[i].plan,
-                                      estimator.paths_a_replicate() > 0 ? estimator.paths_needed() : 0});
+                candidates.push_back(
+                    {index_.resolve(trades_[first + i]), &batch[i].plan,
+                     estimator.paths_a_replicate() > 0 ? estimator.paths_needed() : 0});
             }
             find(candidates, settings_, context_);
             for (std::size_t i = 0; i < some.size(); ++i) {
-                if (candidates[i].is_replaced) batch[some[i]].estimator.emplace(*candidates[i].plan, settings_);
+                if (candidates[i].is_replaced)
+                    batch[some[i]].estimator.emplace(*candidates[i].plan, settings_);
             }
         }
     }
@@ -252,8 +256,9 @@ private:
             const double matter = paths_that_matter(estimator->accumulator());
             const Trade& trade = trades_[first + i];
             // A drift would leave the paths that pay by a jump rare, and give them huge weights.
-            if (!(matter <= std::min(2 * line, line + few_paths)) || paths < 1024 || plan.deviation == 0 || plan.jump_size > 0 ||
-                plan.simulation.steps == 0 || plan.exercise || trade.statistic || plan.scheme.measure != MeasureChange() ||
+            if (!(matter <= std::min(2 * line, line + few_paths)) || paths < 1024 ||
+                plan.deviation == 0 || plan.jump_size > 0 || plan.simulation.steps == 0 ||
+                plan.exercise || trade.statistic || plan.scheme.measure != MeasureChange() ||
                 underlying_names(trade.terms).size() > 1) {
                 continue;
             }
@@ -269,7 +274,7 @@ private:
         const std::vector<Accumulator> accumulators = fresh.run(context_.device, settings_.seed);
         for (std::size_t i = 0; i < near.size(); ++i) {
             const auto [place, line] = near[i];
- if (paths_that_matter(accumulators[i]) <= line) rare.push_back(place);
+            if (paths_that_matter(accumulators[i]) <= line) rare.push_back(place);
         }
         return rare;
     }
@@ -301,8 +306,9 @@ private:
 
     void report(std::span<const Entry> batch, std::size_t first, double of_batch) const {
         if (!context_.on_progress) return;
-        context_.on_progress((static_cast<double>(first) + of_batch * static_cast<double>(batch.size())) /
-                             static_cast<double>(trades_.size()));
+        context_.on_progress(
+            (static_cast<double>(first) + of_batch * static_cast<double>(batch.size())) /
+            static_cast<double>(trades_.size()));
     }
 
     /// Returns whether any trade wanted paths. `done` is the share of the batch's work so far.

@@ -72,7 +72,8 @@ Settings settings_of(const Request& request) {
     Settings settings = request.settings;
     settings.exact = true;
     settings.sticky = request.sticky;
-    if (!settings.paths && settings.tolerance.value == Tolerance::usual && settings.tolerance.relative)
+    if (!settings.paths && settings.tolerance.value == Tolerance::usual &&
+        settings.tolerance.relative)
         settings.paths = Request::usual_paths;
     return settings;
 }

@@ -87,7 +87,8 @@ void open_inquiry(const PnlStep& pnl_step, double years, const Settings& setting
     const auto take = [&](const PnlStep::Taken& taken) {
         const Position position = pnl_step.position(taken);
         vanilla = is_exact ? ExactTrade::of(position, planner.tables()) : std::nullopt;
-        if (!vanilla) compiled.emplace(position, price.scheme, settings, planner, years, pnl_step.closes());
+        if (!vanilla)
+            compiled.emplace(position, price.scheme, settings, planner, years, pnl_step.closes());
     };
     const auto value = [&](Case which, const Shift& shock, std::optional<Case> base_run = {}) {
         if (vanilla) {

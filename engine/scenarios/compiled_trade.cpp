@@ -123,7 +123,7 @@ Recording CompiledTrade::recorded(const Position& position, const Settings& sett
                                     .tables = &tables_,
                                     .labelled = true,
                                     .passing = years > 0 ? Passing::models_wait : Passing::none,
- .measure = measure_});
+                                    .measure = measure_});
     std::visit([&](const auto& product) { record(product, payoff); }, position.terms);
     Recording recording = std::move(payoff).finish();
     bind(market_, recording.inputs, recording.inputs);
@@ -131,10 +131,13 @@ Recording CompiledTrade::recorded(const Position& position, const Settings& sett
     return recording;
 }
 
-CompiledTrade::CompiledTrade(const Position& position, const PathScheme& scheme, const Settings& settings, Planner& planner,
-                             double years, std::span<const double> closes,
-                             const FactorIndex* factors)
-    : tables_(planner.tables()), measure_(scheme.for_moved_markets()), market_(position.market), moved_(market_) {
+CompiledTrade::CompiledTrade(const Position& position, const PathScheme& scheme,
+                             const Settings& settings, Planner& planner, double years,
+                             std::span<const double> closes, const FactorIndex* factors)
+    : tables_(planner.tables()),
+      measure_(scheme.for_moved_markets()),
+      market_(position.market),
+      moved_(market_) {
     if (factors) factors->add_tenors_to(market_);
     const auto record_pass = [&](Pass pass) {
         return recorded(position, settings, pass, years, closes);
@@ -150,7 +153,8 @@ CompiledTrade::CompiledTrade(const Position& position, const PathScheme& scheme,
     for (const Underlying& one : position.market.underlyings)
         deviations_.push_back(
             std::sqrt(expected_variance(one, position.market.timeline(), grid_.times.back())));
-    if (auto found = scheme.is_conditioned ? integrate_out_a_normal(recording, grid_) : std::nullopt)
+    if (auto found =
+            scheme.is_conditioned ? integrate_out_a_normal(recording, grid_) : std::nullopt)
         recording = std::move(found->recording);
     pricing_ = lay_out(std::move(recording), settings, planner);
     if (pricing_.simulation.kernel->rule_lanes > 0) {

@@ -45,8 +45,8 @@ class CompiledTrade {
 public:
     /// For shifts in which `years` pass, or none do. Spot paths have their nodes at `closes`, and
     /// moves by tenor are those of `factors`. Throws `FieldError`.
-    CompiledTrade(const Position& position, const PathScheme& scheme, const Settings& settings, Planner& planner,
-                  double years = 0, std::span<const double> closes = {},
+    CompiledTrade(const Position& position, const PathScheme& scheme, const Settings& settings,
+                  Planner& planner, double years = 0, std::span<const double> closes = {},
                   const FactorIndex* factors = nullptr);
 
     /// `paths` are each replicate's. A run of the unshocked market, `base`, lends its exercise

@@ -120,8 +120,8 @@ private:
             footprints_.resize(std::min(at_once, places_.size() - place));
             parallel_for(footprints_.size(), threads(), [&](std::size_t i, unsigned) {
                 const std::size_t trade = places_[place + i];
-                const CompiledTrade compiled(job_.index.resolve(job_.trades[trade]), scheme_of(trade),
-                                             job_.settings, job_.context.planner);
+                const CompiledTrade compiled(job_.index.resolve(job_.trades[trade]),
+                                             scheme_of(trade), job_.settings, job_.context.planner);
                 footprints_[i] = {compiled.run_bytes(), compiled.tables()};
             });
         }
@@ -215,9 +215,9 @@ private:
             if (tile.has_base) {
                 const Position position = job_.index.resolve(job_.trades[trade]);
                 recorded.reach = job_.factors.reach(position);
-                recorded.compiled.emplace(position, scheme_of(trade), job_.settings, job_.context.planner,
-                                          days(scenario) / 365, std::span<const double>(),
-                                          &job_.factors);
+                recorded.compiled.emplace(position, scheme_of(trade), job_.settings,
+                                          job_.context.planner, days(scenario) / 365,
+                                          std::span<const double>(), &job_.factors);
                 recorded.compiled->prepare(shock, job_.paths[trade], nullptr, recorded.base);
             }
             CompiledTrade& compiled = recorded.compiled.value();

@@ -89,7 +89,8 @@ public:
         }
         __syncthreads();
         if (thread() == 0)
-            regression::lean_on_next_hedge(layout(), shared_, hedge_stiffness_, rule_of(decision), decision + 1 == decisions_);
+            regression::lean_on_next_hedge(layout(), shared_, hedge_stiffness_, rule_of(decision),
+                                           decision + 1 == decisions_);
         __syncthreads();
         regression::solve(layout(), shared_, shared_ + width * width, paths_, rule_of(decision),
                           thread(), threads, [] { __syncthreads(); });

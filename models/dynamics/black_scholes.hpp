@@ -49,7 +49,7 @@ inline Evolution evolve(const Dynamics<BlackScholes>& assets) {
     return {.shock = sqrt(variance) * assets.spot_normal,
             .variance = variance,
             .drift = [=](const Value& time) { return -0.5 * total_variance(time); },
- .linear = LinearDirection()};
+            .linear = LinearDirection()};
 }
 
 }  // namespace ulam

@@ -108,10 +108,9 @@ Evolution evolve(const Dynamics<WithJumps<Diffusion>>& assets) {
     const Condition any = within(0);
     Value count = 1;
     for (int n = 1; n < most_jumps_a_step; ++n) count = count + within(n).truth;
-    const Value jump = branch(any,
-                              sqrt(count) * vol * assets.normal("jump size") +
-                                  either(mean + vol * vol, mean) * count,
-                              0);
+    const Value jump = branch(
+        any,
+        sqrt(count) * vol * assets.normal("jump size") + either(mean + vol * vol, mean) * count, 0);
     // Half of all jumps come before the step's diffusion and half after, so neither is favoured.
     const Value early = select(within(most_jumps_a_step), jump, 0);
 
@@ -123,7 +122,8 @@ Evolution evolve(const Dynamics<WithJumps<Diffusion>>& assets) {
     result.shock = result.shock + jump;
     result.jump_at_start = early;
     result.jump_at_end = jump - early;
-    result.log_likelihood = result.log_likelihood.value_or(0) +
+    result.log_likelihood =
+        result.log_likelihood.value_or(0) +
         select(any, count, 0) * either(log(expected * growth + 1e-300), log(expected + 1e-300)) -
         either(expected * growth, expected);
     result.share_log_density = jump - compensation * assets.stretch.step_length();

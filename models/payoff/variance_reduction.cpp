@@ -27,7 +27,8 @@ Value Payoff::with_variance_reduction(const Value& unweighted, Recording& record
     };
     // A right has a hedge instead.
     if (offers_.empty()) {
-        for (const Value& control : controls()) result = switch_in(recording.controls) * control + result;
+        for (const Value& control : controls())
+            result = switch_in(recording.controls) * control + result;
         recording.has_own_control = control_.has_value();
     }
     const Value& gauge = assets().measure_gauge();

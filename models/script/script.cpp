@@ -75,7 +75,8 @@ void record(const Script& terms, Payoff& payoff) {
     Contract contract = script::bind_terms(terms, payoff);
     if (!contract.weights.empty()) {
         payoff.set_size_by_weights(contract.weights);
-    } else if (const auto [size, total] = contract.size ? script::PaymentSizes{*contract.size} : payment_sizes(contract);
+    } else if (const auto [size, total] =
+                   contract.size ? script::PaymentSizes{*contract.size} : payment_sizes(contract);
                size > 0) {
         payoff.set_size(size);
         payoff.set_notional(total);

@@ -82,9 +82,14 @@ Findings coverage(const Request& request) {
     for (const auto& [model, book] : all) {
         const std::vector<Truth> truths = truths_of(book, fixed, request);
         std::vector<std::array<double, 4>> covered(truths.size());
+        // Philox is plain, so it only warns of a heavy tail.
+        const auto is_run = [is_heavy = model.starts_with("deviation")](const Settings& way) {
+            return !is_heavy || way.rng == Rng::sobol;
+        };
         for (std::uint64_t seed = 0; seed < seeds; ++seed) {
             request.on_progress(++done / static_cast<double>(seeds * all.size()));
             for (std::size_t way = 0; way < ways.size(); ++way) {
+                if (!is_run(ways[way])) continue;
                 Settings settings = ways[way];
                 settings.seed = request.seed + seed;
                 const auto prices = prices_of(book.trades, book.market, settings, request.engine);
@@ -99,6 +104,10 @@ Findings coverage(const Request& request) {
             bool is_narrow = false;
             bool is_wide = false;
             for (std::size_t way = 0; way < ways.size(); ++way) {
+                if (!is_run(ways[way])) {
+                    row.emplace_back("-");
+                    continue;
+                }
                 const double percent = 100 * covered[i][way] / static_cast<double>(seeds);
                 is_narrow |= percent < (ways[way].paths ? 95 : 92) - margin;
                 is_wide |= ways[way].paths && percent > 95 + margin;

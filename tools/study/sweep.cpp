@@ -48,9 +48,11 @@ Judged judge_hostile(const io::Book& book, Settings settings, Planner& planner, 
             price, cpu_ref::reference(position.terms, position.market, effort), full_sweep);
         if (check.verdict != cpu_ref::Verdict::fail)
             return {check.verdict == cpu_ref::Verdict::pass ? right : no_reference, {}, is_wild};
-        return {wrong, fmt::format("{:.8g} ± {:.2g} against {:.8g} by {}, with {:.2g} allowed",
-                                   price.value, price.std_error, *check.reference.value,
-                                   check.reference.method, check.allowed), is_wild};
+        return {wrong,
+                fmt::format("{:.8g} ± {:.2g} against {:.8g} by {}, with {:.2g} allowed",
+                            price.value, price.std_error, *check.reference.value,
+                            check.reference.method, check.allowed),
+                is_wild};
     } catch (const FieldError& error) {
         return {refused, error.what()};
     }
