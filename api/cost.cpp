@@ -99,7 +99,7 @@ double gauge_core_seconds(std::span<const Trade> trades, const Market& market,
     std::vector<SampledTrade*> tried;
     for (SampledTrade& one : sample) {
         if (one.plan.exercise || one.plan.simulation.steps == 0) continue;
-        one.paths = 2.0 * replicates * first_paths(one.plan);
+        one.paths = 1.0 * replicates * first_paths(one.plan);
         tried.push_back(&one);
     }
     if (seconds() > crossover) return std::max(guess, crossover);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace ulam {
 namespace {
@@ -19,11 +20,30 @@ std::optional<MeasureChange> mixture_for(const Plan& plan) {
     const double light = plan.exercise ? 2 : feeds_back ? 0.9 : 1.5;
     if (plan.tail_deviation <= light || plan.simulation.kernel->factors >= sobol_dimensions)
         return std::nullopt;
-    const bool fits_float =
-        plan.tail_deviation < 3.5 && plan.tail_deviation < 1.05 * plan.deviation && !plan.exercise;
+    // One step can overshoot the ceiling by much of its variance.
+    const bool fits_float = plan.deviation < 3.5 && !plan.exercise && !plan.feels_ceiling;
     return MeasureChange{.kind = MeasureChange::Kind::share_mixture,
                          .steps = plan.exercise ? 0 : plan.simulation.steps,
                          .ceiling = fits_float ? float_ceiling : double_ceiling};
+}
+
+PathScheme scheme_for_moved_markets(const Price& price, const Plan& today, const Plan& moved) {
+    // Differences have no floor for an unseen tail, and their intervals hold up to this σ√T.
+    constexpr double light = 1.8;
+    const bool was_tried = price.exact_method.empty() && mixture_for(today);
+    const bool has_mixture = price.scheme.for_moved_markets() != MeasureChange();
+    if (was_tried ? !has_mixture : moved.tail_deviation <= light) return price.scheme;
+    const std::optional<MeasureChange> mixture = mixture_for(moved);
+    return mixture ? PathScheme{*mixture} : price.scheme;
+}
+
+Plan with_more_volatility(Plan plan, double volatility) {
+    const double more = volatility * std::sqrt(plan.horizon);
+    const double ratio = plan.deviation > 0 ? plan.carrying_deviation / plan.deviation : 1;
+    plan.deviation += more;
+    plan.carrying_deviation += ratio * more;
+    plan.tail_deviation += ratio * more;
+    return plan;
 }
 
 bool overflows_float(const MeasureChange& measure) { return measure.ceiling > float_ceiling; }

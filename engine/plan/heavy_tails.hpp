@@ -8,6 +8,12 @@ namespace ulam {
 /// The mixture that brings those paths in, if this plan, which has none, needs one.
 std::optional<MeasureChange> mixture_for(const Plan& plan);
 
+/// The scheme for a trade's scenarios: that of its price, unless they make its tail heavier. The
+/// plans are plain ones, for today's market and for the scenario with the most volatility.
+PathScheme scheme_for_moved_markets(const Price& price, const Plan& today, const Plan& moved);
+/// The plan with the deviations that so much more volatility would about give it.
+Plan with_more_volatility(Plan plan, double volatility);
+
 /// Whether the measure's spots can be too large for a float.
 bool overflows_float(const MeasureChange& measure);
 

@@ -315,7 +315,7 @@ Plan Planner::plan(Recording recording, const Market& market, const Settings& se
             std::max(plan.tail_deviation,
                      std::sqrt(carrying + spread_of_variance(underlying, carrying, plan.horizon)));
     }
-    plan.feels_ceiling = recording.measure.ceiling > 0 && pays_a_maximum(recording.program);
+    plan.feels_ceiling = grid.steps() > 1 && pays_a_maximum(recording.program);
     Settings own = settings;
     own.precision = precision_for(plan.deviation, settings.precision);
     plan.own = prepare(recording, grid, own, plan.simulation);

@@ -141,7 +141,7 @@ double PriceEstimator::target() const {
     if (!tolerance.is_default()) return tolerance.value * scale;
     // A swap's price is a small difference of its gains and losses, and most of a note's is a bond.
     if (price < 0.01 * plan_.notional) scale = std::max(scale, accumulator_.magnitudes / paths());
-    if (price > plan_.size / 2) scale = std::max(plan_.size, price) / 2;
+    if (price > plan_.notional / 2) scale = std::max(plan_.notional, price) / 2;
     return tolerance.value * scale;
 }
 

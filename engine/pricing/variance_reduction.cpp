@@ -11,6 +11,7 @@ namespace {
 
 constexpr PathRange pilot = {Purpose::pilot, 0, 64};
 constexpr double pilot_paths = replicates * pilot.count;
+constexpr PathRange drift_pilot = {Purpose::pilot, 0, 32};
 /// The drift shifts to try for rare payments, in deviations of the whole path.
 constexpr std::array shifts = {-8.0, -6.0, -4.5, -3.0, 3.0, 4.5, 6.0, 8.0};
 
@@ -32,7 +33,8 @@ std::optional<std::size_t> best_shift(std::span<const Accumulator> accumulators)
     for (std::size_t i = 0; i < shifts.size(); ++i) {
         if (paths_that_matter(accumulators[i]) > paths_that_matter(accumulators[best])) best = i;
     }
-    if (!(paths_that_matter(accumulators[best]) > 0.03 * pilot_paths)) return std::nullopt;
+    if (!(paths_that_matter(accumulators[best]) > 0.03 * replicates * drift_pilot.count))
+        return std::nullopt;
     for (std::size_t i = 0; i < shifts.size(); ++i) {
         const bool other_way = shifts[i] * shifts[best] < 0;
         if (other_way && !(accumulators[i].magnitudes <= 1e-4 * accumulators[best].magnitudes))
@@ -101,7 +103,11 @@ void drop_needless_mixtures(std::span<Candidate> candidates, const Settings& set
         Candidate& candidate = candidates[i];
         const double by_pricing_measure = accumulators[3 * i].magnitudes;
         const double by_mixture = accumulators[3 * i + 1].magnitudes;
-        if (!candidate.plan->exercise && by_mixture < 1.5 * by_pricing_measure) {
+        // A digital call is larger there, but no larger than its size, and is seldom too rare.
+        const double size = candidate.plan->size;
+        const bool is_bounded = accumulators[3 * i + 1].squares < 1.5 * size * by_mixture &&
+                                by_pricing_measure > 0.02 * size * pilot_paths;
+        if (!candidate.plan->exercise && (by_mixture < 1.5 * by_pricing_measure || is_bounded)) {
             replace(candidate, context.planner.plan_conditioned(candidate.position, settings));
             candidate.plan->may_have_tail = false;
         } else {
@@ -123,7 +129,7 @@ void shift_drift_towards_payments(std::span<Candidate> candidates, const Setting
     });
     JobList jobs;
     for (const Plan& trial : trials)
-        jobs.add(trial.simulation, trial.simulation_hash, pilot, trial.own.data());
+        jobs.add(trial.simulation, trial.simulation_hash, drift_pilot, trial.own.data());
     const std::vector<Accumulator> accumulators = jobs.run(context.device, settings.seed);
     for (std::size_t i = 0; i < candidates.size(); ++i) {
         const std::size_t first = i * shifts.size();

@@ -5,6 +5,7 @@
 
 #include "engine/exact/exact_batch.hpp"
 #include "engine/exact/exact_price.hpp"
+#include "engine/plan/heavy_tails.hpp"
 #include "engine/runtime/parallel.hpp"
 #include "engine/scenarios/compiled_trade.hpp"
 #include "engine/scenarios/pnl_step.hpp"
@@ -76,6 +77,16 @@ double step_along(const PnlStep& pnl_step, bool is_exact) {
     return step;
 }
 
+PathScheme scheme_across(const PnlStep& pnl_step, const Price& price, Settings settings,
+                         Planner& planner) {
+    if (!settings.reduces_variance()) return {};
+    settings.reduce_variance = false;
+    const Plan today = planner.plan(pnl_step.position({}), settings);
+    const Plan moved = planner.plan(pnl_step.position({.vols = true}), settings);
+    return scheme_for_moved_markets(price, today,
+                                    moved.tail_deviation > today.tail_deviation ? moved : today);
+}
+
 void open_inquiry(const PnlStep& pnl_step, double years, const Settings& settings, Planner& planner,
                   bool is_exact, Price& price, Inquiry& inquiry) {
     constexpr std::uint32_t fewest_paths = 4096;
@@ -84,11 +95,13 @@ void open_inquiry(const PnlStep& pnl_step, double years, const Settings& setting
                        : std::max<std::uint64_t>(price.paths / replicates, fewest_paths));
     std::optional<ExactTrade> vanilla;
     std::optional<CompiledTrade> compiled;
+    const PathScheme scheme =
+        is_exact ? PathScheme() : scheme_across(pnl_step, price, settings, planner);
     const auto take = [&](const PnlStep::Taken& taken) {
         const Position position = pnl_step.position(taken);
         vanilla = is_exact ? ExactTrade::of(position, planner.tables()) : std::nullopt;
         if (!vanilla)
-            compiled.emplace(position, price.scheme, settings, planner, years, pnl_step.closes());
+            compiled.emplace(position, scheme, settings, planner, years, pnl_step.closes());
     };
     const auto value = [&](Case which, const Shift& shock, std::optional<Case> base_run = {}) {
         if (vanilla) {

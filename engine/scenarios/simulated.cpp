@@ -5,6 +5,7 @@
 #include <numeric>
 #include <set>
 
+#include "engine/plan/heavy_tails.hpp"
 #include "engine/runtime/parallel.hpp"
 #include "engine/scenarios/compiled_trade.hpp"
 
@@ -17,9 +18,14 @@ constexpr std::size_t most_gains_bytes = std::size_t{256} << 20;
 constexpr std::size_t most_tile_bytes = std::size_t{1024} << 20;
 constexpr std::size_t most_tile_runs = 65'536;
 
+bool is_volatility(FactorKind kind) {
+    return kind == FactorKind::vol || kind == FactorKind::relative_vol;
+}
+
 /// One trade of a block.
 struct Member {
     std::size_t trade;
+    PathScheme scheme;
     /// The gains and their deviations, by scenario.
     std::vector<double> gains = {};
     std::vector<PnlSink::Deviations> deviations = {};
@@ -70,6 +76,7 @@ struct Tile {
 struct Footprint {
     std::size_t run_bytes = 0;
     std::vector<ir::SharedTable> tables;
+    PathScheme scheme;
 };
 
 class ScenarioSimulator {
@@ -105,9 +112,44 @@ private:
     [[nodiscard]] double days(std::size_t scenario) const {
         return job_.scenarios.days.empty() ? 0 : job_.scenarios.days[scenario];
     }
-    [[nodiscard]] const PathScheme& scheme_of(std::size_t trade) const {
-        return std::get<Price>(job_.base.trades[trade]).scheme;
+    /// The most that any scenario adds to a volatility of the trade, which is about `level`.
+    [[nodiscard]] double most_volatility_added(const Position& position, double level) const {
+        const FactorIndex::Reach reach = job_.factors.reach(position);
+        double most = 0;
+        Shift shock;
+        for (std::size_t scenario = 0; scenario < job_.scenarios.size(); ++scenario) {
+            reach.read(scenario, shock);
+            // Moves of all tenors add up, and those of single tenors are joined by lines.
+            std::vector<std::pair<double, double>> added(position.market.underlyings.size());
+            for (const FactorMove& move : shock.moves) {
+                if (!is_volatility(move.kind)) continue;
+                const double size = is_relative(move.kind) ? level * move.size : move.size;
+                auto& [everywhere, somewhere] = added.at(move.asset);
+                if (std::isinf(move.tenor.before) && std::isinf(move.tenor.after)) {
+                    everywhere += size;
+                } else {
+                    somewhere = std::max(somewhere, size);
+                }
+                most = std::max(most, everywhere + somewhere);
+            }
+        }
+        return most;
     }
+
+    [[nodiscard]] PathScheme scheme_of(std::size_t trade, const Position& position) const {
+        const auto& price = std::get<Price>(job_.base.trades[trade]);
+        const bool may_change =
+            !price.exact_method.empty() ||
+            std::ranges::any_of(job_.scenarios.factors, is_volatility, &Factor::kind);
+        if (!job_.settings.reduces_variance() || !may_change) return price.scheme;
+        Settings plain = job_.settings;
+        plain.reduce_variance = false;
+        const Plan today = job_.context.planner.plan(position, plain);
+        const double added =
+            most_volatility_added(position, today.deviation / std::sqrt(today.horizon + 1e-12));
+        return scheme_for_moved_markets(price, today, with_more_volatility(today, added));
+    }
+
     /// One core is left to feed the device.
     [[nodiscard]] unsigned threads() const { return std::max(job_.context.threads - 1, 1U); }
 
@@ -120,9 +162,10 @@ private:
             footprints_.resize(std::min(at_once, places_.size() - place));
             parallel_for(footprints_.size(), threads(), [&](std::size_t i, unsigned) {
                 const std::size_t trade = places_[place + i];
-                const CompiledTrade compiled(job_.index.resolve(job_.trades[trade]),
-                                             scheme_of(trade), job_.settings, job_.context.planner);
-                footprints_[i] = {compiled.run_bytes(), compiled.tables()};
+                const Position position = job_.index.resolve(job_.trades[trade]);
+                const PathScheme scheme = scheme_of(trade, position);
+                const CompiledTrade compiled(position, scheme, job_.settings, job_.context.planner);
+                footprints_[i] = {compiled.run_bytes(), compiled.tables(), scheme};
             });
         }
         return footprints_[place - first_footprint_];
@@ -148,7 +191,7 @@ private:
                     bytes += 2 * (table->columns.size() * sizeof(ir::SmileColumn) +
                                   (has_host_rows ? table->size() * sizeof(float) : 0));
             }
-            block_->members.push_back({places_[next_trade_]});
+            block_->members.push_back({places_[next_trade_], own.scheme});
         }
         block_->scenarios_a_tile =
             std::max<std::size_t>(std::min(most_tile_bytes / (has_host_rows ? 2 : 1) / bytes,
@@ -183,7 +226,7 @@ private:
         if (next_scenario_ == 0 && next_trade_ == places_.size()) return tile.block.reset();
         cut(tile);
         parallel_for(tile.rows.size(), threads(), [&](std::size_t i, unsigned) {
-            prepare(tile, tile.block->members[i].trade, (*tile.recorded)[i], tile.rows[i]);
+            prepare(tile, tile.block->members[i], (*tile.recorded)[i], tile.rows[i]);
         });
         // By scenario, then trade, so that the runs which read one table are close together.
         tile.batch = {};
@@ -205,7 +248,8 @@ private:
         }
     }
 
-    void prepare(const Tile& tile, std::size_t trade, Recorded& recorded, Tile::Row& row) const {
+    void prepare(const Tile& tile, const Member& member, Recorded& recorded, Tile::Row& row) const {
+        const std::size_t trade = member.trade;
         std::size_t scenario = tile.scenarios.front();
         row.failure.reset();
         row.ready = 0;
@@ -215,7 +259,7 @@ private:
             if (tile.has_base) {
                 const Position position = job_.index.resolve(job_.trades[trade]);
                 recorded.reach = job_.factors.reach(position);
-                recorded.compiled.emplace(position, scheme_of(trade), job_.settings,
+                recorded.compiled.emplace(position, member.scheme, job_.settings,
                                           job_.context.planner, days(scenario) / 365,
                                           std::span<const double>(), &job_.factors);
                 recorded.compiled->prepare(shock, job_.paths[trade], nullptr, recorded.base);

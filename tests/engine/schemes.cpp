@@ -108,17 +108,17 @@ BOOST_AUTO_TEST_CASE(conditioning_takes_most_of_a_jumps_noise) {
     }
 }
 
-BOOST_AUTO_TEST_CASE(a_conditioned_level_at_todays_spot_is_hit_or_not_as_its_terms_say) {
-    Market market = single(0, 0, BlackScholes{0.2});
-    market.underlyings.push_back({.name = "B", .spot = 50, .model = BlackScholes{0.25}});
+BOOST_AUTO_TEST_CASE(a_conditioned_level_at_a_resting_spot_is_hit_or_not_as_its_terms_say) {
+    // With no rate, and no variance until the first date, the spots are then exactly today's.
+    const BlackScholes resting = {std::vector<Pillar>{{0.02, 0.0}, {1.0, 0.2}}};
+    Market market = single(0, 0, resting);
+    market.underlyings.push_back({.name = "B", .spot = 50, .model = resting});
     market.correlation = {{1, 0.9}, {0.9, 1}};
-    std::vector<Time> dates = {0.0};
-    for (int week = 1; week <= 52; ++week) dates.emplace_back(week / 52.0);
     // A barrier is hit at its level, but a note is knocked in only below its own.
-    const Barrier barrier = {"A", call, 90, 1.0, 100, BarrierType::down_out, Schedule(dates)};
+    const Barrier barrier = {"A", call, 90, 1.0, 100, BarrierType::down_out, EvenlySpaced{52}};
     Autocallable note = note_on({"A", "B"});
     note.knock_in_level = 1;
-    note.monitoring = Schedule(dates);
+    note.monitoring = EvenlySpaced{52};
     Planner planner;
     for (const Terms& terms : {Terms(barrier), Terms(note)}) {
         const Plan plan =
@@ -227,6 +227,30 @@ BOOST_AUTO_TEST_CASE(greeks_and_scenarios_follow_the_mixture) {
             BOOST_TEST(netted.pnl_error[i] < 0.05);
         }
     });
+}
+
+BOOST_AUTO_TEST_CASE(a_scenario_that_makes_the_tail_heavy_brings_the_mixture_in) {
+    const Market market = single(0.02, 0, BlackScholes{0.7});
+    std::vector<Trade> trades = {
+        trade_of(Asian{"A", call, 110, 4.0, Average::arithmetic, EvenlySpaced{1}}),
+        trade_of(European{"A", call, 110, 4.0})};
+    trades.back().quantity = -1;
+    const ScenarioSet set = {{{Factor::Kind::vol}}, {0.35, 1.4}};
+    Engine({DeviceChoice::Kind::cpu}).run(nullptr, [&](const ExecutionContext& context) {
+        const Revaluation netted = revalue(trades, market, set, {}, context);
+        for (std::size_t i = 0; i < set.size(); ++i) {
+            BOOST_TEST(std::abs(netted.pnl[i]) <= 4.5 * netted.pnl_error[i]);
+            BOOST_TEST(netted.pnl_error[i] < 0.2);
+        }
+    });
+}
+
+BOOST_AUTO_TEST_CASE(a_bounded_payoff_does_without_the_mixture) {
+    const Market market = single(0, 0, BlackScholes{1.0});
+    const Digital digital = {"A", call, 120, 4.0, DigitalPayment::cash, 10};
+    const Price price = price_on_cpu(digital, market, {.paths = 1 << 14});
+    BOOST_TEST(price.variance_reduction != "share_mixture");
+    check_agree(price, exact_price(digital, market));
 }
 
 BOOST_AUTO_TEST_CASE(scenarios_and_bumps_follow_conditioning) {

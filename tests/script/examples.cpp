@@ -152,6 +152,23 @@ BOOST_AUTO_TEST_CASE(callable_reverse_convertible_against_a_tree) {
                clear[0], 0.03);
 }
 
+BOOST_AUTO_TEST_CASE(a_strips_default_tolerance_goes_by_all_its_dates) {
+    const auto accumulator = [&](double strike) {
+        settings = {};
+        return price(scripted(
+            "data/scripts/accumulator.payoff",
+            fmt::format(R"("strike": {}, "knock_out": 105, "shares_per_date": 1, "dates": 52)",
+                        strike)));
+    };
+    // Its notional is about 10,000, and the second is worth far more than one date's payment.
+    const Price near_zero = accumulator(90);
+    BOOST_TEST((std::abs(near_zero.value) < 100 &&
+                near_zero.std_error > 1e-3 * std::abs(near_zero.value)));
+    const Price costly = accumulator(100);
+    BOOST_TEST(costly.std_error <= 1e-3 * std::abs(costly.value));
+    BOOST_TEST(costly.std_error > 0.6e-3 * std::abs(costly.value));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace ulam::test
