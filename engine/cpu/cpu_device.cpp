@@ -45,8 +45,9 @@ Cut cut_of(const Job& job) {
     return {.bytecode = nullptr,
             .chunk_paths = chunk_blocks * block_paths,
             .chunks = (blocks + chunk_blocks - 1) / chunk_blocks,
-            .replicates_per_task = std::bit_floor(std::clamp<unsigned>(
-                worth / blocks / ((job.trades.size() + 3) / 4), 1, replicates)),
+            .replicates_per_task =
+                std::bit_floor(std::clamp<unsigned>(worth / blocks / ((job.trades.size() + 3) / 4),
+                                                    replicates_a_block(job.paths), replicates)),
             .first_task = 0,
             .first_sum = 0};
 }
@@ -261,8 +262,9 @@ private:
         const auto skipped = static_cast<std::uint32_t>(first / replicates) * cut.chunk_paths;
         const PathRange paths = {job.paths.purpose, job.paths.first + skipped,
                                  std::min(cut.chunk_paths, job.paths.count - skipped)};
-        for (std::size_t part = first; part < first + cut.replicates_per_task; ++part) {
-            scratch.assign(job.trades.size(), {});
+        const unsigned together = replicates_a_block(job.paths);
+        for (std::size_t part = first; part < first + cut.replicates_per_task; part += together) {
+            scratch.assign(together * job.trades.size(), {});
             interpreter.run(part % replicates, paths, scratch);
             std::copy(scratch.begin(), scratch.end(),
                       &sums[cut.first_sum + part * job.trades.size()]);

@@ -59,19 +59,21 @@ void Interpreter<Real>::execute(const std::vector<Code>& codes) const {
 }
 
 template <class Real>
-void Interpreter<Real>::begin_replicate(unsigned replicate, Purpose purpose) {
-    replicate_word_ = replicate_word(replicate, purpose);
+void Interpreter<Real>::begin_replicates(unsigned first, unsigned count, Purpose purpose) {
+    replicate_word_ = replicate_word(first, purpose);
+    replicates_ = static_cast<int>(count);
     scrambles_.clear();
     for (int point = 0; point < points_; ++point) {
         for (const std::uint32_t stream : simulation_->streams) {
-            scrambles_.push_back(scramble_of(point, stream, replicate_word_, keys_));
+            for (unsigned i = 0; i < count; ++i)
+                scrambles_.push_back(scramble_of(point, stream, replicate_word_ + i, keys_));
         }
     }
 }
 
 template <class Real>
 void Interpreter<Real>::write(unsigned replicate, const Training& training, float* outputs) {
-    begin_replicate(replicate, Purpose::training);
+    begin_replicates(replicate, 1, Purpose::training);
     output_stride_ = training.all_paths();
     for (std::uint32_t done = 0; done < training.paths; done += block_paths) {
         output_ = outputs + replicate * training.paths + done;
@@ -88,15 +90,18 @@ void Interpreter<Real>::write_outputs() {
 }
 
 template <class Real>
-void Interpreter<Real>::run(unsigned replicate, PathRange paths, std::span<BlockSums> sums) {
-    begin_replicate(replicate, paths.purpose);
-    for (std::uint32_t done = 0; done < paths.count; done += count_) {
+void Interpreter<Real>::run(unsigned first_replicate, PathRange paths, std::span<BlockSums> sums) {
+    const std::size_t trades = job_->trades.size();
+    begin_replicates(first_replicate, sums.size() / trades, paths.purpose);
+    for (std::uint32_t done = 0; done < paths.count; done += each_) {
         simulate_block(paths.first + done, paths.count - done);
-        for (std::size_t trade = 0; trade < sums.size(); ++trade) {
+        for (std::size_t trade = 0; trade < trades; ++trade) {
             set_scalars(bytecode_->first_own_scalar, job_->trades[trade],
                         simulation_->kernel->prepare.own.lanes);
             execute(bytecode_->settle);
-            simd_.accumulate(slot(bytecode_->result_slot), count_, sums[trade]);
+            for (int i = 0; i < replicates_; ++i)
+                simd_.accumulate(slot(bytecode_->result_slot) + i * each_, each_,
+                                 sums[i * trades + trade]);
         }
     }
 }
@@ -105,7 +110,8 @@ template <class Real>
 void Interpreter<Real>::simulate_block(std::uint32_t first, std::uint32_t left) {
     if (first / block_paths % 64 == 63) Heartbeat::beat();
     first_path_ = first;
-    lists_[0].count = count_ = static_cast<int>(std::min(block_paths - first % block_paths, left));
+    each_ = static_cast<int>(std::min(block_paths - first % block_paths, left));
+    lists_[0].count = count_ = replicates_ * each_;
     if (points_ > 0) place_skeleton();
     execute(bytecode_->start);
     const Kernel& kernel = *simulation_->kernel;
@@ -159,8 +165,11 @@ void Interpreter<Real>::place_skeleton() {
         for (int factor = 0; factor < factors_; ++factor) {
             const int dimension = point * factors_ + factor;
             Real* fresh = skeleton(split.right, factor);
-            simd_.sobol_normals(tables + dimension * sobol_table_words, first_path_,
-                                scrambles_[dimension], count_, fresh);
+            for (int i = 0; i < replicates_; ++i) {
+                simd_.sobol_normals(tables + dimension * sobol_table_words, first_path_,
+                                    scrambles_[dimension * replicates_ + i], each_,
+                                    fresh + i * each_);
+            }
             if (point > 0) {
                 simd_.transform(skeleton(split.left, factor), fresh, fresh, {c, s, s, -c}, count_);
             } else if (simulation_->kernel->starts_with_draws) {
@@ -188,7 +197,11 @@ void Interpreter<Real>::draw_four(int step, int factor) {
     const PhiloxWords own = {static_cast<unsigned>(step / 4), simulation_->streams[factor],
                              first_path_, replicate_word_};
     Real* four = slot(bytecode_->draw_slot(factor, 0));
-    if (step >= job_->paths.fork.step) return simd_.philox_normals(own, keys_, count_, four);
+    if (step >= job_->paths.fork.step) {
+        for (int i = 0; i < replicates_; ++i)
+            simd_.philox_normals({own.x, own.y, own.z, own.w + i}, keys_, each_, four + i * each_);
+        return;
+    }
     simd_.philox_normals({own.x, own.y, job_->paths.fork.trunk, trunk_word(own.w)}, keys_, 1, four);
     for (Real* one = four; one < four + 4 * slot_size; one += slot_size) {
         std::fill_n(one + 1, block_paths - 1, *one);

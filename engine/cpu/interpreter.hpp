@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <span>
 #include <vector>
 
@@ -7,6 +8,14 @@
 #include "engine/device/device.hpp"
 
 namespace ulam::cpu {
+
+/// How many replicates share a block. An instruction costs a few paths' time whatever it covers.
+inline unsigned replicates_a_block(PathRange paths) {
+    constexpr std::uint32_t widest_draw = 32;
+    const bool fits =
+        paths.count % widest_draw == 0 && paths.first % block_paths + paths.count <= block_paths;
+    return fits && paths.fork == Fork{} ? std::bit_floor(block_paths / paths.count) : 1;
+}
 
 /// Runs bytecode over one block of paths at a time. Each thread has its own.
 template <class Real>
@@ -17,8 +26,9 @@ public:
     /// `job` and `bytecode` must outlive the calls to `run` that follow.
     void load(const Job& job, const Bytecode& bytecode);
 
-    /// Adds the values of these paths of one replicate to each trade's sums.
-    void run(unsigned replicate, PathRange paths, std::span<BlockSums> sums);
+    /// Adds the values of these paths to `sums`, which are by replicate from the first on, then
+    /// trade. There may be as many replicates as `replicates_a_block`.
+    void run(unsigned first_replicate, PathRange paths, std::span<BlockSums> sums);
     /// Writes the outputs of one replicate's training paths among those of all.
     void write(unsigned replicate, const Training& training, float* outputs);
 
@@ -28,7 +38,7 @@ private:
 
     void enter(const Run& run);
     void push(int index);
-    void begin_replicate(unsigned replicate, Purpose purpose);
+    void begin_replicates(unsigned first, unsigned count, Purpose purpose);
     void write_outputs();
     void draw_four(int step, int factor);
     /// Simulates the paths from `first` to the end of its block, or the `left` that remain if
@@ -63,8 +73,12 @@ private:
     Frame<Real> frame_{};
     std::vector<Scramble> scrambles_;
 
+    /// That of the block's first replicate. The others' follow it.
     unsigned replicate_word_ = 0;
+    int replicates_ = 1;
     std::uint32_t first_path_ = 0;
+    /// The block's paths of each replicate, and of all.
+    int each_ = 0;
     int count_ = 0;
     /// Where the block's next output goes, and how far it is to the one after.
     float* output_ = nullptr;

@@ -23,7 +23,7 @@ Reversal<Real>::Reversal(Interpreter<Real>& interpreter, double* sums,
 
 template <class Real>
 void Reversal<Real>::run(unsigned replicate, PathRange paths) {
-    forward_.begin_replicate(replicate, paths.purpose);
+    forward_.begin_replicates(replicate, 1, paths.purpose);
     for (std::uint32_t done = 0; done < paths.count; done += block_paths) {
         forward_.tape_end_ = forward_.tape_.data();
         forward_.simulate_block(paths.first + done, paths.count - done);

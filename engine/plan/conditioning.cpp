@@ -71,14 +71,14 @@ private:
     }
 
     Value slope(Id id) {
-        if (response_.of(id) == Form::fixed) return least_slope;
+        if (response_.of(id) == Form::fixed) return 0;
         const auto shock = std::ranges::find(recording_.linear_shocks, id, &LinearShock::shock);
         if (shock != recording_.linear_shocks.end()) return sqrt(recorder_.value(shock->variance));
         const ir::Instruction& instruction = program_.code[id];
         const auto [a, b, unused] = instruction.operands;
         if (instruction.op == Op::state) {
             if (!slopes_.contains(instruction.index)) {
-                const State twin = recorder_.state(least_slope, instruction.width);
+                const State twin = recorder_.state(0, instruction.width);
                 slopes_.emplace(instruction.index, twin);
                 follow(instruction.index, twin, [&](Id assigned) { return slope(assigned); });
             }
@@ -201,7 +201,8 @@ private:
         if (has_fixed && instruction.op == Op::multiply)
             return threshold(moving, level / value(other));
         if (instruction.op == Op::divide) return threshold(a, level * value(b));
-        if (response_.of(id) == Form::rising) return (level - value(id)) / slope(id);
+        if (response_.of(id) == Form::rising)
+            return (level - value(id)) / (slope(id) + least_slope);
         switch (instruction.op) {
             case Op::min: return max(threshold(a, level), threshold(b, level));
             case Op::max: return min(threshold(a, level), threshold(b, level));

@@ -186,7 +186,9 @@ void search_cheaper_schemes(std::span<Candidate> candidates, const Settings& set
         std::span own = std::span(accumulators).subspan(starts[i]);
         if (std::optional<PriceEstimator>& estimator = estimators[i]) {
             estimator->take(own);
-            if (estimator->paths_needed() * trials[i].conditioning_cost < candidate.paths_needed)
+            // Both counts are rough, and the rounds start again.
+            if (1.3 * estimator->paths_needed() * trials[i].conditioning_cost <
+                candidate.paths_needed)
                 replace(candidate, std::move(trials[i]));
         } else if (const std::optional<Focus> focus = best_focus(own.first(Focus::bins))) {
             replace(candidate, with_focus(candidate, *focus));

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <boost/test/unit_test.hpp>
 
+#include "engine/cpu/cpu_device.hpp"
 #include "engine/plan/templates.hpp"
 #include "models/trade/template_key.hpp"
 #include "tests/support/books.hpp"
@@ -112,6 +113,22 @@ BOOST_AUTO_TEST_CASE(a_price_ignores_the_order_of_underlyings_and_depends_on_the
                             reordered, {.paths = 4096})
                    .value);
     BOOST_TEST(price != price_on_cpu(basket, market, {.paths = 4096, .seed = 2}).value);
+}
+
+BOOST_AUTO_TEST_CASE(replicates_that_share_a_block_keep_their_own_paths) {
+    const Market market = varied_market();
+    const Position position = MarketIndex(market).resolve(trade_of(
+        Barrier{"H", OptionType::call, 100, 1.0, 125, BarrierType::up_out, EvenlySpaced{70}}));
+    const Plan plan = Planner().plan(position, {});
+    const auto sums_of = [&](std::uint32_t first, std::uint32_t count) {
+        const Job job = {&plan.simulation, {Purpose::pricing, first, count}, {plan.own.data()}};
+        return make_cpu_device(2)->run({&job, 1}, 1, nullptr).front().sums;
+    };
+    const auto whole = sums_of(0, 320);
+    const std::array parts = {sums_of(0, 64), sums_of(64, 32), sums_of(96, 96), sums_of(192, 128)};
+    for (unsigned r = 0; r < replicates; ++r)
+        BOOST_CHECK_CLOSE_FRACTION(parts[0][r] + parts[1][r] + parts[2][r] + parts[3][r], whole[r],
+                                   1e-12);
 }
 
 BOOST_AUTO_TEST_CASE(trades_on_one_underlying_and_grid_share_their_paths) {

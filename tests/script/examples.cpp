@@ -1,5 +1,7 @@
 // The worked examples in data/scripts, each against a fact found without the engine.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <functional>
