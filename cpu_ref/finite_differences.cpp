@@ -209,6 +209,8 @@ Reference finite_differences(const Claim& claim, const QuantLibMarket& market,
                              const Effort& effort) {
     const Mesh mesh(claim, market);
     if (mesh.drift_dominates()) return no_reference("too little volatility for a grid");
+    // Grids can then agree with each other, and be off by a quarter.
+    if (market.risk(claim.expiry) > 64) return no_reference("too much volatility for a grid");
     const bool jumps = market.has_jumps(claim.expiry);
     const auto solve = [&](int density) {
         return claim.value_of_rest + Solver(claim, mesh, density, market).solve();

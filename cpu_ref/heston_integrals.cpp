@@ -75,6 +75,9 @@ Engines bates_engines(Quadrature quadrature, const ql::HestonProcess& diffusion,
 
 std::array<Pricer, 2> pricers(Quadrature quadrature, double expiry, const QuantLibMarket& market) {
     const auto process = heston_process(*market.heston(), *market.objects().black_scholes[0]);
+    // Its integrand then has a spike at zero that every quadrature misses, with half the forward.
+    QL_REQUIRE(!market.has_jumps(expiry) || excess_variance(*market.heston(), expiry) < 100,
+               "the variance explodes on the paths that carry the forward");
     const Engines engines = market.has_jumps(expiry)
                                 ? bates_engines(quadrature, *process, market.jumps())
                                 : heston_engines(quadrature, process);

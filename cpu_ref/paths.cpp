@@ -327,7 +327,9 @@ Reference simulate(const PathPayoff& payoff, const QuantLibMarket& market, const
     const double horizon = payoff.times.back();
     if (market.is_certain(horizon)) return on_forwards(payoff, market);
     for (std::size_t asset = 0; asset < market.assets(); ++asset) {
-        if (std::sqrt(market.risk(horizon, asset)) > 2.5 && !payoff.bounded) {
+        const Heston* heston = market.heston(asset);
+        const double excess = heston ? std::max(excess_variance(*heston, horizon), 0.0) : 0;
+        if (std::sqrt(market.risk(horizon, asset) + excess) > 2.5 && !payoff.bounded) {
             return no_reference("the tails are too heavy for a Monte Carlo error to hold");
         }
     }

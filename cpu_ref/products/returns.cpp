@@ -73,10 +73,16 @@ Reference reference_for(const VarianceSwap& terms, const QuantLibMarket& market,
     const double expiry = market.years(terms.expiry);
     const double life = expiry - market.start();
     // Squared logarithms have light tails at any volatility.
-    return on_periods(
+    Reference result = on_periods(
         terms.past_fixings, terms.fixings, expiry,
         [](double ratio) { return std::pow(std::log(ratio), 2); },
         [&](double squares) { return squares / life - terms.strike; }, true, market, effort);
+    // However short the life, jumps add as much to its yearly variance, and the paths may see none.
+    if (const Jumps& jumps = market.jumps(); jumps.intensity * expiry < 0.005) {
+        result.bias +=
+            jumps.intensity * (jumps.mean * jumps.mean + jumps.vol * jumps.vol) * expiry / life;
+    }
+    return result;
 }
 
 }  // namespace ulam::cpu_ref

@@ -180,6 +180,9 @@ Value Payoff::record_offers(Recording& recording) {
                 own.push_back(outlook / size);
             }
         }
+        // What the rule is fitted to has the path's weight as a factor.
+        if (weighs_each_payment())
+            own.insert(own.begin() + (own.empty() ? 0 : 1), assets().weight());
         own.resize(std::min<std::size_t>(own.size(), basis::most_regressors - (hidden ? 1 : 0)));
         if (hidden) own.push_back(*hidden);
         // Under the share measure, a ratio of spots can be too large for the training's floats.

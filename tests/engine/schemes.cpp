@@ -201,6 +201,15 @@ BOOST_AUTO_TEST_CASE(a_rule_is_trained_under_the_mixture) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(a_rule_sees_through_the_mixtures_weight) {
+    // Under a negative rate it is never exercised early.
+    const Market market = single(-0.026, 0, BlackScholes{0.79});
+    const Price price =
+        price_on_cpu(Bermudan{"A", put, 1900, 14.0, EvenlySpaced{12}}, market, {.paths = 1 << 15});
+    const Price european = exact_price(European{"A", put, 1900, 14.0}, market);
+    BOOST_TEST(std::abs(price.value - european.value) <= 4 * price.std_error + price.exercise_bias);
+}
+
 BOOST_AUTO_TEST_CASE(greeks_and_scenarios_follow_the_mixture) {
     const Market market = single(0.02, 0, BlackScholes{2.0});
     // An average of one fixing is a European that has no formula here.
