@@ -71,10 +71,12 @@ std::vector<std::uint32_t> scenario_paths(std::span<const Trade> trades, const V
     for (std::size_t i = 0; i < trades.size(); ++i) {
         const auto* price = std::get_if<Price>(&base.trades[i]);
         if (!price || price->steps == 0) continue;
+        // A conditioned path costs more, and has far less noise.
+        const std::uint64_t fewest = price->scheme.is_conditioned ? 256 : 512;
         paths[i] = static_cast<std::uint32_t>(
             settings.paths
                 ? (*settings.paths + replicates - 1) / replicates
-                : std::max<std::uint64_t>(std::bit_ceil(price->paths / replicates) / 32, 512));
+                : std::max<std::uint64_t>(std::bit_ceil(price->paths / replicates) / 32, fewest));
         draws +=
             draws_of(trades[i], *price) * replicates * paths[i] * static_cast<double>(scenarios);
     }
