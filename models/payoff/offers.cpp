@@ -139,7 +139,8 @@ std::vector<Value> Payoff::regressors_of(const Right& right, const Value& scale)
                                       : tells_spots ? std::vector<Value>()
                                                     : spot_regressors();
     result.insert(result.end(), others.begin(), others.end());
-    if (tells_spots && may_be_emptied(market_, horizon()))
+    // Then many spots are near zero, where the amount cannot tell them apart.
+    if (tells_spots && (may_be_emptied(market_, horizon()) || weighs_each_payment()))
         result.push_back(max(asset().log_return(), -6));
     return result;
 }

@@ -210,6 +210,14 @@ BOOST_AUTO_TEST_CASE(a_rule_sees_through_the_mixtures_weight) {
     BOOST_TEST(std::abs(price.value - european.value) <= 4 * price.std_error + price.exercise_bias);
 }
 
+BOOST_AUTO_TEST_CASE(a_rule_finds_a_boundary_among_spots_near_zero) {
+    const Market market = single(0.023, 0.093, BlackScholes{1.2});
+    const American american = {"A", put, 15, 8.0};
+    const Price price = price_on_cpu(american, market, {.paths = 1 << 15});
+    BOOST_TEST(std::abs(price.value - exact_price(american, market).value) <=
+               4 * price.std_error + price.exercise_bias);
+}
+
 BOOST_AUTO_TEST_CASE(greeks_and_scenarios_follow_the_mixture) {
     const Market market = single(0.02, 0, BlackScholes{2.0});
     // An average of one fixing is a European that has no formula here.
