@@ -14,6 +14,8 @@ dependencies:
   - libboost-devel
   - libhwy
   - libpng
+  - libsqlite
+  - libxlsxwriter
   - libzip
   - ninja
   - openblas

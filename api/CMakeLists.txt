@@ -1,11 +1,13 @@
-# All but validation, whose QuantLib cannot go into a shared library.
+# All but validation, so that a program which links the library needs no QuantLib.
 add_library(ulam_core STATIC
-  cost.cpp device_choice.cpp engine.cpp explain.cpp exposure.cpp numeric_terms.cpp paths.cpp
+  book_changes.cpp cost.cpp device_choice.cpp engine.cpp explain.cpp exposure.cpp numeric_terms.cpp paths.cpp
   ranks.cpp risk.cpp scenarios.cpp script.cpp solve.cpp)
 target_link_libraries(ulam_core PUBLIC ulam_engine ulam_gpu PRIVATE Boost::headers ${CMAKE_DL_LIBS})
 
 add_library(ulam_api STATIC validate.cpp)
 target_link_libraries(ulam_api PUBLIC ulam_core ulam_cpu_ref PRIVATE Boost::headers)
+
+add_subdirectory(commands)
 
 # Users' programs see the headers under ulam/.
 set(public_headers ${PROJECT_BINARY_DIR}/include)

@@ -150,19 +150,21 @@ RunInfo Engine::run(const Guess& core_seconds,
     const ThreadPool::Use use(&pool_);
     const Stopwatch stopwatch;
     const InPhase working(Phase::host);
+    RunInfo run;
     try {
-        last_run_ = run_on(choose(core_seconds), job, on_progress);
+        run = run_on(choose(core_seconds), job, on_progress);
     } catch (const gpu::Unavailable& error) {
         if (!may_fall_back()) throw;
         // Whoever filled the card may want what is ours too.
         others_.clear();
         has_started_others_ = false;
         gpu_.reset();
-        last_run_ = run_on({&cpu(), std::string("fell back to the CPU: ") + error.what(), false},
-                           job, on_progress);
+        run = run_on({&cpu(), std::string("fell back to the CPU: ") + error.what(), false}, job,
+                     on_progress);
     }
-    last_run_.seconds = stopwatch.seconds();
-    return last_run_;
+    run.seconds = stopwatch.seconds();
+    const std::lock_guard lock(last_run_mutex_);
+    return last_run_ = run;
 }
 
 bool Engine::may_fall_back() {

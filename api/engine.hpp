@@ -53,8 +53,11 @@ public:
     /// Later calls replay what it holds, and add to it. Null ends that. No call may be running.
     void keep_work_in(Checkpoint* checkpoint) { checkpoint_ = checkpoint; }
 
-    /// Of the latest call that ended well. No call may be running.
-    [[nodiscard]] const RunInfo& last_run() const { return last_run_; }
+    /// Of the latest call that ended well.
+    [[nodiscard]] RunInfo last_run() const {
+        const std::lock_guard lock(last_run_mutex_);
+        return last_run_;
+    }
 
     [[nodiscard]] const DeviceChoice& choice() const { return choice_; }
     [[nodiscard]] unsigned threads() const { return threads_; }
@@ -86,6 +89,7 @@ private:
     Ranks* ranks_ = nullptr;
     Checkpoint* checkpoint_ = nullptr;
     RunInfo last_run_;
+    mutable std::mutex last_run_mutex_;
     Planner planner_;
     ThreadPool pool_;
     std::unique_ptr<Device> cpu_;

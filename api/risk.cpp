@@ -38,7 +38,7 @@ std::unique_ptr<risk::Matrices> matrices_for(double operations, const Engine& en
 /// Roughly, since the dates are not yet lined up. Greeks cost about as much as 100 scenarios.
 std::size_t guess_revaluations(std::span<const risk::FactorHistory> histories,
                                const risk::Request& request) {
-    std::size_t days = request.window.value_or(SIZE_MAX);
+    std::size_t days = histories.empty() ? 0 : SIZE_MAX;
     for (const risk::FactorHistory& history : histories) {
         const auto is_used = [&](Date date) {
             return date >= request.from.value_or(date) && date <= request.to.value_or(date);
@@ -47,7 +47,10 @@ std::size_t guess_revaluations(std::span<const risk::FactorHistory> histories,
     }
     std::size_t total = request.backtest_days;
     for (const risk::Method method : request.methods) {
-        if (method == risk::Method::historical && !histories.empty()) total += days;
+        const std::size_t window = std::min(days, request.window.value_or(days));
+        if (method == risk::Method::historical) total += window;
+        if (method == risk::Method::filtered) total += window * (1 + request.backtest_days);
+        if (method == risk::Method::stressed) total += days;
         if (method == risk::Method::delta_gamma) total += 100;
         if (method == risk::Method::monte_carlo)
             total += request.scenarios.value_or(2000) * (1 + request.backtest_days);

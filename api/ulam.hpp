@@ -2,6 +2,7 @@
 
 // All that a program which links Ulam includes, as <ulam/ulam.hpp>. See docs/library.md.
 
+#include "api/book_changes.hpp"
 #include "api/engine.hpp"
 #include "api/explain.hpp"
 #include "api/exposure.hpp"

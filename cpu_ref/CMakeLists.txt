@@ -5,10 +5,11 @@ set(absence "it was built with ULAM_QUANTLIB=OFF")
 if(ULAM_QUANTLIB)
   find_path(QUANTLIB_INCLUDE_DIR ql/version.hpp)
   # With the archive, the binary starts faster and runs on machines that lack QuantLib.
-  # Debian's archive cannot go into a shared object: set QUANTLIB_LIBRARY to the .so for that.
+  # Debian's archive cannot go into a shared object, so the Python module takes the .so.
   # The headers' own folder comes first, since another QuantLib may be installed elsewhere.
   find_library(QUANTLIB_LIBRARY NAMES libQuantLib.a QuantLib NAMES_PER_DIR
     HINTS ${QUANTLIB_INCLUDE_DIR}/../lib)
+  find_library(QUANTLIB_SHARED_LIBRARY QuantLib HINTS ${QUANTLIB_INCLUDE_DIR}/../lib)
   set(absence "")
   if(QUANTLIB_INCLUDE_DIR)
     file(STRINGS ${QUANTLIB_INCLUDE_DIR}/ql/version.hpp quantlib_version REGEX "define QL_VERSION ")
@@ -33,7 +34,8 @@ endif()
 message(STATUS "QuantLib ${quantlib_version}: ${QUANTLIB_LIBRARY}")
 add_library(ulam_quantlib INTERFACE)
 target_include_directories(ulam_quantlib SYSTEM INTERFACE ${QUANTLIB_INCLUDE_DIR})
-target_link_libraries(ulam_quantlib INTERFACE ${QUANTLIB_LIBRARY} Boost::headers)
+target_link_libraries(ulam_quantlib INTERFACE Boost::headers
+  $<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,MODULE_LIBRARY>,${QUANTLIB_SHARED_LIBRARY},${QUANTLIB_LIBRARY}>)
 
 # The archive may need OpenMP's runtime. Our code is compiled without OpenMP, so that the loops
 # in QuantLib's headers stay on one core.

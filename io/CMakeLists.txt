@@ -10,6 +10,7 @@ find_path(ZIP_INCLUDE_DIR zip.h REQUIRED)
 find_library(ZIP_LIBRARY zip REQUIRED)
 
 add_library(ulam_io STATIC
+  books/arrow_book.cpp
   books/blank_sizes.cpp
   books/book.cpp
   books/book_builder.cpp
@@ -19,6 +20,7 @@ add_library(ulam_io STATIC
   books/index_roots.cpp
   books/json_book.cpp
   books/layout.cpp
+  books/like_rows.cpp
   books/option_symbol.cpp
   books/positions.cpp
   books/script_reader.cpp
@@ -26,6 +28,7 @@ add_library(ulam_io STATIC
   books/summary_rows.cpp
   books/trade_reader.cpp
   columns.cpp
+  files/arrow_cells.cpp
   files/convert.cpp
   files/csv.cpp
   files/format_version.cpp
@@ -58,6 +61,8 @@ add_subdirectory(ore)
 add_subdirectory(series)
 add_subdirectory(output)
 add_subdirectory(page)
+add_subdirectory(document)
+add_subdirectory(results)
 add_subdirectory(scenarios)
 add_subdirectory(risk)
 add_subdirectory(exposure)

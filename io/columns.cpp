@@ -97,6 +97,7 @@ const std::vector<std::pair<Meaning, Names>> meanings{
     {Meaning::security_type, {"security_type", "sec_type"}},
     {Meaning::level_of_detail, {"level_of_detail"}},
     {Meaning::notional_currency, {"notional_currency", "notional_ccy"}},
+    {Meaning::trade_price, {"trade_price"}},
     {Meaning::unread, {unread_field}}};
 
 /// Parts of titles: of quantities, of what may be sizes, and of results and quotes that have signs

@@ -46,6 +46,8 @@ struct Column {
         level_of_detail,
         /// Which currency of a pair a notional is in.
         notional_currency,
+        /// `pnl` takes a deal between two books at it.
+        trade_price,
         /// A layout says that it is not to be read.
         unread
     };

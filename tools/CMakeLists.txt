@@ -1,4 +1,3 @@
-find_package(CLI11 REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 
 # The study of Greeks prices the example scripts, wherever it is run.
@@ -36,31 +35,10 @@ add_executable(ulam
   bench/timing.cpp
   bench/workloads.cpp
   cli/bench.cpp
-  cli/book_job.cpp
-  cli/calibrate.cpp
-  cli/command_line.cpp
-  cli/console.cpp
-  cli/convergence.cpp
   cli/demo.cpp
   cli/devices.cpp
-  cli/endings.cpp
-  cli/explain.cpp
-  cli/exposure.cpp
-  cli/history_option.cpp
   cli/main.cpp
-  cli/main_work.cpp
-  cli/on_ranks.cpp
-  cli/options.cpp
-  cli/pnl.cpp
-  cli/price.cpp
-  cli/profile.cpp
-  cli/risk.cpp
-  cli/scenario_job.cpp
-  cli/solve.cpp
-  cli/stress.cpp
   cli/study.cpp
-  cli/trade_by_trade.cpp
-  cli/validate.cpp
   demo/mandelbrot.cpp
   demo/mandelbrot_simd.cpp
   demo/matmul.cpp
@@ -68,7 +46,7 @@ add_executable(ulam
   demo/parts.cpp
   demo/pricing.cpp
   demo/transfer.cpp)
-target_link_libraries(ulam PRIVATE ulam_study CLI11::CLI11 hwy::hwy)
+target_link_libraries(ulam PRIVATE ulam_study ulam_commands hwy::hwy)
 # Where the library for MPI is.
 set_target_properties(ulam PROPERTIES BUILD_RPATH $ORIGIN)
 # Highway includes it again for each vector width.

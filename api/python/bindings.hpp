@@ -1,29 +1,21 @@
 #pragma once
 
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
 
-#include "api/engine.hpp"
-#include "api/python/keywords.hpp"
+#include "api/commands/call.hpp"
 #include "engine/runtime/heartbeat.hpp"
 #include "engine/runtime/stopwatch.hpp"
-#include "io/output/sink.hpp"
-#include "io/risk/histories.hpp"
 
 namespace ulam::python {
 
-/// A file's path, or a name for messages and the text itself.
-using Text = std::pair<std::string, std::optional<std::string>>;
-
-inline io::TextFile read_text(const Text& text) {
-    return text.second ? io::TextFile{text.first, *text.second} : io::read_text(text.first);
-}
-
-/// Each with the name of its series, or none.
-using HistoryTexts = std::vector<std::pair<Text, std::string>>;
-
-io::Histories read_histories(const HistoryTexts& texts, const std::optional<Text>& mapping,
-                             std::span<const Factor> factors, const std::string& currency,
-                             io::Sheets& sheets);
+namespace nb = nanobind;
 
 /// While it lives, other Python threads run, and Ctrl-C stops the engine's work.
 class WithoutGil {
@@ -62,17 +54,18 @@ private:
     nb::gil_scoped_release released_;
 };
 
-/// What `write` puts into a sink.
-inline std::string written(const std::function<void(io::Sink&)>& write) {
-    std::string text;
-    io::Sink sink(&text);
-    write(sink);
-    return text;
-}
+/// What `ulam.Book` and `ulam.Market` run. The second leaves its market in the result.
+commands::Command book_command();
+commands::Command market_command();
+
+/// A book whose rows are an Arrow stream's, which it takes out of `capsule`.
+commands::HeldBook book_of_stream(const nb::capsule& capsule, bool ends_with_labels);
+
+/// A message with each option in it as its keyword: `--gaps carry` becomes `gaps='carry'`.
+std::string spelt_for_python(const std::string& message);
 
 void bind_books(nb::module_& module);
-void bind_prices(nb::module_& module);
-void bind_risk(nb::module_& module);
-void bind_calibration(nb::module_& module);
+void bind_markets(nb::module_& module);
+void bind_commands(nb::module_& module);
 
 }  // namespace ulam::python

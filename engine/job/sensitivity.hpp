@@ -49,9 +49,6 @@ struct TradeGreeks {
     std::uint64_t paths = 0;
 };
 
-/// What the Greeks of a market hold fixed, and their units, as sentences.
-std::vector<std::string> greeks_conventions(bool desk_units, Sticky sticky);
-
 /// A sensitivity summed over a book, times quantities, in the book's currency.
 struct NetSensitivity {
     SensitivityKey key;

@@ -3,11 +3,15 @@ target_sources(ulam_engine PRIVATE
   backtest.cpp
   covariance.cpp
   cpu_matrices.cpp
+  groups.cpp
   history.cpp
   history_checks.cpp
+  left_out.cpp
   matrices.cpp
   measures.cpp
   method_run.cpp
+  past_moves.cpp
+  replay.cpp
   sampler.cpp
   scope.cpp
   taylor.cpp

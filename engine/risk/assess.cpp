@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/risk/left_out.hpp"
 #include "engine/risk/method_run.hpp"
 
 namespace ulam::risk {
@@ -15,7 +16,8 @@ constexpr std::size_t usual_scenarios = 100'000;
 /// A method's scenario count. It depends on the book alone, so that every machine draws the same.
 std::size_t scenario_count(Method method, const Request& request, const Scope& scope,
                            const Valuation& base) {
-    if (method == Method::historical) return scope.count;
+    if (method == Method::stressed) return scope.first + scope.count - scope.earliest;
+    if (!draws_moves(method)) return scope.count;
     if (request.scenarios) return *request.scenarios;
     double formulas = 0;
     for (std::size_t i = 0; i < scope.trades.size(); ++i) {
@@ -40,7 +42,7 @@ double matrix_operations(const Request& request, const Scope& scope, const Valua
     };
     double total = cost(scope.count, 0);
     for (const Method method : request.methods) {
-        if (method == Method::historical) continue;
+        if (!draws_moves(method)) continue;
         const std::size_t count = scenario_count(method, request, scope, base);
         total +=
             cost(scope.count, count) + static_cast<double>(scope.tested) *
@@ -52,8 +54,7 @@ double matrix_operations(const Request& request, const Scope& scope, const Valua
 
 void add_covariance(Workings& workings, const ChooseMatrices& choose_matrices, Assessment& result) {
     const Request& request = workings.request;
-    const bool draws = std::ranges::any_of(
-        request.methods, [](Method method) { return method != Method::historical; });
+    const bool draws = std::ranges::any_of(request.methods, draws_moves);
     if (!draws && !request.wants_covariance && !request.wants_covariance_matrix) return;
     Matrices& device = choose_matrices(matrix_operations(request, workings.scope, result.base));
     workings.device = &device;
@@ -85,8 +86,15 @@ void measure(const Scope& scope, const Market& market, const Request& request,
     const Portfolio portfolio = {scope.trades, market, scope.panel->factors, settings, context};
     Valuation base;
     for (const std::size_t place : scope.places) base.trades.push_back(result.base.trades[place]);
-    Workings workings = {request, scope, result.base.trades.size(),
-                         FullValuer(portfolio, std::move(base), request)};
+    result.left_out = risks_left_out(portfolio, base, scope.unmoved);
+    std::size_t most_scenarios = 0;
+    for (const Method method : request.methods)
+        most_scenarios =
+            std::max(most_scenarios, scenario_count(method, request, scope, result.base));
+    const std::size_t book_size = result.base.trades.size();
+    const Groups groups(request, scope.places, book_size, most_scenarios, result.warnings);
+    Workings workings = {request, scope, book_size, groups,
+                         FullValuer(portfolio, std::move(base), request, groups)};
     if (std::ranges::count(request.methods, Method::delta_gamma) > 0)
         workings.greeks.emplace(portfolio);
     add_covariance(workings, choose_matrices, result);
@@ -98,7 +106,8 @@ void measure(const Scope& scope, const Market& market, const Request& request,
     for (const Method method : request.methods) {
         const std::size_t count = scenario_count(method, request, scope, result.base);
         MethodResult& entry = result.methods.emplace_back(run_method(workings, method, count));
-        if (scope.tested > 0)
+        // A stressed VaR is no forecast of tomorrow.
+        if (scope.tested > 0 && method != Method::stressed)
             entry.forecasts =
                 backtest(workings, method, std::min(count, Request::most_backtest_scenarios));
         const double highest = std::ranges::max(request.confidences);

@@ -13,12 +13,20 @@ enum class Method : std::uint8_t {
     historical,   ///< past moves, fully revalued
     monte_carlo,  ///< drawn moves, fully revalued
     delta_gamma,  ///< the same drawn moves, through the Greeks
+    filtered,     ///< past moves, each scaled from its day's volatility to today's
+    stressed,     ///< the past moves of the twelve months that give the highest VaR
 };
 
-constexpr Words<Method, 3> words(Method /*tag*/) {
+constexpr bool draws_moves(Method method) {
+    return method == Method::monte_carlo || method == Method::delta_gamma;
+}
+
+constexpr Words<Method, 5> words(Method /*tag*/) {
     return {{{"historical", Method::historical},
              {"monte-carlo", Method::monte_carlo},
-             {"delta-gamma", Method::delta_gamma}}};
+             {"delta-gamma", Method::delta_gamma},
+             {"filtered", Method::filtered},
+             {"stressed", Method::stressed}}};
 }
 
 /// How a horizon of h days is reached.
@@ -30,6 +38,9 @@ enum class Scaling : std::uint8_t {
 constexpr Words<Scaling, 2> words(Scaling /*tag*/) {
     return {{{"sqrt", Scaling::sqrt}, {"overlap", Scaling::overlap}}};
 }
+
+/// For each trade of a book, the number of its group, from 0.
+using Partition = std::vector<std::size_t>;
 
 struct Request {
     /// Settings for simulated trades. Their seed and precision serve the scenarios too. Without
@@ -43,12 +54,14 @@ struct Request {
     Quantile quantile = Quantile::ceiling;
     Sticky sticky = Sticky::strike;
 
-    /// The moves that end from `from` to `to` are used, or the latest `window` of them.
+    /// The moves that end from `from` to `to` are used, or the latest `window` of them. `stressed`
+    /// searches them all, whatever the window.
     std::optional<Date> from = {};
     std::optional<Date> to = {};
     std::optional<std::size_t> window = {};
     Gaps gaps = Gaps::common;
 
+    /// Its `decay` is that of the volatilities of `filtered` too.
     CovarianceSettings covariance = {};
     /// Estimates the covariance even if no method needs it.
     bool wants_covariance = false;
@@ -63,15 +76,28 @@ struct Request {
     std::size_t worst = 10;
     /// The most days to backtest, or 0.
     std::size_t backtest_days = 0;
+    /// The groups whose stand-alone and incremental VaRs are wanted.
+    std::vector<Partition> partitions = {};
+    /// Keeps each trade's profit in each scenario.
+    bool by_trade = false;
 
     /// The paths for today's values, and for a scenario of a small book, unless `settings` ask for
     /// others.
     static constexpr std::uint64_t usual_paths = 16'384;
     static constexpr std::size_t most_scenarios = 100'000'000;
+    /// The most profits of groups or trades that are kept for one distribution: 1 GiB.
+    static constexpr std::size_t most_kept_profits = std::size_t{1} << 27;
     /// Without a `window`, the backtest starts once the VaR has so many moves.
     static constexpr std::size_t fewest_backtest_moves = 250;
     /// The most scenarios for each forecast of a backtest, which takes the first of those drawn.
     static constexpr std::size_t most_backtest_scenarios = 10'000;
+};
+
+struct GroupVar {
+    /// The VaR of the group's trades alone.
+    double standalone = 0;
+    /// The book's VaR, less that of the book without them.
+    double incremental = 0;
 };
 
 /// VaR and expected shortfall at one confidence and horizon. Losses are positive.
@@ -89,6 +115,8 @@ struct Measure {
     /// Each trade's contribution, 0 if it is refused. They add up to the measures.
     std::vector<double> var_by_trade = {};
     std::vector<double> es_by_trade = {};
+    /// By partition, then group. A partition that is too fine to keep has none.
+    std::vector<std::vector<GroupVar>> groups = {};
 };
 
 struct BadScenario {
@@ -105,6 +133,8 @@ struct Distribution {
     /// The dates between which each move was seen. Empty for drawn moves.
     std::vector<std::pair<Date, Date>> dates = {};
     std::vector<BadScenario> worst = {};
+    /// If asked for: a row for each trade of the book, and a column for each scenario.
+    Dense by_trade = {};
 };
 
 /// The backtest of one measure, over periods of its horizon that do not overlap.
@@ -129,6 +159,18 @@ struct MethodResult {
     std::vector<Forecasts> forecasts = {};
 };
 
+/// A risk that the book has and no scenario moves, since the history lacks its factors.
+struct LeftOut {
+    /// `vol`, `rate`, or `spot` for exchange rates.
+    Factor::Kind kind;
+    std::vector<std::string> names = {};
+    /// The move of all those factors: a volatility point, a basis point, or 1%.
+    double shock = 0;
+    /// The book's profit from it, and the sum of its trades' profits without their signs.
+    double net = 0;
+    double gross = 0;
+};
+
 struct Assessment {
     /// Today's values, and the trades that were refused and are in no measure.
     Valuation base;
@@ -136,6 +178,7 @@ struct Assessment {
     /// The dates of the moves used, the first move's start included.
     std::vector<Date> dates;
     std::vector<MethodResult> methods;
+    std::vector<LeftOut> left_out;
     /// The paths of each simulated trade in the scenarios that decide the VaR, and the fewest in
     /// any. Both are 0 if no scenario was simulated.
     std::uint64_t paths = 0;

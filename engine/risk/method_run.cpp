@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/risk/assess.hpp"
+#include "engine/risk/past_moves.hpp"
 
 namespace ulam::risk {
 namespace {
@@ -13,6 +14,17 @@ MoveSource past_moves(const Panel& panel, std::size_t first, std::size_t days) {
         Dense moves(panel.factors.size(), scenarios.size());
         for (std::size_t j = 0; j < scenarios.size(); ++j)
             std::ranges::copy(panel.moves(first + scenarios[j], 1, days).values, &moves(0, j));
+        on_tile(0, moves);
+    };
+}
+
+MoveSource filtered_source(const Workings& workings, MoveRange range, std::size_t days) {
+    const auto all = std::make_shared<Dense>(filtered_moves(
+        *workings.scope.panel, range.first, range.count, days, workings.request.covariance.decay));
+    return [all](std::span<const std::size_t> scenarios, const OnTile& on_tile) {
+        Dense moves(all->rows, scenarios.size());
+        for (std::size_t j = 0; j < scenarios.size(); ++j)
+            std::copy_n(&(*all)(0, scenarios[j]), all->rows, &moves(0, j));
         on_tile(0, moves);
     };
 }
@@ -46,12 +58,13 @@ std::vector<double> shares_of(double total, const Dense& profits, std::size_t co
 
 /// The measures and the worst scenarios of one distribution.
 std::vector<Measure> read_tails(Workings& workings, Method method, const MoveSource& source,
-                                std::span<const double> errors, Distribution& distribution) {
+                                const FullValuer::Profits& valued, Distribution& distribution) {
     const Request& request = workings.request;
-    const std::span<const double> pnl = distribution.pnl;
+    const std::span<const double> pnl = valued.pnl;
+    const std::span<const double> errors = valued.errors;
     if (!std::ranges::all_of(pnl, [](double profit) { return std::abs(profit) < 1e150; }))
         throw InputError("a profit or loss is too large to hold: check the history and quantities");
-    const bool is_past = method == Method::historical;
+    const bool is_past = !draws_moves(method);
     std::vector<Measure> measures;
     std::vector<Weights> means;
     for (const double confidence : request.confidences) {
@@ -62,6 +75,7 @@ std::vector<Measure> read_tails(Workings& workings, Method method, const MoveSou
                                           tail.es, tail.var_error, tail.es_error});
         for (const auto& [scenario, weight] : tail.var_weights)
             measure.pricing_error += errors.empty() ? 0 : weight * errors[scenario];
+        measure.groups = workings.groups.measure(pnl, valued.by_group, measure);
         // A past day can be looked up, but one drawn scenario would be only noise.
         means.push_back(is_past ? tail.var_weights : tail.near_var);
         means.push_back(tail.es_weights);
@@ -94,6 +108,10 @@ Measure scaled_to(std::size_t horizon, Measure measure) {
         *amount *= scale;
     for (double& share : measure.var_by_trade) share *= scale;
     for (double& share : measure.es_by_trade) share *= scale;
+    for (std::vector<GroupVar>& groups : measure.groups) {
+        for (GroupVar& group : groups)
+            group = {scale * group.standalone, scale * group.incremental};
+    }
     return measure;
 }
 
@@ -107,6 +125,23 @@ std::size_t days_valued(const Request& request, std::size_t horizon) {
     return request.scaling == Scaling::overlap ? horizon : 1;
 }
 
+/// The daily moves that a method of past moves uses.
+MoveRange range_of(Workings& workings, Method method) {
+    const Request& request = workings.request;
+    const Scope& scope = workings.scope;
+    if (method != Method::stressed) return {scope.first, scope.count};
+    const std::size_t end = scope.first + scope.count;
+    const std::size_t days = days_valued(request, request.horizons.front());
+    MoveRange worst = worst_twelve_months(
+        std::span(scope.panel->dates).subspan(scope.earliest, end + 1 - scope.earliest),
+        workings.past_profits(scope.earliest, end, days).pnl, days, request.confidences.front(),
+        request.quantile);
+    if (worst.count <= days_valued(request, std::ranges::max(request.horizons)))
+        throw InputError("horizon: is too long for the twelve months of a stressed VaR");
+    worst.first += scope.earliest;
+    return worst;
+}
+
 }  // namespace
 
 Covariance Workings::estimate(std::size_t first, std::size_t count) const {
@@ -118,28 +153,29 @@ Covariance Workings::estimate(std::size_t first, std::size_t count) const {
 }
 
 FullValuer::Profits Workings::past_profits(std::size_t first, std::size_t last, std::size_t days) {
-    auto& [pnl, errors] = valued[days];
+    auto& [pnl, errors, by_group] = valued[days];
     std::size_t first_valued = scope.first + scope.count + 1 - days - pnl.size();
     if (first < first_valued) {
         const auto earlier =
             full.profits(past_moves(*scope.panel, first, days), first_valued - first);
         pnl.insert(pnl.begin(), earlier.pnl.begin(), earlier.pnl.end());
         errors.insert(errors.begin(), earlier.errors.begin(), earlier.errors.end());
+        by_group.insert(by_group.begin(), earlier.by_group.begin(), earlier.by_group.end());
         first_valued = first;
     }
-    const auto part = [&](const std::vector<double>& all) {
-        const double* start = &all[first - first_valued];
-        return std::vector(start, start + (last + 1 - days - first));
+    const auto part = [&](const std::vector<double>& all, std::size_t each) {
+        const double* start = all.data() + each * (first - first_valued);
+        return std::vector(start, start + each * (last + 1 - days - first));
     };
-    return {part(pnl), part(errors)};
+    return {part(pnl, 1), part(errors, 1), part(by_group, groups.rows())};
 }
 
 MethodResult run_method(Workings& workings, Method method, std::size_t count) {
     const Request& request = workings.request;
     const Scope& scope = workings.scope;
     std::optional<Sampler> sampler;
-    if (method != Method::historical)
-        sampler.emplace(workings.covariance, workings.draws, *workings.device);
+    if (draws_moves(method)) sampler.emplace(workings.covariance, workings.draws, *workings.device);
+    const MoveRange range = range_of(workings, method);
     const Dense parts =
         method == Method::delta_gamma ? sampler->profits(book_on_device(workings), count) : Dense();
 
@@ -151,22 +187,26 @@ MethodResult run_method(Workings& workings, Method method, std::size_t count) {
             Distribution& distribution = result.distributions.emplace_back(Distribution{days});
             const double root_days = std::sqrt(static_cast<double>(days));
             const MoveSource source = sampler ? drawn_moves(*sampler, root_days)
-                                              : past_moves(*scope.panel, scope.first, days);
+                                      : method == Method::filtered
+                                          ? filtered_source(workings, range, days)
+                                          : past_moves(*scope.panel, range.first, days);
             FullValuer::Profits profits;
             if (method == Method::delta_gamma) {
                 profits.pnl = join_parts(parts, root_days);
-            } else if (sampler) {
-                profits = workings.full.profits(source, count);
+                profits.by_group = workings.greeks->by_group(source, count, workings.groups);
+            } else if (sampler || method == Method::filtered) {
+                profits = workings.full.profits(source, sampler ? count : range.count + 1 - days);
             } else {
-                profits = workings.past_profits(scope.first, scope.first + count, days);
+                profits = workings.past_profits(range.first, range.first + range.count, days);
             }
             if (method != Method::delta_gamma) workings.full.sharpen_tail(source, profits);
-            distribution.pnl = std::move(profits.pnl);
-            for (std::size_t i = 0; i < distribution.pnl.size() && !sampler; ++i) {
-                distribution.dates.emplace_back(scope.panel->dates[scope.first + i],
-                                                scope.panel->dates[scope.first + i + days]);
+            for (std::size_t i = 0; i < profits.pnl.size() && !sampler; ++i) {
+                distribution.dates.emplace_back(scope.panel->dates[range.first + i],
+                                                scope.panel->dates[range.first + i + days]);
             }
-            measures = read_tails(workings, method, source, profits.errors, distribution);
+            measures = read_tails(workings, method, source, profits, distribution);
+            distribution.pnl = std::move(profits.pnl);
+            distribution.by_trade = workings.groups.by_trade(profits.by_group);
         }
         for (const Measure& measure : measures)
             result.measures.push_back(scaled_to(horizon, measure));
@@ -182,6 +222,12 @@ std::vector<Forecasts> backtest(Workings& workings, Method method, std::size_t c
     const auto profits_as_of = [&](std::size_t date, std::size_t days) {
         const std::size_t first = scope.first_before(date);
         if (method == Method::historical) return workings.past_profits(first, date, days).pnl;
+        if (method == Method::filtered) {
+            return workings.full
+                .profits(filtered_source(workings, {first, date - first}, days),
+                         date + 1 - first - days)
+                .pnl;
+        }
         Sampler sampler(workings.estimate(first, date - first), workings.draws, *workings.device);
         const double root_days = std::sqrt(static_cast<double>(days));
         return book ? join_parts(sampler.profits(*book, count), root_days)

@@ -17,6 +17,7 @@ struct Workings {
     const Scope& scope;
     /// The number of trades in the book, refused ones included.
     std::size_t book_size;
+    const Groups& groups;
     FullValuer full;
     /// The rest are set only if a method needs them.
     std::optional<GreeksValuer> greeks = {};
@@ -28,7 +29,7 @@ struct Workings {
     std::map<std::size_t, FullValuer::Profits> valued = {};
 };
 
-/// One method's result on `count` scenarios, all but its forecasts.
+/// One method's result, all but its forecasts. `count` is that of the scenarios to draw.
 MethodResult run_method(Workings& workings, Method method, std::size_t count);
 
 /// Backtests each measure whose horizon fits in the days tested, drawing `count` scenarios.

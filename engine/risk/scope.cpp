@@ -133,6 +133,13 @@ Used choose_trades(std::span<const Trade> book, const Market& market,
         scope.places.push_back(i);
     }
 
+    scope.unmoved.clear();
+    for (const auto& [kind, names] : lacking) {
+        for (const std::string& name : names) scope.unmoved.push_back({kind, name});
+    }
+    for (const std::string& name : foreign)
+        scope.unmoved.push_back({Kind::spot, name + market.currency});
+
     Used list;
     for (const auto& entry : used) list.push_back(entry.second);
     if (lacking.contains(Kind::vol)) {
@@ -217,6 +224,7 @@ void choose_dates(const Used& used, const Request& request, Scope& scope, Assess
     const std::size_t start = request.from ? std::min(moves_ending_before(*request.from), end) : 0;
     scope.count = std::min(end - start, request.window.value_or(SIZE_MAX));
     scope.first = end - scope.count;
+    scope.earliest = start;
     const std::size_t longest =
         request.scaling == Scaling::overlap ? std::ranges::max(request.horizons) : 1;
     if (scope.count <= longest) {
@@ -292,6 +300,10 @@ void describe_gaps(const Scope& scope, const Request& request, Assessment& resul
     }
 }
 
+std::size_t first_used(const Request& request, const Scope& scope) {
+    return std::ranges::count(request.methods, Method::stressed) > 0 ? scope.earliest : scope.first;
+}
+
 /// Chooses the dates, unless some series turn out to be unfit for them.
 std::vector<UnfitSeries> line_up(const Used& used, const Market& market, const Request& request,
                                  Scope& scope, Assessment& result) {
@@ -302,7 +314,7 @@ std::vector<UnfitSeries> line_up(const Used& used, const Market& market, const R
     const Panel& panel =
         scope.panel.emplace(used, request.gaps, market.holidays.joined(market.dates.calendar));
     choose_dates(used, request, scope, result);
-    const Period period = {result.dates.front(), last};
+    const Period period = {panel.dates[first_used(request, scope)], last};
     unfit = broken_series(used, panel, period);
     return unfit.empty() ? frozen_series(used, period) : unfit;
 }
@@ -343,8 +355,9 @@ Scope::Scope(std::span<const Trade> book, const Market& market,
     }
     assessment.factors = panel->factors;
     describe_gaps(*this, request, assessment);
-    const std::size_t earliest = tested > 0 ? first_before(first + count - tested) : first;
-    review_series(used, {panel->dates[std::min(first, earliest)], request.to.value_or(Date::max())},
+    const std::size_t reviewed = std::min(
+        first_used(request, *this), tested > 0 ? first_before(first + count - tested) : first);
+    review_series(used, {panel->dates[reviewed], request.to.value_or(Date::max())},
                   assessment.notes, assessment.warnings);
     if (market.date && assessment.dates.back() > *market.date) {
         assessment.warnings.push_back(

@@ -24,6 +24,10 @@ struct Scope {
     /// The panel's moves that are used.
     std::size_t first = 0;
     std::size_t count = 0;
+    /// The earliest move that the request's dates allow.
+    std::size_t earliest = 0;
+    /// The factors that reach the trades and have no history.
+    std::vector<Factor> unmoved;
     /// How many moves, ending with the last of those, are backtested.
     std::size_t tested = 0;
     /// How many moves before each tested one give its VaR. Without it, all from `first` do.

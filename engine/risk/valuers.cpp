@@ -100,11 +100,13 @@ std::vector<std::size_t> perhaps_worst(const FullValuer::Profits& profits, std::
 
 }  // namespace
 
-FullValuer::FullValuer(const Portfolio& portfolio, Valuation base, const Request& request)
+FullValuer::FullValuer(const Portfolio& portfolio, Valuation base, const Request& request,
+                       const Groups& groups)
     : portfolio_(portfolio),
       base_(std::move(base)),
       request_(request),
-      draws_(draws_a_path(portfolio.trades, base_)),
+      groups_(groups),
+      draws_(draws_a_path(portfolio.trades, portfolio.market, base_)),
       usual_paths_(usual_paths_of(portfolio.settings, base_)),
       tail_paths_(usual_paths_) {}
 
@@ -139,36 +141,46 @@ std::uint64_t FullValuer::first_paths(std::size_t scenarios) const {
            thinning_for(draws_ * static_cast<double>(usual_paths_ * scenarios), most);
 }
 
-FullValuer::Profits FullValuer::profits(const MoveSource& source, std::size_t count) {
-    Profits result;
-    source(first_numbers(count), [&](std::size_t, Dense& moves) {
-        const Revaluation tile = revalue_on(first_paths(count), moves);
-        result.pnl.insert(result.pnl.end(), tile.pnl.begin(), tile.pnl.end());
-        result.errors.insert(result.errors.end(), tile.pnl_error.begin(), tile.pnl_error.end());
+void FullValuer::value(const MoveSource& source, std::span<const std::size_t> scenarios,
+                       std::uint64_t paths, bool keeps, Profits& profits) {
+    const std::size_t rows = groups_.rows();
+    source(scenarios, [&](std::size_t first, Dense& moves) {
+        const std::span here = scenarios.subspan(first, moves.columns);
+        std::vector<double*> kept;
+        for (const std::size_t scenario : here) {
+            std::fill_n(profits.by_group.data() + scenario * rows, rows, 0);
+            if (!keeps) continue;
+            kept.push_back(
+                (tail_by_trade_[scenario] = std::vector<double>(portfolio_.trades.size())).data());
+        }
+        const OnTradePnl on_trade = [&](std::size_t trade, std::span<const double> pnl) {
+            for (std::size_t i = 0; i < kept.size(); ++i) kept[i][trade] = pnl[i];
+            for (const std::size_t row : groups_.rows_of(trade)) {
+                for (std::size_t i = 0; i < here.size(); ++i)
+                    profits.by_group[here[i] * rows + row] += pnl[i];
+            }
+        };
+        const Revaluation tile = revalue_on(paths, moves, keeps || rows > 0 ? on_trade : nullptr);
+        for (std::size_t i = 0; i < here.size(); ++i) {
+            profits.pnl[here[i]] = tile.pnl[i];
+            profits.errors[here[i]] = tile.pnl_error[i];
+        }
     });
+}
+
+FullValuer::Profits FullValuer::profits(const MoveSource& source, std::size_t count) {
+    Profits result = {std::vector<double>(count), std::vector<double>(count),
+                      std::vector<double>(count * groups_.rows())};
+    value(source, first_numbers(count), first_paths(count), false, result);
     return result;
 }
 
 void FullValuer::value_again(const MoveSource& source, std::span<const std::size_t> scenarios,
                              std::uint64_t paths, Profits& profits) {
     constexpr std::size_t most_kept = std::size_t{1} << 24;
-    const std::size_t trades = portfolio_.trades.size();
-    const bool keeps = scenarios.size() * trades <= most_kept;
     tail_paths_ = paths;
-    source(scenarios, [&](std::size_t first, Dense& moves) {
-        const std::span here = scenarios.subspan(first, moves.columns);
-        std::vector<double*> kept;
-        for (std::size_t i = 0; keeps && i < here.size(); ++i)
-            kept.push_back((tail_by_trade_[here[i]] = std::vector<double>(trades)).data());
-        const Revaluation tile =
-            revalue_on(paths, moves, [&](std::size_t trade, std::span<const double> pnl) {
-                for (std::size_t i = 0; i < kept.size(); ++i) kept[i][trade] = pnl[i];
-            });
-        for (std::size_t i = 0; i < here.size(); ++i) {
-            profits.pnl[here[i]] = tile.pnl[i];
-            profits.errors[here[i]] = tile.pnl_error[i];
-        }
-    });
+    value(source, scenarios, paths, scenarios.size() * portfolio_.trades.size() <= most_kept,
+          profits);
 }
 
 double FullValuer::shortfall(const Profits& profits) const {
@@ -200,6 +212,11 @@ void FullValuer::sharpen_tail(const MoveSource& source, Profits& profits) {
         perhaps_worst(profits, std::max(measured, request_.worst));
     const std::uint64_t paths = std::min(usual_paths_, 4 * first_paths(count));
     value_again(source, shown, paths, profits);
+    if (paths > first_paths(count)) {
+        std::vector<std::size_t> of_groups = groups_.deciding(profits.pnl, profits.by_group);
+        std::erase_if(of_groups, [&](auto one) { return std::ranges::binary_search(shown, one); });
+        if (!of_groups.empty()) value(source, of_groups, paths, false, profits);
+    }
 
     // A VaR near zero would ask for any number of paths, so they are bounded by the work so far.
     const auto spent = static_cast<double>(first_paths(count) * count + paths * shown.size());
@@ -279,6 +296,30 @@ Dense GreeksValuer::by_trade(const MoveSource& source, std::span<const Weights> 
         }
     }
     return result;
+}
+
+std::vector<double> GreeksValuer::by_group(const MoveSource& source, std::size_t count,
+                                           const Groups& groups) const {
+    if (groups.rows() == 0) return {};
+    std::map<std::pair<std::size_t, std::size_t>, double> merged;
+    for (std::size_t i = 0; i < shares_.size(); ++i) {
+        for (const std::size_t row : groups.rows_of(i)) {
+            for (const auto& [place, coefficient] : shares_[i]) merged[{row, place}] += coefficient;
+        }
+    }
+    const std::vector<std::pair<std::pair<std::size_t, std::size_t>, double>> coefficients(
+        merged.begin(), merged.end());
+    Dense result(groups.rows(), count);
+    source(first_numbers(count), [&](std::size_t first, Dense& moves) {
+        parallel_for(moves.columns, threads_, [&](std::size_t j, unsigned) {
+            for (const auto& [key, coefficient] : coefficients) {
+                const Quadratic::Term& term = book_.terms[key.second];
+                result(key.first, first + j) +=
+                    coefficient * moves(term.first, j) * (term.second ? moves(*term.second, j) : 1);
+            }
+        });
+    });
+    return std::move(result.values);
 }
 
 }  // namespace ulam::risk

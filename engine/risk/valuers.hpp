@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "engine/risk/assessment.hpp"
+#include "engine/risk/groups.hpp"
 #include "engine/risk/sampler.hpp"
 #include "engine/scenarios/revalue.hpp"
 
@@ -31,17 +31,21 @@ struct Portfolio {
 /// first, which tell where the tail is, and then as many to the tail as the VaR needs.
 class FullValuer {
 public:
-    /// `base` is the portfolio's valuation today. `request` must outlive the valuer.
-    FullValuer(const Portfolio& portfolio, Valuation base, const Request& request);
+    /// `base` is the portfolio's valuation today. `request` and `groups` must outlive the valuer.
+    FullValuer(const Portfolio& portfolio, Valuation base, const Request& request,
+               const Groups& groups);
 
     struct Profits {
         std::vector<double> pnl;
         /// The standard error of each profit, from the paths of simulated trades.
         std::vector<double> errors;
+        /// The profits of the rows of `Groups`, by scenario.
+        std::vector<double> by_group;
     };
     /// The book's profits in the first `count` scenarios. These three throw `LateRefusals`.
     Profits profits(const MoveSource& source, std::size_t count);
-    /// Values the scenarios again that may be in the tail of `profits`, on more paths.
+    /// Values the scenarios again that may be in the tail of `profits`, or decide the VaR of a
+    /// group, on more paths.
     void sharpen_tail(const MoveSource& source, Profits& profits);
     /// A column for each of `means`, with each trade's mean profit. They are means over the tail
     /// that was last sharpened.
@@ -55,6 +59,9 @@ public:
 
 private:
     Revaluation revalue_on(std::uint64_t paths, Dense& moves, const OnTradePnl& on_trade = nullptr);
+    /// Overwrites these scenarios' `profits`. With `keeps`, it keeps each trade's too.
+    void value(const MoveSource& source, std::span<const std::size_t> scenarios,
+               std::uint64_t paths, bool keeps, Profits& profits);
     /// Values these scenarios again, and keeps each trade's profits if there is room.
     void value_again(const MoveSource& source, std::span<const std::size_t> scenarios,
                      std::uint64_t paths, Profits& profits);
@@ -65,6 +72,7 @@ private:
     Portfolio portfolio_;
     Valuation base_;
     const Request& request_;
+    const Groups& groups_;
     /// The draws of one path of every simulated trade.
     double draws_;
     std::uint64_t usual_paths_;
@@ -86,6 +94,9 @@ public:
     /// The book's profit as a polynomial, with each term once.
     [[nodiscard]] const Quadratic& book() const { return book_; }
     [[nodiscard]] Dense by_trade(const MoveSource& source, std::span<const Weights> means) const;
+    /// The profits of the rows of `groups` in the first `count` scenarios, by scenario.
+    [[nodiscard]] std::vector<double> by_group(const MoveSource& source, std::size_t count,
+                                               const Groups& groups) const;
 
 private:
     Quadratic book_;

@@ -8,5 +8,6 @@ target_sources(ulam_engine PRIVATE
   revalue.cpp
   scenario.cpp
   shared_scenarios.cpp
+  shifted_market.cpp
   simulated.cpp
   stress.cpp)

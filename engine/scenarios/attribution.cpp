@@ -202,7 +202,9 @@ struct PnlSums {
                            .cash = mean_of(cash) + 0.0,
                            .pnl = mean_of(pnl) + 0.0,
                            .pnl_error = standard_error_of(pnl),
-                           .residual_error = standard_error_of(parts.back())};
+                           .residual_error = standard_error_of(parts.back()),
+                           .pnl_means = pnl,
+                           .residual_means = parts.back()};
         result.to_value = from_value + result.pnl - result.cash;
         for (std::size_t i = 0; i < parts.size(); ++i) result.parts[i] = mean_of(parts[i]) + 0.0;
         return result;

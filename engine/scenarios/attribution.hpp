@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 
+#include "engine/device/replicates.hpp"
 #include "engine/pricing/pricer.hpp"
 
 namespace ulam {
@@ -24,6 +25,9 @@ struct PnlParts {
     /// Standard errors of the simulation.
     double pnl_error = 0;
     double residual_error = 0;
+    /// What those errors are of, so that a sum over trades can count their covariance.
+    ReplicateMeans pnl_means = {};
+    ReplicateMeans residual_means = {};
 };
 
 struct Attribution {

@@ -13,6 +13,7 @@ Ledger::Ledger(std::span<const Trade> trades, std::size_t scenarios,
     : trades_(trades), paths_(paths), result_(result), on_trade_(on_trade) {
     result.pnl.assign(scenarios, 0);
     result.pnl_error.assign(scenarios, 0);
+    result.trade_errors.assign(trades.size(), 0);
 }
 
 double Ledger::units(std::size_t trade) const {
@@ -35,13 +36,19 @@ void Ledger::enter(std::size_t trade, std::span<double> gains,
     auto& price = std::get<Price>(result_.base.trades[trade]);
     if (!deviations.empty() && price.method() != "deterministic")
         result_.paths = std::max(result_.paths, std::uint64_t{replicates} * paths_[trade]);
-    if (!deviations.empty() && !price.exact_method.empty())
+    if (!deviations.empty() && !price.exact_method.empty() && !by_choice_.contains(trade))
         price.warnings.emplace_back(
             "its scenarios are simulated, since its grid is too rough in some");
     if (deviations_.empty()) deviations_.resize(deviations.size());
     for (std::size_t i = 0; i < deviations.size(); ++i) {
-        for (unsigned r = 0; r < replicates; ++r)
+        double squares = 0;
+        for (unsigned r = 0; r < replicates; ++r) {
             deviations_[i][r] += static_cast<float>(scale) * deviations[i][r];
+            squares += deviations[i][r] * deviations[i][r];
+        }
+        double& largest = result_.trade_errors[trade];
+        largest = std::max(largest,
+                           std::abs(scale) * std::sqrt(squares / (replicates * (replicates - 1))));
     }
 }
 

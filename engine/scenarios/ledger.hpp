@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "engine/pricing/estimator.hpp"
 #include "engine/scenarios/revalue.hpp"
 
@@ -35,6 +37,9 @@ public:
                std::span<const Deviations> deviations) override;
     void refuse(std::size_t trade, std::size_t scenario, const FieldError& error) override;
 
+    /// Says that a trade with a grid is simulated to save time, which then needs no warning.
+    void expect_paths(std::size_t trade) { by_choice_.insert(trade); }
+
     /// Sets each scenario's `pnl_error`, once all trades are entered.
     void finish();
 
@@ -49,6 +54,7 @@ private:
     Revaluation& result_;
     const OnTradePnl& on_trade_;
     std::vector<Deviations> deviations_;
+    std::set<std::size_t> by_choice_;
 };
 
 }  // namespace ulam

@@ -58,6 +58,18 @@ void revalue_exactly(const RevaluationJob& job, std::span<const std::size_t> pla
     }
 }
 
+/// A barrier's grid under Heston has two dimensions, and costs about as much as so many paths.
+constexpr std::uint64_t paths_worth_a_grid = 65'536;
+
+/// The draws of one path of a trade that has such a grid, and otherwise 0.
+double draws_in_place_of_grid(const Trade& trade, const Price& price, const MarketIndex& index) {
+    if (price.exact_method != "finite_differences" || std::holds_alternative<American>(trade.terms))
+        return 0;
+    const std::optional<exact::Vanilla> vanilla = exact::vanilla_of(index.resolve(trade));
+    if (!vanilla || !vanilla->barriers || !vanilla->returns.heston) return 0;
+    return std::max(static_cast<double>(vanilla->dates.size()), 50 * vanilla->expiry + 1);
+}
+
 double draws_of(const Trade& trade, const Price& price) {
     return static_cast<double>(price.steps * underlying_names(trade.terms).size());
 }
@@ -83,7 +95,7 @@ std::vector<std::uint32_t> scenario_paths(std::span<const Trade> trades, const V
     // Each trade's own P&L is read too, so its error is at most doubled.
     const unsigned thinning = settings.paths ? 1 : thinning_for(draws, 4);
     // A grid may prove too rough in some scenario.
-    const std::uint64_t instead_of_grid = settings.paths.value_or(65'536);
+    const std::uint64_t instead_of_grid = settings.paths.value_or(paths_worth_a_grid);
     for (std::size_t i = 0; i < trades.size(); ++i) {
         const auto* price = std::get_if<Price>(&base.trades[i]);
         paths[i] = price && !price->exact_method.empty()
@@ -111,11 +123,12 @@ OnProgress progress_between(const ExecutionContext& context, double from, double
 
 }  // namespace
 
-double draws_a_path(std::span<const Trade> trades, const Valuation& base) {
+double draws_a_path(std::span<const Trade> trades, const Market& market, const Valuation& base) {
+    const MarketIndex index(market);
     double draws = 0;
     for (std::size_t i = 0; i < trades.size(); ++i) {
         if (const auto* price = std::get_if<Price>(&base.trades[i]))
-            draws += draws_of(trades[i], *price);
+            draws += draws_of(trades[i], *price) + draws_in_place_of_grid(trades[i], *price, index);
     }
     return draws;
 }
@@ -161,7 +174,11 @@ Revaluation revalue(std::span<const Trade> trades, const Market& market, Valuati
         }
         const bool is_exact = !price->exact_method.empty() ||
                               (price->steps == 0 && has_exact_method(index.resolve(trades[i])));
-        (is_exact ? exact : simulated).push_back(i);
+        const bool paths_are_cheaper =
+            settings.paths.value_or(paths_worth_a_grid) < paths_worth_a_grid &&
+            draws_in_place_of_grid(trades[i], *price, index) > 0;
+        if (paths_are_cheaper) ledger.expect_paths(i);
+        (is_exact && !paths_are_cheaper ? exact : simulated).push_back(i);
     }
     if (scenarios.size() == 0) return result;
     sort_by_underlying(exact, trades);

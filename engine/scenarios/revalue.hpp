@@ -16,6 +16,8 @@ struct Revaluation {
     /// The book's gain in each scenario, in the book's currency, and its simulation error.
     std::vector<double> pnl;
     std::vector<double> pnl_error;
+    /// For each trade, the largest standard error of its gains.
+    std::vector<double> trade_errors = {};
     /// The most paths that any trade took in a scenario. 0 if none is simulated.
     std::uint64_t paths = 0;
     /// Path-steps simulated for the scenarios, without those of `base`.
@@ -42,8 +44,8 @@ Revaluation revalue(std::span<const Trade> trades, const Market& market, Valuati
                     const ScenarioSet& scenarios, const Settings& settings,
                     const ExecutionContext& context, const OnTradePnl& on_trade = nullptr);
 
-/// The draws of one path of each trade that is simulated: the unit of a revaluation's work.
-double draws_a_path(std::span<const Trade> trades, const Valuation& base);
+/// The draws of one path of each trade that may be simulated: the unit of a revaluation's work.
+double draws_a_path(std::span<const Trade> trades, const Market& market, const Valuation& base);
 
 /// By what power of two, up to `most`, the usual paths are divided where they would take so many
 /// draws.

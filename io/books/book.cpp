@@ -10,6 +10,7 @@
 #include "io/books/csv_book.hpp"
 #include "io/books/currency_pair.hpp"
 #include "io/books/json_book.hpp"
+#include "io/files/convert.hpp"
 #include "io/files/json.hpp"
 #include "io/markets/fixings_reader.hpp"
 #include "io/markets/market_reader.hpp"
@@ -50,8 +51,22 @@ void refuse_for_bad_underlyings(Book& book, const std::vector<BadUnderlying>& fa
     }
 }
 
+/// Each once. A long book has few, so a check of names need not visit its trades unless one fails.
+std::set<std::string> names_in(const Book& book) {
+    std::unordered_set<std::string_view> names;
+    const auto add = [&](const auto& product) {
+        if constexpr (requires { product.underlyings; }) {
+            names.insert(product.underlyings.begin(), product.underlyings.end());
+        } else {
+            names.insert(product.underlying);
+        }
+    };
+    for (const Trade& trade : book.trades) std::visit(add, trade.terms);
+    return {names.begin(), names.end()};
+}
+
 /// With its own spot and vol, a trade on 'acme' would be priced without ACME's dividends.
-void refuse_respelt_underlyings(Book& book) {
+void refuse_respelt_underlyings(Book& book, const std::set<std::string>& used) {
     if (book.market.underlyings.empty()) return;
     std::unordered_set<std::string_view> names;
     std::unordered_map<std::string, std::string_view> by_folded;
@@ -59,6 +74,8 @@ void refuse_respelt_underlyings(Book& book) {
         names.insert(underlying.name);
         by_folded.emplace(folded(underlying.name), underlying.name);
     }
+    if (std::ranges::all_of(used, [&](const std::string& name) { return names.contains(name); }))
+        return;
     refuse_where(book, [&](const Trade& trade) -> std::optional<FieldError> {
         for (const std::string& name : underlying_names(trade.terms)) {
             if (names.contains(name)) continue;
@@ -104,19 +121,9 @@ std::string first_currency(const Book& book) {
 }
 
 void add_fixings(Book& book, const std::string& path, Sheets& sheets) {
-    std::set<std::string> names;
-    for (const Trade& trade : book.trades) {
-        for (std::string& name : underlying_names(trade.terms)) names.insert(std::move(name));
-    }
     const TextFile file = sheets.read(path, book.warnings, likeness_to_dated_rows);
     book.market.dates.fixings =
-        std::make_shared<const Fixings>(read_fixings(file, names, book.warnings));
-}
-
-void add_rates(Book& book, const BookSource& source, Sheets& sheets) {
-    if (book.market.day_count != DayCount::act_365)
-        throw InputError("--rates: are Actual/365, and the market has another `day_count`");
-    book.market.rate = rates_of(source, book.market.date, sheets, book.warnings);
+        std::make_shared<const Fixings>(read_fixings(file, names_in(book), book.warnings));
 }
 
 void price_shares_at_last(Book& book) {
@@ -181,15 +188,13 @@ void warn_of_drifting_vix(Book& book) {
                 "`dividend_yield` that gives its forwards"));
 }
 
-struct Trades {
-    Book book;
-    /// The one inside the book.
-    std::optional<Node> market = {};
-    /// ORE's XML, which is read once there is a market.
-    std::optional<TextFile> portfolio = {};
-};
+}  // namespace
 
 Trades read_trades(const BookSource& source, Sheets& sheets) {
+    if ((source.book == "-") + (source.market == "-") + (source.fixings == "-") > 1) {
+        throw InputError("only one of the book, the market and the fixings can be standard input");
+    }
+    sheets.date_order = source.defaults.date_order;
     if (source.add_rows) {
         BookBuilder builder(source.book, source.defaults);
         source.add_rows(builder);
@@ -212,7 +217,13 @@ Trades read_trades(const BookSource& source, Sheets& sheets) {
     return trades;
 }
 
-}  // namespace
+std::string_view Book::extra(const Row& row, std::string_view column) const {
+    for (std::size_t i = 0; i < row.extras.size(); ++i) {
+        if (same_word(extra_columns[i], column) && !is_placeholder({.text = row.extras[i]}))
+            return row.extras[i];
+    }
+    return {};
+}
 
 Refusal Book::refusal(std::size_t index, const FieldError& error) const {
     std::string message = located(file, rows[index].line, error.what());
@@ -274,6 +285,13 @@ TermStructure rates_of(const BookSource& source, std::optional<Date> today, Shee
     }
 }
 
+void replace_rates(const BookSource& source, Sheets& sheets, Market& market,
+                   std::vector<std::string>& warnings) {
+    if (market.day_count != DayCount::act_365)
+        throw InputError("--rates: are Actual/365, and the market has another `day_count`");
+    market.rate = rates_of(source, market.date, sheets, warnings);
+}
+
 Book read_book(const BookSource& source) {
     Sheets sheets(source.defaults.sheets);
     Book book = read_book(source, sheets);
@@ -282,14 +300,15 @@ Book read_book(const BookSource& source) {
 }
 
 Book read_book(const BookSource& source, Sheets& sheets) {
-    if ((source.book == "-") + (source.market == "-") + (source.fixings == "-") > 1) {
-        throw InputError("only one of the book, the market and the fixings can be standard input");
-    }
+    return with_market(read_trades(source, sheets), source, sheets);
+}
+
+Book with_market(Trades trades, const BookSource& source, Sheets& sheets) {
     sheets.date_order = source.defaults.date_order;
-    auto [book, own_market, portfolio] = read_trades(source, sheets);
+    auto& [book, own_market, portfolio] = trades;
     MarketReading reading{.market = {.date = source.date, .dates = {.now = source.time_of_day}}};
-    if (source.market || source.market_text) {
-        const TextFile file = source.market ? read_text(*source.market) : *source.market_text;
+    if (source.market) {
+        const TextFile file = read_text(*source.market);
         reading = read_market(parse_json(file), file.name, source);
     } else if (own_market) {
         reading = read_market(*own_market, book.file, source);
@@ -297,15 +316,18 @@ Book read_book(const BookSource& source, Sheets& sheets) {
     book.market = std::move(reading.market);
     book.warnings.insert(book.warnings.end(), reading.warnings.begin(), reading.warnings.end());
 
-    if (source.rates) add_rates(book, source, sheets);
+    if (source.rates) replace_rates(source, sheets, book.market, book.warnings);
     if (portfolio) ore::read_portfolio(*portfolio, book);
 
     refuse_for_bad_underlyings(book, reading.bad_underlyings);
-    refuse_respelt_underlyings(book);
+    const std::set<std::string> names = names_in(book);
+    refuse_respelt_underlyings(book, names);
     if (reading.bad_correlation) refuse_for_bad_correlation(book, *reading.bad_correlation);
     if (book.market.currency.empty()) book.market.currency = unit_of(first_currency(book)).major;
     if (!portfolio) imply_exchange_rates(book);
-    imply_base_currencies(book);
+    if (std::ranges::any_of(
+            names, [](const std::string& name) { return parse_currency_pair(name).has_value(); }))
+        imply_base_currencies(book);
     price_shares_at_last(book);
     warn_of_other_last_prices(book);
     warn_of_drifting_vix(book);

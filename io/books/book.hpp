@@ -7,11 +7,11 @@
 #include <utility>
 #include <vector>
 
+#include "io/files/node.hpp"
 #include "io/files/sheets.hpp"
 #include "io/markets/rates_reader.hpp"
 #include "io/text/import_defaults.hpp"
 #include "io/text/text.hpp"
-#include "models/base/provenance.hpp"
 #include "models/market.hpp"
 #include "models/trade/trade.hpp"
 
@@ -45,13 +45,13 @@ struct Book {
     /// Columns that mean nothing to Ulam, to be carried through to the output.
     std::vector<std::string> extra_columns;
     std::vector<std::string> warnings;
-    /// For a caller that keeps the book for several jobs: what its `InputLog` saw, and which
-    /// sheets were read.
-    std::vector<InputFile> inputs = {};
-    Sheets sheets = Sheets();
+    /// What the file means by the marks in its numbers, for reading those of `Row::extras`.
+    Notation notation = {};
 
     /// The refusal of `trades[index]`, for a fault found after reading.
     [[nodiscard]] Refusal refusal(std::size_t index, const FieldError& error) const;
+    /// A row's cell in the extra column of this name, or nothing if it is blank or there is none.
+    [[nodiscard]] std::string_view extra(const Row& row, std::string_view column) const;
     /// Moves to the refusals the trades for whose index `fault_of` gives an error.
     void refuse_where(const std::function<std::optional<FieldError>(std::size_t)>& fault_of);
 };
@@ -76,9 +76,8 @@ struct BookSource {
     std::optional<RateKind> rate_kind = {};
     ImportDefaults defaults = {};
 
-    /// For what is in memory: these take the place of the files, and `book` is then just a name.
+    /// For trades in memory: it takes the place of the file, and `book` is then just a name.
     std::function<void(BookBuilder&)> add_rows = nullptr;
-    std::optional<TextFile> market_text = {};
 
     /// From the text of an option. These throw `InputError`.
     void set_date(const std::string& text);
@@ -90,8 +89,22 @@ Book read_book(const BookSource& source);
 /// The same, for a job that has more workbooks to read with `sheets`.
 Book read_book(const BookSource& source, Sheets& sheets);
 
+/// The two halves of `read_book`, for trades that meet several markets.
+struct Trades {
+    Book book;
+    /// The one inside the book.
+    std::optional<Node> market = {};
+    /// ORE's XML, which is read once there is a market.
+    std::optional<TextFile> portfolio = {};
+};
+Trades read_trades(const BookSource& source, Sheets& sheets);
+Book with_market(Trades trades, const BookSource& source, Sheets& sheets);
+
 /// The curve of `source.rates`, which must be given. Throws `InputError`.
 TermStructure rates_of(const BookSource& source, std::optional<Date> today, Sheets& sheets,
                        std::vector<std::string>& warnings);
+/// Puts that curve in the place of the market's.
+void replace_rates(const BookSource& source, Sheets& sheets, Market& market,
+                   std::vector<std::string>& warnings);
 
 }  // namespace ulam::io

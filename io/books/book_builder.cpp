@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <bit>
@@ -19,22 +20,30 @@ namespace {
 constexpr std::size_t most_extra_columns = 1000;
 
 void warn_of_repeated_ids(Book& book) {
-    // Open addressing: a node-based set would take as long as reading the book.
-    constexpr std::size_t vacant = SIZE_MAX;
-    std::vector<std::size_t> slots(std::bit_ceil(2 * book.trades.size() + 1), vacant);
+    // Open addressing: a node-based set would take as long as reading the book. A slot has a hash
+    // above a trade's place, so that only equal ids lead back to the trades, which are far apart.
+    constexpr std::uint64_t place_bits = UINT32_MAX;
+    std::vector<std::uint64_t> hashes;
+    hashes.reserve(book.trades.size());
+    for (const Trade& trade : book.trades) hashes.push_back(std::hash<std::string>()(trade.id));
+    std::vector<std::uint64_t> slots(std::bit_ceil(2 * book.trades.size() + 1), place_bits);
     const std::size_t mask = slots.size() - 1;
     std::size_t repeats = 0;
     std::string first;
     for (std::size_t i = 0; i < book.trades.size(); ++i) {
         const std::string& id = book.trades[i].id;
-        std::size_t slot = std::hash<std::string>()(id) & mask;
-        while (slots[slot] != vacant && book.trades[slots[slot]].id != id) slot = (slot + 1) & mask;
-        if (slots[slot] == vacant) {
-            slots[slot] = i;
+        const auto is_another = [&](std::uint64_t held) {
+            return held != place_bits &&
+                   ((held ^ hashes[i]) > place_bits || book.trades[held & place_bits].id != id);
+        };
+        std::size_t slot = hashes[i] & mask;
+        while (is_another(slots[slot])) slot = (slot + 1) & mask;
+        if (slots[slot] == place_bits) {
+            slots[slot] = (hashes[i] & ~place_bits) | i;
         } else if (repeats++ == 0) {
             first = located(book.file, book.rows[i].line,
                             fmt::format("id: {} is a duplicate of line {}", in_quotes(id),
-                                        book.rows[slots[slot]].line));
+                                        book.rows[slots[slot] & place_bits].line));
         }
     }
     if (repeats == 0) return;
@@ -60,8 +69,17 @@ void require_calculated(std::span<const Column> columns, std::span<const Node> c
 }  // namespace
 
 void BookBuilder::reserve(std::size_t trades) {
-    book_.trades.reserve(trades);
-    book_.rows.reserve(trades);
+    // A million trades fill 600 MB, and a fault for every 4 KiB would take as long as reading them.
+    const auto reserve_in_large_pages = [trades]<class Item>(std::vector<Item>& items) {
+        constexpr std::size_t page = std::size_t{1} << 21;
+        items.reserve(trades);
+        void* start = items.data();
+        std::size_t bytes = trades * sizeof(Item);
+        if (std::align(page, page, start, bytes))
+            madvise(start, bytes / page * page, MADV_HUGEPAGE);
+    };
+    reserve_in_large_pages(book_.trades);
+    reserve_in_large_pages(book_.rows);
 }
 
 void BookBuilder::start_table(std::span<const std::string_view> header,
@@ -130,6 +148,7 @@ void BookBuilder::add(std::size_t line, std::span<Column> columns, std::span<con
     }
     Trade& trade = book_.trades.emplace_back();
     notation.date_order = defaults().date_order;
+    book_.notation = notation;
     try {
         require_calculated(columns, cells);
         positions_.complete(record_, columns, cells, notation);
@@ -179,6 +198,17 @@ void BookBuilder::add(std::size_t line, Trade trade, std::span<Column> columns,
     trade.id = id_or_place(trade.id, line);
     book_.trades.push_back(std::move(trade));
     book_.rows.push_back({line, extras_of(columns, cells)});
+}
+
+void BookBuilder::keep_copy(std::size_t line, std::vector<std::string> extras) {
+    Trade& trade = book_.trades.back();
+    check(trade);
+    count_row(line);
+    if (trade.id.empty()) trade.id = id_or_place({}, line);
+    for (std::size_t i = 0; i < extras.size(); ++i)
+        uses_[i].extra = uses_[i].extra || !extras[i].empty();
+    summaries_.count(trade.quantity);
+    book_.rows.push_back({line, std::move(extras)});
 }
 
 void BookBuilder::refuse(std::size_t line, std::string_view id, std::string_view cause,
@@ -237,7 +267,11 @@ Book BookBuilder::finish() && {
     }
     std::vector<std::string> names;
     for (std::size_t i = 0; i < uses_.size(); ++i) {
-        const bool is_read = uses_[i].has_meaning || (uses_[i].parameter && !uses_[i].extra);
+        const auto names_it = [&](const std::string& name) {
+            return same_word(name, book_.extra_columns[i]);
+        };
+        const bool is_read = uses_[i].has_meaning || (uses_[i].parameter && !uses_[i].extra) ||
+                             std::ranges::any_of(defaults().read_columns, names_it);
         if (!is_read) names.push_back(in_quotes(book_.extra_columns[i]));
     }
     drop_parameter_columns();

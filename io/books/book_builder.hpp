@@ -48,6 +48,31 @@ public:
     /// For a trade that is made and checked already. Its `cells` are only carried to the output.
     void add(std::size_t line, Trade trade, std::span<Column> columns, std::span<const Node> cells);
 
+    /// For a reader that copies trades from row to row: whether no default or broker's layout
+    /// changes what a cell means, and the trade of the last row, if that is on `line` and was not
+    /// refused.
+    [[nodiscard]] bool takes_cells_as_written() const {
+        return !positions_.broker && defaults().in_percent.empty();
+    }
+    [[nodiscard]] const Trade* trade_of(std::size_t line) const {
+        return !book_.rows.empty() && book_.rows.back().line == line ? &book_.trades.back()
+                                                                     : nullptr;
+    }
+    /// Adds a copy of an earlier trade, which `amend` changes and gives its extra cells. It adds
+    /// nothing and returns false if `amend` does, or if the trade is then wrong.
+    template <class Amend>
+    bool add_copy(std::size_t line, const Trade& earlier, const Amend& amend) {
+        Trade& trade = book_.trades.emplace_back(earlier);
+        std::vector<std::string> extras;
+        try {
+            if (amend(trade, extras)) return keep_copy(line, std::move(extras)), true;
+        } catch (const FieldError&) {
+            // `add` will find the fault again, and word it.
+        }
+        book_.trades.pop_back();
+        return false;
+    }
+
     /// For a row that could not be given to `add`. `id` may be empty. Any `cells` are carried.
     void refuse(std::size_t line, std::string_view id, std::string_view cause,
                 std::span<Column> columns = {}, std::span<const Node> cells = {});
@@ -60,6 +85,8 @@ public:
 private:
     std::string id_or_place(std::string_view id, std::size_t line) const;
     void count_row(std::size_t line);
+    /// Throws `FieldError`.
+    void keep_copy(std::size_t line, std::vector<std::string> extras);
     std::vector<std::string> extras_of(std::span<Column> columns, std::span<const Node> cells);
     void drop_parameter_columns();
     std::span<const Node> without_placeholders(std::span<const Column> columns,

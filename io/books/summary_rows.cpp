@@ -130,9 +130,7 @@ bool SummaryRows::leaves_out(std::size_t line, std::span<const Column> columns,
         const bool is_lot = row.level && is_titled(row.level->text, "Lot");
         if (is_title || is_lot || (is_sized && size.value == 0)) return true;
     }
-    sum_ += size.value;
-    subtotal_ += size.value;
-    ++count_;
+    count(size.value);
     return false;
 }
 

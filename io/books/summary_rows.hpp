@@ -40,6 +40,13 @@ public:
     bool leaves_out(std::size_t line, std::span<const Column> columns, std::span<const Node> cells,
                     Notation notation, bool is_brokers);
 
+    /// For a row that is known to be a trade, in place of `leaves_out`.
+    void count(double quantity) {
+        sum_ += quantity;
+        subtotal_ += quantity;
+        ++count_;
+    }
+
     /// The totals and the cash that were left out, as "line 9, 'Total'".
     std::vector<std::string> left_out;
 

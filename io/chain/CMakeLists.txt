@@ -3,7 +3,4 @@ target_sources(ulam_output PRIVATE
   chain_reader.cpp
   chain_source.cpp
   coin_premiums.cpp
-  fit_page.cpp
-  fit_report.cpp
-  market_writer.cpp
   stamp.cpp)

@@ -38,11 +38,6 @@ Netting netting_of(const Book& book, const std::optional<std::string>& column,
                    const std::optional<Counterparties>& counterparties) {
     const std::optional<std::size_t> position = netting_column(book, column);
     Netting netting;
-    for (const std::string& warning : book.warnings) {
-        const bool is_ours = position && book.extra_columns.size() == 1 &&
-                             warning.ends_with("prices: " + in_quotes(book.extra_columns[0]));
-        if (!is_ours) netting.warnings.push_back(warning);
-    }
     std::string only = "book";
     if (!position && counterparties && !counterparties->sets.empty()) {
         if (counterparties->sets.size() > 1) {

@@ -12,7 +12,7 @@ struct Netting {
     std::vector<std::size_t> unread;
     /// The file of credit curves, if there is one.
     std::optional<std::string> credit_file;
-    /// With those of the files.
+    /// With those of the credit file.
     std::vector<std::string> warnings;
 };
 

@@ -1,12 +1,7 @@
 add_library(ulam_output STATIC
+  ../markets/market_writer.cpp
   escape.cpp
-  greeks_json.cpp
-  greeks_text.cpp
-  report.cpp
-  report_csv.cpp
-  report_json.cpp
-  report_table.cpp
-  run_record.cpp
+  formats.cpp
   sink.cpp
   text_table.cpp)
 target_compile_definitions(ulam_output PUBLIC ULAM_VERSION="${PROJECT_VERSION}")

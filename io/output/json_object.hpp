@@ -25,7 +25,6 @@ public:
 
     [[nodiscard]] std::string text() const { return "{" + members_ + "}"; }
 
-private:
     static std::string text_of(std::string_view text) { return json_string(text); }
     static std::string text_of(const JsonObject& object) { return object.text(); }
 
@@ -47,6 +46,7 @@ private:
         return result + "]";
     }
 
+private:
     std::string members_;
 };
 

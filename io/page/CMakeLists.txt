@@ -1,6 +1,5 @@
 target_sources(ulam_output PRIVATE
   bars.cpp
-  book_pages.cpp
   frame.cpp
   heat_map.cpp
   histogram.cpp
@@ -8,6 +7,4 @@ target_sources(ulam_output PRIVATE
   markup.cpp
   page.cpp
   picture.cpp
-  price_page.cpp
-  scale.cpp
-  validation_page.cpp)
+  scale.cpp)

@@ -316,11 +316,9 @@ Histories read_histories(std::span<const HistorySource> sources, std::span<const
             by_name.size() > 1 ? fmt::format("; nor are {} more rows", by_name.size() - 1) : ""));
     }
     SeriesFinder finder(result);
-    const std::optional<DateOrder> date_order = sheets ? sheets->date_order : std::nullopt;
-    for (const auto& [path, name, text] : sources) {
-        const TextFile file = text     ? TextFile{path, *text, {}, date_order}
-                              : sheets ? sheets->read(path, result.warnings, likeness_to_dated_rows)
-                                       : read_text(path);
+    for (const auto& [path, name] : sources) {
+        const TextFile file =
+            sheets ? sheets->read(path, result.warnings, likeness_to_dated_rows) : read_text(path);
         finder.add(read_history_file(file, name, wanted, result.warnings));
     }
     for (const Search& search : searches) {

@@ -10,8 +10,6 @@ struct HistorySource {
     std::string path;
     /// Whose closes a file of one series holds. May be empty.
     std::string name = {};
-    /// In place of the file, and `path` is then just a name.
-    std::optional<std::string> text = {};
 };
 
 struct Histories {

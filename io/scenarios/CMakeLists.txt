@@ -1,5 +1,1 @@
-target_sources(ulam_output PRIVATE
-  pnl_output.cpp
-  scenario_reader.cpp
-  shared_parts.cpp
-  stress_output.cpp)
+target_sources(ulam_output PRIVATE scenario_reader.cpp)

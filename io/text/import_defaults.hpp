@@ -29,6 +29,8 @@ struct ImportDefaults {
     std::vector<std::string> sheets = {};
     /// The user's own names for columns.
     ColumnNames layout = {};
+    /// Extra columns that the job reads, and so are not unknown.
+    std::vector<std::string> read_columns = {};
 };
 
 }  // namespace ulam::io

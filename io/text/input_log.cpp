@@ -35,6 +35,18 @@ void InputLog::note(const std::string& name, int descriptor, std::string_view by
     latest_log->files_.push_back({name, sha256(bytes)});
 }
 
+void InputLog::hold(const std::string& name, std::string bytes, std::string sha256) {
+    if (sha256.empty()) sha256 = io::sha256(bytes);
+    held_[name] = {std::move(bytes), std::move(sha256)};
+}
+
+const std::string* InputLog::read_held(const std::string& name) {
+    if (!latest_log || !latest_log->holds(name)) return nullptr;
+    const auto& [bytes, hash] = latest_log->held_.at(name);
+    latest_log->list({name, hash});
+    return &bytes;
+}
+
 bool InputLog::has_read(const std::string& path) {
     struct stat status {};
     return latest_log && stat(path.c_str(), &status) == 0 &&

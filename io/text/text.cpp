@@ -31,6 +31,7 @@ void unify_line_ends(std::string& text) {
 }
 
 std::string read_bytes(const std::string& path, const std::string& name) {
+    if (const std::string* held = InputLog::read_held(path)) return *held;
     const auto failure = [&] {
         return InputError(
             fmt::format("{}: cannot be read: {}", name, std::generic_category().message(errno)));
@@ -78,6 +79,11 @@ std::vector<TextFile> read_sheets(const std::string& path) {
     if (bytes.starts_with("\xD0\xCF\x11\xE0"))
         throw InputError(
             located(file.name, 1, "is an .xls or a locked workbook: save it as .xlsx or CSV"));
+    if (bytes.starts_with("PAR1") && bytes.ends_with("PAR1")) {
+        throw InputError(located(file.name, 1,
+                                 "is Parquet, which the `ulam` of the Python package reads from a "
+                                 "name that ends in .parquet"));
+    }
     file.text = decode(std::move(bytes));
     // The end-of-file mark of `copy` on Windows.
     if (file.text.ends_with('\x1A')) file.text.pop_back();

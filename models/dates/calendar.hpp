@@ -59,6 +59,13 @@ public:
     [[nodiscard]] Date advanced(Date date, int days) const;
     /// The business days from `first` to `last`, both included.
     [[nodiscard]] std::vector<Date> business_days(Date first, Date last) const;
+    [[nodiscard]] bool has(Centre centre) const {
+        return (centres_ & static_cast<std::uint8_t>(centre)) != 0;
+    }
+    /// Those that were listed, and not those of its centres.
+    [[nodiscard]] std::vector<Date> holidays() const {
+        return holidays_ ? *holidays_ : std::vector<Date>();
+    }
     /// Equal for calendars that are surely the same, while both live.
     [[nodiscard]] std::pair<std::uint8_t, const void*> identity() const {
         return {centres_, holidays_.get()};

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "models/script/syntax_tree.hpp"
+
 namespace ulam {
 namespace {
 
@@ -119,6 +121,25 @@ bool set_template_key(const Trade& trade, const Position& position, std::string&
     writer.fields_of(trade.quotes);
     writer.fields_of(trade.conventions);
     return true;
+}
+
+bool have_same_terms(const Trade& one, const Trade& other) {
+    const auto key_of = [](const Trade& trade) {
+        std::string key;
+        const KeyWriter writer = {key};
+        writer.all(trade.terms.index(), trade.currency, free_terms(trade.terms));
+        if (const auto* script = std::get_if<Script>(&trade.terms)) {
+            writer.all(script->underlyings, script->expiry, script->tree->source.text);
+            for (const Script::Argument& argument : script->arguments)
+                writer.all(argument.numbers, argument.dates);
+        } else {
+            std::visit([&](const auto& product) { writer.fields_of(product); }, trade.terms);
+        }
+        writer.fields_of(trade.quotes);
+        writer.fields_of(trade.conventions);
+        return key;
+    };
+    return key_of(one) == key_of(other);
 }
 
 std::vector<double> free_terms(const Terms& terms) {

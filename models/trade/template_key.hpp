@@ -12,6 +12,9 @@ namespace ulam {
 /// trade that must be recorded by itself.
 bool set_template_key(const Trade& trade, const Position& position, std::string& key);
 
+/// Whether two trades are alike in all but their ids and quantities.
+bool have_same_terms(const Trade& one, const Trade& other);
+
 /// The numbers that the product marks as `free_term`, and that are given.
 std::vector<double> free_terms(const Terms& terms);
 /// Replaces them, in the same order.

@@ -1,7 +1,7 @@
 #include <boost/test/unit_test.hpp>
 
+#include "io/document/document.hpp"
 #include "io/output/escape.hpp"
-#include "io/output/report.hpp"
 #include "io/output/sink.hpp"
 #include "io/output/text_table.hpp"
 #include "models/base/errors.hpp"
@@ -24,51 +24,37 @@ BOOST_AUTO_TEST_CASE(thousands_are_grouped) {
     BOOST_TEST(io::with_commas(999.9) == "1,000");
 }
 
-BOOST_FIXTURE_TEST_CASE(some_columns_appear_only_when_a_trade_has_them, Scratch) {
-    io::Book book;
-    book.market.currency = "USD";
-    book.trades = {{"a", Stock{"A"}, 10}, {"b", Stock{"A"}, 10}};
-    book.rows = {{2}, {3}};
-    book.refused = {{"c", {4}, "bad"}};
-    const Settings settings;
-    const RunInfo run;
-    Valuation valuation{
-        {Price{.value = 2, .currency = "USD"}, Price{.value = 3, .currency = "USD"}}};
-    const auto written = [&](void (*writer)(const io::Report&, io::Sink&)) {
-        io::Sink sink(path("out"));
-        writer(io::Report(book, settings, valuation, run, nullptr), sink);
-        sink.commit();
-        return contents_of(path("out"));
+BOOST_AUTO_TEST_CASE(one_column_serves_every_format) {
+    struct Row {
+        std::string id;
+        std::optional<double> bound;
     };
-    const auto check_has = [](const std::string& text, const char* part) {
-        BOOST_TEST(text.find(part) != std::string::npos, part << " is not in " << text);
-    };
-    for (const std::string& text :
-         {written(io::write_csv), written(io::write_json), written(io::write_table)}) {
-        for (const char* title : {"fx", "exercise_bias", "bound"})
-            BOOST_TEST(text.find(title) == std::string::npos, title);
-    }
+    doc::Document document("price");
+    document.date = std::chrono::year(2027) / 1 / 4;
+    document.currency = "USD";
+    const doc::Rows rows(document.table("trades"), std::vector<Row>{{"=a", 1234.5}, {"b", {}}});
+    rows.add("id", &Row::id);
+    rows.add("bound", &Row::bound).in_json("upper", "bounds").decimals(2);
+    rows.add("never", [](const Row&) { return std::optional<double>(); }).if_any();
+    rows.add("Bound", [](const Row&) { return "mine"; }).only(doc::flat).is_carried = true;
 
-    valuation.trades = {
-        Price{.value = 2,
-              .exercise_bias = 0.125,
-              .bound = DualBound{true, 2.5, 0.25},
-              .currency = "USD"},
-        Price{.value = 3, .bound = DualBound{false, 2.75, 0.5}, .currency = "=EUR", .fx = 1.5}};
-    BOOST_TEST(written(io::write_csv) ==
-               "id,type,price,std_error,quantity,value,step_bias,paths,steps,method,currency,fx,"
-               "exercise_bias,upper_bound,upper_bound_std_error,lower_bound,lower_bound_std_error,"
-               "warnings,refusal\n"
-               "a,stock,2,0,10,20,0,0,0,deterministic,USD,1,0.125,2.5,0.25,,,,\n"
-               "b,stock,3,0,10,45,0,0,0,deterministic,'=EUR,1.5,,,,2.75,0.5,,\n"
-               "c,,,,,,,,,,,,,,,,,,bad\n");
-    const std::string json = written(io::write_json);
-    check_has(json, R"("exercise_bias": 0.125, "upper_bound": 2.5, "upper_bound_std_error": 0.25)");
-    check_has(
-        json,
-        R"("lower_bound": 2.75, "lower_bound_std_error": 0.5, "currency": "=EUR", "fx": 1.5)");
-    const std::string table = written(io::write_table);
-    for (const char* part : {"upper_bound_std_error", "2.7500", "45.00"}) check_has(table, part);
+    std::array<std::string, 3> texts;
+    io::Sink csv(&texts[0]);
+    io::Sink json(&texts[1]);
+    io::Sink table(&texts[2]);
+    write_csv(document, rows.table, 1, csv);
+    write_json(document, json);
+    write_text(document, table);
+    BOOST_TEST(texts[0] ==
+               "id,bound,book_Bound,valuation_date,reporting_currency\n"
+               "'=a,1234.5,mine,2027-01-04,USD\n"
+               "b,,mine,2027-01-04,USD\n");
+    BOOST_TEST(texts[1].ends_with(R"("valuation_date": "2027-01-04", "currency": "USD"},
+ "trades": [
+  {"id": "=a", "bounds": {"upper": 1234.5}},
+  {"id": "b"}]}
+)"));
+    BOOST_TEST(texts[2] == "id     bound\n--  --------\n=a  1,234.50\nb\n\n");
 }
 
 BOOST_FIXTURE_TEST_CASE(a_file_appears_whole_or_not_at_all, Scratch) {

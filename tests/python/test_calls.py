@@ -150,7 +150,8 @@ def test_risk_is_the_commands(command):
         paths=1024,
         by="desk",
     )
-    assert found.to_frame().to_dict("records") == right["measures"]
+    assert found.to_dict()["measures"] == right["measures"]
+    assert found.to_frame()["var"].tolist() == [measure["var"] for measure in right["measures"]]
     assert found.contributions("desk").query("method == 'historical'")[
         "var"
     ].sum() == pytest.approx(found.var)

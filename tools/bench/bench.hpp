@@ -2,7 +2,8 @@
 
 #include <set>
 
-#include "io/output/report.hpp"
+#include "io/output/formats.hpp"
+#include "io/output/sink.hpp"
 #include "tools/bench/risk.hpp"
 #include "tools/bench/timing.hpp"
 

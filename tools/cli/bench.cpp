@@ -2,73 +2,109 @@
 
 #include "engine/cpu/simd.hpp"
 #include "tools/bench/tables.hpp"
-#include "tools/cli/book_job.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/cli/console.hpp"
 
-namespace ulam::cli {
+namespace ulam::commands {
+namespace {
 
-ExitStatus run_bench(const Options& options) {
-    bench::Request request{
-        .settings = options.settings(),
-        .device = options.device_choice(),
-        .threads = options.thread_limit(),
-        .max_trades = parse_count(options.max_trades, "--max-trades", 1, 1'000'000),
-        .max_paths = parse_count(options.max_paths, "--max-paths", 1024, Settings::most_paths),
-        .cell_seconds = parse_positive(options.cell_seconds, "--cell-seconds")};
-    // QuantLib's side is pseudo-random, so that is like with like.
-    if (!options.rng) request.settings.rng = Rng::philox;
-    request.settings.reduce_variance = false;
-    if (!options.paths) request.settings.paths = 16384;
-    request.workload = parse_word<bench::Workload>(options.workload, "--workload");
-    for (const std::string& name :
-         options.tables ? parse_list(*options.tables) : std::vector<std::string>()) {
-        const auto table = parse_word<bench::BenchTable>(name, "--tables");
-        if (!options.book.empty() && table != bench::BenchTable::trades &&
-            table != bench::BenchTable::paths)
-            throw InputError("--tables: a BOOK has only trades and paths, not " + name);
-        request.tables.insert(table);
+class BenchJob final : public Request {
+    void declare(Fields& fields) override {
+        reading_.declare(fields, false);
+        running_.declare_paths(fields, "Of each trade in the sweep over trades; default 16384");
+        running_.declare_simulation(fields, "philox");
+        fields.word("workload", request_.workload, "To generate without a BOOK; default asian");
+        fields.count("max-trades", request_.max_trades, 1, 1'000'000,
+                     "End of the sweep over trades; default 100000");
+        fields.count("max-paths", request_.max_paths, 1024, Settings::most_paths,
+                     "End of the sweep over paths; default 2^24");
+        fields.positive("cell-seconds", request_.cell_seconds,
+                        "A CPU time longer than this is scaled from a sample; default 2");
+        fields.list("tables", "NAME", "str", tables_,
+                    "Only these of: desk, trades, paths, throughput, sharing, greeks, risk, "
+                    "revaluation, accuracy, stac, mixed, scaling",
+                    [](const std::string& name) {
+                        return parse_word<bench::BenchTable>(name, "--tables");
+                    });
+        fields.add("accuracy", "X%", "str", "The error that is timed; default 0.05%",
+                   [this](const std::string& text) {
+                       if (!text.ends_with('%'))
+                           throw InputError("--accuracy: write it with a % sign, as 0.05%");
+                       request_.accuracy =
+                           parse_positive(text.substr(0, text.size() - 1), "--accuracy") / 100;
+                   });
+        fields.flag("avx2", limits_to_avx2_, "As if the processor had no AVX-512");
+        outputs_.declare_text(fields);
+        outputs_.declare_report(fields);
     }
-    const std::string& accuracy = options.accuracy;
-    if (!accuracy.ends_with('%')) throw InputError("--accuracy: write it with a % sign, as 0.05%");
-    request.accuracy = parse_positive(accuracy.substr(0, accuracy.size() - 1), "--accuracy") / 100;
-    if (options.avx2) cpu::limit_to_avx2();
-    const io::Format format = options.output_format();
-    io::Sink sink(options.output_path());
-    PageFile page_file(options);
 
-    std::vector<io::Refusal> refusals;
-    if (!options.book.empty()) {
-        const io::Book book = read_book(options);
-        refusals = book.refused;
-        request.book = bench::Batch{book.file, {}, book.market};
+    void run(Call& call) override {
+        running_.settle(call);
+        request_.settings = running_.settings;
+        request_.device = running_.device;
+        request_.threads = running_.threads;
+        // QuantLib's side is pseudo-random, so that is like with like.
+        if (!call.has("rng")) request_.settings.rng = Rng::philox;
+        request_.settings.reduce_variance = false;
+        if (!call.has("paths")) request_.settings.paths = 16384;
+        for (const bench::BenchTable table : tables_) {
+            if (call.has("book") && table != bench::BenchTable::trades &&
+                table != bench::BenchTable::paths)
+                throw InputError("--tables: a BOOK has only trades and paths, not " +
+                                 std::string(word_of(table)));
+            request_.tables.insert(table);
+        }
+        if (limits_to_avx2_) cpu::limit_to_avx2();
+        const io::Format format = outputs_.text_format();
+        io::Sink sink(call.claim_output(outputs_.output, "-o"));
+        PageFile page_file(outputs_, call);
+        if (call.has("book")) read_book(call);
+
+        const bench::Results results = bench::run(request_, call.front.progress("timing"));
+        bench::write(results, format, sink);
+        sink.commit();
+        if (page_file.is_wanted()) page_file.write(bench::page_of(results).html());
+        if (format != io::Format::csv) return;
+        for (const std::string& note : results.notes) call.front.say("note", note);
+    }
+
+    void read_book(Call& call) {
+        reading_.prepare(call);
+        io::Book book = *reading_.read(call);
+        call.sheets.require_all_read();
         const Settings brief = {.paths = 1,
-                                .steps_per_year = request.settings.steps_per_year,
+                                .steps_per_year = request_.settings.steps_per_year,
                                 .reduce_variance = false};
         const Valuation trial =
             Engine({DeviceChoice::Kind::cpu}).price(book.trades, book.market, brief).valuation;
-        for (std::size_t i = 0; i < book.trades.size(); ++i) {
-            if (const auto* error = std::get_if<FieldError>(&trial.trades[i])) {
-                refusals.push_back(book.refusal(i, *error));
-            } else {
-                request.book->trades.push_back(book.trades[i]);
-            }
-        }
-        for (const io::Refusal& refusal : refusals) say("refused " + refusal.id, refusal.message);
-        if (request.book->trades.empty()) throw InputError(book.file + ": has no trade to time");
+        book.refuse_where([&](std::size_t trade) {
+            const auto* error = std::get_if<FieldError>(&trial.trades[trade]);
+            return error ? std::optional(*error) : std::nullopt;
+        });
+        for (const io::Refusal& refusal : book.refused)
+            call.front.say("refused " + refusal.id, refusal.message);
+        if (book.trades.empty()) throw InputError(book.file + ": has no trade to time");
+        call.document.has_failed = !book.refused.empty();
+        request_.book = bench::Batch{book.file, book.trades, book.market};
     }
 
-    const bench::Results results = [&] {
-        ProgressBar bar("timing");
-        return bench::run(request, bar.callback());
-    }();
-    bench::write(results, format, sink);
-    sink.commit();
-    if (page_file.wanted()) page_file.write(bench::page_of(results));
-    if (format == io::Format::csv) {
-        for (const std::string& note : results.notes) say("note", note);
-    }
-    return refusals.empty() ? done : some_trades_failed;
+    bench::Request request_ = {.settings = {},
+                               .device = {},
+                               .threads = 0,
+                               .max_trades = 100'000,
+                               .max_paths = 1 << 24,
+                               .cell_seconds = 2};
+    std::vector<bench::BenchTable> tables_;
+    bool limits_to_avx2_ = false;
+    BookOptions reading_;
+    RunOptions running_;
+    OutputOptions outputs_;
+};
+
+}  // namespace
+
+Command bench_command() {
+    return Command::of<BenchJob>("bench", "Time QuantLib, the CPU and the GPU at each batch size",
+                                 "bench --workload heston-barrier");
 }
 
-}  // namespace ulam::cli
+}  // namespace ulam::commands

@@ -1,23 +1,14 @@
 #pragma once
 
-#include "tools/cli/command_line.hpp"
+#include "api/commands/delivery.hpp"
+#include "api/commands/shared_options.hpp"
 
-namespace ulam::cli {
+/// The commands that only the program has. Each writes its own results.
+namespace ulam::commands {
 
-ExitStatus run_price(const Options& options);
-ExitStatus run_solve(const Options& options);
-ExitStatus run_explain(const Options& options);
-ExitStatus run_validate(const Options& options);
-ExitStatus run_bench(const Options& options);
-ExitStatus run_devices(const Options& options);
+Command bench_command();
+Command study_command();
+Command demo_command();
+Command devices_command();
 
-/// These keep their own options.
-void add_calibrate(CommandLine& line);
-void add_risk(CommandLine& line);
-void add_stress(CommandLine& line);
-void add_pnl(CommandLine& line);
-void add_exposure(CommandLine& line);
-void add_study(CommandLine& line);
-void add_demo(CommandLine& line);
-
-}  // namespace ulam::cli
+}  // namespace ulam::commands

@@ -5,10 +5,9 @@
 #include "gpu/inventory.hpp"
 #include "io/output/escape.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/cli/page_file.hpp"
 #include "tools/demo/demos.hpp"
 
-namespace ulam::cli {
+namespace ulam::commands {
 namespace {
 
 enum class Demo : std::uint8_t { matrix_add, matmul, transfer, mandelbrot, pricing };
@@ -20,11 +19,6 @@ constexpr Words<Demo, 5> words(Demo /*tag*/) {
              {"mandelbrot", Demo::mandelbrot},
              {"pricing", Demo::pricing}}};
 }
-
-struct DemoOptions {
-    std::string name;
-    bool is_quick = false;
-};
 
 /// Adds its name to `hardware`, or why there is none.
 std::unique_ptr<demo::Workbench> find_workbench(const DeviceChoice& device, std::string& hardware) {
@@ -48,44 +42,53 @@ std::unique_ptr<demo::Workbench> find_workbench(const DeviceChoice& device, std:
     }
 }
 
-ExitStatus run_demo(const Options& options, const DemoOptions& own) {
-    constexpr std::array<std::pair<const char*, void (*)(const demo::Stage&)>, 5> demos = {
-        {{"Matrix addition", demo::show_matrix_add},
-         {"Matrix multiplication", demo::show_matmul},
-         {"The cost of moving data", demo::show_transfer},
-         {"Mandelbrot", demo::show_mandelbrot},
-         {"Pricing an autocallable", demo::show_pricing}}};
-    const auto& [title, show] =
-        demos.at(static_cast<std::size_t>(parse_word<Demo>(own.name, "demo")));
-    const DeviceChoice device = options.device_choice();
-    const unsigned threads = thread_count(options.thread_limit());
-    io::Sink sink("");
-    PageFile page_file(options);
+class DemoJob final : public Request {
+    void declare(Fields& fields) override {
+        fields.text("name", "NAME", name_, "matrix-add, matmul, transfer, mandelbrot or pricing")
+            .positional()
+            .required();
+        fields.flag("quick", is_quick_, "The small sizes alone");
+        running_.declare_device(fields);
+        outputs_.declare_report(fields);
+    }
 
-    std::string hardware = fmt::format("CPU: {}. GPU: ", make_cpu_device(threads)->description());
-    const std::unique_ptr<demo::Workbench> gpu = find_workbench(device, hardware);
-    hardware += '.';
-    page::Page page(title, hardware);
-    page.fill_screen();
-    show({threads, gpu.get(), device.ordinal, own.is_quick, sink, page});
-    sink.write(io::printable(hardware) + '\n');
-    sink.commit();
-    page_file.write(page);
-    return done;
-}
+    void run(Call& call) override {
+        constexpr std::array<std::pair<const char*, void (*)(const demo::Stage&)>, 5> demos = {
+            {{"Matrix addition", demo::show_matrix_add},
+             {"Matrix multiplication", demo::show_matmul},
+             {"The cost of moving data", demo::show_transfer},
+             {"Mandelbrot", demo::show_mandelbrot},
+             {"Pricing an autocallable", demo::show_pricing}}};
+        const auto& [title, show] =
+            demos.at(static_cast<std::size_t>(parse_word<Demo>(name_, "demo")));
+        const DeviceChoice device = running_.device;
+        const unsigned threads = thread_count(running_.threads);
+        io::Sink sink(call.claim_output("", "the demo's tables"));
+        PageFile page_file(outputs_, call);
+
+        std::string hardware =
+            fmt::format("CPU: {}. GPU: ", make_cpu_device(threads)->description());
+        const std::unique_ptr<demo::Workbench> gpu = find_workbench(device, hardware);
+        hardware += '.';
+        page::Page page(title, hardware);
+        page.fill_screen();
+        show({threads, gpu.get(), device.ordinal, is_quick_, sink, page});
+        sink.write(io::printable(hardware) + '\n');
+        sink.commit();
+        page_file.write(page.html());
+    }
+
+    std::string name_;
+    bool is_quick_ = false;
+    RunOptions running_;
+    OutputOptions outputs_;
+};
 
 }  // namespace
 
-void add_demo(CommandLine& line) {
-    const auto own = std::make_shared<DemoOptions>();
-    Command command =
-        line.add_command("demo", "Show what a GPU gains and what it costs, for a talk",
-                         "demo mandelbrot --report mandelbrot.html",
-                         [own](const Options& given) { return run_demo(given, *own); });
-    command.add("NAME", "NAME", own->name, "matrix-add, matmul, transfer, mandelbrot or pricing");
-    command.add_flag("--quick", own->is_quick, "The small sizes alone");
-    command.add_device_options();
-    command.add_report_option();
+Command demo_command() {
+    return Command::of<DemoJob>("demo", "Show what a GPU gains and what it costs, for a talk",
+                                "demo mandelbrot --report mandelbrot.html");
 }
 
-}  // namespace ulam::cli
+}  // namespace ulam::commands

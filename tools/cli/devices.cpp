@@ -7,7 +7,7 @@
 #include "io/output/json_object.hpp"
 #include "tools/cli/commands.hpp"
 
-namespace ulam::cli {
+namespace ulam::commands {
 namespace {
 
 struct Found {
@@ -39,45 +39,55 @@ std::vector<Found> find_devices() {
     return found;
 }
 
+class DevicesJob final : public Request {
+    void declare(Fields& fields) override { outputs_.declare_text(fields); }
+
+    void run(Call& call) override {
+        const io::Format format = outputs_.text_format();
+        io::Sink sink(call.claim_output(outputs_.output, "-o"));
+        const std::vector<Found> found = find_devices();
+        std::vector<std::string> libraries = gpu::describe_libraries();
+        const std::string quantlib = cpu_ref::quantlib_version();
+        libraries.push_back(quantlib.empty()
+                                ? "QuantLib: not in this build: " + cpu_ref::quantlib_absence()
+                                : "QuantLib " + quantlib);
+
+        if (format == io::Format::json) {
+            std::vector<io::JsonObject> devices;
+            for (const auto& [device, hardware, cause] : found) {
+                devices.emplace_back()
+                    .add("device", device)
+                    .add("hardware", hardware)
+                    .add("usable", cause.empty());
+                if (!cause.empty()) devices.back().add("cause", cause);
+            }
+            sink.write(io::JsonObject().add("devices", devices).add("libraries", libraries).text() +
+                       '\n');
+        } else if (format == io::Format::csv) {
+            sink.write("device,hardware,usable,cause\n");
+            for (const auto& [device, hardware, cause] : found) {
+                sink.write(fmt::format("{},{},{},{}\n", device, io::csv_cell(hardware),
+                                       cause.empty(), io::csv_cell(cause)));
+            }
+        } else {
+            for (const auto& [device, hardware, cause] : found) {
+                sink.write(fmt::format("{:<6} {}{}{}\n", device, hardware,
+                                       cause.empty() ? "" : "; no usable GPU: ", cause));
+            }
+            sink.write("\nLibraries\n");
+            for (const std::string& library : libraries) sink.write("  " + library + '\n');
+        }
+        sink.commit();
+    }
+
+    OutputOptions outputs_;
+};
+
 }  // namespace
 
-ExitStatus run_devices(const Options& options) {
-    const io::Format format = options.output_format();
-    io::Sink sink(options.output_path());
-    const std::vector<Found> found = find_devices();
-    std::vector<std::string> libraries = gpu::describe_libraries();
-    const std::string quantlib = cpu_ref::quantlib_version();
-    libraries.push_back(quantlib.empty()
-                            ? "QuantLib: not in this build: " + cpu_ref::quantlib_absence()
-                            : "QuantLib " + quantlib);
-
-    if (format == io::Format::json) {
-        std::vector<io::JsonObject> devices;
-        for (const auto& [device, hardware, cause] : found) {
-            devices.emplace_back()
-                .add("device", device)
-                .add("hardware", hardware)
-                .add("usable", cause.empty());
-            if (!cause.empty()) devices.back().add("cause", cause);
-        }
-        sink.write(io::JsonObject().add("devices", devices).add("libraries", libraries).text() +
-                   '\n');
-    } else if (format == io::Format::csv) {
-        sink.write("device,hardware,usable,cause\n");
-        for (const auto& [device, hardware, cause] : found) {
-            sink.write(fmt::format("{},{},{},{}\n", device, io::csv_cell(hardware), cause.empty(),
-                                   io::csv_cell(cause)));
-        }
-    } else {
-        for (const auto& [device, hardware, cause] : found) {
-            sink.write(fmt::format("{:<6} {}{}{}\n", device, hardware,
-                                   cause.empty() ? "" : "; no usable GPU: ", cause));
-        }
-        sink.write("\nLibraries\n");
-        for (const std::string& library : libraries) sink.write("  " + library + '\n');
-    }
-    sink.commit();
-    return done;
+Command devices_command() {
+    return Command::of<DevicesJob>(
+        "devices", "List the hardware, and why a GPU cannot be used if it cannot", "devices");
 }
 
-}  // namespace ulam::cli
+}  // namespace ulam::commands

@@ -1,76 +1,90 @@
 """A book that has been read."""
 
-import os
-from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias, Unpack
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Unpack
 
 from . import _core
-from ._inputs import MarketLike, Table, is_pandas, market_text, path_text, plain, simplify
-from ._options import Reading
-from ._warnings import warn
+from ._call import Call, Rows, Text, options_of, rows_of
+from ._inputs import BookLike, MarketLike, csv_of, is_path, json_of
+from ._options import BookOptions
 
-BookLike: TypeAlias = "Table | Mapping[str, Any] | Iterable[Mapping[str, Any]]"
+# The options that are of a market, or of its date. The rest are of the trades.
+OF_THE_MARKET = {"market", "date", "rates", "rates_kind", "repair_correlation"}
+OF_ANY_TABLE = {"fixings", "sheet", "date_order"}
 
 
 class Book:
     """Trades and their market, read once for any number of calls.
 
-    `trades` is a file, a DataFrame, a trade as a dict, several of those, or a dict of "trades" and
-    "market". Fields have the names that they have in files.
+    `trades` is a file, a table, a trade as a dict, several of those, or a dict of "trades" and
+    "market". Fields have the names that they have in files. A call that gives another market, date
+    or fixings values the same trades on those.
     """
 
     def __init__(
-        self, trades: BookLike, market: MarketLike | None = None, **options: Unpack[Reading]
+        self, trades: BookLike, market: MarketLike | None = None, **options: Unpack[BookOptions]
     ) -> None:
-        self._read(trades, market, options)
-        self._core.require_sheets_read()
-
-    def _read(
-        self, trades: BookLike, market: MarketLike | None, options: Mapping[str, Any]
-    ) -> None:
-        rows: Any = trades
-        self._index: Any = None
-        if isinstance(rows, Mapping) and "trades" in rows:
-            if strays := rows.keys() - {"trades", "market"}:
-                raise _core.InputError(f"book: has 'trades' and 'market', not {sorted(strays)}")
-            rows, market = rows["trades"], rows.get("market") if market is None else market
-        if is_pandas(rows, "DataFrame"):
-            self._index = rows.index
-            rows = tuple((str(name), column.tolist()) for name, column in rows.items())
-        elif isinstance(rows, str | os.PathLike):
-            rows = path_text(rows)
-        elif is_pandas(rows, "Series"):
-            rows = [rows.dropna().to_dict()]
-        else:
-            rows = [rows] if isinstance(rows, Mapping) else list(rows)
-        text = None if market is None else market_text(market)
-        self._core = _core.read_book(rows, text, simplify, plain(options))
-        if self._index is not None and len(self._index) != len(self._core):
-            # Totals and cash are left out of the book.
-            self._index = self._index[[line - 1 for line in self._core.lines()]]
-        warn(self._core.warnings)
+        rows, market = _split(trades, market)
+        given = {
+            key: _frozen(value, key) for key, value in ({"market": market} | dict(options)).items()
+        }
+        self._rows = rows_of(rows)
+        self._read = Call("book", given | {"book": self._rows}).run()
+        self._rows = self._rows._replace(held=None)
+        kept = (OF_THE_MARKET | OF_ANY_TABLE) - {"sheet"}
+        self._given = {
+            key: value for key, value in given.items() if key in kept and value is not None
+        }
 
     def __len__(self) -> int:
-        return len(self._core)
+        return len(_core.kept_book(self._read, True))
+
+    def _keywords(self, given: dict[str, Any], *, keeps_market: bool = True) -> dict[str, Any]:
+        """`given`, with this book, and what of its own market still holds."""
+        of_trades = options_of("book").keys() - OF_THE_MARKET - OF_ANY_TABLE - {"profile", "config"}
+        if strays := sorted(of_trades & given.keys() - {"layout"}):
+            raise TypeError(f"{strays[0]}: a Book's trades have been read already")
+        keeps_market = keeps_market and not given.keys() & (OF_THE_MARKET | {"fixings"})
+        dropped = OF_THE_MARKET if "market" in given else set()
+        own = {key: value for key, value in self._given.items() if key not in dropped}
+        rows = self._rows._replace(held=_core.kept_book(self._read, keeps_market))
+        return ({} if keeps_market else own) | given | {"book": rows}
 
 
-def book_of(
-    book: "Book | BookLike",
-    market: MarketLike | None,
-    options: dict[str, Any],
-    *,
-    has_history: bool = False,
-) -> Book:
-    """It takes the options for reading out of `options`. A `sheet` may be that of a history."""
-    shared = {"sheet"} if has_history and isinstance(book, Book) else set()
-    names = (Reading.__optional_keys__ - shared) & options.keys()
-    reading = {name: options.pop(name) for name in names}
-    if not isinstance(book, Book):
-        if not has_history:
-            return Book(book, market, **reading)
-        read = Book.__new__(Book)
-        read._read(book, market, reading)
-        return read
-    if reading or market is not None:
-        raise TypeError("a Book has been read already, with its market")
-    return book
+def _split(trades: Any, market: Any) -> tuple[Any, Any]:
+    if not isinstance(trades, Mapping) or "trades" not in trades:
+        return trades, market
+    if strays := trades.keys() - {"trades", "market"}:
+        raise _core.InputError(f"book: has 'trades' and 'market', not {sorted(strays)}")
+    return trades["trades"], trades.get("market") if market is None else market
+
+
+def _frozen(value: Any, keyword: str) -> Any:
+    """An input as it is now, since the caller may change a dict or a table later."""
+    if keyword == "market" and isinstance(value, Mapping):
+        return Text(json_of(value))
+    is_table = keyword in ("fixings", "rates") and not isinstance(value, int | float | None)
+    return Text(csv_of(value, keyword)) if is_table and not is_path(value) else value
+
+
+def with_book(
+    book: Any, market: Any, options: Mapping[str, Any], *, keeps_market: bool = True
+) -> dict[str, Any]:
+    """The keywords of a call, with its book as `Rows`."""
+    book, market = _split(book, market)
+    given = {
+        key: value
+        for key, value in ({"market": market} | dict(options)).items()
+        if value is not None
+    }
+    if isinstance(book, Book):
+        return book._keywords(given, keeps_market=keeps_market)
+    return given | {"book": rows_of(book)}
+
+
+def second_book(book: Any) -> Rows:
+    """That of `pnl`, which is valued on the second market whatever its own is."""
+    rows: Rows = with_book(book, None, {}, keeps_market=False)["book"]
+    return rows

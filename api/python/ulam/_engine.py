@@ -22,5 +22,6 @@ class Engine:
 _shared_engine = functools.cache(Engine)
 
 
-def engine_of(device: str | Engine) -> _core.Engine:
-    return (device if isinstance(device, Engine) else _shared_engine(device))._core
+def engine_of(device: str | Engine, threads: int = 0) -> _core.Engine:
+    """That of a device's name stays warm from call to call."""
+    return (device if isinstance(device, Engine) else _shared_engine(device, threads))._core

@@ -1,22 +1,45 @@
-"""Turns what users pass into the text and plain values that the readers take."""
+"""Turns what users pass into the text that the readers take."""
 
 import datetime
 import decimal
 import json
 import os
 import sys
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+from . import _arrow
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
+    from pandas import DataFrame, Series
+
+    from ._book import Book
+    from ._market import Market
+
+
+class ArrowTable(Protocol):
+    """Such as a table of pyarrow's, a DataFrame of Polars or a relation of DuckDB."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
 
 FilePath: TypeAlias = str | os.PathLike[str]
-Table: TypeAlias = "FilePath | DataFrame"
-MarketLike: TypeAlias = FilePath | Mapping[str, Any]
+Day: TypeAlias = str | datetime.date
+Table: TypeAlias = "FilePath | DataFrame | Series[Any] | ArrowTable"
+BookLike: TypeAlias = "Book | Table | Mapping[str, Any] | Iterable[Mapping[str, Any]]"
+MarketLike: TypeAlias = "Market | Table | Mapping[str, Any]"
 Histories: TypeAlias = "Table | Sequence[Table] | Mapping[str, Table]"
-Text: TypeAlias = tuple[str, str | None]
-"""A file's path, or a name for messages and the text itself."""
+Progress: TypeAlias = Callable[[float], object] | None
+
+# What the rows of each input are, for an index that has no name. The rest have dates.
+ROW_NAMES = {
+    "credit": "netting_set",
+    "layout": "column",
+    "mapping": "name",
+    "market": "name",
+    "rates": "tenor",
+    "scenarios": "scenario",
+}
 
 
 def is_pandas(value: object, kind: str) -> bool:
@@ -49,17 +72,23 @@ def simplify(value: Any) -> object:
     raise TypeError(f"Ulam cannot read a {type(value).__name__}: {value!r}")
 
 
-def plain(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Options as the engine takes them: dates and paths as text, and 1e6 as a whole number."""
-    result = dict(json.loads(json.dumps(options, default=simplify)))
-    for name, value in result.items():
-        if name == "rates" and isinstance(value, int | float):
-            result[name] = f"{100 * value:.14g}%"
-        elif name == "sheet" and isinstance(value, str):
-            result[name] = [value]
-        elif isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
-            result[name] = int(value)
-    return result
+def text_of(value: Any) -> str:
+    """A value as the command line would have it. 1e6 is a whole number."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() and abs(value) < 2**53 else repr(float(value))
+    if isinstance(value, str | int):
+        return str(value)
+    if isinstance(value, Mapping):
+        return ",".join(f"{text_of(key)}:{text_of(item)}" for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return ":".join(map(text_of, value))
+    return text_of(simplify(value))
+
+
+def is_path(value: object) -> bool:
+    return isinstance(value, str | os.PathLike)
 
 
 def path_text(path: FilePath) -> str:
@@ -71,27 +100,45 @@ def path_text(path: FilePath) -> str:
 
 def listed(value: Any) -> list[Any]:
     """A list, for an option that takes one value or several."""
-    return list(value) if isinstance(value, list | tuple) else [value]
+    return list(value) if isinstance(value, list | tuple | range) else [value]
 
 
-def market_text(market: MarketLike) -> Text:
-    if isinstance(market, Mapping):
-        return "market", json.dumps(dict(market), default=simplify, indent=1)
-    return path_text(market), None
+def has_labels(index: Any) -> bool:
+    """Whether a pandas index says more than where each row is or was."""
+    return any(name is not None for name in index.names) or index.dtype.kind not in "iu"
 
 
-def table_text(table: Table, name: str) -> Text:
-    if isinstance(table, str | os.PathLike):
-        return path_text(table), None
-    has_labels = table.index.dtype.kind not in "iu"
-    label = str(table.index.name or "date")
-    return name, table.to_csv(index=has_labels, index_label=label, lineterminator="\n")
+def with_index_as_columns(table: Any, role: str) -> Any:
+    """A pandas table as a DataFrame whose index, if it has labels, is among its columns."""
+    frame = table.to_frame() if is_pandas(table, "Series") else table
+    index = frame.index
+    if not has_labels(index) or index.name in frame.columns:
+        return frame
+    if index.nlevels == 1 and index.name is None:
+        name = "date" if index.dtype.kind == "M" else ROW_NAMES.get(role, "date")
+        return frame if name in frame.columns else frame.rename_axis(name).reset_index()
+    return frame.reset_index()
 
 
-def history_texts(histories: "Histories | None") -> list[tuple[Text, str]]:
-    if isinstance(histories, Mapping):
-        return [
-            (table_text(table, f"history of {name}"), name) for name, table in histories.items()
-        ]
-    tables = [] if histories is None else listed(histories)
-    return [(table_text(table, "history"), "") for table in tables]
+def csv_of(table: Any, role: str) -> str:
+    if not is_pandas(table, "DataFrame") and not is_pandas(table, "Series"):
+        if not hasattr(table, "__arrow_c_stream__"):
+            raise TypeError(f"{role}: is a file or a table, and not a {type(table).__name__}")
+        return _arrow.csv_of(table)
+    if getattr(getattr(table, "columns", None), "nlevels", 1) > 1:
+        # yfinance's rows of headers, which the readers know as pandas writes them.
+        return str(table.to_csv(index_label=table.index.name or "date", lineterminator="\n"))
+    return str(with_index_as_columns(table, role).to_csv(index=False, lineterminator="\n"))
+
+
+def records_of(table: Any, role: str) -> list[dict[str, Any]]:
+    """A table's rows, each without its empty cells."""
+    if is_pandas(table, "DataFrame"):
+        rows = with_index_as_columns(table, role).astype(object).iterrows()
+        return [row.dropna().to_dict() for _, row in rows]
+    rows = _arrow.table_of(table).to_pylist()
+    return [{key: cell for key, cell in row.items() if cell is not None} for row in rows]
+
+
+def json_of(value: Any) -> str:
+    return json.dumps(value, default=simplify, indent=1)

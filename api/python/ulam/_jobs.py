@@ -1,114 +1,171 @@
-"""The calls. `device` is an `Engine`, or the name of a device, whose engine then stays warm.
+"""The calls, one for each command. Their keywords are the command's options."""
 
-`progress` is called with the share of the work that is done.
-"""
+from __future__ import annotations
 
-import json
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias, Unpack
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar, Unpack
 
-from . import _core
-from ._book import Book, BookLike, book_of
+from . import _core, _options
+from ._book import second_book, with_book
+from ._call import Call, options_of
 from ._engine import Engine, engine_of
-from ._inputs import (
-    Histories,
-    MarketLike,
-    Table,
-    history_texts,
-    listed,
-    market_text,
-    plain,
-    table_text,
+from ._inputs import BookLike, FilePath, MarketLike, Table
+from ._market import Market
+from ._results import (
+    Backtest,
+    Calibration,
+    Changes,
+    Explanation,
+    Exposure,
+    Paths,
+    Pnl,
+    Prices,
+    Result,
+    Risk,
+    Solutions,
+    Stress,
+    StrictError,
+    Validation,
 )
-from ._options import Fitting, Measuring, Pricing, Stepping
-from ._results import Calibration, Paths, Prices, Risk
 from ._warnings import warn, warn_of_refusals
 
-Progress: TypeAlias = Callable[[float], object] | None
+AnyResult = TypeVar("AnyResult", bound=Result)
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+def _documented(command: str) -> Callable[[Function], Function]:
+    """Ends a call's docstring with its keywords, for `help`."""
+
+    def add_keywords(function: Function) -> Function:
+        lines = [f"    {one.keyword}: {one.help}" for one in options_of(command).values()]
+        function.__doc__ = "\n".join([(function.__doc__ or "").rstrip(), "", *lines])
+        return function
+
+    return add_keywords
+
+
+def _run(command: str, kind: type[AnyResult], keywords: Mapping[str, Any]) -> AnyResult:
+    core = Call(command, keywords).run()
+    result = kind(core, keywords["book"].labels if "book" in keywords else None)
+    if core.strict_failure:
+        raise StrictError(core.strict_failure, result)
+    warn_of_refusals(result.refused)
+    warn(core.trade_warnings)
+    return result
+
+
+@_documented("price")
 def price(
-    book: "Book | BookLike",
-    market: MarketLike | None = None,
-    *,
-    device: str | Engine = "auto",
-    progress: Progress = None,
-    **options: Unpack[Pricing],
+    book: BookLike, market: MarketLike | None = None, **options: Unpack[_options.PriceOptions]
 ) -> Prices:
     """The value of each trade and of the book, with standard errors and any Greeks.
 
     A bad trade is refused, with a warning, and the rest are priced.
     """
-    rest = plain(options)
-    book = book_of(book, market, rest)
-    greeks = rest.pop("greeks", "greeks_method" in rest or "greeks_tolerance" in rest)
-    rest["greeks"] = "usual" if greeks is True else greeks or None
-    prices = Prices(_core.price(engine_of(device), book._core, progress, rest), book._index)
-    warn_of_refusals(prices.refused)
-    warn(prices.warnings)
-    return prices
+    if options.get("solve") is not None:
+        raise TypeError("solve: call ulam.solve(book, market, term, target=…)")
+    return _run("price", Prices, with_book(book, market, options))
 
 
-def risk(
-    book: "Book | BookLike",
+@_documented("price")
+def solve(
+    book: BookLike,
     market: MarketLike | None = None,
-    *,
-    history: Histories,
-    mapping: "Table | None" = None,
-    device: str | Engine = "auto",
-    progress: Progress = None,
-    **options: Unpack[Measuring],
+    term: str | None = None,
+    **options: Unpack[_options.PriceOptions],
+) -> Solutions:
+    """The value of each trade's `term`, such as "coupon" or "vol", that gives the `target`."""
+    keywords = with_book(book, market, {"solve": term} | dict(options))
+    if "solve" not in keywords or "target" not in keywords:
+        raise TypeError("solve needs a term and a target, as in term='coupon', target=98")
+    return _run("price", Solutions, keywords)
+
+
+@_documented("validate")
+def validate(
+    book: BookLike, market: MarketLike | None = None, **options: Unpack[_options.ValidateOptions]
+) -> Validation:
+    """Each trade beside QuantLib's value, with a verdict."""
+    return _run("validate", Validation, with_book(book, market, options))
+
+
+@_documented("explain")
+def explain(
+    book: BookLike, market: MarketLike | None = None, **options: Unpack[_options.ExplainOptions]
+) -> Explanation:
+    """Each trade's events, method, expected cash flows and probabilities."""
+    return _run("explain", Explanation, with_book(book, market, options))
+
+
+@_documented("risk")
+def risk(
+    book: BookLike, market: MarketLike | None = None, **options: Unpack[_options.RiskOptions]
 ) -> Risk:
     """VaR and expected shortfall. `history` is one or more tables of daily prices."""
-    rest = plain(options)
-    book = book_of(book, market, rest, has_history=True)
-    if rest.get("method") == "all":
-        rest["method"] = ["historical", "monte-carlo", "delta-gamma"]
-    rest["by"] = [*listed(rest.get("by", [])), "underlying", "trade"]
-    for name in rest.keys() & {"method", "confidence", "horizon", "by"}:
-        rest[name] = list(dict.fromkeys(listed(rest[name])))
-    joins = None if mapping is None else table_text(mapping, "mapping")
-    text, profits = _core.risk(
-        engine_of(device), book._core, history_texts(history), joins, progress, rest
-    )
-    result = Risk(json.loads(text), profits)
-    warn_of_refusals(result.refused)
-    warn(result.warnings[len(book._core.warnings) :])
-    return result
+    return _run("risk", Risk, with_book(book, market, options))
 
 
+@_documented("stress")
+def stress(
+    book: BookLike, market: MarketLike | None = None, **options: Unpack[_options.StressOptions]
+) -> Stress:
+    """Profit and loss over a ladder of shocks, named scenarios and past periods."""
+    return _run("stress", Stress, with_book(book, market, options))
+
+
+@_documented("exposure")
+def exposure(
+    book: BookLike, market: MarketLike | None = None, **options: Unpack[_options.ExposureOptions]
+) -> Exposure:
+    """Expected and potential future exposure, CVA and DVA, by netting set."""
+    return _run("exposure", Exposure, with_book(book, market, options))
+
+
+@_documented("pnl")
+def pnl(
+    book: BookLike,
+    start: MarketLike | None = None,
+    end: MarketLike | None = None,
+    **options: Unpack[_options.PnlOptions],
+) -> Pnl:
+    """The change in value from the market `start` to `end`, and to any `to_book`, explained."""
+    keywords = with_book(book, start, {"end": end} | dict(options), keeps_market=False)
+    keywords["start"] = keywords.pop("market", None)
+    if "to_book" in keywords:
+        keywords["to_book"] = second_book(keywords["to_book"])
+    of_the_market = {
+        key: keywords.pop(key)
+        for key in keywords.keys() & {"date", "rates", "rates_kind"} - options.keys()
+    }
+    if of_the_market:
+        keywords["start"] = Market(Market(keywords["start"]), **of_the_market)
+    return _run("pnl", Pnl, keywords)
+
+
+@_documented("calibrate")
 def calibrate(
-    chains: "Table | Sequence[Table]",
+    chains: Table | Sequence[Table],
     *,
-    history: "Histories | None" = None,
-    mapping: "Table | None" = None,
-    device: str | Engine = "auto",
-    **options: Unpack[Fitting],
+    device: str | Engine | None = None,
+    **options: Unpack[_options.CalibrateOptions],
 ) -> Calibration:
     """Fits a market to option quotes, on the CPU. `history` gives several chains' correlations."""
-    tables = listed(chains)
-    if not tables:
-        raise _core.InputError("chains: there are none")
-    rest: dict[str, Any] = dict(options)
-    own: list[dict[str, Any]] = [{} for _ in tables]
-    for name in rest.keys() & {"name", "spot", "exercise", "dividends", "expiry"}:
-        values = listed(rest.pop(name))
-        if len(values) != len(tables):
-            raise _core.InputError(f"{name}: give one for each of the {len(tables)} chains")
-        for chain, value in zip(own, values, strict=True):
-            chain[name] = (
-                list(value.items()) if name == "dividends" and value is not None else value
-            )
-    texts = [
-        (table_text(table, "chain"), plain(one)) for table, one in zip(tables, own, strict=True)
-    ]
-    joins = None if mapping is None else table_text(mapping, "mapping")
-    market, fit = _core.calibrate(
-        engine_of(device), texts, history_texts(history), joins, plain(rest)
-    )
-    result = Calibration(json.loads(market), json.loads(fit))
-    warn(result.warnings)
-    return result
+    engine = device if isinstance(device, Engine) else None
+    return _run("calibrate", Calibration, {"chain": chains, "device": engine} | dict(options))
+
+
+@_documented("backtest")
+def backtest(database: FilePath, **options: Unpack[_options.BacktestOptions]) -> Backtest:
+    """Tests the VaRs that `output="….sqlite"` recorded, against the P&L that followed."""
+    return _run("backtest", Backtest, {"database": database} | dict(options))
+
+
+@_documented("diff")
+def diff(
+    a: Result | FilePath, b: Result | FilePath, **options: Unpack[_options.DiffOptions]
+) -> Changes:
+    """What changed from one result to another, beyond their errors."""
+    return _run("diff", Changes, {"a": a, "b": b} | dict(options))
 
 
 def paths(
@@ -118,12 +175,14 @@ def paths(
     count: int,
     *,
     device: str | Engine = "auto",
-    **options: Unpack[Stepping],
+    seed: int = 1,
+    steps_per_year: float | None = None,
 ) -> Paths:
     """Pseudo-random paths of every underlying, which stay on the device that made them."""
     if min(steps, count) < 1:
         raise _core.InputError("steps and count: must be positive")
+    text = Market(market)._as_input().content
     names, spots = _core.paths(
-        engine_of(device), market_text(market), years, steps, count, plain(options)
+        engine_of(device), text, years, steps, count, int(seed), steps_per_year
     )
     return Paths(names, [years * step / steps for step in range(steps + 1)], spots)

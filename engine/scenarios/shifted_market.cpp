@@ -1,0 +1,152 @@
+#include "engine/scenarios/shifted_market.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/scenarios/exchange_rates.hpp"
+#include "models/market/currencies.hpp"
+
+namespace ulam {
+namespace {
+
+void add_to_curve(TermStructure& curve, double shock) {
+    if (auto* flat = std::get_if<double>(&curve)) return void(*flat += shock);
+    for (Pillar& pillar : std::get<std::vector<Pillar>>(curve)) pillar.value += shock;
+}
+
+/// Gives a model the numbers of `moved`, which is its state after a shift.
+void take_moved_fields(const AssetState& moved, Model& any_model) {
+    const auto take = [&]<class Member>(std::string_view name, Member& member) {
+        if constexpr (std::is_same_v<Member, double>) member = moved.parameter(name);
+        if constexpr (std::is_same_v<Member, TermStructure>) {
+            const std::vector<ir::Curve::Node>& nodes = moved.volatility(name).nodes;
+            if (auto* flat = std::get_if<double>(&member)) return void(*flat = nodes[0].quote);
+            auto node = nodes.begin();
+            for (Pillar& pillar : std::get<std::vector<Pillar>>(member))
+                pillar.value = node++->quote;
+        }
+        if constexpr (std::is_same_v<Member, Surface>) {
+            const QuotedSurface& surface = moved.surface.value();
+            for (std::vector<double>& range : member.quoted) {
+                for (double& strike : range) strike *= surface.strikes[0] / member.strikes[0];
+            }
+            member.strikes = surface.strikes;
+            auto vol = surface.vols.begin();
+            for (std::vector<double>& row : member.vols) {
+                for (double& cell : row) cell = *vol++;
+            }
+        }
+    };
+    std::visit(
+        [&](auto& model) {
+            std::apply([&](const auto&... field) { (take(field.name, model.*field.member), ...); },
+                       model.fields);
+        },
+        any_model);
+}
+
+/// Moves the spot and the volatilities by `shift`, so that they have the floors of a stress test.
+void move_underlying(const Market& market, double spot, double vol, Sticky sticky,
+                     Underlying& underlying) {
+    Market own = {
+        .date = market.date, .rate = 0.0, .underlyings = {underlying}, .dates = market.dates};
+    Model& model = own.underlyings[0].model;
+    auto* reads_one_vol = std::get_if<BlackScholes>(&underlying.model);
+    const bool has_surface = reads_one_vol && reads_one_vol->surface;
+    if (has_surface) model = LocalVol{*reads_one_vol->surface};
+    const MarketState before(own);
+    MarketState after = before;
+    shift(before,
+          {.moves = {{FactorKind::spot, 0, spot}, {FactorKind::vol, 0, vol}}, .sticky = sticky},
+          after);
+    take_moved_fields(after.assets[0], model);
+    underlying.spot = after.assets[0].forward.spot;
+    if (has_surface) {
+        reads_one_vol->surface = std::get<LocalVol>(model).surface;
+    } else {
+        underlying.model = model;
+    }
+}
+
+void require_known_names(const Market& market, const NamedScenario& scenario) {
+    for (const auto& shock : scenario.shocks) {
+        const auto& [kind, name, tenor, other] = shock.first;
+        const bool is_known =
+            kind == FactorKind::rate
+                ? name == market.currency ||
+                      std::ranges::count(market.currencies, name, &Currency::name) > 0
+                : std::ranges::count(market.underlyings, name, &Underlying::name) > 0 ||
+                      (kind == FactorKind::spot && pair_in(market, name));
+        if (!name.empty() && !is_known)
+            throw InputError(fmt::format("'{}' is not in the market", name));
+    }
+}
+
+}  // namespace
+
+Market shifted(Market market, const NamedScenario& scenario, Sticky sticky) {
+    require_known_names(market, scenario);
+    const ScenarioSet set = StressPlan{.days = {}, .named = {scenario}}.scenarios(market);
+    check(set);
+    const auto shock_of = [&](FactorKind kind, std::string_view name) {
+        double total = 0;
+        for (std::size_t i = 0; i < set.factors.size(); ++i) {
+            const Factor& factor = set.factors[i];
+            if (factor.kind == kind && (factor.name.empty() || factor.name == name))
+                total += set.shocks[i] * (is_relative(kind) ? 1 + total : 1);
+        }
+        return total;
+    };
+    std::vector<Trade> holdings;
+    for (const Underlying& underlying : market.underlyings)
+        holdings.push_back({{}, Stock{underlying.name}});
+    const ExchangeRates exchange_rates(set.factors, market, holdings);
+    std::vector<double> ratios(exchange_rates.size());
+    exchange_rates.moves(set.shocks, ratios);
+    const auto ratio_of = [&](std::string_view name) {
+        return ratios[exchange_rates.place_of(name)];
+    };
+
+    if (market.rate) add_to_curve(*market.rate, shock_of(FactorKind::rate, market.currency));
+    for (Currency& currency : market.currencies) {
+        add_to_curve(currency.rate, shock_of(FactorKind::rate, currency.name));
+        currency.fx *= ratio_of(currency.name);
+    }
+    for (Underlying& underlying : market.underlyings) {
+        const std::optional<CurrencyPair> pair = pair_in(market, underlying.name);
+        if (!underlying.future) {
+            add_to_curve(underlying.dividend_yield,
+                         pair ? shock_of(FactorKind::rate, pair->base)
+                              : shock_of(FactorKind::dividend_yield, underlying.name));
+        }
+        if (underlying.quanto) {
+            add_to_curve(underlying.quanto->foreign_rate,
+                         shock_of(FactorKind::rate, unit_of(underlying.currency).major));
+        }
+        const double spot = pair ? ratio_of(pair->base) / ratio_of(pair->quote) - 1
+                                 : shock_of(FactorKind::spot, underlying.name);
+        const auto* model = std::get_if<BlackScholes>(&underlying.model);
+        const auto* pillars = model ? std::get_if<std::vector<Pillar>>(&model->vol) : nullptr;
+        try {
+            if (pillars && pillars->empty() && !model->surface) {
+                underlying.spot *= 1 + spot;
+            } else {
+                move_underlying(market, spot, shock_of(FactorKind::vol, underlying.name), sticky,
+                                underlying);
+            }
+        } catch (const FieldError& error) {
+            throw InputError(fmt::format("'{}': {}", underlying.name, error.what()));
+        }
+    }
+    const double closer = shock_of(FactorKind::correlation, {});
+    for (std::size_t i = 0; i < market.correlation.size(); ++i) {
+        for (std::size_t j = 0; j < i; ++j) {
+            market.correlation[i][j] = market.correlation[j][i] =
+                std::clamp(market.correlation[i][j] + closer, -1.0, 1.0);
+        }
+    }
+    return market;
+}
+
+}  // namespace ulam
