@@ -13,3 +13,4 @@
 #include "api/solve.hpp"
 #include "engine/calibration/calibrate.hpp"
 #include "engine/runtime/heartbeat.hpp"
+#include "engine/scenarios/shifted_market.hpp"

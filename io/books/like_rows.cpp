@@ -33,7 +33,10 @@ LikeRows::LikeRows(std::span<const Column> columns, std::span<const ArrowCells> 
         const bool sizes = column.field == "notional" || column.may_be_quantity ||
                            column.needs_multiplier ||
                            (meaning != none && meaning != style && !is_only_carried);
-        if (sizes || (!is_only_carried && !readers[i].is_flat())) return varying_.clear();
+        if (sizes || (!is_only_carried && !readers[i].is_flat())) {
+            varying_.clear();
+            return;
+        }
         varying_.push_back(is_only_carried            ? Varying::carried
                            : column.field == "id"     ? Varying::id
                            : column.field == "expiry" ? Varying::expiry

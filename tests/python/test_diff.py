@@ -12,7 +12,8 @@ JOBS = {
     "explain": "explain data/exotics.csv --paths 1024 --trade knock-in",
     "risk": "risk data/risk/book.csv --history data/risk/history.csv --window 100 --paths 1024",
     "stress": "stress data/exotics.csv --spot=-10%,5% --vol 0 --days 0 --paths 1024 --by-trade",
-    "exposure": "exposure data/exposure/book.csv --credit data/exposure/credit.csv --paths 4096 --dates 4",
+    "exposure": "exposure data/exposure/book.csv --credit data/exposure/credit.csv "
+    "--paths 4096 --dates 4",
 }
 
 

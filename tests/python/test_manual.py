@@ -7,7 +7,7 @@ import pytest
 from program import run_ulam
 
 # These pages have tests of their own, since each command needs those before it.
-FOLLOWED_ELSEWHERE = {"extending.md", "walkthrough.md"}
+FOLLOWED_ELSEWHERE = {"extending.md", "overnight.md", "walkthrough.md"}
 SMALLER = {
     "bench": "--tables trades --max-trades 1 --paths 256 --cell-seconds 0.05",
     "demo": "--quick",
@@ -33,6 +33,12 @@ def examples_of_help():
     ]
 
 
+def run_the_overnight_batch(folder):
+    results = [run_ulam(line, cwd=folder) for line in commands_of(Path("docs/overnight.md"))]
+    assert [result.returncode for result in results] == [0, 0, 0, 0, 0, 1]
+    assert "crux-put" in results[-1].stdout
+
+
 PAGES = [Path("README.md"), *Path("docs").glob("*.md")]
 COMMANDS = {
     line for page in PAGES if page.name not in FOLLOWED_ELSEWHERE for line in commands_of(page)
@@ -43,8 +49,12 @@ COMMANDS = {
 def test_a_command_runs(line, tmp_path):
     (tmp_path / "data").symlink_to(Path("data").resolve())
     words = f"{line.replace('--device gpu', '')} {SMALLER.get(line.split()[0], '--paths 4096')}"
-    if line.split()[0] in ("calibrate", "devices"):
+    if line.split()[0] in ("backtest", "calibrate", "devices", "diff"):
         words = line
+    if line.startswith("backtest"):
+        run_the_overnight_batch(tmp_path)
+    for day in ("monday", "tuesday") if line.startswith("diff") else ():
+        run_ulam(f"price data/vanillas.csv -o {day}.json", cwd=tmp_path)
     result = run_ulam(words, cwd=tmp_path)
     if "no QuantLib" in result.stderr:
         pytest.skip("no QuantLib")

@@ -205,6 +205,24 @@ def test_strict_fails_on_a_risk_left_out_and_on_a_warning(history, tmp_path):
     assert run_ulam(line).returncode == run_ulam("price data/vanillas.csv --strict").returncode == 0
 
 
+def test_a_heston_barrier_takes_paths_where_they_are_cheaper_than_its_grid():
+    barrier = {
+        "type": "barrier",
+        "underlying": "INDEX",
+        "option": "call",
+        "strike": 5000,
+        "expiry": 0.5,
+    }
+    barrier |= {"barrier": 5800, "barrier_type": "up_out", "monitoring": "weekly"}
+    ladder = {"spot": [-0.05, 0.05], "vol": 0, "days": 0}
+    on_paths, on_grids = (
+        ulam.stress(barrier, "data/market.json", paths=paths, **ladder).to_frame()
+        for paths in (32_768, None)
+    )
+    assert (on_grids["std_error"] == 0).all() and (on_paths["std_error"] > 0).all()
+    assert (abs(on_paths["pnl"] - on_grids["pnl"]) < 4 * on_paths["std_error"]).all()
+
+
 def test_implied_volatility_is_a_column():
     heston = {
         "name": "A",

@@ -132,11 +132,12 @@ def test_every_library_takes_a_result():
             run_ulam(
                 f"price {EXOTICS[0]} --market {EXOTICS[1]} --paths 256 --greeks --format csv"
             ).stdout
-        ),
-        float_precision="round_trip",
+        )
     )
     frame = prices.to_frame()
-    assert list(frame) == list(csv) and frame["vega_1pct"].equals(csv["vega_1pct"])
+    assert list(frame) == list(csv)
+    # pandas's reader of CSV can miss a number's last bits.
+    assert list(frame["vega_1pct"]) == pytest.approx(list(csv["vega_1pct"]), rel=1e-13)
     with pytest.raises(ulam.InputError, match="table: this result has no 'trade', but run, trades"):
         prices.to_frame("trade")
 

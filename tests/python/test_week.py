@@ -134,7 +134,8 @@ def test_recorded_vars_are_tested_against_recorded_pnl(week):
 def test_a_rerun_takes_its_days_place_and_a_stressed_var_does_not(week, tmp_path):
     folder = week[0].parent
     database = shutil.copy(week[0], tmp_path)
-    line = f"risk 2.csv --market 2.json --history closes.csv --to {DAYS[2]} --fixings closes.csv -o {database}"
+    line = f"risk 2.csv --market 2.json --history closes.csv --to {DAYS[2]}"
+    line += f" --fixings closes.csv -o {database}"
     for options in "--window 120", "--method stressed", "--window 30 --label other":
         assert run_ulam(f"{line} {options}", cwd=folder).returncode == 0
     rerun = rows_of(database, "SELECT var FROM risk_measures WHERE scenarios = 120")["var"][0]
