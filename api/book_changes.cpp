@@ -150,8 +150,11 @@ private:
         const bool is_over = has_expired(trade) || is_worthless;
         const std::optional<double> intrinsic =
             is_over ? std::nullopt : intrinsic_value(trade.terms, spot_of(trade));
-        const bool may_be_exercised = std::holds_alternative<American>(trade.terms) &&
-                                      !pair.after && intrinsic.value_or(0) > 0;
+        // Nobody gives up much time value, so an option that had some was sold.
+        constexpr double time_value_share = 0.01;
+        const bool may_be_exercised =
+            std::holds_alternative<American>(trade.terms) && !pair.after &&
+            parts.to_value / (trade.quantity * fx) < (1 + time_value_share) * intrinsic.value_or(0);
         const bool is_exercised =
             pair.is_exercised || (is_over ? pays_at_exercise(trade, result) : may_be_exercised);
         double proceeds = is_worthless ? 0 : parts.to_value;
@@ -163,7 +166,7 @@ private:
             proceeds = trade.quantity * *intrinsic * fx;
             if (!pair.is_exercised) {
                 result.warnings.push_back(fmt::format(
-                    "is gone and in the money, so it is taken to be exercised for {:.6g}: if it "
+                    "is gone with no time value, so it is taken to be exercised for {:.6g}: if it "
                     "was sold, keep its row with a quantity of 0 and a trade_price",
                     *intrinsic));
             }

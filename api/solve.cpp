@@ -169,6 +169,8 @@ private:
             if (std::abs(next->miss) < std::abs(closest)) closest = next->miss;
             walk.at = *next;
         }
+        require(walks[0].at.miss != first.miss || walks[1].at.miss != first.miss, term_.name,
+                fmt::format("does not move the price, which is {:g}", target_ + first.miss));
         throw FieldError(term_.name,
                          fmt::format("no value tried from {:g} to {:g} gives a price of {:g}: the "
                                      "closest was {:g}",

@@ -98,6 +98,7 @@ const std::vector<std::pair<Meaning, Names>> meanings{
     {Meaning::level_of_detail, {"level_of_detail"}},
     {Meaning::notional_currency, {"notional_currency", "notional_ccy"}},
     {Meaning::trade_price, {"trade_price"}},
+    {Meaning::status, {"status"}},
     {Meaning::unread, {unread_field}}};
 
 /// Parts of titles: of quantities, of what may be sizes, and of results and quotes that have signs
@@ -186,9 +187,9 @@ bool is_near_miss(std::string_view name, std::string_view field) {
 const Names& layout_fields() {
     static const Names all = [] {
         Names names = trade_fields();
-        names.insert(names.end(),
-                     {"side", "multiplier", "style", "last_price", "netting_set", "symbol",
-                      "security_type", "level_of_detail", "notional_currency"});
+        names.insert(names.end(), {"side", "multiplier", "style", "last_price", "netting_set",
+                                   "symbol", "security_type", "level_of_detail",
+                                   "notional_currency", "trade_price", "status"});
         return names;
     }();
     return all;

@@ -48,6 +48,8 @@ struct Column {
         notional_currency,
         /// `pnl` takes a deal between two books at it.
         trade_price,
+        /// A row that it calls exercised holds nothing.
+        status,
         /// A layout says that it is not to be read.
         unread
     };

@@ -46,18 +46,15 @@ std::size_t first_unlike(Ranks& ranks, std::string text) {
 }
 
 /// One that is absent is left for its reader to report.
-std::uint64_t hash_of_inputs(const commands::Call& call) {
-    std::uint64_t hash = mix(0, ULAM_VERSION);
+std::uint64_t hash_of(const std::string& input) {
+    std::uint64_t hash = 0;
     std::string block(1 << 16, '\0');
-    for (const std::string& input : call.inputs()) {
-        std::error_code absent;
-        if (input == "-" || std::filesystem::is_other(input, absent))
-            throw InputError(input + ": every rank reads the inputs, so they must be files");
-        for (std::ifstream file(input, std::ios::binary); file;) {
-            file.read(block.data(), std::ssize(block));
-            hash = mix(hash,
-                       std::hash<std::string_view>()({block.data(), std::size_t(file.gcount())}));
-        }
+    std::error_code absent;
+    if (input == "-" || std::filesystem::is_other(input, absent))
+        throw InputError(input + ": every rank reads the inputs, so they must be files");
+    for (std::ifstream file(input, std::ios::binary); file;) {
+        file.read(block.data(), std::ssize(block));
+        hash = mix(hash, std::hash<std::string_view>()({block.data(), std::size_t(file.gcount())}));
     }
     return hash;
 }
@@ -92,12 +89,19 @@ void tell_of_idle_cores(const commands::Call& call, const Ranks& ranks) {
 }
 
 void require_same_inputs(const commands::Call& call) {
-    if (const auto rank = first_unlike(*call.front.ranks, std::to_string(hash_of_inputs(call)))) {
-        throw InputError(
-            fmt::format("rank {} has other files or another version than rank 0. "
-                        "For processes that have separate jobs, set ULAM_MPI=0",
-                        rank));
-    }
+    const auto require_same = [&](const std::string& text, const std::string& what) {
+        if (const auto rank = first_unlike(*call.front.ranks, text)) {
+            throw InputError(
+                fmt::format("rank {} has other files or another version than rank 0: "
+                            "{}. For processes that have separate jobs, set ULAM_MPI=0",
+                            rank, what));
+        }
+    };
+    const auto inputs = call.inputs();
+    require_same(fmt::format("{} {}", ULAM_VERSION, inputs.size()),
+                 "its version or its list of inputs differs");
+    for (const std::string& input : inputs)
+        require_same(std::to_string(hash_of(input)), input + " differs, or is absent");
 }
 
 }  // namespace

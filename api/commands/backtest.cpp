@@ -46,6 +46,10 @@ class BacktestJob final : public Request {
         for (const auto& [series, by_date] : forecasts_) {
             const auto& [label, method, confidence] = series;
             for (const std::string basis : {"hypothetical", "actual"}) {
+                const auto has_dealing = [](const auto& day) {
+                    return day.second.figures.contains("held_pnl");
+                };
+                if (basis == "actual" && std::ranges::none_of(pnl_[label], has_dealing)) continue;
                 risk::Forecasts tested =
                     pair_up(label, confidence, basis, by_date, gaps, call.document);
                 if (!tested.dates.empty())
@@ -125,6 +129,7 @@ class BacktestJob final : public Request {
     }
 
     void read_forecasts(io::Database& database, Call& call) {
+        std::set<std::string> foresight;
         std::map<std::string, Date> history_ends;
         for (Record& history : database.rows("risk_history"))
             history_ends[history["run"]] = day_in(history, "to");
@@ -138,11 +143,18 @@ class BacktestJob final : public Request {
                 date - history_ends[measure["run"]] > risk::greatest_history_age)
                 continue;
             Record& run = runs_[measure["run"]];
+            if (history_ends[measure["run"]] > date) {
+                foresight.insert(fmt::format(
+                    "run {}, of risk on {}, used history after that day, so it is not tested",
+                    run["run"], to_string(date)));
+                continue;
+            }
             keep({run, measure},
                  forecasts_[{run["label"], measure["method"], number_in(measure, "confidence")}]
                            [date],
                  call);
         }
+        call.warn({foresight.begin(), foresight.end()});
     }
 
     /// The latest days that have both a VaR and a P&L. `gaps` get the rest, and what is partial.

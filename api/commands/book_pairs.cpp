@@ -64,7 +64,17 @@ TradePair pair_of(const Line* before, const Line* after) {
     TradePair pair = {before ? std::optional(before->place) : std::nullopt,
                       after ? after->trade : nullptr};
     if (!after) return pair;
-    pair.is_exercised = io::same_word(after->book->extra(*after->row, "status"), "exercised");
+    pair.is_exercised = after->row->exercised && !(before && before->row->exercised);
+    if (pair.is_exercised && before) {
+        const double exercised = *after->row->exercised;
+        if (exercised != 0 && exercised != before->trade->quantity)
+            throw FieldError(
+                "quantity",
+                fmt::format(
+                    "{:g} are exercised, and the first book holds {:g}: for a part, give "
+                    "the quantity that is left, no status, and what one paid as trade_price",
+                    exercised, before->trade->quantity));
+    }
     const bool is_dealt =
         !before || pair.is_exercised || before->trade->quantity != after->trade->quantity;
     if (!is_dealt) return pair;

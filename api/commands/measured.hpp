@@ -7,6 +7,11 @@
 /// The tables, notes and charts of `risk`.
 namespace ulam::commands {
 
+/// The risk of a kind of factor that a history may lack, where a spot is an exchange rate.
+inline std::string_view risk_name(Factor::Kind kind) {
+    return kind == Factor::Kind::vol ? "vega" : kind == Factor::Kind::rate ? "rates" : "fx";
+}
+
 /// A book's measures of risk. All that it refers to must outlive its tables.
 struct Measured {
     struct Contribution {

@@ -37,7 +37,6 @@ class PnlJob final : public BookJob {
         if (!reading_.source.market && !call.front.books.contains(reading_.source.book))
             throw InputError("--from is needed: The first market, as JSON");
         reading_.source.defaults.read_columns = columns_;
-        if (to_book_) reading_.source.defaults.read_columns.emplace_back("status");
     }
 
     Market read_second_market(Call& call) const {
@@ -187,7 +186,7 @@ class PnlJob final : public BookJob {
             return one.parts.residual_error;
         }).only(doc::programs);
         add("value_std_error", true, &TradePnl::value_error).only(doc::programs);
-        if (second_) add("held_pnl", true, &TradePnl::held_pnl).only(doc::programs);
+        if (second_) add("held_pnl", true, &TradePnl::held_pnl);
     }
 
     void add_tables(doc::Document& document) const {
@@ -243,7 +242,7 @@ class PnlJob final : public BookJob {
     void add_notes(Call& call) const {
         doc::Document& document = call.document;
         const Attribution& attribution = held_.attribution;
-        const bool is_simulated = attribution.paths > 0 || total_.pnl_error() > 0;
+        const bool is_simulated = total_.value_error + total_.pnl_error() > 0;
         doc::Texts conventions = {
             "pnl is to_value + cash - from_value, and the sum of the parts. Cash is what was paid "
             "in between, without interest",
@@ -272,7 +271,7 @@ class PnlJob final : public BookJob {
                 with_error(total_.parts.parts.back(), total_.parts.residual_error),
                 partial_note(document, lines_.size())),
             record_run(call, held_.run, is_simulated)};
-        if (attribution.paths > 0)
+        if (is_simulated && attribution.paths > 0)
             document.notes.push_back("Simulated trades take up to " +
                                      io::with_commas(static_cast<double>(attribution.paths)) +
                                      " paths on each market");

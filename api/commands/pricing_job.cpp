@@ -47,7 +47,8 @@ std::vector<Line> PricingJob::work_on_each(Call& call, Engine& engine, const std
     RunInfo run = engine.last_run();
     run.seconds = stopwatch.seconds();
     run.reason.clear();
-    call.document.notes.push_back(record_run(call, run, is_simulated));
+    std::string note = record_run(call, run, is_simulated);
+    if (!run.device.empty()) call.document.notes.push_back(std::move(note));
     return lines;
 }
 

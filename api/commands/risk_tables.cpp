@@ -50,12 +50,6 @@ doc::Rows<MeasureRow> measure_rows(const Measured& measured, bool with_book, boo
     return rows;
 }
 
-std::string_view risk_name(const risk::LeftOut& risk) {
-    return risk.kind == Factor::Kind::vol    ? "vega"
-           : risk.kind == Factor::Kind::rate ? "rates"
-                                             : "fx";
-}
-
 /// Adds the table of the risks that are left out, and returns them in brief.
 doc::Texts add_left_out(const Measured& measured, doc::Document& document) {
     doc::Texts brief;
@@ -63,19 +57,23 @@ doc::Texts add_left_out(const Measured& measured, doc::Document& document) {
         const std::string_view shock = risk.kind == Factor::Kind::vol    ? "a point"
                                        : risk.kind == Factor::Kind::rate ? "a basis point"
                                                                          : "for 1%";
-        brief.push_back(
-            fmt::format("{} {} {}", risk_name(risk), page::amount(risk.net, risk.gross), shock));
-        document.omissions.push_back(
-            fmt::format("The VaR leaves out {}: {} {}, or {} before trades net.", risk_name(risk),
-                        with_currency(page::amount(risk.net, risk.gross), document.currency), shock,
-                        page::amount(risk.gross)));
+        const std::string net =
+            page::amount(risk.net, risk.gross) +
+            (risk.net_error > 1e-3 * risk.gross ? " ± " + page::amount(risk.net_error, risk.gross)
+                                                : "");
+        brief.push_back(fmt::format("{} {} {}", risk_name(risk.kind), net, shock));
+        document.omissions.push_back(fmt::format(
+            "The VaR leaves out {}: {} {}, or {} before trades net.", risk_name(risk.kind),
+            with_currency(net, document.currency), shock, page::amount(risk.gross)));
     }
     const doc::Rows rows(document.table("left_out", doc::programs), measured.assessment.left_out);
-    rows.add("risk", risk_name);
+    rows.add("risk", [](const risk::LeftOut& risk) { return risk_name(risk.kind); });
     rows.add("factors", &risk::LeftOut::names);
     rows.add("shock", &risk::LeftOut::shock);
     rows.add("net", &risk::LeftOut::net);
+    rows.add("net_std_error", &risk::LeftOut::net_error);
     rows.add("gross", &risk::LeftOut::gross);
+    rows.add("gross_std_error", &risk::LeftOut::gross_error);
     return brief;
 }
 
@@ -127,7 +125,10 @@ void add_measures(const Measured& measured, doc::Document& document) {
                      })
                 .titled("leaves out");
         }
-        if (!with_groups) continue;
+        if (!with_groups) {
+            table->add("complete", is_whole).only(doc::flat);
+            continue;
+        }
         rows.add("standalone_var",
                  [](const MeasureRow& row) { return row.of_group(&risk::GroupVar::standalone); })
             .if_any();

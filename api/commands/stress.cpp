@@ -2,6 +2,7 @@
 
 #include "api/commands/book_job.hpp"
 #include "api/commands/commands.hpp"
+#include "api/commands/measured.hpp"
 #include "api/commands/trade_rows.hpp"
 #include "api/scenarios.hpp"
 #include "engine/risk/replay.hpp"
@@ -28,6 +29,14 @@ std::pair<Date, Date> parse_period(const std::string& text) {
                               parse_day(text.substr(colon + 1), "--replay")};
     if (period.first < period.second) return period;
     throw InputError(fmt::format("--replay: '{}' does not end after it starts", text));
+}
+
+void add_omissions(const risk::Replay& past, doc::Document& document) {
+    for (const Factor::Kind kind : {Factor::Kind::vol, Factor::Kind::rate, Factor::Kind::spot}) {
+        if (std::ranges::count(past.unmoved, kind, &Factor::kind) > 0)
+            document.omissions.push_back(
+                fmt::format("{} leaves out {}.", past.scenario.name, risk_name(kind)));
+    }
 }
 
 class StressJob final : public BookJob {
@@ -66,8 +75,7 @@ class StressJob final : public BookJob {
         if (call.has("replay") != call.has("history") ||
             (call.has("mapping") && !call.has("history")))
             throw InputError(
-                "--replay and --history go together, as in --replay 2020-02-19:2020-03-23 "
-                "--history prices.csv");
+                "--replay, as in --replay 2020-02-19:2020-03-23, and --history go together");
         if (!has_no_ladder_) return;
         if ((!scenarios_ && periods_.empty()) || call.has("spot") || call.has("vol") ||
             call.has("days"))
@@ -95,10 +103,14 @@ class StressJob final : public BookJob {
                                        .price(book_->trades, book_->market,
                                               {.paths = 1, .reduce_variance = false, .exact = true})
                                        .valuation;
-            for (const auto& [from, to] : periods_)
-                plan_.named.push_back(risk::replay(book_->trades, book_->market, base,
-                                                   histories.found, from, to, on_history,
-                                                   warnings));
+            for (const auto& [from, to] : periods_) {
+                risk::Replay past =
+                    risk::replay(book_->trades, book_->market, base, histories.found, from, to);
+                std::ranges::move(past.notes, std::back_inserter(on_history));
+                std::ranges::move(past.warnings, std::back_inserter(warnings));
+                add_omissions(past, call.document);
+                plan_.named.push_back(std::move(past.scenario));
+            }
         }
         call.warn(warnings);
         resumably(call, engine, "stressing", [&](const OnProgress& on_progress) {
@@ -298,6 +310,7 @@ class StressJob final : public BookJob {
     void add_notes(Call& call) const {
         doc::Document& document = call.document;
         const Revaluation& book = result_.test.book;
+        const double largest_error = std::ranges::max(book.pnl_error);
         const auto passes_time = [](const auto& days) { return days > 0; };
         doc::Texts conventions = {
             fmt::format("Gains are positive. Spots move by a share of themselves, and volatilities "
@@ -311,7 +324,7 @@ class StressJob final : public BookJob {
                 "Shocks strike at once. While calendar days pass the market stands still: fixings "
                 "take the shocked spots, dividends come off them, and cash paid is counted, "
                 "without interest");
-        if (book.paths > 0)
+        if (largest_error > 0)
             conventions.push_back(fmt::format(
                 "Simulated trades take up to {} paths in each scenario, on common random numbers",
                 io::with_commas(static_cast<double>(book.paths))));
@@ -324,10 +337,10 @@ class StressJob final : public BookJob {
                 partial_note(document, lines_.size()),
             fmt::format("Worst: {}, in {}{}",
                         with_currency(amount(pnl()[worst_]), document.currency), name(worst_),
-                        book.paths > 0 ? "; no standard error of a P&L is above " +
-                                             page::amount(std::ranges::max(book.pnl_error))
-                                       : ""),
-            record_run(call, result_.run, book.paths > 0)};
+                        largest_error > 0
+                            ? "; no standard error of a P&L is above " + page::amount(largest_error)
+                            : ""),
+            record_run(call, result_.run, largest_error > 0)};
         document.notes.insert(document.notes.end(), conventions.begin(), conventions.end());
         document.run.add("paths", book.paths);
     }

@@ -5,6 +5,20 @@
 #include <algorithm>
 
 namespace ulam::commands {
+namespace {
+
+/// Nothing for what may be a code, such as `007`, `1E3` or more digits than a double holds.
+std::optional<double> plain_number(std::string_view text, io::Notation notation) {
+    const io::Number number = io::parse_number(text, notation);
+    if (text.starts_with('-')) text.remove_prefix(1);
+    const bool is_plain = number.status == io::Number::Status::valid &&
+                          std::abs(number.value) < 1e15 &&
+                          text.find_first_not_of("0123456789.,") == std::string_view::npos &&
+                          !(text.size() > 1 && text[0] == '0' && is_digit(text[1]));
+    return doc::when(is_plain, number.value);
+}
+
+}  // namespace
 
 Line refuse(const io::Book& book, const io::Refusal& refusal, const io::Row& row,
             doc::Document& document) {
@@ -94,7 +108,11 @@ void TradeRows::finish(const std::function<const doc::Texts&(const Line&)>& warn
             return place < extras.size() ? doc::when(!extras[place].empty(), extras[place])
                                          : std::nullopt;
         };
-        rows.add(name, cell_of).only(extras_for).in_json(name, "extras").is_carried = true;
+        doc::Column& column = rows.add(name, cell_of).only(extras_for).in_json(name, "extras");
+        column.is_carried = true;
+        column.number = rows.of([cell_of](const Line& line) {
+            return plain_number(cell_of(line).value_or(""), line.book->notation);
+        });
     }
 }
 

@@ -92,8 +92,8 @@ void add_price_columns(const Priced& priced, const TradeRows& trades) {
     const auto like_price = [priced, lines = trades.lines()](double amount, std::size_t row) {
         const Price& price = priced.price(lines[row]);
         const bool is_tiny_and_exact = price.std_error == 0 && std::abs(price.value) < 1;
-        const int decimals =
-            doc::decimals_for(is_tiny_and_exact ? 1e-4 * std::abs(price.value) : price.std_error);
+        const int decimals = doc::decimals_for(
+            is_tiny_and_exact ? std::max(1e-4 * std::abs(price.value), 1e-8) : price.std_error);
         return io::with_commas(amount, std::max(decimals, price.exact_method.empty() ? 4 : 6));
     };
     // A validator reads the references in place of the positions.
@@ -171,7 +171,10 @@ TradeRows add_valuation(const Priced& priced, const std::function<std::string(bo
     doc::Table& total = add_total(document);
     total.add("value", valuation.total);
     total.add("std_error", valuation.total_error);
-    const bool is_simulated = valuation.path_steps > 0;
+    const bool is_simulated = std::ranges::any_of(valuation.trades, [](const Outcome& trade) {
+        const auto* price = std::get_if<Price>(&trade);
+        return price && price->paths > 0;
+    });
     const int decimals = is_simulated ? std::max(doc::decimals_for(valuation.total_error), 2) : 2;
     const std::string error =
         is_simulated ? " ± " + io::with_commas(valuation.total_error, decimals) : "";

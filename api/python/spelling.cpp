@@ -48,6 +48,11 @@ std::string spelt_for_python(const std::string& message) {
         }
         std::string_view value = rest.starts_with(' ') ? word_at(rest.substr(1), "-_:.%") : "";
         while (value.ends_with('.') || value.ends_with(':')) value.remove_suffix(1);
+        if (value == "FILE") {
+            rest.remove_prefix(1 + value.size());
+            result += keyword_of(std::string(name)) + "=";
+            continue;
+        }
         const bool has_value = !value.empty() && (is_digit(value[0]) ||
                                                   type->second.find(fmt::format("\"{}\"", value)) !=
                                                       std::string::npos);

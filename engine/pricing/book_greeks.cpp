@@ -17,6 +17,7 @@
 #include "engine/greeks/greeks_estimator.hpp"
 #include "engine/runtime/parallel.hpp"
 #include "models/base/hash.hpp"
+#include "models/market/currencies.hpp"
 
 namespace ulam {
 namespace {
@@ -263,7 +264,7 @@ void BookGreeks::report(const Item& item, std::span<const GreekEstimate> estimat
         greeks.list.push_back(
             {estimate.key, mean_of(estimate.means) + 0.0, error, estimate.to_desk});
         sums[estimate.key.name].add(estimate, 1, 1);
-        net(estimate, item.trade.quantity, item.price.fx);
+        net(estimate, item.trade.quantity, item.price);
         if (item.netted) item.netted->push_back(estimate);
     }
     for (const auto& [name, sum] : sums) {
@@ -275,6 +276,17 @@ void BookGreeks::report(const Item& item, std::span<const GreekEstimate> estimat
     item.price.warnings.push_back(fmt::format(
         "it has no {}: the market is at the edge of what is valid, or a derivative overflows",
         fmt::join(missing, ", ")));
+}
+
+void BookGreeks::net(const GreekEstimate& estimate, double quantity, const Price& price) {
+    SensitivityKey key = estimate.key;
+    // Two currencies' pillars do not add up, though they share a date.
+    if (key.name == "rho_by_pillar" && !price.currency.empty() &&
+        unit_of(price.currency).major != unit_of(index_.market().currency).major) {
+        key.name = "rho_by_curve_pillar";
+        key.underlying = unit_of(price.currency).major;
+    }
+    nets_[key].add(estimate, quantity, price.fx);
 }
 
 void BookGreeks::Net::add(const GreekEstimate& estimate, double units, double fx) {

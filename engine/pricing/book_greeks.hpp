@@ -28,10 +28,8 @@ public:
     void add(std::span<const Item> items);
     /// Tells the device of the adjoint kernels that these trades need. No rule need be trained yet.
     void announce(std::span<const std::pair<const Trade*, const Plan*>> trades);
-    /// Nets a Greek that another member of the worker group has worked out.
-    void net(const GreekEstimate& estimate, double quantity, double fx) {
-        nets_[estimate.key].add(estimate, quantity, fx);
-    }
+    /// Nets a Greek, which another member of the worker group may have worked out.
+    void net(const GreekEstimate& estimate, double quantity, const Price& price);
     void finish(Valuation& valuation) const;
 
 private:

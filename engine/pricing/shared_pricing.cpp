@@ -111,7 +111,7 @@ Valuation price_on_workers(std::span<const Trade> trades, const Market& market,
             if (!priced) continue;
             total.add(round[i].quantity, *priced, share.means);
             for (const GreekEstimate& estimate : share.greeks)
-                greeks.net(estimate, round[i].quantity, priced->fx);
+                greeks.net(estimate, round[i].quantity, *priced);
         }
     }
     total.finish(result);

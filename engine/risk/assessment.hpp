@@ -169,6 +169,9 @@ struct LeftOut {
     /// The book's profit from it, and the sum of its trades' profits without their signs.
     double net = 0;
     double gross = 0;
+    /// The standard error of `net`, and a bound on that of `gross`.
+    double net_error = 0;
+    double gross_error = 0;
 };
 
 struct Assessment {

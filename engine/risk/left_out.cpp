@@ -7,8 +7,6 @@ namespace ulam::risk {
 
 std::vector<LeftOut> risks_left_out(const Portfolio& portfolio, const Valuation& base,
                                     std::span<const Factor> unmoved) {
-    // A difference on common random numbers, which only has to show a risk's size.
-    constexpr std::uint64_t paths = 4096;
     std::vector<LeftOut> risks;
     ScenarioSet scenarios = {.factors = {unmoved.begin(), unmoved.end()}, .shocks = {}};
     for (const Factor::Kind kind : {Factor::Kind::vol, Factor::Kind::rate, Factor::Kind::spot}) {
@@ -23,7 +21,11 @@ std::vector<LeftOut> risks_left_out(const Portfolio& portfolio, const Valuation&
     if (risks.empty()) return risks;
 
     Settings settings = portfolio.settings;
-    settings.paths = std::min(settings.paths.value_or(paths), paths);
+    // Many trades average out their noise, and a few can afford more paths than a scenario's.
+    const auto simulated = std::ranges::count_if(
+        base.trades, [](const Outcome& trade) { return std::get<Price>(trade).std_error > 0; });
+    settings.paths = std::min(std::clamp<std::uint64_t>((1U << 19) / (simulated + 1), 4096, 49'152),
+                              3 * settings.paths.value_or(Request::usual_paths));
     Dense by_trade(risks.size(), portfolio.trades.size());
     const Revaluation moved = revalue(portfolio.trades, portfolio.market, base, scenarios, settings,
                                       portfolio.context.reporting_to(nullptr),
@@ -36,6 +38,8 @@ std::vector<LeftOut> risks_left_out(const Portfolio& portfolio, const Valuation&
         size += std::abs(portfolio.trades[trade].quantity * price.fx * price.value);
         for (std::size_t i = 0; i < risks.size(); ++i) {
             risks[i].net = moved.pnl[i] + 0.0;
+            risks[i].net_error = moved.pnl_error[i];
+            risks[i].gross_error += moved.trade_errors[trade];
             risks[i].gross += std::abs(by_trade(i, trade));
         }
     }

@@ -8,9 +8,8 @@
 
 namespace ulam::risk {
 
-NamedScenario replay(std::span<const Trade> trades, const Market& market, const Valuation& base,
-                     std::span<const FactorHistory> histories, Date from, Date to,
-                     std::vector<std::string>& notes, std::vector<std::string>& warnings) {
+Replay replay(std::span<const Trade> trades, const Market& market, const Valuation& base,
+              std::span<const FactorHistory> histories, Date from, Date to) {
     constexpr std::chrono::days week(7);
     NamedScenario scenario = {fmt::format("{} to {}", to_string(from), to_string(to))};
     const auto fault = [&](const std::string& cause) {
@@ -47,11 +46,12 @@ NamedScenario replay(std::span<const Trade> trades, const Market& market, const 
     for (std::size_t i = 0; i < moves.rows; ++i)
         scenario.shocks.emplace_back(panel.factors[i], moves(i, 0));
 
+    Replay result = {scenario, scope->unmoved};
     for (const std::string& note : assessment.notes)
-        notes.push_back(fmt::format("{}: {}", scenario.name, note));
+        result.notes.push_back(fmt::format("{}: {}", scenario.name, note));
     for (const std::string& warning : assessment.warnings)
-        warnings.push_back(fmt::format("{}: {}", scenario.name, warning));
-    return scenario;
+        result.warnings.push_back(fmt::format("{}: {}", scenario.name, warning));
+    return result;
 }
 
 }  // namespace ulam::risk

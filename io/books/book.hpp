@@ -24,6 +24,8 @@ struct Row {
     std::vector<std::string> extras = {};
     /// Of a share in a broker's list.
     std::optional<double> last_price = {};
+    /// The quantity of a row whose status is `exercised`. Its trade has none.
+    std::optional<double> exercised = {};
 };
 
 struct Refusal {

@@ -137,6 +137,23 @@ std::vector<std::string> BookBuilder::extras_of(std::span<Column> columns,
     return extras;
 }
 
+bool BookBuilder::is_exercised(std::size_t line, std::span<const Column> columns,
+                               std::span<const Node> cells) {
+    static const std::vector<std::string_view> alive = {"live", "open", "active",
+                                                        "held", "new",  "amended"};
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+        if (columns[i].meaning != Column::Meaning::status || claimed_[i] || cells[i].is_blank())
+            continue;
+        const std::string& word = cells[i].text;
+        if (same_word(word, "exercised") || same_word(word, "assigned")) return true;
+        if (!is_among(word, alive) && !std::exchange(has_strange_status_, true))
+            warn(line, fmt::format("{}: {} is taken to be a trade that is held, as is any word but "
+                                   "`exercised` and `assigned`",
+                                   columns[i].name, in_quotes(word)));
+    }
+    return false;
+}
+
 void BookBuilder::add(std::size_t line, std::span<Column> columns, std::span<const Node> written,
                       Notation notation) {
     count_row(line);
@@ -182,6 +199,8 @@ void BookBuilder::add(std::size_t line, std::span<Column> columns, std::span<con
         if (trade.id.empty()) trade.id = id_or_place({}, line);
         book_.rows.push_back({line, extras_of(columns, written), positions_.last_price});
         blanks_.note(book_, positions_.sizing);
+        if (is_exercised(line, columns, cells))
+            book_.rows.back().exercised = std::exchange(trade.quantity, 0);
     } catch (const FieldError& error) {
         book_.trades.pop_back();
         const Node* id = record_.find("id");

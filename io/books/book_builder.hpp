@@ -99,7 +99,12 @@ private:
         bool has_meaning = false;
     };
 
+    /// Warns of the first status that may mean a trade which is no longer held.
+    bool is_exercised(std::size_t line, std::span<const Column> columns,
+                      std::span<const Node> cells);
+
     Book book_;
+    bool has_strange_status_ = false;
     ScriptReader scripts_;
     PositionReader positions_;
     SummaryRows summaries_;

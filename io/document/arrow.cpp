@@ -112,7 +112,7 @@ struct StreamMemory {
 void export_table(const Document& document, const Table& table, arrow::Stream& stream) {
     auto memory = std::make_unique<StreamMemory>();
     auto batch = std::make_unique<ArrayMemory>();
-    for (const Column& column : document.flat_columns(table)) {
+    for (const Column& column : document.typed_columns(table)) {
         export_column(column.kind, table.rows, column.cell, batch->add_child());
         memory->columns.push_back({column.name, column.kind, nullptr});
     }

@@ -65,6 +65,28 @@ std::vector<Column> Document::flat_columns(const Table& of) const {
     return columns;
 }
 
+std::vector<Column> Document::typed_columns(const Table& of) const {
+    std::vector<Column> columns = flat_columns(of);
+    for (Column& column : columns) {
+        if (!column.number) continue;
+        Kind kind = Kind::blank;
+        for (std::size_t row = 0; row < of.rows && kind != Kind::text; ++row) {
+            const std::optional<double> number = column.number(row);
+            kind = std::max(kind, !number ? static_cast<Kind>(column.cell(row).index())
+                                  : *number == std::floor(*number) ? Kind::count
+                                                                   : Kind::number);
+        }
+        if (kind != Kind::count && kind != Kind::number) continue;
+        column.kind = kind;
+        column.cell = [kind, number = column.number](std::size_t row) {
+            const std::optional<double> value = number(row);
+            return value && kind == Kind::count ? Cell(static_cast<std::int64_t>(*value))
+                                                : cell_of(value);
+        };
+    }
+    return columns;
+}
+
 void Document::finish(const Provenance& provenance) {
     run.add("command", when(!provenance.command.empty(), provenance.command));
     const Rows inputs(table("inputs", programs), provenance.inputs);

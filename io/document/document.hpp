@@ -30,6 +30,8 @@ struct Document {
     [[nodiscard]] const Table& find(std::string_view name) const;
     /// The table's for flat formats, ending with the date and the currency, so that days stack.
     [[nodiscard]] std::vector<Column> flat_columns(const Table& table) const;
+    /// The same, for formats that have types: a carried column of numbers alone is no text.
+    [[nodiscard]] std::vector<Column> typed_columns(const Table& table) const;
 
     /// Adds what every result ends with: its provenance, refusals and messages.
     void finish(const Provenance& provenance);

@@ -121,6 +121,8 @@ struct Column {
     bool has_messages = false;
     /// It is the user's own, from the book.
     bool is_carried = false;
+    /// If it is carried: a row's text as a number, where nothing of the text is lost in that.
+    std::function<std::optional<double>(std::size_t)> number = nullptr;
 };
 
 struct Table {

@@ -41,7 +41,7 @@ lxw_error write_cell(lxw_worksheet* sheet, lxw_row_t row, lxw_col_t column, cons
 void add_sheets(const Document& document, const Table& table, lxw_workbook* workbook,
                 lxw_format* as_title, lxw_format* as_date) {
     constexpr std::size_t most_rows = LXW_ROW_MAX - 1;
-    const std::vector<Column> columns = document.flat_columns(table);
+    const std::vector<Column> columns = document.typed_columns(table);
     for (std::size_t first = 0; first < table.rows; first += most_rows) {
         const std::string name =
             first == 0 ? table.name : fmt::format("{} {}", table.name, 1 + first / most_rows);

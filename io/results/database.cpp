@@ -193,7 +193,7 @@ void Database::add(const doc::Document& document, const std::string& label) {
         if ((table.readers & doc::flat) == 0 || &table == &document.run) continue;
         const bool is_shared =
             table.name == "inputs" || table.name == "messages" || table.name == "refused";
-        columns = document.flat_columns(table);
+        columns = document.typed_columns(table);
         Statement statement(
             *this,
             prepare_table(is_shared ? table.name : document.command + '_' + table.name, columns));

@@ -166,6 +166,11 @@ private:
                                 points[kept].first->line, series.levels.back())));
             }
         }
+        if (impossible >= 10 && 4 * impossible > points.size()) {
+            throw InputError(fmt::format(
+                "{}, nor can {} more of the {}: a history has prices or levels, not returns",
+                first_impossible, impossible - 1, points.size()));
+        }
         if (impossible > 0) {
             result_.warnings.push_back(
                 first_impossible +

@@ -106,6 +106,39 @@ def test_a_deal_with_no_price_is_taken_at_its_value_and_says_so():
     )
 
 
+def test_an_exercised_row_holds_nothing_from_then_on():
+    put = call("put", 7, 130, type="american", option="put")
+    done = [put | {"status": "exercised"}, call("other", 1, status="live")]
+    assert ulam.price(done, FIRST, strict=True).total == pytest.approx(before())
+    for second in done, done[1:]:
+        rows, _ = rows_of(done, second, strict=True)
+        assert rows.loc["put", ["from_value", "cash", "pnl"]].tolist() == [0, 0, 0]
+    with pytest.warns(ulam.UlamWarning, match="3 are exercised, and the first book holds 7"):
+        rows_of([put], [done[0] | {"quantity": 3}])
+    with pytest.warns(ulam.UlamWarning, match="status: 'Exercise' is taken to be .* held"):
+        ulam.price(put | {"status": "Exercise"}, FIRST)
+
+
+def test_an_american_that_is_gone_was_exercised_only_if_it_had_no_time_value():
+    deep = call("deep", 1, 130, type="american", option="put")
+    near = call("near", 1, 104, type="american", option="put")
+    with pytest.warns(ulam.UlamWarning, match="(?s)deep: is gone.*near: is closed"):
+        rows, _ = rows_of([deep, near], [call("other", 0)])
+    assert rows["change"].tolist()[:2] == ["exercised", "ended"]
+    assert rows["cash"].tolist()[:2] == pytest.approx(
+        [27, ulam.price(near, SECOND).total], abs=2e-3
+    )
+
+
+def test_the_rows_of_two_books_keep_their_labels():
+    first, second = (
+        pd.DataFrame(book).set_index("id").rename_axis("deal")
+        for book in ([call("a", 1)], [call("a", 1), call("b", 2, trade_price=9)])
+    )
+    index = ulam.pnl(first, FIRST, SECOND, to_book=second).to_frame().index
+    assert (index.name, list(index)) == ("deal", ["a", "b"])
+
+
 def test_a_row_that_is_wrong_in_either_book_is_no_deal():
     first = [call("a", 1), call("b", 1, strike=-1), call("c", 1)]
     second = [call("a", 1, strike=-1), call("b", 1), call("c", 1), call("d", 1, trade_price="par")]

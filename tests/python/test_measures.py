@@ -156,6 +156,8 @@ def test_a_past_period_is_replayed(history):
         ratios = (last / first)[NAMES].to_numpy()[None, :]
         assert found == pytest.approx(profits(ratios, vol=last["A vol"] - first["A vol"]).sum())
     assert "Rate risk is left out" in str(stress)
+    with pytest.raises(ulam.StrictError, match="2026-12-30 leaves out rates"):
+        ulam.stress(BOOK, MARKET, history=both, replay=periods[1], no_ladder=True, strict=True)
     with pytest.raises(ulam.InputError, match="'C' has no prices"):
         ulam.stress(BOOK, MARKET, history=history[["A", "B"]], replay=periods[0])
     with pytest.raises(ulam.InputError, match="replay: 2008-09-12 to"):
@@ -175,6 +177,46 @@ def test_a_var_says_what_it_leaves_out_in_every_format(history, tmp_path):
     assert vega in risk.to_dict()["measures"][0]["left_out"] and vega in risk.to_html()
     ulam.risk(BOOK, MARKET, history=history, output=tmp_path / "var.csv")
     assert vega in pd.read_csv(tmp_path / "var.csv")["left_out"][0]
+
+
+def test_a_simulated_risk_that_is_left_out_has_its_error(history):
+    asian = {"type": "asian", "underlying": "A", "option": "call", "strike": 100, "expiry": 1}
+    asian |= {"average": "arithmetic", "fixings": 4}
+    runs = [ulam.risk(asian, MARKET, history=history, paths=512, seed=seed) for seed in (1, 2)]
+    vega = runs[0].to_frame("left_out").iloc[0]
+    right = ulam.stress(asian, MARKET, spot=0, vol=0.01, days=0, paths=2**18).to_frame()["pnl"][0]
+    assert 0 < abs(vega["net"] - right) < 4 * vega["net_std_error"] < right / 10
+    assert not ulam.diff(*runs)
+
+
+def test_returns_are_no_history_and_a_partial_var_says_so(history):
+    with pytest.raises(ulam.InputError, match="prices or levels, not returns"):
+        ulam.risk(BOOK, MARKET, history=history.pct_change().dropna())
+    with pytest.warns(ulam.UlamWarning):
+        partial = ulam.risk(BOOK, MARKET, history=history.drop(columns="C"))
+    assert not partial.to_frame()["complete"].any()
+
+
+def test_two_currencies_pillars_do_not_net():
+    curve = [{"time": 1, "rate": 0.03}, {"time": 2, "rate": 0.04}]
+    market = {"currency": "USD", "rate": curve, "currencies": [{"name": "EUR", "rate": curve}]}
+    market["currencies"][0]["fx"] = 1.25
+    market["underlyings"] = [
+        {"name": name, "spot": 100, "vol": 0.2, "currency": name} for name in ("USD", "EUR")
+    ]
+    call = {"type": "european", "option": "call", "strike": 100, "expiry": 1.5}
+    book = [call | {"underlying": name} for name in ("USD", "EUR")]
+    greeks = ulam.price(book, market, greeks="first").to_dict()["total"]["greeks"]
+    pillars = {"USD": greeks["rho_by_pillar"], "EUR": greeks["rho_by_curve_pillar"]["EUR"]}
+    sums = {name: sum(one["value"] for one in curve) for name, curve in pillars.items()}
+    assert sums == pytest.approx(greeks["rho_by_curve"], rel=1e-5)
+
+
+def test_a_footer_speaks_of_paths_only_if_there_are_some():
+    shares = {"type": "stock", "underlying": "A"}
+    for result in ulam.price(shares, MARKET), ulam.stress(shares, MARKET):
+        assert not any(word in str(result) for word in ("seed", "standard error", "±"))
+    assert "seed" in str(ulam.price(BOOK, MARKET, paths=256))
 
 
 def test_only_a_risk_that_the_book_has_is_left_out(history):

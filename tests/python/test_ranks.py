@@ -128,7 +128,7 @@ def test_one_rank_that_fails_ends_the_job_with_its_cause(tmp_path):
     shutil.copy("data/risk/history.csv", tmp_path / "first/h.csv")
     done = run(a_rank_each(f"cd {tmp_path}/first; {job}", f"cd {tmp_path}/second; {job}"))
     assert (done.returncode, done.stdout) == (2, "")
-    assert "rank 1 on " in done.stderr and "h.csv" in done.stderr
+    assert "rank 1 has " in done.stderr and "h.csv differs, or is absent" in done.stderr
 
 
 def test_ranks_with_other_commands_run_a_job_each(tmp_path):

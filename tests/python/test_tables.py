@@ -256,3 +256,37 @@ def test_a_workbook_has_a_typed_sheet_for_each_table(market, tmp_path):
         datetime.datetime(2027, 1, 4),
         "USD",
     )
+
+
+@pytest.mark.filterwarnings("ignore:.*unknown columns")
+def test_a_carried_column_of_numbers_stays_one_and_a_code_stays_text():
+    own = {"limit": [9000.5, 14000], "account": [12, 7], "code": ["007", "8"], "mixed": ["1", "x"]}
+    book = pd.DataFrame(CALL | {"spot": 100, "vol": 0.2, "rate": 0} | own)
+    assert ulam.price(book).to_arrow().select(list(own)).to_pydict() == own
+
+
+def test_each_level_of_an_index_is_a_column_and_none_is_there_twice():
+    book = pd.DataFrame(CALL | {"spot": 100, "vol": 0.2, "rate": 0, "id": ["a", "b"]})
+    for index in "id", ["netting_set", "id"]:
+        indexed = book.assign(netting_set="x").set_index(index)
+        prices = ulam.price(indexed)
+        assert prices.to_frame().index.equals(indexed.index)
+        assert list(prices.to_frame().reset_index()["id"]) == ["a", "b"]
+        assert [trade["id"] for trade in prices.to_dict()["trades"]] == ["a", "b"]
+
+
+def test_results_in_parquet_are_compared(tmp_path):
+    for seed in 1, 2:
+        ulam.price(*EXOTICS, paths=4096, seed=seed, output=tmp_path / f"{seed}.parquet")
+    ulam.price(EXOTICS[0], "data/market_next_day.json", paths=4096, output=tmp_path / "3.parquet")
+    assert not ulam.diff(tmp_path / "1.parquet", tmp_path / "2.parquet")
+    assert ulam.diff(tmp_path / "1.parquet", tmp_path / "3.parquet")
+
+
+def test_a_slip_in_a_call_is_named():
+    with pytest.raises(TypeError, match="did you mean 'end'"):
+        ulam.risk(*EXOTICS, to="2027-01-04")
+    with pytest.raises(TypeError, match="not a Market"):
+        ulam.price(ulam.Market(EXOTICS[1]), EXOTICS[0])
+    with pytest.raises(TypeError, match=r"collect\(\) it first"):
+        ulam.price(pl.scan_csv(EXOTICS[0]), EXOTICS[1])

@@ -142,6 +142,15 @@ def test_a_rerun_takes_its_days_place_and_a_stressed_var_does_not(week, tmp_path
     assert ulam.backtest(database).to_frame("backtest_days")["var"][2] == rerun
 
 
+def test_a_var_that_saw_the_future_is_not_tested(week, tmp_path):
+    database = shutil.copy(week[0], tmp_path)
+    line = f"risk 2.csv --market 2.json --history closes.csv --fixings closes.csv -o {database}"
+    assert run_ulam(line, cwd=week[0].parent).returncode == 0
+    with pytest.warns(ulam.UlamWarning, match=f"{DAYS[2]}, used history after that day"):
+        tested = ulam.backtest(database).to_frame("backtest_days")
+    assert tested.equals(ulam.backtest(week[0]).to_frame("backtest_days"))
+
+
 def test_two_days_in_a_database_are_compared(week):
     changes = ulam.diff(f"{week[0]}@{DAYS[1]}", f"{week[0]}@{DAYS[2]}").to_frame()
     prices = changes[changes["table"] == "price_trades"].set_index(["row", "column"])
@@ -182,8 +191,8 @@ def test_a_books_text_stays_text_and_its_new_columns_are_added(tmp_path):
     assert rows["Desk"].tolist() == ["a", "b"] and set(rows["id"]) == {nasty}
     assert rows.iloc[1][[nasty, "book_RUN", "book_Value", "run", "value"]].tolist() == [
         "'",
-        "3",
-        "4",
+        3,
+        4,
         2,
         1,
     ]

@@ -356,7 +356,8 @@ BOOST_AUTO_TEST_CASE(a_wrong_call_is_refused_with_its_cause) {
         {"--horizon 600", "at least 601"},
         {"--tf32 --precision double", "tf32"},
         {fmt::format("--history {0} --pnl-file {0}", copy), "would be overwritten"},
-        {fmt::format("--pnl-file {0} --covariance-file {0}", path("x")), "another output"}};
+        {fmt::format("--pnl-file {0} --covariance-file {0}", path("x")),
+         "the same place as --pnl-file"}};
     for (const auto& [options, cause] : calls) {
         const Result result = risk(options);
         BOOST_TEST((result.status == 2 && has(result.err, cause)), options << ": " << result.err);

@@ -72,10 +72,10 @@ BOOST_AUTO_TEST_CASE(bad_rows_are_refused_by_place_and_the_rest_is_priced) {
     BOOST_TEST(ulam("price " + book + " -o " + path("prices.csv")).out.empty());
     std::istringstream csv(contents_of(path("prices.csv")));
     const std::vector<std::pair<std::string, std::string>> ends = {
-        {"id,type,price,std_error,", ",book_price"},
-        {"a,,", ",1"},
-        {"'=b,european,10.4", ",2"},
-        {"c,,", ",3"}};
+        {"id,type,price,std_error,", ",book_price,valuation_date,reporting_currency"},
+        {"a,,", ",1,,"},
+        {"'=b,european,10.4", ",2,,"},
+        {"c,,", ",3,,"}};
     for (const auto& expected : ends) {
         std::string line;
         std::getline(csv, line);
@@ -171,7 +171,9 @@ BOOST_AUTO_TEST_CASE(greeks_are_plain_in_json_and_in_desk_units_elsewhere) {
     const Result table = ulam("price --greeks=all --greeks-method bump" + book);
     BOOST_TEST((has(table.out, "theta_1d") && has(table.out, "volga_1pct")));
     BOOST_TEST(has(table.out, "A spot move holds fixed"));
-    BOOST_TEST(has(table.out, "1 of the trades by bumping"));
+    BOOST_TEST(!has(table.out, "by bumping"), "a formula's Greeks need no such note");
+    BOOST_TEST(has(ulam("price --greeks --greeks-method bump --paths 256" + exotics).out,
+                   "of the simulated trades by bumping"));
 
     const auto first = ulam("price --greeks=first --paths 1024 --format json" + exotics).json();
     BOOST_TEST(first["total"]["greeks"]["correlation"]["ACME"]["BOLT"].IsNumber());

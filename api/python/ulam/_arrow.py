@@ -55,10 +55,16 @@ def stream_of_frame(frame: Any, labels: Any, simplify: Callable[[Any], object]) 
 
 def csv_of(source: Any) -> str:
     import pyarrow
+    import pyarrow.compute
     import pyarrow.csv
 
     table = pyarrow.table(source)
     for place, field in enumerate(table.schema):
+        if field.type == pyarrow.large_list(pyarrow.large_string()):
+            mark = pyarrow.scalar("; ", pyarrow.large_string())
+            table = table.set_column(
+                place, field.name, pyarrow.compute.binary_join(table[place], mark)
+            )
         # The readers take times to the second.
         if pyarrow.types.is_timestamp(field.type):
             kind = pyarrow.timestamp("s", field.type.tz)

@@ -1,9 +1,10 @@
 """Turns keywords into a command's options, and runs it."""
 
+import difflib
 import functools
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from . import _core
@@ -56,13 +57,20 @@ def rows_of(trades: Any) -> Rows:
     if is_path(trades):
         return Rows(None, path_text(trades))
     if is_pandas(trades, "DataFrame"):
-        labels = trades.index if has_labels(trades.index) and trades.index.nlevels == 1 else None
+        index = trades.index
+        labels = index if has_labels(index) and index.nlevels == 1 else None
+        if index.nlevels > 1:
+            levels = [name for name in index.names if name is not None and name not in trades]
+            trades = trades.reset_index(levels)
         capsule = stream_of_frame(trades, labels, simplify)
-        return Rows(_core.book_of_stream(capsule, labels is not None), labels=trades.index)
+        return Rows(_core.book_of_stream(capsule, labels is not None), labels=index)
     if is_pandas(trades, "Series"):
         trades = trades.dropna().to_dict()
     if hasattr(trades, "__arrow_c_stream__"):
         return Rows(_core.book_of_stream(trades.__arrow_c_stream__(), False))
+    if not isinstance(trades, Iterable) or hasattr(trades, "collect"):
+        hint = ": collect() it first" if hasattr(trades, "collect") else ""
+        raise TypeError(f"book: is a file, a table or trades, not a {type(trades).__name__}{hint}")
     rows = [trades] if isinstance(trades, Mapping) else list(trades)
     return Rows(_core.book_of_dicts(rows, simplify))
 
@@ -84,7 +92,10 @@ class Call:
                 raise _core.InputError("tolerance: cannot go with relative_tolerance")
             given["tolerance"] = f"{100 * given.pop('relative_tolerance'):.14g}%"
         if strays := sorted(given.keys() - options.keys()):
-            raise TypeError(f"unexpected keyword arguments: {strays}")
+            names = {one.name: key for key, one in options.items()} | {key: key for key in options}
+            near = difflib.get_close_matches(strays[0], names, 1)
+            hint = f": did you mean {names[near[0]]!r}?" if near else ""
+            raise TypeError(f"unexpected keyword arguments: {strays}{hint}")
         for keyword, value in given.items():
             option = options[keyword]
             encode = self._inputs_of if option.is_input else _texts_of

@@ -65,7 +65,14 @@ class Result:
         if lines:
             is_whole = len(lines) == len(self._labels)
             frame.index = self._labels if is_whole else self._labels[[line - 1 for line in lines]]
-        return frame
+        elif name == "trades" and self._are_ids_the_index(frame):
+            frame = frame.set_index("id").rename_axis(self._labels.name)
+        # pandas cannot sort or merge by a name that both the index and a column have.
+        return frame.drop(columns=[name for name in frame.index.names if name in frame.columns])
+
+    def _are_ids_the_index(self, trades: "DataFrame") -> bool:
+        """The rows of two books have no places in the first's index, but may have its labels."""
+        return self._labels is not None and bool(self._labels.isin(trades["id"]).all())
 
     def to_dict(self) -> dict[str, Any]:
         """The command's JSON."""
@@ -158,7 +165,7 @@ class Risk(Result):
         """By "trade", "underlying", or a column that the call named in `by`."""
         frame = self.to_frame("contributions")
         if by not in set(frame["by"]):
-            raise KeyError(by)
+            raise KeyError(f"{by}: the call has no such grouping: give it by={by!r}")
         return frame[frame["by"] == by].drop(columns="by").reset_index(drop=True)
 
     def pnl(self) -> "DataFrame":
