@@ -108,9 +108,10 @@ class ExposureJob final : public BookJob {
                      "Credit curves and collateral terms by netting set, as CSV or JSON");
         fields.text("netting-by", "COLUMN", netting_by_,
                     "Default: netting_set or counterparty; without either, the book is one set");
-        fields.add("dates", "N|monthly|T1,T2", "int | Day | Sequence[float | Day]",
-                   "Of the profile; default: 48 equal steps, and the maturities",
-                   [this](const std::string& text) { request_.dates = exposure_dates(text); });
+        fields.add(
+            "dates", "N|monthly|T1,T2", "int | Day | Sequence[float | Day]",
+            "Of the profile; default: 48 equal steps, 24 in the first year, and the maturities",
+            [this](const std::string& text) { request_.dates = exposure_dates(text); });
         fields.add("confidence", "X|X%", "float", "Of PFE; default: 95%",
                    [this](const std::string& text) {
                        request_.confidence = share_between(text, "--confidence", 0.5, 0.9999);
@@ -134,9 +135,8 @@ class ExposureJob final : public BookJob {
         std::optional<io::Counterparties> counterparties;
         if (credit_) {
             const InPhase reading(Phase::read);
-            counterparties =
-                io::read_counterparties(*credit_, book_->market.timeline(),
-                                        reading_.source.defaults.date_order, call.sheets);
+            counterparties = io::read_counterparties(
+                *credit_, book_->market, reading_.source.defaults.date_order, call.sheets);
         }
         netting_ = io::netting_of(*book_, netting_by_, counterparties);
         request_.sets = netting_.request.sets;
@@ -165,6 +165,7 @@ class ExposureJob final : public BookJob {
                     fmt::format("netting set {}: {}", set.terms->name, warning));
         }
         add_sets(call.document);
+        add_counterparties(call.document);
         add_notes(add_trades(call.document), call);
         call.document.title = "Counterparty exposure";
         call.document.draw = [this](page::Page& page) { draw(page); };
@@ -230,6 +231,12 @@ class ExposureJob final : public BookJob {
                                                                    : " (refused)");
                  })
             .only(doc::people);
+        sets.add("counterparty",
+                 [](const SetRow& row) {
+                     return doc::when(!row.terms->counterparty.empty(), row.terms->counterparty);
+                 })
+            .if_any()
+            .only(doc::programs);
         sets.add("trades", &SetRow::trades);
         sets.add("complete", is_complete).only(doc::programs);
         add_set_figures(sets, doc::all);
@@ -278,6 +285,47 @@ class ExposureJob final : public BookJob {
         }));
     }
 
+    /// Sets do not net, so these figures add up. Their errors are added too, which bounds the
+    /// sum's.
+    void add_counterparties(doc::Document& document) const {
+        using Party = std::pair<std::string, std::vector<SetRow>>;
+        std::map<std::string, std::vector<SetRow>> by_name;
+        for (const SetRow& set : sets_) {
+            if (!set.terms->counterparty.empty()) by_name[set.terms->counterparty].push_back(set);
+        }
+        if (by_name.empty()) return;
+        const bool has_sums =
+            std::ranges::any_of(by_name, [](const auto& party) { return party.second.size() > 1; });
+        const doc::Rows<Party> parties(
+            document.table("counterparties", has_sums ? doc::all : doc::programs),
+            {by_name.begin(), by_name.end()});
+        parties.add("counterparty", &Party::first).in_json("name");
+        parties.add("netting_sets", [](const Party& party) { return party.second.size(); });
+        parties.add("complete", [](const Party& party) {
+            return std::ranges::count(party.second, 0U, &SetRow::refused) ==
+                   std::ssize(party.second);
+        });
+        const auto add = [&](const std::string& name, auto figure_of) {
+            for (const auto part : {&Figure::value, &Figure::std_error}) {
+                const auto sum_of = [=](const Party& party) -> std::optional<double> {
+                    double sum = 0;
+                    for (const SetRow& set : party.second) {
+                        const std::optional<Figure> figure = set.result->*figure_of;
+                        if (!figure) return std::nullopt;
+                        sum += (*figure).*part;
+                    }
+                    return sum;
+                };
+                parties.add(name + (part == &Figure::value ? "" : "_std_error"), sum_of)
+                    .decimals(2);
+            }
+        };
+        add("value", &SetExposure::value);
+        add("effective_epe", &SetExposure::effective_epe);
+        add("cva", &SetExposure::cva);
+        add("dva", &SetExposure::dva);
+    }
+
     /// Returns the number of the book's rows.
     std::size_t add_trades(doc::Document& document) const {
         const std::vector<exposure::TradeOutcome>& outcomes = result_.exposure.trades;
@@ -319,7 +367,7 @@ class ExposureJob final : public BookJob {
                         "{:g}% quantile of the first.",
                         100 * request_.confidence),
             "EPE is the mean of EE over time; effective EPE, of its running maximum over one year.",
-            "Paths are risk-neutral. Interest and exchange rates are deterministic."};
+            "Paths are risk-neutral in that currency. Interest rates are deterministic."};
         if (netting_.credit_file)
             notes.emplace_back(
                 "CVA and DVA are unilateral, with default independent of the market.");

@@ -1,5 +1,8 @@
 target_sources(ulam_engine PRIVATE
   bundles.cpp
+  common_paths.cpp
+  conversion_paths.cpp
+  credit.cpp
   dates.cpp
   drivers.cpp
   exposure.cpp

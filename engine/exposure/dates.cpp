@@ -12,6 +12,8 @@ namespace ulam::exposure {
 namespace {
 
 constexpr std::size_t usual_dates = 48;
+/// Effective EPE is of the first year alone, however long the set's last trade.
+constexpr std::size_t first_year_dates = 24;
 /// Between steps a barrier is hit only with some chance. Short steps leave few paths in doubt.
 constexpr double monitoring_step = 1.0 / 256;
 
@@ -35,6 +37,11 @@ std::vector<double> profile_times(const std::optional<Schedule>& schedule,
         }
     } catch (const FieldError& error) {
         throw InputError(error.what());
+    }
+    if (!schedule && last * first_year_dates > usual_dates) {
+        std::erase_if(times, [](double time) { return time < 1; });
+        for (std::size_t i = 1; i <= first_year_dates; ++i)
+            times.push_back(static_cast<double>(i) / first_year_dates);
     }
     const std::size_t stride = (maturities.size() + usual_dates - 1) / usual_dates;
     for (std::size_t i = 0; i < maturities.size() && !schedule; i += stride)

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <set>
 
 #include "models/base/hash.hpp"
 #include "models/ir/cholesky.hpp"
 #include "models/market/correlation.hpp"
+#include "models/market/currencies.hpp"
 
 namespace ulam::exposure {
 namespace {
@@ -24,24 +24,22 @@ double product_of(std::span<const double> a, std::span<const double> b) {
     return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
-/// Fills in the pairs that `market` has and `matrix` lacks.
-void take_correlations(const Market& market, const std::map<std::string, std::size_t>& names,
-                       std::vector<double>& matrix) {
-    std::vector<std::pair<std::size_t, std::size_t>> shared;
-    for (std::size_t i = 0; i < market.correlation.size(); ++i) {
-        const auto found = names.find(market.underlyings.at(i).name);
-        if (found != names.end()) shared.emplace_back(i, found->second);
-    }
-    for (const auto& [from_row, row] : shared) {
-        for (const auto& [from_column, column] : shared) {
-            double& entry = matrix[row * names.size() + column];
-            if (std::isnan(entry)) entry = market.correlation[from_row].at(from_column);
-        }
-    }
+/// What a foreign currency's measure takes off each of a recording's draws: its entry of `shares`
+/// times the step's deviation of the exchange rate.
+struct Drift {
+    const ir::Curve* variance = nullptr;
+    std::vector<double> shares = {};
+};
+
+Value step_deviation(const ir::Curve& variance, Recorder& recorder) {
+    const Segment steps = {recorder.leaf(ir::Op::segment_start), recorder.leaf(ir::Op::segment_end),
+                           1 / max(recorder.leaf(ir::Op::segment_steps), 1), 0};
+    return sqrt(max(steps.per_step(recorder.curves({variance})), 0));
 }
 
 /// Records the program again, with each draw a weighted sum of new ones.
-void mix_draws(Recording& recording, const Matrix& weights, std::span<const std::size_t> columns) {
+void mix_draws(Recording& recording, const Matrix& weights, std::span<const std::size_t> columns,
+               const Drift& drift) {
     ir::Program& program = recording.program;
     Recorder recorder;
     recorder.inputs = std::move(recording.inputs);
@@ -63,6 +61,11 @@ void mix_draws(Recording& recording, const Matrix& weights, std::span<const std:
             const Value part = weight * recorder.leaf(ir::Op::draw, static_cast<int>(i));
             sum = i == 0 ? part : part + sum;
         }
+        if (drift.variance) {
+            const auto shares = std::span(drift.shares).subspan(instruction.index, lanes.size());
+            if (std::ranges::any_of(shares, [](double share) { return share != 0; }))
+                sum = sum - recorder.quotes(shares) * step_deviation(*drift.variance, recorder);
+        }
         moved.push_back(recorder.id(sum));
     }
     program.code = std::move(recorder.program.code);
@@ -78,44 +81,52 @@ void mix_draws(Recording& recording, const Matrix& weights, std::span<const std:
 
 }  // namespace
 
-Drivers::Drivers(std::span<const User> users, const Market& market,
-                 std::optional<double> other_pairs, bool sobol_wanted) {
+Drivers::Drivers(std::span<const User> users, std::span<const Conversion> conversions,
+                 const Market& market, std::optional<double> other_pairs, bool sobol_wanted)
+    : conversions_(conversions) {
     for (const User& user : users) {
-        for (const Underlying& underlying : user.market->underlyings) names_[underlying.name] = 0;
+        for (const Underlying& underlying : user.market->underlyings) names_[underlying.name];
         for (const std::uint32_t stream : user.streams.subspan(user.market->underlyings.size()))
             other_streams_[stream] = 0;
     }
+    std::set<std::string> untraded;
+    for (const Conversion& conversion : conversions) {
+        if (names_.emplace(conversion.pair(), Place()).second) untraded.insert(conversion.pair());
+    }
+    const std::vector<std::string> motions = place_names(market);
     std::set<std::uint32_t> taken;
     const auto add_stream = [&](std::uint32_t stream) {
         while (!taken.insert(stream).second) ++stream;
         streams_.push_back(stream);
         return streams_.size() - 1;
     };
-    for (auto& [name, position] : names_) position = add_stream(spot_stream(name));
+    for (const std::string& name : motions) add_stream(spot_stream(name));
     for (auto& [stream, position] : other_streams_) position = add_stream(stream);
     if (streams_.empty()) add_stream(0);
     uses_sobol_ = sobol_wanted && streams_.size() <= most_sobol_streams;
 
-    const std::size_t count = names_.size();
-    std::vector<double> matrix(count * count, NAN);
-    if (count > 1 && !market.correlation.empty()) {
+    std::vector<double> matrix(motions_ * motions_, NAN);
+    for (const std::string& name : motions) offer(name, name, 1, matrix);
+    if (motions_ > 1 && !market.correlation.empty()) {
         check_correlation_entries(market.correlation, market.underlyings.size());
-        take_correlations(market, names_, matrix);
+        take_correlations(market, matrix);
     }
-    for (const User& user : users) take_correlations(*user.market, names_, matrix);
-    for (const auto& [name, row] : names_) {
-        for (const auto& [other, column] : names_) {
-            double& entry = matrix[row * count + column];
-            if (!std::isnan(entry)) continue;
-            if (!other_pairs) {
-                throw FieldError(
-                    "correlation",
-                    fmt::format("is missing for '{}' and '{}', which share a netting set: give the "
-                                "market a `correlation` matrix, or use --correlation",
-                                name, other));
-            }
-            entry = *other_pairs;
+    for (const User& user : users) take_correlations(*user.market, matrix);
+    take_quantos(market, matrix);
+    for (std::size_t i = 0; i < matrix.size(); ++i) {
+        if (!std::isnan(matrix[i])) continue;
+        const std::string& name = motions[i / motions_];
+        const std::string& other = motions[i % motions_];
+        if (untraded.contains(name)) uncorrelated_.insert(name);
+        const bool only_converts = untraded.contains(name) || untraded.contains(other);
+        if (!other_pairs && !only_converts) {
+            throw FieldError(
+                "correlation",
+                fmt::format("is missing for '{}' and '{}', which share a netting set: give the "
+                            "market a `correlation` matrix, or use --correlation",
+                            name, other));
         }
+        matrix[i] = only_converts ? 0 : *other_pairs;
     }
     lower_.resize(matrix.size());
     require(ir::cholesky(matrix, lower_), "correlation",
@@ -123,10 +134,67 @@ Drivers::Drivers(std::span<const User> users, const Market& market,
             "not positive semi-definite");
 }
 
-std::span<const double> Drivers::row_of(const std::string& name) const {
+std::vector<std::string> Drivers::place_names(const Market& market) {
+    std::vector<std::string> motions;
+    std::map<std::pair<std::string, std::string>, Place> pairs;
+    for (auto& [name, place] : names_) {
+        place = {motions.size()};
+        if (const std::optional<CurrencyPair> pair = pair_in(market, name)) {
+            pairs.insert({{pair->quote, pair->base}, {place.motion, -1}});
+            place = pairs.insert({{pair->base, pair->quote}, place}).first->second;
+        }
+        if (place.motion == motions.size()) motions.push_back(name);
+    }
+    motions_ = motions.size();
+    return motions;
+}
+
+void Drivers::offer(const std::string& one, const std::string& other, double correlation,
+                    std::vector<double>& matrix) const {
+    if (!names_.contains(one) || !names_.contains(other)) return;
+    const Place row = names_.at(one);
+    const Place column = names_.at(other);
+    double& entry = matrix[row.motion * motions_ + column.motion];
+    if (std::isnan(entry)) entry = row.sign * column.sign * correlation;
+    matrix[column.motion * motions_ + row.motion] = entry;
+}
+
+void Drivers::take_correlations(const Market& market, std::vector<double>& matrix) const {
+    std::vector<std::size_t> shared;
+    for (std::size_t i = 0; i < market.correlation.size(); ++i) {
+        if (names_.contains(market.underlyings.at(i).name)) shared.push_back(i);
+    }
+    for (const std::size_t row : shared) {
+        for (const std::size_t column : shared) {
+            offer(market.underlyings[row].name, market.underlyings[column].name,
+                  market.correlation[row].at(column), matrix);
+        }
+    }
+}
+
+void Drivers::take_quantos(const Market& market, std::vector<double>& matrix) const {
+    for (const Conversion& conversion : conversions_) {
+        for (const Underlying& underlying : market.underlyings) {
+            if (underlying.quanto && unit_of(underlying.currency).major == conversion.currency)
+                offer(underlying.name, conversion.pair(),
+                      conversion.sign * underlying.quanto->correlation, matrix);
+        }
+    }
+}
+
+const Conversion* Drivers::conversion_of(const Market& own) const {
+    const auto found =
+        std::ranges::find(conversions_, unit_of(own.currency).major, &Conversion::currency);
+    return found == conversions_.end() ? nullptr : &*found;
+}
+
+std::vector<double> Drivers::row_of(const std::string& name) const {
     const auto found = names_.find(name);
     if (found == names_.end()) return {};
-    return std::span(lower_).subspan(found->second * names_.size(), names_.size());
+    const auto [motion, sign] = found->second;
+    std::vector<double> row(motions_);
+    for (std::size_t i = 0; i < motions_; ++i) row[i] = sign * lower_[motion * motions_ + i];
+    return row;
 }
 
 Matrix Drivers::correlation_of(std::span<const Underlying> underlyings) const {
@@ -169,7 +237,7 @@ Matrix Drivers::weights_of(const Recording& recording, const Market& own) const 
                          [&](const Underlying& one) { return spot_stream(one.name) == stream; });
         require(underlying != own.underlyings.end(), "underlyings",
                 "two of these names have one random stream: rename either");
-        const std::span<const double> joint = row_of(underlying->name);
+        const std::vector<double> joint = row_of(underlying->name);
         std::copy(joint.begin(), joint.end(), row.begin());
         // The trade correlates its normals itself, which undoes this Gram–Schmidt step.
         for (const std::vector<double>& earlier : std::span(weights).first(lane)) {
@@ -200,7 +268,14 @@ void Drivers::drive(Recording& recording, const Market& own) const {
     while (padded < used) padded += (padded + 1) / 2;
     columns.resize(std::min(padded, columns.size()));
 
-    mix_draws(recording, weights, columns);
+    Drift drift;
+    if (const Conversion* conversion = conversion_of(own)) {
+        drift.variance = &conversion->variance;
+        const std::vector<double> pair = row_of(conversion->pair());
+        for (const std::vector<double>& row : weights)
+            drift.shares.push_back(conversion->sign * product_of(pair, row));
+    }
+    mix_draws(recording, weights, columns, drift);
     recording.streams.clear();
     for (const std::size_t column : columns) recording.streams.push_back(streams_[column]);
 }

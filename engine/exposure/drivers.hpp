@@ -1,15 +1,17 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 
-#include "models/market.hpp"
+#include "engine/exposure/conversion.hpp"
 #include "models/payoff/recording.hpp"
 
 namespace ulam::exposure {
 
 /// The random numbers of a netting set. Each trade has a kernel of its own, but all take the same
 /// steps and make their normals from the same draws, so that their paths are one market.
+/// The draws are standard under the reporting currency's measure, so a foreign trade's get a drift.
 class Drivers {
 public:
     /// A trade's own market, and the streams of its recording.
@@ -19,9 +21,14 @@ public:
     };
 
     /// `other_pairs` is the correlation of pairs for which neither `market` nor a user has one.
-    /// Throws `FieldError`.
-    Drivers(std::span<const User> users, const Market& market, std::optional<double> other_pairs,
-            bool sobol_wanted);
+    /// The `conversions` must outlive it. Throws `FieldError`.
+    Drivers(std::span<const User> users, std::span<const Conversion> conversions,
+            const Market& market, std::optional<double> other_pairs, bool sobol_wanted);
+
+    /// The conversions' pairs of which some correlation is unknown, and taken to be 0.
+    [[nodiscard]] const std::set<std::string>& uncorrelated() const { return uncorrelated_; }
+    /// That of a trade's currency, if it has one.
+    [[nodiscard]] const Conversion* conversion_of(const Market& own) const;
 
     /// With Sobol points every kernel must make every draw, so they serve only a few streams.
     [[nodiscard]] bool uses_sobol() const { return uses_sobol_; }
@@ -34,14 +41,30 @@ public:
     void drive(Recording& recording, const Market& own) const;
 
 private:
+    /// A name's Brownian motion. A pair and its inverse have the same, with opposite signs.
+    struct Place {
+        std::size_t motion = 0;
+        double sign = 1;
+    };
+
+    /// Returns a name for each motion.
+    std::vector<std::string> place_names(const Market& market);
+    /// Sets a pair's entry, unless it is set or a name is not the set's.
+    void offer(const std::string& one, const std::string& other, double correlation,
+               std::vector<double>& matrix) const;
+    void take_correlations(const Market& market, std::vector<double>& matrix) const;
+    void take_quantos(const Market& market, std::vector<double>& matrix) const;
     /// For each of the recording's streams, the weight of each of the set's.
     [[nodiscard]] Matrix weights_of(const Recording& recording, const Market& own) const;
-    [[nodiscard]] std::span<const double> row_of(const std::string& name) const;
+    [[nodiscard]] std::vector<double> row_of(const std::string& name) const;
 
-    std::map<std::string, std::size_t> names_;
-    /// The Cholesky factor of the correlations of `names_`, by rows.
+    std::span<const Conversion> conversions_;
+    std::set<std::string> uncorrelated_;
+    std::map<std::string, Place> names_;
+    std::size_t motions_ = 0;
+    /// The Cholesky factor of the motions' correlations, by rows.
     std::vector<double> lower_;
-    /// The set's random streams: one for each name, then those of variances, jumps and bridges.
+    /// The set's random streams: one for each motion, then those of variances, jumps and bridges.
     std::vector<std::uint32_t> streams_;
     std::map<std::uint32_t, std::size_t> other_streams_;
     bool uses_sobol_ = false;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "engine/exposure/common_paths.hpp"
 #include "engine/exposure/measures.hpp"
 #include "engine/exposure/regressed.hpp"
 #include "engine/exposure/shared_exposure.hpp"
@@ -60,8 +61,16 @@ private:
             member.weight.rate = &rate;
             if (member.formula) member.formula->weight = member.weight;
         }
+        share_paths(members, index_, exposure.warnings);
+        const auto conversions = dates.times.size() > 1
+                                     ? conversions_of(members, index_, exposure.warnings)
+                                     : std::vector<Conversion>();
         const auto groups = spot_groups(members, dates, settings_, context_.planner);
-        const JointMarket joint = joint_market(members, groups, dates);
+        const JointMarket joint = joint_market(members, groups, conversions, dates);
+        for (const std::string& pair : joint.drivers.uncorrelated()) {
+            exposure.warnings.push_back(fmt::format(
+                "{} is taken to be independent where the market has no correlation for it", pair));
+        }
         exposure.steps = static_cast<int>(joint.times.size()) - 1;
         exposure.rng = joint.drivers.uses_sobol() ? Rng::sobol : Rng::philox;
 
@@ -104,13 +113,11 @@ private:
             warnings.push_back(fmt::format(
                 "its stocks are held until its last date, at time {:.3g}", dates.times.back()));
         }
-        if (std::ranges::any_of(members, [](auto& member) { return member.position.fx != 1; }))
-            warnings.emplace_back("exchange rates follow their forwards, so they add no exposure");
         return dates;
     }
 
     JointMarket joint_market(std::span<const Member> members, std::span<const SpotGroup> groups,
-                             const Dates& dates) const {
+                             std::span<const Conversion> conversions, const Dates& dates) const {
         std::vector<const Needs*> needs;
         std::vector<Drivers::User> users;
         const auto add = [&](const Needs& one, const Market& market) {
@@ -123,8 +130,17 @@ private:
         for (const Member& member : members) {
             if (member.needs) add(*member.needs, member.position.market);
         }
-        return {Drivers(users, market_, request_.correlation, settings_.rng == Rng::sobol),
-                joint_times(needs, dates.times), result_.paths, settings_.precision};
+        double horizon = dates.times.back();
+        for (const Needs* one : needs) horizon = std::max(horizon, one->horizon);
+        std::deque<Needs> of_pairs;
+        for (const Conversion& conversion : conversions) {
+            needs.push_back(&of_pairs.emplace_back(
+                watch_spots(conversion.market, horizon, context_.planner.tables()).recording,
+                settings_.steps_per_year));
+        }
+        return {
+            Drivers(users, conversions, market_, request_.correlation, settings_.rng == Rng::sobol),
+            joint_times(needs, dates.times), result_.paths, settings_.precision};
     }
 
     /// Returns where `spare` more floats may go, after the outputs.
@@ -156,24 +172,30 @@ private:
         for (std::size_t size = 0; taken < groups.size() && size < budget_;) {
             batch.push_back(trace_spots(groups.subspan(taken), net.dates, joint, context_.planner));
             size += traces.emplace_back(&batch.back().trace)->training().outputs();
+            if (std::optional<ConversionPaths>& conversion = batch.back().conversion)
+                size += traces.emplace_back(&conversion->trace())->training().outputs();
             taken += batch.back().groups.size();
         }
         simulate(traces, 0);
-        for (const auto& [together, trace] : batch) {
-            for (int i = 0; i < std::ssize(together); ++i)
-                add_group(together[i], trace, i, joint, net);
+        for (Spots& spots : batch) {
+            if (spots.conversion) spots.conversion->finish();
+            for (int i = 0; i < std::ssize(spots.groups); ++i) add_group(spots, i, joint, net);
         }
         return taken;
     }
 
-    void add_group(const SpotGroup& group, const Trace& spots, int output, const JointMarket& joint,
-                   NetValues& net) {
+    void add_group(const Spots& spots, int output, const JointMarket& joint, NetValues& net) {
+        const SpotGroup& group = spots.groups[output];
         const auto is_sound = [](float log_return) {
             return log_return < 100 && log_return > -1e30F;
         };
-        if (std::ranges::all_of(spots.row(spots.marks().back(), output), is_sound)) {
+        if (std::ranges::all_of(spots.trace.row(spots.trace.marks().back(), output), is_sound)) {
             parallel_for(net.at.size(), context_.threads, [&](std::size_t time, unsigned) {
-                add_formula_values(group.trades, spots, output, joint.times, net, time);
+                Scale conversion;
+                if (spots.conversion)
+                    conversion.by_path = spots.conversion->on(net.dates.times[time]);
+                add_formula_values(group.trades, spots.trace, output, joint.times, conversion, net,
+                                   time);
             });
         } else {
             for (const std::size_t index : group.indices)
@@ -199,7 +221,10 @@ private:
             try {
                 RegressedTrade trade(member.position, member.needs->horizon, member.weight,
                                      net.dates, joint, settings_, context_.planner);
-                const std::size_t floats = trade.trace().training().outputs() + trade.fitted_size();
+                const Trace* conversion = trade.conversion_trace();
+                const std::size_t floats = trade.trace().training().outputs() +
+                                           trade.fitted_size() +
+                                           (conversion ? conversion->training().outputs() : 0);
                 require(floats <= most_trade_floats, "paths",
                         "so many on so many dates take too much memory: lower --paths or --dates");
                 size += floats;
@@ -223,6 +248,7 @@ private:
         for (Entry& entry : entries) {
             if (entry.exercise) trainings.push_back(entry.exercise->training());
             traces.push_back(&entry.trade.trace());
+            if (Trace* conversion = entry.trade.conversion_trace()) traces.push_back(conversion);
         }
         if (!trainings.empty()) {
             const std::vector<Rule> rules = context_.device.train(trainings, settings_.seed);

@@ -43,14 +43,14 @@ private:
 };
 
 void add_formula(std::vector<double>& sums, const FormulaTrade::Formula& formula,
-                 std::span<const float> log_returns) {
-    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += formula(log_returns[i]);
+                 std::span<const float> log_returns, Scale scale) {
+    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += scale[i] * formula(log_returns[i]);
 }
 
 /// Adds the formulas to `sums`. Each goes on the coarsest table that suits it, so that paths read
 /// one table for all of them.
 void add_formulas(std::vector<double>& sums, std::span<const FormulaTrade::Formula> formulas,
-                  std::span<const float> log_returns) {
+                  std::span<const float> log_returns, Scale scale) {
     const auto [lowest, highest] = std::ranges::minmax(log_returns);
     const double range = std::max(static_cast<double>(highest) - lowest, 1e-9);
     std::array tables = {ValueTable(lowest, range, 128), ValueTable(lowest, range, 512),
@@ -60,11 +60,12 @@ void add_formulas(std::vector<double>& sums, std::span<const FormulaTrade::Formu
         if (const auto table = std::ranges::find_if(tables, suits); table != tables.end()) {
             table->add(formula);
         } else {
-            add_formula(sums, formula, log_returns);
+            add_formula(sums, formula, log_returns, scale);
         }
     }
     for (std::size_t i = 1; i < tables.size(); ++i) tables[i].add(tables[i - 1]);
-    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += tables.back()(log_returns[i]);
+    for (std::size_t i = 0; i < sums.size(); ++i)
+        sums[i] += scale[i] * tables.back()(log_returns[i]);
 }
 
 }  // namespace
@@ -141,7 +142,8 @@ std::vector<int> formula_marks(std::span<const FormulaTrade* const> trades, cons
 }
 
 void add_formula_values(std::span<const FormulaTrade* const> trades, const Trace& spots, int output,
-                        std::span<const double> steps, NetValues& net, std::size_t time) {
+                        std::span<const double> steps, Scale conversion, NetValues& net,
+                        std::size_t time) {
     const double now = net.dates.times[time];
     NetValues::AtTime& sums = net.at[time];
     std::vector<FormulaTrade::Formula> running;
@@ -149,7 +151,8 @@ void add_formula_values(std::span<const FormulaTrade* const> trades, const Trace
         const FormulaTrade::Formula formula = trade->at(now, trade->weight.at(now));
         const auto add_payoff = [&](std::vector<double>& to) {
             if (!to.empty())
-                add_formula(to, formula, spots.row(step_at(steps, trade->expiry), output));
+                add_formula(to, formula, spots.row(step_at(steps, trade->expiry), output),
+                            conversion);
         };
         if (now < trade->expiry - same_time) {
             running.push_back(formula);
@@ -160,7 +163,8 @@ void add_formula_values(std::span<const FormulaTrade* const> trades, const Trace
             add_payoff(sums.paid_since_call);
         }
     }
-    if (!running.empty()) add_formulas(sums.value, running, spots.row(step_at(steps, now), output));
+    if (!running.empty())
+        add_formulas(sums.value, running, spots.row(step_at(steps, now), output), conversion);
 }
 
 }  // namespace ulam::exposure

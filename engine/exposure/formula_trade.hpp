@@ -50,8 +50,9 @@ std::vector<int> formula_marks(std::span<const FormulaTrade* const> trades, cons
                                std::span<const double> steps);
 
 /// Adds the trades' values to `net`. `output` is their spot's, and `time` a position among the
-/// dates' times.
+/// dates' times. `conversion` is that of their currency then.
 void add_formula_values(std::span<const FormulaTrade* const> trades, const Trace& spots, int output,
-                        std::span<const double> steps, NetValues& net, std::size_t time);
+                        std::span<const double> steps, Scale conversion, NetValues& net,
+                        std::size_t time);
 
 }  // namespace ulam::exposure

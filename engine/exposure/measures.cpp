@@ -91,7 +91,7 @@ Owed owed_at(const NetValues& net, std::size_t time, bool after_payments,
     const NetValues::AtTime& now = net.at[time];
     const NetValues::AtTime& call = net.at[now.call];
     Owed owed = {now.value, now.residual};
-    if (after_payments) add_scaled(owed.amounts, -1, std::span(now.due));
+    if (after_payments) add_scaled(owed.amounts, {-1}, std::span(now.due));
     if (!collateral) return owed;
     const double theirs = discount * (collateral->threshold + collateral->minimum_transfer);
     const double ours = discount * (collateral->own_threshold + collateral->minimum_transfer);

@@ -24,7 +24,7 @@ void require_dynamics(const Trade& trade, const Position& position, const Market
 
 Member member_of(std::size_t at, const Trade& trade, const Market& market, const MarketIndex& index,
                  const Settings& settings, Planner& planner, TradeValue& outcome) {
-    Member member{at, index.resolve(trade), {}};
+    Member member{at, index.resolve(trade), {}, !trade.quotes.vol.empty()};
     const Position& position = member.position;
     const Timeline timeline = position.market.timeline();
     member.weight.units = trade.quantity * position.fx;

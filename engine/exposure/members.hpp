@@ -12,6 +12,7 @@ struct Member {
     std::size_t index;
     Position position;
     Weight weight;
+    bool has_own_vol = false;
     /// The time of its last payment, in years. A stock has none.
     std::optional<double> maturity = {};
     /// A member has one of the two: a formula, or what its simulation needs of the grid.

@@ -51,11 +51,22 @@ struct NetValues {
     std::vector<AtTime> at;
 };
 
-/// Adds `factor`·`numbers` to `sums`. Either may be empty: empty `numbers` stand for zeros.
+/// A factor that may differ by path, as a foreign trade's exchange rate does.
+struct Scale {
+    double factor = 1;
+    std::span<const float> by_path = {};
+
+    double operator[](std::size_t path) const {
+        return by_path.empty() ? factor : factor * by_path[path];
+    }
+};
+
+/// Adds `scale`·`numbers` to `sums`. Either may be empty: empty `numbers` stand for zeros.
 template <class Sum, class Number>
-void add_scaled(std::vector<Sum>& sums, double factor, std::span<Number> numbers) {
+void add_scaled(std::vector<Sum>& sums, Scale scale, std::span<Number> numbers) {
     if (numbers.empty()) return;
-    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += static_cast<Sum>(factor * numbers[i]);
+    for (std::size_t i = 0; i < sums.size(); ++i)
+        sums[i] += static_cast<Sum>(scale[i] * numbers[i]);
 }
 
 }  // namespace ulam::exposure

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "engine/exposure/credit.hpp"
 #include "models/dates/time.hpp"
-#include "models/ir/curve.hpp"
 
 namespace ulam::exposure {
 
@@ -23,14 +22,6 @@ struct Collateral {
     double margin_period = 0;
 };
 
-struct Credit {
-    /// A curve of `Kind::rate`: each quote is the mean hazard rate until its time.
-    ir::Curve hazard;
-    double recovery = 0;
-
-    [[nodiscard]] double survival(double time) const { return std::exp(-hazard.at(time)); }
-};
-
 struct NettingSet {
     std::string name;
     /// The positions of its trades in the book.
@@ -38,14 +29,16 @@ struct NettingSet {
     std::optional<Collateral> collateral = {};
     /// The counterparty's credit. Without it there is no CVA.
     std::optional<Credit> credit = {};
+    /// Whose set it is, if that is known.
+    std::string counterparty = {};
 };
 
 struct Request {
     std::vector<NettingSet> sets;
     /// Our own credit. Without it there is no DVA.
     std::optional<Credit> own_credit = {};
-    /// The profile's dates after today. By default, 48 equal steps to a set's last payment, and its
-    /// maturities.
+    /// The profile's dates after today. By default, 48 equal steps to a set's last payment, with
+    /// at least 24 in the first year, and its maturities.
     std::optional<Schedule> dates = {};
     /// The confidence level of PFE.
     double confidence = 0.95;

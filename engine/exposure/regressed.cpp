@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "engine/exposure/bundles.hpp"
 #include "engine/pricing/estimator.hpp"
 
 namespace ulam::exposure {
@@ -75,6 +74,8 @@ RegressedTrade::RegressedTrade(const Position& position, double horizon, Weight 
     martingales_ = watched.martingales;
     flags_ = watched.flags;
     failure_ = watched.recording.failure;
+    if (const Conversion* conversion = joint.drivers.conversion_of(position.market))
+        conversion_.emplace(*conversion, marks, dates, joint, planner);
     trace_.emplace(std::move(watched), position.market, std::move(marks), joint, planner);
 }
 
@@ -98,8 +99,21 @@ void RegressedTrade::require_finite_payments() const {
     }
 }
 
+void RegressedTrade::weigh(int step, int next, std::span<double> targets, Sample& sample) const {
+    const std::span<const float> before = conversion_.value().at(step);
+    const std::span<const float> after = conversion_.value().at(next);
+    for (std::size_t i = 0; i < paths_; ++i) {
+        const float density = after[i] / before[i];
+        targets[i] *= density;
+        for (int move = 0; move < martingales_; ++move) sample.moves[move][i] *= density;
+        // The density's own move hedges the noise that it adds.
+        sample.moves.back()[i] = density - 1;
+    }
+}
+
 Figure RegressedTrade::fit(float* room) {
     require_finite_payments();
+    if (conversion_) conversion_->finish();
     fitted_ = room;
     const std::vector<int>& marks = trace_->marks();
     const std::span<const float> in_all = row({marks.back()});
@@ -107,7 +121,7 @@ Figure RegressedTrade::fit(float* room) {
 
     Bundler bundler;
     Sample sample;
-    sample.moves.assign(martingales_, std::vector<float>(paths_));
+    sample.moves.assign(martingales_ + (conversion_ ? 1 : 0), std::vector<float>(paths_));
     sample.payments.resize(paths_);
     std::vector<double> targets(paths_);
     for (std::size_t mark = marks.size() - 1; mark-- > 0;) {
@@ -123,6 +137,7 @@ Figure RegressedTrade::fit(float* room) {
                                    trace_->row(step, Watched::martingale + i),
                                    sample.moves[i].begin(), std::minus());
         }
+        if (conversion_) weigh(step, marks[mark + 1], targets, sample);
         sample.features.clear();
         sample.flags.clear();
         for (int i = 0; i < std::ssize(flags_); ++i) {
@@ -149,7 +164,9 @@ Figure RegressedTrade::fit(float* room) {
 }
 
 void RegressedTrade::add_to(NetValues& net, std::size_t time) const {
-    const double weight = weight_.at(net.dates.times[time]);
+    const double now = net.dates.times[time];
+    const Scale weight = {weight_.at(now),
+                          conversion_ ? conversion_->on(now) : std::span<const float>()};
     NetValues::AtTime& sums = net.at[time];
     // Trade by trade, so that what is settled leaves no rounding behind.
     const auto add_between = [&](std::vector<double>& to, Total from, Total until) {
@@ -157,7 +174,7 @@ void RegressedTrade::add_to(NetValues& net, std::size_t time) const {
         const std::span<const float> earlier = row(from);
         const std::span<const float> later = row(until);
         for (std::size_t i = 0; i < to.size(); ++i)
-            to[i] += weight * (later[i] - (earlier.empty() ? 0 : earlier[i]));
+            to[i] += weight[i] * (later[i] - (earlier.empty() ? 0 : earlier[i]));
     };
     const auto [fixed, paid_before, paid] = totals_[time];
     if (fixed.step < trace_->marks().back()) {

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "engine/exposure/bundles.hpp"
+#include "engine/exposure/conversion_paths.hpp"
 #include "engine/exposure/net_values.hpp"
 #include "engine/exposure/results.hpp"
-#include "engine/exposure/trace.hpp"
 
 namespace ulam::exposure {
 
@@ -20,6 +21,10 @@ public:
                    const JointMarket& joint, const Settings& settings, Planner& planner);
 
     [[nodiscard]] Trace& trace() { return *trace_; }
+    /// That of its exchange rate, if that is simulated.
+    [[nodiscard]] Trace* conversion_trace() {
+        return conversion_ ? &conversion_->trace() : nullptr;
+    }
     /// What `fit` needs room for, in floats.
     [[nodiscard]] std::size_t fitted_size() const { return 2 * trace_->marks().size() * paths_; }
 
@@ -48,6 +53,8 @@ private:
     /// The fitted values at a mark, and then their residuals.
     [[nodiscard]] std::span<float> fitted(int step, int part) const;
     void require_finite_payments() const;
+    /// Takes what a foreign trade's paths pay and gain from `step` to `next` into its own measure.
+    void weigh(int step, int next, std::span<double> targets, Sample& sample) const;
 
     Weight weight_;
     std::size_t paths_;
@@ -56,6 +63,7 @@ private:
     std::vector<bool> flags_;
     std::string failure_;
     std::optional<Trace> trace_;
+    std::optional<ConversionPaths> conversion_;
     float* fitted_ = nullptr;
 };
 

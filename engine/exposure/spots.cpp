@@ -47,13 +47,13 @@ std::vector<SpotGroup> spot_groups(std::span<const Member> members, const Dates&
         const Market& market = member.position.market;
         const Underlying& underlying = market.underlyings.front();
         const Recording spot = watch_spots(market, dates.times.back(), planner.tables()).recording;
-        const auto [entry, is_new] =
-            by_paths.emplace(key_of_paths(underlying, spot.inputs), groups.size());
+        const auto [entry, is_new] = by_paths.emplace(
+            market.currency + key_of_paths(underlying, spot.inputs), groups.size());
         if (is_new) {
             const ir::Curve rate = rate_curve(market.rate.value(), market.timeline(), "rate");
-            groups.push_back(
-                {&market, Needs(spot, settings.steps_per_year),
-                 bytes_of(rate.nodes) + std::to_string(uses_of_name[underlying.name]++)});
+            groups.push_back({&market, Needs(spot, settings.steps_per_year),
+                              market.currency + bytes_of(rate.nodes) +
+                                  std::to_string(uses_of_name[underlying.name]++)});
         }
         SpotGroup& group = groups[entry->second];
         group.trades.push_back(&*member.formula);
@@ -85,9 +85,12 @@ Spots trace_spots(std::span<const SpotGroup> groups, const Dates& dates, const J
         market.underlyings.push_back(group.market->underlyings.front());
     }
     market.correlation = joint.drivers.correlation_of(market.underlyings);
-    return {groups.first(market.underlyings.size()),
-            Trace(watch_spots(market, dates.times.back(), planner.tables()), market,
-                  {marks.begin(), marks.end()}, joint, planner)};
+    Spots spots = {groups.first(market.underlyings.size()),
+                   Trace(watch_spots(market, dates.times.back(), planner.tables()), market,
+                         {marks.begin(), marks.end()}, joint, planner)};
+    if (const Conversion* conversion = joint.drivers.conversion_of(market))
+        spots.conversion.emplace(*conversion, std::vector<int>(), dates, joint, planner);
+    return spots;
 }
 
 }  // namespace ulam::exposure

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/exposure/conversion_paths.hpp"
 #include "engine/exposure/members.hpp"
 
 namespace ulam::exposure {
@@ -8,7 +9,7 @@ namespace ulam::exposure {
 struct SpotGroup {
     const Market* market;
     Needs needs;
-    /// Groups of one `company` have the same rate and different names.
+    /// Groups of one `company` have the same currency and rate, and different names.
     std::string company;
     std::vector<const FormulaTrade*> trades = {};
     /// The positions of `trades` in the book.
@@ -23,6 +24,7 @@ std::vector<SpotGroup> spot_groups(std::span<const Member> members, const Dates&
 struct Spots {
     std::span<const SpotGroup> groups;
     Trace trace;
+    std::optional<ConversionPaths> conversion = {};
 };
 
 /// One trace of the first few of `groups`: at least one.

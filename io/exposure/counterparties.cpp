@@ -106,26 +106,24 @@ void add_terms(Record& row, Notation notation, Party& party) {
     }
 }
 
-std::optional<exposure::Credit> credit_of(const Party& party) {
+std::optional<exposure::Credit> credit_of(const Party& party, const ir::Curve& rate) {
     const std::optional<double> recovery = party.term("recovery");
     require(recovery || party.quotes.empty(), "recovery", "is missing: a credit curve needs it");
     if (!recovery) return std::nullopt;
     require(!party.quotes.empty(), "spread", "is missing: `recovery` needs it, or `hazard_rate`");
-    exposure::Credit credit = {{ir::Curve::Kind::rate, {}}, *recovery};
+    // A quote with no time is of the swap that trades most.
+    constexpr double usual_tenor = 5;
+    std::vector<ir::Curve::Node> nodes;
+    for (const auto& [time, quote] : party.quotes)
+        nodes.push_back({time > 0 ? time : usual_tenor, quote});
+    if (party.quoted == "spread") return exposure::credit_of_spreads(nodes, *recovery, rate);
     double before = 0;
     double total = 0;
-    for (const auto& [written, quote] : party.quotes) {
-        const double time = written > 0 ? written : 1;
-        const double next = party.quoted == "spread" ? quote * time / (1 - *recovery)
-                                                     : total + quote * (time - before);
-        require(
-            next >= total, "spread",
-            fmt::format("falls so fast by time {:g} that the chance of default would too", time));
-        credit.hazard.nodes.push_back({time, next / time});
-        before = time;
-        total = next;
+    for (ir::Curve::Node& node : nodes) {
+        total += node.quote * (node.time - std::exchange(before, node.time));
+        node.quote = total / node.time;
     }
-    return credit;
+    return exposure::Credit{{ir::Curve::Kind::rate, nodes}, *recovery};
 }
 
 std::optional<exposure::Collateral> collateral_of(const Party& party) {
@@ -150,10 +148,11 @@ std::size_t likeness_to_credit(const TextFile& file) {
 
 class PartyReader {
 public:
-    PartyReader(const std::string& path, const Timeline& timeline, std::optional<DateOrder> order,
+    PartyReader(const std::string& path, const Market& market, std::optional<DateOrder> order,
                 Sheets& sheets)
         : file_(sheets.read(path, result_.warnings, likeness_to_credit)),
-          timeline_(timeline),
+          timeline_(market.timeline()),
+          rate_(rate_curve(market.rate.value_or(0.0), timeline_, "rate")),
           order_(order ? order : date_order_shown(file_.text)) {}
 
     Counterparties run() && {
@@ -164,11 +163,11 @@ public:
             try {
                 const auto collateral = collateral_of(party);
                 if (!same_word(party.name, "own")) {
-                    result_.sets.push_back({party.name, {}, collateral, credit_of(party)});
+                    result_.sets.push_back({party.name, {}, collateral, credit_of(party, rate_)});
                     continue;
                 }
                 require(!collateral, "threshold", "belongs to a netting set, as `own_threshold`");
-                result_.own = credit_of(party);
+                result_.own = credit_of(party, rate_);
             } catch (const FieldError& error) {
                 fail(party.line, error.what());
             }
@@ -264,7 +263,8 @@ private:
 
     Counterparties result_;
     TextFile file_;
-    const Timeline& timeline_;
+    Timeline timeline_;
+    ir::Curve rate_;
     std::optional<DateOrder> order_;
     std::vector<Party> parties_;
     std::map<std::string, std::size_t> positions_;
@@ -272,15 +272,15 @@ private:
 
 }  // namespace
 
-Counterparties read_counterparties(const std::string& path, const Timeline& timeline,
+Counterparties read_counterparties(const std::string& path, const Market& market,
                                    std::optional<DateOrder> order) {
     Sheets sheets;
-    return read_counterparties(path, timeline, order, sheets);
+    return read_counterparties(path, market, order, sheets);
 }
 
-Counterparties read_counterparties(const std::string& path, const Timeline& timeline,
+Counterparties read_counterparties(const std::string& path, const Market& market,
                                    std::optional<DateOrder> order, Sheets& sheets) {
-    return PartyReader(path, timeline, order, sheets).run();
+    return PartyReader(path, market, order, sheets).run();
 }
 
 }  // namespace ulam::io

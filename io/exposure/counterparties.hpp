@@ -3,6 +3,7 @@
 #include "engine/exposure/netting.hpp"
 #include "io/files/sheets.hpp"
 #include "io/text/parse.hpp"
+#include "models/market.hpp"
 
 namespace ulam::io {
 
@@ -15,11 +16,12 @@ struct Counterparties {
     std::vector<std::string> warnings;
 };
 
-/// Credit curves and collateral terms, as CSV or JSON: see docs/exposure.md. Throws `InputError`.
-Counterparties read_counterparties(const std::string& path, const Timeline& timeline,
+/// Credit curves and collateral terms, as CSV or JSON: see docs/exposure.md. Spreads are
+/// bootstrapped on the market's rates. Throws `InputError`.
+Counterparties read_counterparties(const std::string& path, const Market& market,
                                    std::optional<DateOrder> order = {});
 /// The same, for a job that reads other workbooks with `sheets`.
-Counterparties read_counterparties(const std::string& path, const Timeline& timeline,
+Counterparties read_counterparties(const std::string& path, const Market& market,
                                    std::optional<DateOrder> order, Sheets& sheets);
 
 }  // namespace ulam::io

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "io/text/spelling.hpp"
 #include "io/text/text.hpp"
@@ -32,6 +33,23 @@ std::optional<std::size_t> netting_column(const Book& book,
                                  book.file, in_quotes(*wanted)));
 }
 
+std::string cell_at(const Row& row, std::optional<std::size_t> position) {
+    return position && *position < row.extras.size() ? row.extras[*position] : "";
+}
+
+/// The counterparties that each set's rows name.
+std::map<std::string, std::set<std::string>> counterparties_by_set(
+    const Book& book, std::optional<std::size_t> position) {
+    std::map<std::string, std::set<std::string>> result;
+    const auto add = [&](const Row& row) {
+        if (const std::string_view name = book.extra(row, "counterparty"); !name.empty())
+            result[cell_at(row, position)].emplace(name);
+    };
+    for (const Row& row : book.rows) add(row);
+    for (const Refusal& refusal : book.refused) add(refusal.row);
+    return result;
+}
+
 }  // namespace
 
 Netting netting_of(const Book& book, const std::optional<std::string>& column,
@@ -50,15 +68,19 @@ Netting netting_of(const Book& book, const std::optional<std::string>& column,
 
     std::vector<exposure::NettingSet>& sets = netting.request.sets;
     std::map<std::string, std::size_t> named;
+    const auto parties = counterparties_by_set(book, position);
     std::size_t alone = 0;
     const auto set_of = [&](const Row& row, const std::string& id) {
-        const std::string name = !position                       ? only
-                                 : *position < row.extras.size() ? row.extras[*position]
-                                                                 : "";
+        std::string name = position ? cell_at(row, position) : only;
+        std::string party(book.extra(row, "counterparty"));
+        if (const auto found = parties.find(name); found != parties.end() && !name.empty()) {
+            if (found->second.size() == 1) party = *found->second.begin();
+            if (found->second.size() > 1 && !party.empty()) name += " (" + party + ")";
+        }
         const std::size_t next = sets.size();
         if (!name.empty() && !named.emplace(name, next).second) return named.at(name);
         alone += name.empty() ? 1 : 0;
-        sets.push_back({name.empty() ? "(" + id + ")" : name});
+        sets.push_back({.name = name.empty() ? "(" + id + ")" : name, .counterparty = party});
         netting.unread.push_back(0);
         return next;
     };
@@ -71,8 +93,7 @@ Netting netting_of(const Book& book, const std::optional<std::string>& column,
             "{}: {} of its trades name no netting set, so each stands alone", book.file, alone));
     }
     for (const Refusal& refusal : book.refused) {
-        if (position &&
-            (*position >= refusal.row.extras.size() || refusal.row.extras[*position].empty())) {
+        if (position && cell_at(refusal.row, position).empty()) {
             // It may belong to any.
             for (std::size_t& count : netting.unread) ++count;
             continue;
@@ -93,10 +114,17 @@ Netting netting_of(const Book& book, const std::optional<std::string>& column,
         sets[found->second].credit = terms.credit;
         named.erase(found);
     }
+    // A counterparty's curve serves all its sets, but its collateral terms are of one agreement.
+    std::map<std::string_view, const exposure::NettingSet*> rows;
+    for (const exposure::NettingSet& terms : counterparties->sets) rows[terms.name] = &terms;
+    for (exposure::NettingSet& set : sets) {
+        const auto row = rows.find(set.counterparty);
+        if (!set.credit && row != rows.end()) set.credit = row->second->credit;
+    }
     for (const auto& [name, set] : named) {
-        netting.warnings.push_back(
-            fmt::format("{} has no row for {}, which so has no collateral and no CVA",
-                        counterparties->file, in_quotes(name)));
+        netting.warnings.push_back(fmt::format("{} has no row for {}, which so has no collateral{}",
+                                               counterparties->file, in_quotes(name),
+                                               sets[set].credit ? "" : " and no CVA"));
     }
     return netting;
 }

@@ -17,7 +17,8 @@ struct Netting {
 };
 
 /// By `column`, or else by `netting_set` or `counterparty`. A book without them is one set, which
-/// takes the terms of the only counterparty there is. Throws `InputError`.
+/// takes the terms of the only counterparty there is. A set with several counterparties becomes one
+/// for each. Throws `InputError`.
 Netting netting_of(const Book& book, const std::optional<std::string>& column,
                    const std::optional<Counterparties>& counterparties);
 

@@ -205,8 +205,8 @@ BOOST_AUTO_TEST_CASE(collateral_leaves_the_move_over_the_margin_period) {
 
 BOOST_AUTO_TEST_CASE(cva_and_dva_are_the_integrals) {
     const std::string credit = write("credit.csv",
-                                     "netting_set,time,hazard_rate,spread,recovery\n"
-                                     "X,6M,2%,,40%\nX,2Y,6%,,\nown,,,150bp,0.25\n");
+                                     "netting_set,time,hazard_rate,recovery\n"
+                                     "X,6M,2%,40%\nX,2Y,6%,\nown,,2%,0.25\n");
     double cva = 0;
     double dva = 0;
     constexpr int pieces = 20'000;
@@ -232,9 +232,9 @@ BOOST_AUTO_TEST_CASE(cva_and_dva_are_the_integrals) {
 BOOST_AUTO_TEST_CASE(rows_keep_their_own_quotes_and_currencies) {
     const Json& own = results(write("own.csv",
                                     "type,underlying,option,strike,expiry,spot,vol,rate\n"
-                                    "european,Z,call,100,1,100,0.2,0.05\n"
+                                    "european,Y,call,100,1,100,0.2,0.05\n"
                                     "european,Z,call,100,1,100,0.4,0.05\n") +
-                              " --dates 4");
+                              " --dates 4 --correlation 0");
     for (const auto& point : own["netting_sets"][0]["profile"].GetArray())
         check(point, "discounted_ee", call_price + black_call(100, discounted_strike, 0.16), 0.003);
 

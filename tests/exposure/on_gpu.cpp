@@ -26,6 +26,7 @@ BOOST_AUTO_TEST_CASE(exposure_on_the_gpu_is_the_cpus) {
         {{"data/exotics.csv", "data/market.json"}, {}},
         {{"data/scripts/book.json", "data/market.json"}, {.rng = Rng::philox}},
         {{"data/exposure/book.csv", "data/market.json"}, {.precision = Precision::full}},
+        {{"data/exposure/abroad.json"}, {}},
         {{.book = "data/mid_life/book.csv",
           .market = "data/mid_life/market.json",
           .fixings = "data/mid_life/fixings.csv"},

@@ -122,7 +122,7 @@ void scenarios(const std::string& path) {
     io::read_scenarios(io::read_text(path), example(), warnings);
 }
 
-void credit(const std::string& path) { io::read_counterparties(path, example().market.timeline()); }
+void credit(const std::string& path) { io::read_counterparties(path, example().market); }
 
 }  // namespace
 }  // namespace ulam::fuzz

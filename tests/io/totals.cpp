@@ -28,8 +28,7 @@ BOOST_AUTO_TEST_CASE(a_credit_file_may_have_thousands_and_a_total) {
           "Total,,,\"250,500\",20",
           "netting_set;spread;recovery;threshold;margin_period\n"
           "A;90bp;40%;250.500;10\nTotal;2%;35%;0;10\nSumme;2,9%;75%;250.500;20"}) {
-        const Counterparties parties =
-            read_counterparties(scratch.write("credit", text), Market().timeline());
+        const Counterparties parties = read_counterparties(scratch.write("credit", text), Market());
         BOOST_TEST_REQUIRE(parties.sets.size() == 2U);
         BOOST_TEST(parties.sets[0].collateral.value().threshold == 250'500);
         BOOST_TEST((parties.sets[1].name == "Total" && parties.warnings.size() == 1));

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/exposure/members.hpp"
+
+/// What a netting set's trades must agree on to be in one market.
+namespace ulam::exposure {
+
+/// Puts all the formula trades of an underlying on one path, whatever volatilities value them.
+/// `warnings` get the underlyings on which regressed trades keep paths of their own, or whose path
+/// is far from a trade's volatility. Throws `FieldError`.
+void share_paths(std::span<Member> members, const MarketIndex& index,
+                 std::vector<std::string>& warnings);
+
+/// One for each of the members' foreign currencies that has a volatility, after `share_paths`.
+/// `warnings` get the others. Throws `FieldError`.
+std::vector<Conversion> conversions_of(std::span<const Member> members, const MarketIndex& index,
+                                       std::vector<std::string>& warnings);
+
+}  // namespace ulam::exposure
