@@ -152,7 +152,7 @@ class ExplainJob final : public PricingJob {
                 parts.push_back({row, whole, nullptr});
             ++row;
         }
-        const doc::Rows rows(table, std::move(parts));
+        doc::Rows rows(table, std::move(parts));
         table
             .add("id", doc::Kind::text,
                  std::function(

@@ -67,35 +67,36 @@ public:
 
     // Each `member` below may also be a `std::optional` of its type.
     template <class Member>
-    Option& text(std::string name, std::string shape, Member& member, std::string help) {
-        return add(std::move(name), std::move(shape), "str", std::move(help),
+    Option& text(const std::string& name, const std::string& shape, Member& member,
+                 const std::string& help) {
+        return add(name, shape, "str", help,
                    [&member](const std::string& given) { member = given; });
     }
     template <class Member>
     Option& count(const std::string& name, Member& member, std::uint64_t least, std::uint64_t most,
-                  std::string help) {
-        return add(name, "N", "int", std::move(help), [=, &member](const std::string& given) {
+                  const std::string& help) {
+        return add(name, "N", "int", help, [=, &member](const std::string& given) {
             member = parse_count(given, "--" + name, least, most);
         });
     }
     template <class Member>
-    Option& positive(const std::string& name, Member& member, std::string help) {
-        return add(name, "X", "float", std::move(help), [=, &member](const std::string& given) {
+    Option& positive(const std::string& name, Member& member, const std::string& help) {
+        return add(name, "X", "float", help, [=, &member](const std::string& given) {
             member = parse_positive(given, "--" + name);
         });
     }
     template <class Member>
-    Option& word(const std::string& name, Member& member, std::string help) {
+    Option& word(const std::string& name, Member& member, const std::string& help) {
         using Enum = typename decltype(std::optional(member))::value_type;
-        return add(name, choices<Enum>("", "|"), literal<Enum>(), std::move(help),
+        return add(name, choices<Enum>("", "|"), literal<Enum>(), help,
                    [=, &member](const std::string& given) {
                        member = parse_word<Enum>(given, "--" + name);
                    });
     }
     /// Values between commas, each taken once. The first takes the place of the default.
     template <class Value, class Parse>
-    Option& list(std::string name, std::string shape, const std::string& item_type,
-                 std::vector<Value>& values, std::string help, Parse parse) {
+    Option& list(const std::string& name, const std::string& shape, const std::string& item_type,
+                 std::vector<Value>& values, const std::string& help, Parse parse) {
         const auto set = [&values, parse, is_default = true](const std::string& given) mutable {
             if (std::exchange(is_default, false)) values.clear();
             for (const std::string& part : parse_list(given)) {
@@ -103,8 +104,7 @@ public:
                 if (std::ranges::count(values, value) == 0) values.push_back(value);
             }
         };
-        return add(std::move(name), std::move(shape) + ",…",
-                   item_type + " | Sequence[" + item_type + ']', std::move(help), set)
+        return add(name, shape + ",…", item_type + " | Sequence[" + item_type + ']', help, set)
             .repeated();
     }
 

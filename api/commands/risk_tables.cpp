@@ -42,7 +42,7 @@ doc::Rows<MeasureRow> measure_rows(const Measured& measured, bool with_book, boo
             }
         }
     }
-    const doc::Rows rows(table, std::move(list));
+    doc::Rows rows(table, std::move(list));
     rows.add("method", [](const MeasureRow& row) { return row.result->method; });
     rows.add("horizon", [](const MeasureRow& row) { return row.measure->horizon; }).titled("days");
     rows.add("confidence", [](const MeasureRow& row) { return row.measure->confidence; })
@@ -344,6 +344,7 @@ std::vector<Measured::Contribution> Measured::contributions(const io::Grouping& 
                  group.es + measure.es_by_trade[i]};
     }
     std::vector<Contribution> result;
+    result.reserve(groups.size());
     for (const auto& entry : groups) result.push_back(entry.second);
     std::ranges::stable_sort(result, {},
                              [](const Contribution& group) { return -std::abs(group.es); });

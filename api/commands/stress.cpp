@@ -235,7 +235,7 @@ class StressJob final : public BookJob {
             return price(line).warnings;
         };
         const auto start = [&](doc::Table& table) {
-            const TradeRows trades(document, table, lines_);
+            TradeRows trades(document, table, lines_);
             trades.add_type().only(doc::programs);
             trades.add("method", [this](const Line& line) { return price(line).method(); });
             trades

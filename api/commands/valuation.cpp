@@ -156,8 +156,8 @@ void add_price_columns(const Priced& priced, const TradeRows& trades) {
 TradeRows add_valuation(const Priced& priced, const std::function<std::string(bool)>& record_run,
                         doc::Document& document) {
     const Valuation& valuation = priced.valuation;
-    const TradeRows trades(document, document.table("trades"),
-                           lines_of(priced.book, valuation, document));
+    TradeRows trades(document, document.table("trades"),
+                     lines_of(priced.book, valuation, document));
     const auto warnings_of = [priced](const Line& line) -> const doc::Texts& {
         return priced.price(line).warnings;
     };

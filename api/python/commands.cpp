@@ -169,6 +169,7 @@ void bind_commands(nb::module_& module) {
     module.def("options", options_of);
     module.def("main", [](const std::vector<nb::bytes>& given) {
         std::vector<std::string> words;
+        words.reserve(given.size());
         for (const nb::bytes& word : given) words.emplace_back(word.c_str(), word.size());
         commands::FrontEnd front;
         add_parquet(front);

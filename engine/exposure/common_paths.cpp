@@ -32,6 +32,7 @@ struct Use {
     /// Its row's volatility, or the one that it read from a surface.
     std::optional<double> own_vol;
 
+    [[nodiscard]] double size() const { return std::max(std::abs(member->weight.units), 1e-100); }
     [[nodiscard]] bool is_linear() const {
         return std::holds_alternative<Forward>(member->position.terms) ||
                std::holds_alternative<Stock>(member->position.terms);
@@ -52,16 +53,23 @@ std::map<std::string, std::vector<Use>> uses_by_name(std::span<Member> members) 
     return uses;
 }
 
-/// Of volatilities that are all the rows' own, by the sizes of the positions.
-double mean_vol(std::span<const Use> uses) {
-    double sum = 0;
-    double sizes = 0;
+/// Regressed trades cannot leave their paths, so the others join them. A currency pair keeps the
+/// market's, on which trades are converted. Any other path suits the largest positions.
+Model common_model(const std::string& name, std::span<const Use> uses, const MarketIndex& index) {
+    const auto regressed = std::ranges::min_element(uses, {}, [](const Use& use) {
+        return std::tuple(use.member->formula.has_value(), use.own_vol.has_value(), -use.size());
+    });
+    if (!regressed->member->formula) return *regressed->model;
+    double on_market = 0;
+    double on_own = 0;
+    double vols = 0;
     for (const Use& use : uses) {
-        const double size = std::max(std::abs(use.member->weight.units), 1e-100);
-        sum += size * use.own_vol.value_or(0);
-        sizes += size;
+        (use.own_vol ? on_own : on_market) += use.size();
+        vols += use.size() * use.own_vol.value_or(0);
     }
-    return sum / sizes;
+    if (has_model(index.find(name)) && (on_market >= on_own || pair_in(index.market(), name)))
+        return listed_model(name, index);
+    return BlackScholes{vols / on_own};
 }
 
 /// A lognormal model with about the variance of any other, at each time.
@@ -76,34 +84,52 @@ BlackScholes lognormal_like(const Underlying& underlying) {
     return {vols};
 }
 
-/// The pair as the set trades it, or else as the market lists it, or else as a quanto implies it.
-std::optional<Underlying> pair_of(const std::string& currency, std::span<const Member> members,
-                                  const MarketIndex& index) {
+/// The pair of two currencies with its model: as the market lists it, or else as the set trades it,
+/// or else as a quanto implies it. Of a pair and its inverse, one that is traded comes first.
+std::optional<Underlying> pair_of(const std::string& currency, const std::string& into,
+                                  std::span<const Member> members, const MarketIndex& index) {
     const Market& market = index.market();
     const auto is_it = [&](const Underlying& underlying) {
         const std::optional<CurrencyPair> pair = pair_in(market, underlying.name);
-        return pair &&
-               std::minmax(pair->base, pair->quote) == std::minmax(currency, market.currency);
+        return pair && std::minmax(pair->base, pair->quote) == std::minmax(currency, into);
     };
-    for (const bool by_formula : {true, false}) {
-        for (const Member& member : members) {
-            const std::vector<Underlying>& own = member.position.market.underlyings;
-            const auto found = std::ranges::find_if(own, is_it);
-            if (found != own.end() && member.formula.has_value() == by_formula) return *found;
+    std::optional<Underlying> traded;
+    for (const Member& member : members) {
+        for (const Underlying& own : member.position.market.underlyings) {
+            if (is_it(own) && (!traded || member.formula)) traded = own;
         }
     }
+    if (traded && has_model(index.find(traded->name))) return traded;
     for (const Underlying& listed : market.underlyings) {
         if (is_it(listed) && has_model(&listed))
-            return Underlying{.name = listed.name,
-                              .spot = spot_of(pair_in(market, listed.name).value(), market),
-                              .model = listed_model(listed.name, index)};
+            return Underlying{.name = listed.name, .model = listed_model(listed.name, index)};
     }
+    if (traded || into != market.currency) return traded;
     for (const Underlying& underlying : market.underlyings) {
         if (underlying.quanto && unit_of(underlying.currency).major == currency)
-            return Underlying{.name = currency + market.currency,
+            return Underlying{.name = currency + into,
                               .model = BlackScholes{underlying.quanto->fx_vol}};
     }
     return std::nullopt;
+}
+
+Conversion conversion_by(const Underlying& pair, const std::string& currency,
+                         const std::string& into, const MarketIndex& index) {
+    Trade holding = {pair.name, Stock{pair.name}};
+    if (!has_model(index.find(pair.name))) holding.quotes.vol = {0.0};
+    Market market = index.market_of(holding);
+    market.underlyings.front().model = pair.model;
+    const BlackScholes model = lognormal_like(market.underlyings.front());
+    const double sign = market.currency == currency ? -1 : 1;
+    return {currency,
+            into,
+            sign,
+            std::move(market),
+            {.rate = 0.0,
+             .underlyings = {{.name = pair.name, .spot = 1, .model = model}},
+             .correlation = {{1.0}},
+             .currency = into},
+            variance_curve(model.vol, Market().timeline(), "vol")};
 }
 
 }  // namespace
@@ -113,42 +139,35 @@ void share_paths(std::span<Member> members, const MarketIndex& index,
     for (const auto& [name, uses] : uses_by_name(members)) {
         if (std::ranges::none_of(uses, [](const Use& use) { return use.own_vol.has_value(); }))
             continue;
-        // A forward is worth the same at any volatility, so it follows the options.
-        std::vector<Use> deciding;
-        std::ranges::copy_if(uses, std::back_inserter(deciding), std::not_fn(&Use::is_linear));
-        if (deciding.empty()) deciding = uses;
-        const bool agree = std::ranges::count(deciding, deciding[0].own_vol, &Use::own_vol) ==
-                           std::ssize(deciding);
         const Underlying* listed = index.find(name);
         const Underlying common = {.name = name,
                                    .spot = listed ? listed->spot : 1,
-                                   .model = agree               ? *deciding[0].model
-                                            : has_model(listed) ? listed_model(name, index)
-                                                                : BlackScholes{mean_vol(deciding)}};
-        bool has_own_path = false;
-        bool is_far = false;
+                                   .model = common_model(name, uses, index)};
+        std::set<std::optional<double>> regressed_at;
+        double in_all = 0;
+        double far = 0;
         for (const Use& use : uses) {
+            in_all += use.size();
             if (!use.member->formula) {
-                has_own_path = has_own_path || (agree ? use.own_vol != deciding[0].own_vol
-                                                      : use.own_vol.has_value());
+                regressed_at.insert(use.own_vol);
                 continue;
             }
             // A smile gives each strike its own volatility on one path.
-            if (!agree && use.own_vol && !use.is_linear() && !surface_of(common.model)) {
+            if (use.own_vol && !use.is_linear() && !surface_of(common.model)) {
                 const double years = use.member->formula->expiry;
                 const double vol =
                     std::sqrt(expected_variance(common, Market().timeline(), years) / years);
-                is_far = is_far || std::abs(*use.own_vol - vol) > vol / 4;
+                far += std::abs(*use.own_vol - vol) > vol / 4 ? use.size() : 0;
             }
             *use.model = common.model;
         }
-        if (has_own_path) {
+        if (regressed_at.size() > 1) {
             warnings.push_back(fmt::format(
                 "trades on {} that are regressed at a volatility of their own have their own "
                 "paths, so they net only in part: give the market a surface, and the rows no vol",
                 name));
         }
-        if (is_far) {
+        if (far > in_all / 100) {
             warnings.push_back(fmt::format(
                 "{} has one path, and a row's vol is far from that path's, so the row's mean value "
                 "drifts: give the market a surface, and the rows no vol",
@@ -167,23 +186,25 @@ std::vector<Conversion> conversions_of(std::span<const Member> members, const Ma
             currencies.emplace(currency);
     }
     std::vector<Conversion> conversions;
+    const auto add = [&](const std::string& currency, const std::string& into) {
+        if (std::ranges::count(conversions, currency, &Conversion::currency) > 0) return true;
+        const std::optional<Underlying> pair = pair_of(currency, into, members, index);
+        if (pair) conversions.push_back(conversion_by(*pair, currency, into, index));
+        return pair.has_value();
+    };
     for (const std::string& currency : currencies) {
-        const std::optional<Underlying> pair = pair_of(currency, members, index);
-        if (!pair) {
-            warnings.push_back(fmt::format(
-                "{0} is converted at its forward, and adds no exposure: give the market an "
-                "underlying {0}{1} with a vol",
-                currency, market.currency));
+        // A market in euros may quote every other currency against the dollar.
+        const auto adds_a_cross = [&](const Currency& third) {
+            return third.has_curve && pair_of(currency, third.name, members, index) &&
+                   pair_of(third.name, market.currency, members, index) &&
+                   add(third.name, market.currency) && add(currency, third.name);
+        };
+        if (add(currency, market.currency) || std::ranges::any_of(market.currencies, adds_a_cross))
             continue;
-        }
-        const BlackScholes model = lognormal_like(*pair);
-        const std::optional<CurrencyPair> sides = split_pair(pair->name);
-        conversions.push_back({currency,
-                               {.rate = 0.0,
-                                .underlyings = {{.name = pair->name, .spot = 1, .model = model}},
-                                .correlation = {{1.0}}},
-                               sides && sides->quote == currency ? -1.0 : 1.0,
-                               variance_curve(model.vol, Market().timeline(), "vol")});
+        warnings.push_back(
+            fmt::format("{0} is converted at its forward, and adds no exposure: give the market an "
+                        "underlying {0}{1} with a vol",
+                        currency, market.currency));
     }
     return conversions;
 }

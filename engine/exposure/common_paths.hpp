@@ -11,7 +11,7 @@ namespace ulam::exposure {
 void share_paths(std::span<Member> members, const MarketIndex& index,
                  std::vector<std::string>& warnings);
 
-/// One for each of the members' foreign currencies that has a volatility, after `share_paths`.
+/// For the members' foreign currencies whose pairs have volatilities, after `share_paths`.
 /// `warnings` get the others. Throws `FieldError`.
 std::vector<Conversion> conversions_of(std::span<const Member> members, const MarketIndex& index,
                                        std::vector<std::string>& warnings);

@@ -4,15 +4,18 @@
 
 namespace ulam::exposure {
 
-/// How a foreign currency's price in the reporting one strays from its forward: as a lognormal
-/// martingale on the Brownian motion of their pair. That martingale is also the density of the
-/// foreign currency's measure, in which its trades are valued, over the set's.
+/// The exchange rate that turns `currency` into another: the reporting one, or one that has a
+/// conversion in turn.
 struct Conversion {
     std::string currency;
-    /// The pair alone, with a spot of 1 and no drift.
-    Market market;
+    std::string into;
     /// 1 if the pair is the price of `currency`, and −1 if it is the inverse.
     double sign;
+    /// The pair alone, under its own model.
+    Market market;
+    /// The pair as a lognormal martingale with about that `variance`. It stands for the density of
+    /// the measure of `currency` over that of `into`, so that the drift between them needs no path.
+    Market lognormal;
     ir::Curve variance;
 
     [[nodiscard]] const std::string& pair() const { return market.underlyings.front().name; }

@@ -23,8 +23,27 @@ void sort_distinct(std::vector<double>& times) {
     times.erase(std::unique(times.begin(), times.end(), same), times.end());
 }
 
+/// Adds to equal steps the dates without which their trapezoids would smear a short exposure.
+void add_usual_dates(std::span<const double> maturities, double margin_period,
+                     std::vector<double>& times) {
+    if (maturities.back() * first_year_dates > usual_dates) {
+        std::erase_if(times, [](double time) { return time < 1; });
+        for (std::size_t i = 1; i <= first_year_dates; ++i)
+            times.push_back(static_cast<double>(i) / first_year_dates);
+    }
+    const double shortest = std::max(*std::ranges::upper_bound(maturities, same_time), 4.0 / 365);
+    double early = std::ranges::min(times);
+    while (early > shortest / 4) times.push_back(early /= 2);
+    // Collateral lags by a margin period, both today and after a trade has ended.
+    times.push_back(margin_period);
+    const std::size_t stride = (maturities.size() + usual_dates - 1) / usual_dates;
+    for (std::size_t i = (maturities.size() - 1) % stride; i < maturities.size(); i += stride)
+        times.insert(times.end(), {maturities[i], maturities[i] + margin_period});
+}
+
 std::vector<double> profile_times(const std::optional<Schedule>& schedule,
-                                  std::vector<double> maturities, const Timeline& timeline) {
+                                  std::vector<double> maturities, double margin_period,
+                                  const Timeline& timeline) {
     sort_distinct(maturities);
     const double last = maturities.back();
     const auto* listed = schedule ? std::get_if<std::vector<Time>>(&*schedule) : nullptr;
@@ -38,14 +57,7 @@ std::vector<double> profile_times(const std::optional<Schedule>& schedule,
     } catch (const FieldError& error) {
         throw InputError(error.what());
     }
-    if (!schedule && last * first_year_dates > usual_dates) {
-        std::erase_if(times, [](double time) { return time < 1; });
-        for (std::size_t i = 1; i <= first_year_dates; ++i)
-            times.push_back(static_cast<double>(i) / first_year_dates);
-    }
-    const std::size_t stride = (maturities.size() + usual_dates - 1) / usual_dates;
-    for (std::size_t i = 0; i < maturities.size() && !schedule; i += stride)
-        times.push_back(maturities[i]);
+    if (!schedule && !times.empty()) add_usual_dates(maturities, margin_period, times);
     times.push_back(0);
     sort_distinct(times);
     return times;
@@ -72,7 +84,8 @@ void add_time(std::set<double>& times, double time, double slack = 0) {
 
 Dates::Dates(const std::optional<Schedule>& schedule, std::vector<double> maturities,
              double margin_period, const Timeline& timeline) {
-    const std::vector<double> shown = profile_times(schedule, std::move(maturities), timeline);
+    const std::vector<double> shown =
+        profile_times(schedule, std::move(maturities), margin_period, timeline);
     const auto call = [&](double time) { return std::max(time - margin_period, 0.0); };
     for (const double time : shown) times.insert(times.end(), {time, call(time)});
     sort_distinct(times);

@@ -27,7 +27,7 @@ double product_of(std::span<const double> a, std::span<const double> b) {
 /// What a foreign currency's measure takes off each of a recording's draws: its entry of `shares`
 /// times the step's deviation of the exchange rate.
 struct Drift {
-    const ir::Curve* variance = nullptr;
+    const ir::Curve* variance;
     std::vector<double> shares = {};
 };
 
@@ -39,7 +39,7 @@ Value step_deviation(const ir::Curve& variance, Recorder& recorder) {
 
 /// Records the program again, with each draw a weighted sum of new ones.
 void mix_draws(Recording& recording, const Matrix& weights, std::span<const std::size_t> columns,
-               const Drift& drift) {
+               std::span<const Drift> drifts) {
     ir::Program& program = recording.program;
     Recorder recorder;
     recorder.inputs = std::move(recording.inputs);
@@ -61,7 +61,7 @@ void mix_draws(Recording& recording, const Matrix& weights, std::span<const std:
             const Value part = weight * recorder.leaf(ir::Op::draw, static_cast<int>(i));
             sum = i == 0 ? part : part + sum;
         }
-        if (drift.variance) {
+        for (const Drift& drift : drifts) {
             const auto shares = std::span(drift.shares).subspan(instruction.index, lanes.size());
             if (std::ranges::any_of(shares, [](double share) { return share != 0; }))
                 sum = sum - recorder.quotes(shares) * step_deviation(*drift.variance, recorder);
@@ -90,8 +90,11 @@ Drivers::Drivers(std::span<const User> users, std::span<const Conversion> conver
             other_streams_[stream] = 0;
     }
     std::set<std::string> untraded;
-    for (const Conversion& conversion : conversions) {
-        if (names_.emplace(conversion.pair(), Place()).second) untraded.insert(conversion.pair());
+    for (const Conversion& conversion : conversions) untraded.insert(conversion.pair());
+    for (const User& user : users) {
+        for (const Underlying& underlying : user.market->underlyings) {
+            if (!user.only_converts) untraded.erase(underlying.name);
+        }
     }
     const std::vector<std::string> motions = place_names(market);
     std::set<std::uint32_t> taken;
@@ -174,6 +177,7 @@ void Drivers::take_correlations(const Market& market, std::vector<double>& matri
 
 void Drivers::take_quantos(const Market& market, std::vector<double>& matrix) const {
     for (const Conversion& conversion : conversions_) {
+        if (conversion.into != market.currency) continue;
         for (const Underlying& underlying : market.underlyings) {
             if (underlying.quanto && unit_of(underlying.currency).major == conversion.currency)
                 offer(underlying.name, conversion.pair(),
@@ -182,10 +186,13 @@ void Drivers::take_quantos(const Market& market, std::vector<double>& matrix) co
     }
 }
 
-const Conversion* Drivers::conversion_of(const Market& own) const {
-    const auto found =
-        std::ranges::find(conversions_, unit_of(own.currency).major, &Conversion::currency);
-    return found == conversions_.end() ? nullptr : &*found;
+std::vector<const Conversion*> Drivers::conversions_of(const Market& own) const {
+    std::vector<const Conversion*> chain;
+    for (std::string_view currency = unit_of(own.currency).major;; currency = chain.back()->into) {
+        const auto found = std::ranges::find(conversions_, currency, &Conversion::currency);
+        if (found == conversions_.end()) return chain;
+        chain.push_back(&*found);
+    }
 }
 
 std::vector<double> Drivers::row_of(const std::string& name) const {
@@ -268,14 +275,14 @@ void Drivers::drive(Recording& recording, const Market& own) const {
     while (padded < used) padded += (padded + 1) / 2;
     columns.resize(std::min(padded, columns.size()));
 
-    Drift drift;
-    if (const Conversion* conversion = conversion_of(own)) {
-        drift.variance = &conversion->variance;
+    std::vector<Drift> drifts;
+    for (const Conversion* conversion : conversions_of(own)) {
+        Drift& drift = drifts.emplace_back(Drift{&conversion->variance});
         const std::vector<double> pair = row_of(conversion->pair());
         for (const std::vector<double>& row : weights)
             drift.shares.push_back(conversion->sign * product_of(pair, row));
     }
-    mix_draws(recording, weights, columns, drift);
+    mix_draws(recording, weights, columns, drifts);
     recording.streams.clear();
     for (const std::size_t column : columns) recording.streams.push_back(streams_[column]);
 }

@@ -18,17 +18,19 @@ public:
     struct User {
         const Market* market;
         std::span<const std::uint32_t> streams;
+        /// It is a conversion's, whose correlations may be unknown.
+        bool only_converts = false;
     };
 
     /// `other_pairs` is the correlation of pairs for which neither `market` nor a user has one.
-    /// The `conversions` must outlive it. Throws `FieldError`.
+    /// The `conversions` are among the users, and must outlive it. Throws `FieldError`.
     Drivers(std::span<const User> users, std::span<const Conversion> conversions,
             const Market& market, std::optional<double> other_pairs, bool sobol_wanted);
 
     /// The conversions' pairs of which some correlation is unknown, and taken to be 0.
     [[nodiscard]] const std::set<std::string>& uncorrelated() const { return uncorrelated_; }
-    /// That of a trade's currency, if it has one.
-    [[nodiscard]] const Conversion* conversion_of(const Market& own) const;
+    /// Those that lead from a trade's currency to the reporting one.
+    [[nodiscard]] std::vector<const Conversion*> conversions_of(const Market& own) const;
 
     /// With Sobol points every kernel must make every draw, so they serve only a few streams.
     [[nodiscard]] bool uses_sobol() const { return uses_sobol_; }

@@ -23,6 +23,12 @@ constexpr std::size_t thread_floats = std::size_t{16} << 20;
 constexpr std::size_t batch_floats = std::size_t{256} << 20;
 constexpr std::size_t most_trade_floats = std::size_t{1} << 30;
 
+std::size_t outputs_of(std::span<Trace* const> traces) {
+    std::size_t floats = 0;
+    for (const Trace* trace : traces) floats += trace->training().outputs();
+    return floats;
+}
+
 /// Measures netting sets one at a time, and their trades a few at a time.
 class SetMeter {
 public:
@@ -134,9 +140,12 @@ private:
         for (const Needs* one : needs) horizon = std::max(horizon, one->horizon);
         std::deque<Needs> of_pairs;
         for (const Conversion& conversion : conversions) {
-            needs.push_back(&of_pairs.emplace_back(
-                watch_spots(conversion.market, horizon, context_.planner.tables()).recording,
-                settings_.steps_per_year));
+            for (const Market* market : {&conversion.market, &conversion.lognormal}) {
+                needs.push_back(&of_pairs.emplace_back(
+                    watch_spots(*market, horizon, context_.planner.tables()).recording,
+                    settings_.steps_per_year));
+                users.push_back({market, needs.back()->streams, true});
+            }
         }
         return {
             Drivers(users, conversions, market_, request_.correlation, settings_.rng == Rng::sobol),
@@ -171,9 +180,10 @@ private:
         std::size_t taken = 0;
         for (std::size_t size = 0; taken < groups.size() && size < budget_;) {
             batch.push_back(trace_spots(groups.subspan(taken), net.dates, joint, context_.planner));
-            size += traces.emplace_back(&batch.back().trace)->training().outputs();
+            traces.push_back(&batch.back().trace);
             if (std::optional<ConversionPaths>& conversion = batch.back().conversion)
-                size += traces.emplace_back(&conversion->trace())->training().outputs();
+                conversion->add_traces(traces);
+            size = outputs_of(traces);
             taken += batch.back().groups.size();
         }
         simulate(traces, 0);
@@ -221,10 +231,7 @@ private:
             try {
                 RegressedTrade trade(member.position, member.needs->horizon, member.weight,
                                      net.dates, joint, settings_, context_.planner);
-                const Trace* conversion = trade.conversion_trace();
-                const std::size_t floats = trade.trace().training().outputs() +
-                                           trade.fitted_size() +
-                                           (conversion ? conversion->training().outputs() : 0);
+                const std::size_t floats = outputs_of(trade.traces()) + trade.fitted_size();
                 require(floats <= most_trade_floats, "paths",
                         "so many on so many dates take too much memory: lower --paths or --dates");
                 size += floats;
@@ -247,8 +254,7 @@ private:
         std::vector<Trace*> traces;
         for (Entry& entry : entries) {
             if (entry.exercise) trainings.push_back(entry.exercise->training());
-            traces.push_back(&entry.trade.trace());
-            if (Trace* conversion = entry.trade.conversion_trace()) traces.push_back(conversion);
+            std::ranges::copy(entry.trade.traces(), std::back_inserter(traces));
         }
         if (!trainings.empty()) {
             const std::vector<Rule> rules = context_.device.train(trainings, settings_.seed);

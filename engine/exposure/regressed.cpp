@@ -74,9 +74,16 @@ RegressedTrade::RegressedTrade(const Position& position, double horizon, Weight 
     martingales_ = watched.martingales;
     flags_ = watched.flags;
     failure_ = watched.recording.failure;
-    if (const Conversion* conversion = joint.drivers.conversion_of(position.market))
-        conversion_.emplace(*conversion, marks, dates, joint, planner);
+    conversion_ = ConversionPaths::rate(position.market, dates, joint, planner);
+    density_ = ConversionPaths::density(position.market, marks, joint, planner);
     trace_.emplace(std::move(watched), position.market, std::move(marks), joint, planner);
+}
+
+std::vector<Trace*> RegressedTrade::traces() {
+    std::vector<Trace*> all = {&trace()};
+    if (conversion_) conversion_->add_traces(all);
+    if (density_) density_->add_traces(all);
+    return all;
 }
 
 std::span<float> RegressedTrade::row(Total total) const {
@@ -100,8 +107,8 @@ void RegressedTrade::require_finite_payments() const {
 }
 
 void RegressedTrade::weigh(int step, int next, std::span<double> targets, Sample& sample) const {
-    const std::span<const float> before = conversion_.value().at(step);
-    const std::span<const float> after = conversion_.value().at(next);
+    const std::span<const float> before = density_.value().at(step);
+    const std::span<const float> after = density_.value().at(next);
     for (std::size_t i = 0; i < paths_; ++i) {
         const float density = after[i] / before[i];
         targets[i] *= density;
@@ -114,6 +121,7 @@ void RegressedTrade::weigh(int step, int next, std::span<double> targets, Sample
 Figure RegressedTrade::fit(float* room) {
     require_finite_payments();
     if (conversion_) conversion_->finish();
+    if (density_) density_->finish();
     fitted_ = room;
     const std::vector<int>& marks = trace_->marks();
     const std::span<const float> in_all = row({marks.back()});
@@ -121,7 +129,7 @@ Figure RegressedTrade::fit(float* room) {
 
     Bundler bundler;
     Sample sample;
-    sample.moves.assign(martingales_ + (conversion_ ? 1 : 0), std::vector<float>(paths_));
+    sample.moves.assign(martingales_ + (density_ ? 1 : 0), std::vector<float>(paths_));
     sample.payments.resize(paths_);
     std::vector<double> targets(paths_);
     for (std::size_t mark = marks.size() - 1; mark-- > 0;) {
@@ -137,7 +145,7 @@ Figure RegressedTrade::fit(float* room) {
                                    trace_->row(step, Watched::martingale + i),
                                    sample.moves[i].begin(), std::minus());
         }
-        if (conversion_) weigh(step, marks[mark + 1], targets, sample);
+        if (density_) weigh(step, marks[mark + 1], targets, sample);
         sample.features.clear();
         sample.flags.clear();
         for (int i = 0; i < std::ssize(flags_); ++i) {

@@ -21,10 +21,8 @@ public:
                    const JointMarket& joint, const Settings& settings, Planner& planner);
 
     [[nodiscard]] Trace& trace() { return *trace_; }
-    /// That of its exchange rate, if that is simulated.
-    [[nodiscard]] Trace* conversion_trace() {
-        return conversion_ ? &conversion_->trace() : nullptr;
-    }
+    /// Its own trace, and those of its exchange rate.
+    [[nodiscard]] std::vector<Trace*> traces();
     /// What `fit` needs room for, in floats.
     [[nodiscard]] std::size_t fitted_size() const { return 2 * trace_->marks().size() * paths_; }
 
@@ -64,6 +62,7 @@ private:
     std::string failure_;
     std::optional<Trace> trace_;
     std::optional<ConversionPaths> conversion_;
+    std::optional<ConversionPaths> density_;
     float* fitted_ = nullptr;
 };
 

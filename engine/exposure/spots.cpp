@@ -88,8 +88,7 @@ Spots trace_spots(std::span<const SpotGroup> groups, const Dates& dates, const J
     Spots spots = {groups.first(market.underlyings.size()),
                    Trace(watch_spots(market, dates.times.back(), planner.tables()), market,
                          {marks.begin(), marks.end()}, joint, planner)};
-    if (const Conversion* conversion = joint.drivers.conversion_of(market))
-        spots.conversion.emplace(*conversion, std::vector<int>(), dates, joint, planner);
+    spots.conversion = ConversionPaths::rate(market, dates, joint, planner);
     return spots;
 }
 

@@ -22,6 +22,7 @@ void read_arrow_book(arrow::Stream& stream, bool ends_with_labels, BookBuilder& 
     std::vector<ArrowCells> readers;
     for (std::int64_t i = 0; i < schema.child_count; ++i) readers.emplace_back(*schema.children[i]);
     std::vector<std::string_view> names;
+    names.reserve(readers.size());
     for (const ArrowCells& reader : readers) names.emplace_back(reader.name());
     if (ends_with_labels) {
         names.pop_back();

@@ -305,7 +305,7 @@ Book read_book(const BookSource& source, Sheets& sheets) {
 
 Book with_market(Trades trades, const BookSource& source, Sheets& sheets) {
     sheets.date_order = source.defaults.date_order;
-    auto& [book, own_market, portfolio] = trades;
+    auto [book, own_market, portfolio] = std::move(trades);
     MarketReading reading{.market = {.date = source.date, .dates = {.now = source.time_of_day}}};
     if (source.market) {
         const TextFile file = read_text(*source.market);

@@ -29,9 +29,9 @@ struct Document {
     /// Throws `InputError`, with the names that there are.
     [[nodiscard]] const Table& find(std::string_view name) const;
     /// The table's for flat formats, ending with the date and the currency, so that days stack.
-    [[nodiscard]] std::vector<Column> flat_columns(const Table& table) const;
+    [[nodiscard]] std::vector<Column> flat_columns(const Table& of) const;
     /// The same, for formats that have types: a carried column of numbers alone is no text.
-    [[nodiscard]] std::vector<Column> typed_columns(const Table& table) const;
+    [[nodiscard]] std::vector<Column> typed_columns(const Table& of) const;
 
     /// Adds what every result ends with: its provenance, refusals and messages.
     void finish(const Provenance& provenance);

@@ -57,7 +57,7 @@ Column& Table::add(std::string column, Kind kind, std::function<Cell(std::size_t
 
 Column& Table::add(std::string column, Kind kind, Cell constant) {
     return add(std::move(column), kind,
-               std::function([constant](std::size_t) { return constant; }));
+               std::function([cell = std::move(constant)](std::size_t) { return cell; }));
 }
 
 void Table::nest(const std::string& key, Table& child,

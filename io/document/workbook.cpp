@@ -42,6 +42,7 @@ void add_sheets(const Document& document, const Table& table, lxw_workbook* work
                 lxw_format* as_title, lxw_format* as_date) {
     constexpr std::size_t most_rows = LXW_ROW_MAX - 1;
     const std::vector<Column> columns = document.typed_columns(table);
+    const auto width = static_cast<lxw_col_t>(std::min<std::size_t>(columns.size(), UINT16_MAX));
     for (std::size_t first = 0; first < table.rows; first += most_rows) {
         const std::string name =
             first == 0 ? table.name : fmt::format("{} {}", table.name, 1 + first / most_rows);
@@ -49,14 +50,14 @@ void add_sheets(const Document& document, const Table& table, lxw_workbook* work
         if (!sheet)
             throw MachineError("the workbook cannot be written: it needs a temporary folder");
         worksheet_freeze_panes(sheet, 1, 0);
-        for (lxw_col_t i = 0; i < columns.size(); ++i) {
+        for (lxw_col_t i = 0; i < width; ++i) {
             worksheet_set_column(
                 sheet, i, i,
                 std::clamp(2.0 + static_cast<double>(columns[i].name.size()), 12.0, 40.0), nullptr);
             require_written(worksheet_write_string(sheet, 0, i, columns[i].name.c_str(), as_title));
         }
         for (lxw_row_t row = 0; row < std::min(most_rows, table.rows - first); ++row) {
-            for (lxw_col_t i = 0; i < columns.size(); ++i)
+            for (lxw_col_t i = 0; i < width; ++i)
                 require_written(
                     write_cell(sheet, row + 1, i, columns[i].cell(first + row), as_date));
         }

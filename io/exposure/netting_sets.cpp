@@ -88,6 +88,13 @@ Netting netting_of(const Book& book, const std::optional<std::string>& column,
         const std::size_t set = set_of(book.rows[i], book.trades[i].id);
         sets[set].trades.push_back(i);
     }
+    for (const auto& [name, names] : parties) {
+        if (names.size() > 1 && named.contains(name))
+            netting.warnings.push_back(fmt::format(
+                "{}: {} has several counterparties, so its trades that name none are a set apart, "
+                "and in no counterparty's totals",
+                book.file, in_quotes(name)));
+    }
     if (alone > 0) {
         netting.warnings.push_back(fmt::format(
             "{}: {} of its trades name no netting set, so each stands alone", book.file, alone));

@@ -61,6 +61,7 @@ private:
             return std::visit([&](const auto& form) { return this->text_of(key, form); }, value);
         } else if constexpr (std::ranges::range<T>) {
             std::vector<std::string> items;
+            items.reserve(std::size(value));
             for (const auto& item : value) items.push_back(inner.text_of(key, item));
             if (items.empty()) return "";
             const std::string start =

@@ -75,6 +75,41 @@ def test_a_forward_on_a_pair_and_on_its_inverse_net_to_nothing():
     assert profile(book[1], market)["pfe"].max() > 1e5
 
 
+HESTON = {"model": "heston", "v0": 0.02, "kappa": 1, "theta": 0.02, "xi": 0.3, "rho": -0.4}
+MERTON = {"model": "merton", "vol": 0.08, "jump_intensity": 1, "jump_mean": -0.1, "jump_vol": 0.05}
+
+
+@pytest.mark.parametrize("model", [HESTON, MERTON])
+@pytest.mark.parametrize("name", ["GBPUSD", "USDGBP"])
+def test_a_hedge_offsets_foreign_cash_under_any_model(name, model):
+    sure = [
+        {"name": money, "currency": money, "spot": 1, "vol": 0, "future": True}
+        for money in ("GBP", "USD")
+    ]
+    rate = {"name": name, "spot": pair(name)["spot"]} | model
+    market = abroad(*sure, rate, correlation=np.eye(3).tolist())
+    cash = [trade("forward", "GBP", 0, 100), trade("forward", "USD", 0, -125)]
+    hedge = (1.25, -100) if name == "GBPUSD" else (0.8, 125)
+    assert profile(cash, market)["pfe"].max() > 20
+    assert profile([*cash, trade("forward", name, *hedge)], market)["pfe"].max() < 1e-3
+
+
+def test_a_currency_is_converted_through_a_third():
+    market = abroad(SHARE, {"name": "EURGBP", "spot": 1.1 / 1.3, "vol": 0.1})
+    market["underlyings"].append({"name": "EURUSD", "spot": 1.1, "vol": 0.12})
+    market["currencies"].append({"name": "EUR", "rate": 0.01, "fx": 1.1})
+    correlation = np.array([[1, -0.3, 0.2], [-0.3, 1, 0.5], [0.2, 0.5, 1]])
+    market["correlation"] = correlation.tolist()
+    rows = profile(trade("forward", "L", 0), market)
+    vols = np.array([0.3, -0.1, 0.12])
+    variance = vols @ correlation @ vols * rows["time"]
+    right = 130 * np.exp(0.02 * rows["time"] - variance / 2 + Z95 * np.sqrt(variance))
+    assert is_within_errors(rows, "pfe", right) and is_within_errors(rows, "discounted_ee", 130)
+    average = trade("asian", "L", 100, option="call", average="arithmetic", fixings=[2])
+    price = 1.3 * float(black("call", 100, 100, 2, 0.3, 0.05))
+    assert is_within_errors(profile(average, market), "discounted_ee", price)
+
+
 def test_what_is_unknown_of_an_exchange_rate_is_said():
     with pytest.warns(ulam.UlamWarning, match="GBP is converted at its forward"):
         ulam.exposure(call("L", 100), abroad(SHARE), dates=2)
@@ -94,6 +129,28 @@ def test_rows_with_their_own_vols_share_one_path():
         trade("forward", "A", 95, -1),
     ]
     assert profile(conversion, HOME)[["pfe", "ene"]].max().max() < 1e-3
+
+
+def test_a_tiny_row_does_not_choose_the_path():
+    for large in call("A", 100, vol=0.4), trade("forward", "A", 100):
+        beside = profile([large, call("A", 100, 1e-6, vol=0.41)], HOME)
+        assert list(beside["pfe"]) == pytest.approx(list(profile(large, HOME)["pfe"]), rel=1e-4)
+
+
+def test_a_long_trade_does_not_smear_the_margin_period_after_a_maturity():
+    credit = pd.DataFrame(
+        {"netting_set": ["X"], "hazard_rate": 0.02, "recovery": 0.4}
+        | {"threshold": 0, "margin_period": 10}
+    )
+    short = trade("forward", "A", 100, 1000, expiry=1.3)
+    # What is exposed is the forward's move in the part of the margin period that it lives.
+    times = np.linspace(0, 1.5, 100_001)
+    lived = np.clip(times, 0, 1.3) - np.clip(times - 10 / 252, 0, 1.3)
+    exposed = 1e5 * (2 * norm.cdf(0.25 * np.sqrt(lived) / 2) - 1)
+    right = 1.5 * np.mean(0.6 * 0.02 * np.exp(-0.02 * times) * exposed)
+    for book in short, [short, trade("forward", "A", 100, 1e-3, expiry=30)]:
+        found = ulam.exposure(book, HOME, credit=credit, paths=8192).to_frame()["cva"][0]
+        assert found == pytest.approx(right, rel=0.02)
 
 
 def test_a_long_trade_does_not_thin_the_first_years_dates():
