@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "models/curves/smiles.hpp"
 #include "models/market/currencies.hpp"
 
 namespace ulam::exposure {
@@ -73,12 +74,17 @@ Model common_model(const std::string& name, std::span<const Use> uses, const Mar
 }
 
 /// A lognormal model with about the variance of any other, at each time.
-BlackScholes lognormal_like(const Underlying& underlying) {
+BlackScholes lognormal_like(const Market& market) {
+    const Underlying& underlying = market.underlyings.front();
     if (const auto* black = std::get_if<BlackScholes>(&underlying.model)) return {black->vol};
+    std::optional<Smiles> smiles;
+    if (const Surface* surface = surface_of(underlying.model))
+        smiles.emplace(QuotedSurface(*surface, market.timeline(), forward_of(underlying, market)));
     std::vector<Pillar> vols;
     double total = 0;
     for (const double years : {1.0 / 12, 0.25, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0, 30.0}) {
-        total = std::max(total, expected_variance(underlying, Market().timeline(), years));
+        total = std::max(total, smiles ? smiles->total_variance(0, years)
+                                       : expected_variance(underlying, market.timeline(), years));
         vols.push_back({years, std::sqrt(total / years)});
     }
     return {vols};
@@ -119,7 +125,7 @@ Conversion conversion_by(const Underlying& pair, const std::string& currency,
     if (!has_model(index.find(pair.name))) holding.quotes.vol = {0.0};
     Market market = index.market_of(holding);
     market.underlyings.front().model = pair.model;
-    const BlackScholes model = lognormal_like(market.underlyings.front());
+    const BlackScholes model = lognormal_like(market);
     const double sign = market.currency == currency ? -1 : 1;
     return {currency,
             into,
@@ -205,6 +211,15 @@ std::vector<Conversion> conversions_of(std::span<const Member> members, const Ma
             fmt::format("{0} is converted at its forward, and adds no exposure: give the market an "
                         "underlying {0}{1} with a vol",
                         currency, market.currency));
+    }
+    for (const Conversion& conversion : conversions) {
+        const Model& model = conversion.market.underlyings.front().model;
+        if (conversion.sign < 0 && !std::holds_alternative<BlackScholes>(model) &&
+            !std::holds_alternative<LocalVol>(model))
+            warnings.push_back(fmt::format(
+                "the model of {} is of the measure of {}, and only roughly of the set's: give the "
+                "market the inverse pair",
+                conversion.pair(), conversion.currency));
     }
     return conversions;
 }

@@ -31,15 +31,18 @@ std::optional<ConversionPaths> ConversionPaths::of(const Market& own, bool is_de
     const std::vector<const Conversion*> conversions = joint.drivers.conversions_of(own);
     if (conversions.empty() || horizon == 0) return std::nullopt;
     for (const Conversion* conversion : conversions) {
-        const Market& market = is_density ? conversion->lognormal : conversion->market;
+        const bool is_lognormal =
+            is_density && !(conversion == conversions[0] && joint.drivers.converts_itself(own));
+        const Market& pair = is_lognormal ? conversion->lognormal : conversion->market;
+        const Market market = joint.drivers.as_simulated(pair);
         Leg& leg = paths.legs_.emplace_back(Leg{
             Trace(watch_spots(market, horizon, planner.tables()), market, marks, joint, planner),
             conversion->sign});
-        const ForwardCurve forward = forward_of(market.underlyings.front(), market);
+        const ForwardCurve forward = forward_of(pair.underlyings.front(), pair);
         for (const int step : leg.trace.marks()) {
             const double time = joint.times[step];
             // The inverse of a lognormal martingale drifts up by its variance.
-            const double drift = is_density && leg.sign < 0 ? conversion->variance.at(time) : 0;
+            const double drift = is_lognormal && leg.sign < 0 ? conversion->variance.at(time) : 0;
             leg.centres.push_back(std::log(forward.at(time) / forward.spot) - drift);
         }
     }

@@ -195,6 +195,21 @@ std::vector<const Conversion*> Drivers::conversions_of(const Market& own) const 
     }
 }
 
+bool Drivers::converts_itself(const Market& own) const {
+    const std::vector<const Conversion*> chain = conversions_of(own);
+    return !chain.empty() && own.underlyings.size() == 1 && !own.underlyings[0].quanto &&
+           own.underlyings[0].name == chain[0]->pair() &&
+           std::holds_alternative<LocalVol>(own.underlyings[0].model);
+}
+
+Market Drivers::as_simulated(const Market& own) const {
+    Market market = own;
+    if (!converts_itself(own)) return market;
+    market.currency = conversions_of(own)[0]->into;
+    market.underlyings[0].quanto = Quanto{.foreign_rate = own.rate.value(), .is_on_itself = true};
+    return market;
+}
+
 std::vector<double> Drivers::row_of(const std::string& name) const {
     const auto found = names_.find(name);
     if (found == names_.end()) return {};

@@ -34,6 +34,11 @@ public:
 
     /// With Sobol points every kernel must make every draw, so they serve only a few streams.
     [[nodiscard]] bool uses_sobol() const { return uses_sobol_; }
+    /// Whether a market's only underlying is the inverse of its own conversion, under local
+    /// volatility. Its change of measure is then its own variance, which needs no approximation.
+    [[nodiscard]] bool converts_itself(const Market& own) const;
+    /// The market to record a trade in. It is `own`, but for the drift of one that converts itself.
+    [[nodiscard]] Market as_simulated(const Market& own) const;
     [[nodiscard]] Matrix correlation_of(std::span<const Underlying> underlyings) const;
     /// Whether a trade's correlations are the set's. If not it keeps its own, so that all its
     /// underlyings but the first follow the set's only in part.

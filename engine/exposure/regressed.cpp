@@ -70,13 +70,16 @@ RegressedTrade::RegressedTrade(const Position& position, double horizon, Weight 
             marks.push_back(previous = step);
     }
 
-    Watched watched = watch_trade(position, settings.steps_per_year, planner.tables());
+    const Position simulated = {position.terms, joint.drivers.as_simulated(position.market)};
+    // A trade that converts itself hedges with a martingale of the set's measure already.
+    weighed_moves_ = !joint.drivers.converts_itself(position.market);
+    Watched watched = watch_trade(simulated, settings.steps_per_year, planner.tables());
     martingales_ = watched.martingales;
     flags_ = watched.flags;
     failure_ = watched.recording.failure;
     conversion_ = ConversionPaths::rate(position.market, dates, joint, planner);
     density_ = ConversionPaths::density(position.market, marks, joint, planner);
-    trace_.emplace(std::move(watched), position.market, std::move(marks), joint, planner);
+    trace_.emplace(std::move(watched), simulated.market, std::move(marks), joint, planner);
 }
 
 std::vector<Trace*> RegressedTrade::traces() {
@@ -112,7 +115,8 @@ void RegressedTrade::weigh(int step, int next, std::span<double> targets, Sample
     for (std::size_t i = 0; i < paths_; ++i) {
         const float density = after[i] / before[i];
         targets[i] *= density;
-        for (int move = 0; move < martingales_; ++move) sample.moves[move][i] *= density;
+        for (int move = 0; weighed_moves_ && move < martingales_; ++move)
+            sample.moves[move][i] *= density;
         // The density's own move hedges the noise that it adds.
         sample.moves.back()[i] = density - 1;
     }

@@ -58,6 +58,7 @@ private:
     std::size_t paths_;
     std::vector<Totals> totals_;
     int martingales_ = 0;
+    bool weighed_moves_ = true;
     std::vector<bool> flags_;
     std::string failure_;
     std::optional<Trace> trace_;

@@ -78,18 +78,20 @@ Spots trace_spots(std::span<const SpotGroup> groups, const Dates& dates, const J
         std::set<int> more = marks;
         more.insert(own.begin(), own.end());
         const std::size_t floats = (market.underlyings.size() + 1) * more.size() * joint.paths;
+        const bool goes_alone = joint.drivers.converts_itself(*group.market) ||
+                                joint.drivers.converts_itself(*groups.front().market);
         if (!marks.empty() &&
-            (group.company != groups.front().company || floats > most_spot_floats))
+            (goes_alone || group.company != groups.front().company || floats > most_spot_floats))
             break;
         marks = std::move(more);
         market.underlyings.push_back(group.market->underlyings.front());
     }
     market.correlation = joint.drivers.correlation_of(market.underlyings);
-    Spots spots = {groups.first(market.underlyings.size()),
-                   Trace(watch_spots(market, dates.times.back(), planner.tables()), market,
-                         {marks.begin(), marks.end()}, joint, planner)};
-    spots.conversion = ConversionPaths::rate(market, dates, joint, planner);
-    return spots;
+    const Market simulated = joint.drivers.as_simulated(market);
+    return {groups.first(market.underlyings.size()),
+            Trace(watch_spots(simulated, dates.times.back(), planner.tables()), simulated,
+                  {marks.begin(), marks.end()}, joint, planner),
+            ConversionPaths::rate(market, dates, joint, planner)};
 }
 
 }  // namespace ulam::exposure

@@ -79,6 +79,7 @@ HESTON = {"model": "heston", "v0": 0.02, "kappa": 1, "theta": 0.02, "xi": 0.3, "
 MERTON = {"model": "merton", "vol": 0.08, "jump_intensity": 1, "jump_mean": -0.1, "jump_vol": 0.05}
 
 
+@pytest.mark.filterwarnings("ignore:.*the model of USDGBP is of the measure of GBP")
 @pytest.mark.parametrize("model", [HESTON, MERTON])
 @pytest.mark.parametrize("name", ["GBPUSD", "USDGBP"])
 def test_a_hedge_offsets_foreign_cash_under_any_model(name, model):
@@ -90,8 +91,30 @@ def test_a_hedge_offsets_foreign_cash_under_any_model(name, model):
     market = abroad(*sure, rate, correlation=np.eye(3).tolist())
     cash = [trade("forward", "GBP", 0, 100), trade("forward", "USD", 0, -125)]
     hedge = (1.25, -100) if name == "GBPUSD" else (0.8, 125)
-    assert profile(cash, market)["pfe"].max() > 20
-    assert profile([*cash, trade("forward", name, *hedge)], market)["pfe"].max() < 1e-3
+    assert profile(cash, market, strict=False)["pfe"].max() > 20
+    hedged = [*cash, trade("forward", name, *hedge)]
+    assert profile(hedged, market, strict=False)["pfe"].max() < 1e-3
+
+
+def test_a_smile_gives_the_same_exposure_either_way_round():
+    strikes = 1.3 * np.exp(np.linspace(-0.8, 0.8, 33))
+    moneyness = np.log(strikes / 1.3)
+    vols = np.sqrt(0.01 + 0.04 * (np.hypot(moneyness, 0.1) - 0.4 * moneyness))
+
+    def market_of(name, strikes, vols):
+        surface = {"times": [2], "strikes": list(strikes), "vols": [list(vols)]}
+        return abroad({"name": name, "spot": pair(name)["spot"], "surface": surface})
+
+    direct = market_of("GBPUSD", strikes, vols)
+    inverse = market_of("USDGBP", 1 / strikes[::-1], vols[::-1])
+    for kind, terms, mirrored in [
+        ("forward", {}, {"quantity": -1.25}),
+        ("european", {"option": "put"}, {"option": "call", "quantity": 1.25}),
+    ]:
+        right = profile(trade(kind, "GBPUSD", 1.25, **terms), direct)[1:]
+        found = profile(trade(kind, "USDGBP", 0.8, **mirrored), inverse)[1:]
+        assert is_within_errors(found, "ee", right["ee"], 0.005)
+        assert is_within_errors(found, "pfe", right["pfe"], 0.02)
 
 
 def test_a_currency_is_converted_through_a_third():
