@@ -81,9 +81,15 @@ void add_dicts(const nb::list& trades, nb::handle simplify, io::BookBuilder& bui
 }
 
 HeldBook book_of_dicts(const nb::list& trades, const nb::object& simplify) {
-    return {[trades, simplify](io::BookBuilder& builder) {
+    // A job copies and drops its book without the GIL, which Python's own references need.
+    using Given = std::pair<nb::list, nb::object>;
+    const std::shared_ptr<const Given> given(new Given(trades, simplify), [](const Given* held) {
         const nb::gil_scoped_acquire gil;
-        add_dicts(trades, simplify, builder);
+        delete held;
+    });
+    return {[given](io::BookBuilder& builder) {
+        const nb::gil_scoped_acquire gil;
+        add_dicts(given->first, given->second, builder);
     }};
 }
 
