@@ -83,9 +83,9 @@ Option& Fields::flag(const std::string& name, bool& member, std::string help) {
     return option;
 }
 
-Option& Fields::input(std::string name, std::string python_type, std::optional<std::string>& member,
-                      std::string help) {
-    Option& option = text(std::move(name), "FILE", member, std::move(help));
+Option& Fields::input(const std::string& name, std::string python_type,
+                      std::optional<std::string>& member, const std::string& help) {
+    Option& option = text(name, "FILE", member, help);
     option.python_type = std::move(python_type);
     option.role = Option::Role::input;
     return option;

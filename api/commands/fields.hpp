@@ -62,8 +62,8 @@ public:
                 Option::Setter set);
     Option& flag(const std::string& name, bool& member, std::string help);
     /// A file that is read, and that no output may overwrite.
-    Option& input(std::string name, std::string python_type, std::optional<std::string>& member,
-                  std::string help);
+    Option& input(const std::string& name, std::string python_type,
+                  std::optional<std::string>& member, const std::string& help);
 
     // Each `member` below may also be a `std::optional` of its type.
     template <class Member>

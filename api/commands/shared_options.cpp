@@ -125,8 +125,8 @@ std::shared_ptr<const io::Book> BookOptions::read(Call& call) const {
     return book;
 }
 
-void RunOptions::declare_accuracy(Fields& fields, std::string paths_help) {
-    declare_paths(fields, std::move(paths_help));
+void RunOptions::declare_accuracy(Fields& fields, const std::string& paths_help) {
+    declare_paths(fields, paths_help);
     fields.add(
         "tolerance", "X|X%", "float | str",
         "The standard error to reach; price's default is 0.1% of a scale that suits the trade",
@@ -136,8 +136,8 @@ void RunOptions::declare_accuracy(Fields& fields, std::string paths_help) {
     fields.flag("plain", plain, "No control variates, conditioning or importance sampling");
 }
 
-void RunOptions::declare_paths(Fields& fields, std::string help) {
-    fields.count("paths", settings.paths, 1, Settings::most_paths, std::move(help));
+void RunOptions::declare_paths(Fields& fields, const std::string& help) {
+    fields.count("paths", settings.paths, 1, Settings::most_paths, help);
 }
 
 void RunOptions::declare_greeks(Fields& fields) {
@@ -240,8 +240,8 @@ io::Histories HistoryOptions::read(std::span<const Factor> factors, const std::s
     return histories;
 }
 
-void declare_groups(Fields& fields, std::vector<std::string>& columns, std::string help) {
-    fields.list("by", "COLUMN", "str", columns, std::move(help), std::identity());
+void declare_groups(Fields& fields, std::vector<std::string>& columns, const std::string& help) {
+    fields.list("by", "COLUMN", "str", columns, help, std::identity());
 }
 
 }  // namespace ulam::commands

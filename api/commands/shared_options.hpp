@@ -35,8 +35,8 @@ struct BookOptions {
 /// The device, the random numbers and the accuracy.
 struct RunOptions {
     /// --paths, --tolerance and --plain.
-    void declare_accuracy(Fields& fields, std::string paths_help);
-    void declare_paths(Fields& fields, std::string help);
+    void declare_accuracy(Fields& fields, const std::string& paths_help);
+    void declare_paths(Fields& fields, const std::string& help);
     void declare_greeks(Fields& fields);
     void declare_device(Fields& fields);
     void declare_threads(Fields& fields);
@@ -68,6 +68,6 @@ struct HistoryOptions {
 };
 
 /// --by.
-void declare_groups(Fields& fields, std::vector<std::string>& columns, std::string help);
+void declare_groups(Fields& fields, std::vector<std::string>& columns, const std::string& help);
 
 }  // namespace ulam::commands
