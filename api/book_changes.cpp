@@ -148,8 +148,9 @@ private:
         const double fx = fx_of(pair);
         const bool is_worthless = std::abs(parts.to_value) <= rounding_of(result);
         const bool is_over = has_expired(trade) || is_worthless;
-        const std::optional<double> intrinsic =
-            is_over ? std::nullopt : intrinsic_value(trade.terms, spot_of(trade));
+        const std::optional<double> intrinsic = is_over || is_rate_product(trade.terms)
+                                                    ? std::nullopt
+                                                    : intrinsic_value(trade.terms, spot_of(trade));
         // Nobody gives up much time value, so an option that had some was sold.
         constexpr double time_value_share = 0.01;
         const bool may_be_exercised =

@@ -1,9 +1,11 @@
 #include "api/explain.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "engine/plan/grid.hpp"
+#include "models/rates/valuation.hpp"
 
 namespace ulam {
 namespace {
@@ -72,10 +74,50 @@ private:
     std::vector<Estimate*> answers_;
 };
 
+/// Payments in another currency are converted at its forward. A right has the last row, over its
+/// days of exercise, with its value and no amount.
+Explanation explain_on_curves(const Trade& trade, const Market& market, const Settings& settings,
+                              Engine& engine) {
+    Explanation result{price_of(engine.price({&trade, 1}, market, settings).valuation.trades[0]),
+                       Timeline(market.date)};
+    const MarketIndex index(market);
+    const rates::RateMarket& curves = index.rates();
+    const rates::CashFlows flows = index.cash_flows(trade);
+    std::map<rates::Day, CashFlow> rows;
+    EventTimes payments = {.role = EventTimes::Role::pays};
+    double of_legs = 0;
+    for (const rates::Leg& leg : flows.legs) {
+        const double fx =
+            curves.currencies()[leg.currency].fx / curves.currencies()[flows.currency].fx;
+        for (const rates::Flow& flow : leg.flows) {
+            const double value = fx * expected_amount(flow, leg, curves) *
+                                 discount_factor(leg.currency, flow.pay, curves);
+            rows[flow.pay].present_value.mean += value;
+            rows[flow.pay].amount.mean += value / discount_factor(flows.currency, flow.pay, curves);
+            of_legs += value;
+        }
+    }
+    for (auto& [day, row] : rows) {
+        payments.times.push_back(row.first = row.last = rates::years_to(day));
+        result.cash_flows.push_back(row);
+    }
+    if (!rows.empty()) result.events.push_back(std::move(payments));
+    result.life.mean = rates::years_to(flows.last_day());
+    if (!flows.right) return result;
+    EventTimes& exercises =
+        result.events.emplace_back(EventTimes{.role = EventTimes::Role::decides});
+    for (const rates::Right::Exercise& exercise : flows.right->exercises)
+        exercises.times.push_back(rates::years_to(exercise.day));
+    result.cash_flows.push_back(
+        {exercises.times.front(), exercises.times.back(), {}, {result.price.value - of_legs}});
+    return result;
+}
+
 }  // namespace
 
 Explanation explain(const Trade& trade, const Market& market, const Settings& settings,
                     Engine& engine) {
+    if (is_rate_product(trade.terms)) return explain_on_curves(trade, market, settings, engine);
     // The cash flows and probabilities are those of the paths, and add up to their price.
     Settings simulating = settings;
     simulating.simulate = true;

@@ -34,13 +34,15 @@ struct Explanation {
     std::vector<EventTimes> events = {};
     /// Today, then the end of each step.
     std::vector<double> grid = {};
+    /// Null for a rate product.
     std::shared_ptr<const Kernel> kernel = {};
     /// Of its exercise rule: 0 if it needs none.
     int regressors = 0;
     std::vector<CashFlow> cash_flows = {};
     /// By the names that the product gives them, such as "autocall" and "knock_in".
     std::vector<std::pair<std::string, Estimate>> probabilities = {};
-    /// Years until it is called, stopped or exercised, or else until its last event.
+    /// Years until it is called, stopped or exercised, or else until its last event. For a rate
+    /// product, until its last payment.
     Estimate life = {};
 };
 

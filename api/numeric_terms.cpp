@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "models/script/syntax_tree.hpp"
+#include "models/trade/market_index.hpp"
 
 namespace ulam {
 namespace {
@@ -54,10 +55,12 @@ void add_all(NumericTerms& terms, Script& product) {
 
 }  // namespace
 
-NumericTerms numeric_terms(Trade& trade, const Market& market) {
+NumericTerms numeric_terms(Trade& trade, const Market& whole_market) {
     NumericTerms terms;
     std::visit([&](auto& product) { add_all(terms, product); }, trade.terms);
+    if (is_rate_product(trade.terms)) return terms;
 
+    const Market market = MarketIndex(whole_market).resolve(trade).market;
     OwnQuotes& own = trade.quotes;
     const Timeline timeline = market.timeline();
     const auto add_quote = [&](std::string_view name, std::vector<double>& list, double first) {

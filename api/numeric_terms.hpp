@@ -18,8 +18,8 @@ struct NumericTerm {
     std::function<void(double)> set;
 };
 
-/// Its product's numbers, its script's, and its own quotes, which start from those of `market`,
-/// the trade's own. They refer to `trade`.
-std::vector<NumericTerm> numeric_terms(Trade& trade, const Market& market);
+/// Its product's numbers, its script's, and its own quotes, which start from the market's.
+/// They refer to `trade`. Throws `FieldError`.
+std::vector<NumericTerm> numeric_terms(Trade& trade, const Market& whole_market);
 
 }  // namespace ulam

@@ -42,7 +42,7 @@ public:
     Solver(const Trade& trade, std::string_view name, Target target, const Market& market,
            const Settings& settings, Engine& engine)
         : trade_(trade),
-          terms_(numeric_terms(trade_, MarketIndex(market).resolve(trade).market)),
+          terms_(numeric_terms(trade_, market)),
           term_(find_term(terms_, name, "--solve")),
           target_(target.value),
           market_(market),

@@ -14,3 +14,4 @@
 #include "engine/calibration/calibrate.hpp"
 #include "engine/runtime/heartbeat.hpp"
 #include "engine/scenarios/shifted_market.hpp"
+#include "models/rates/market_curves.hpp"

@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "cpu_ref/differences.hpp"
+#include "cpu_ref/rates.hpp"
 #include "engine/random/quantile.hpp"
 #include "models/base/hash.hpp"
 #include "models/trade/market_index.hpp"
@@ -115,6 +116,11 @@ cpu_ref::Checks validate(std::span<const Trade> trades, const Market& market,
         if (on_progress) on_progress(static_cast<double>(i) / static_cast<double>(trades.size()));
         const auto* price = std::get_if<Price>(&valuation.trades[i]);
         if (!price) continue;
+        if (is_rate_product(trades[i].terms)) {
+            checks.trades[i] =
+                judge(*price, cpu_ref::rate_reference(trades[i], market), checks.multiple);
+            continue;
+        }
         const double error = price->exact_method.empty() ? price->std_error : price->step_bias;
         // Each trade has its own seed, so that the references' errors are independent.
         const cpu_ref::Effort effort = {.target_error = error / 2, .seed = settings.seed + i};

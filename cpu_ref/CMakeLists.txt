@@ -72,6 +72,7 @@ add_library(ulam_cpu_ref STATIC
   products/several_assets.cpp
   products/vanilla.cpp
   quantlib_market.cpp
+  rates/reference.cpp
   reference.cpp
   regression.cpp
   two_asset_grid.cpp

@@ -76,7 +76,7 @@ struct Nearer {
 };
 
 double expiry_of(const Terms& terms, const Market& market) {
-    return std::visit(
+    return visit_payoff(
         [&](const auto& product) {
             if constexpr (requires { product.expiry; })
                 return market.timeline().signed_years(product.expiry, "expiry");
@@ -111,7 +111,7 @@ void bring_dates_nearer(Part& part, double years) {
 
 void pass_time(Terms& terms, Market& market, double years) {
     const Nearer nearer = {expiry_of(terms, market), years};
-    std::visit(
+    visit_payoff(
         [&](auto& product) {
             std::apply([&](const auto&... field) { (nearer(product.*field.member), ...); },
                        product.fields);
@@ -197,7 +197,7 @@ Reference greek_reference(std::string_view greek, std::string_view name, const T
     double step = is_exact ? coarse / 10 : coarse;
     int side = 0;
     if (is_spot) {
-        side = std::visit(
+        side = visit_payoff(
             [&](const auto& product) {
                 return keep_off_levels(product, named->spot, deviation, step);
             },

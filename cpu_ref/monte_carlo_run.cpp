@@ -217,8 +217,8 @@ std::optional<MonteCarloRun> run_monte_carlo(const Terms& terms, const Market& m
     try {
         const QuantLibMarket quantlib_market(market);
         const auto plain = [&](const auto& product) { return is_plain(product, quantlib_market); };
-        if (!std::visit(plain, terms)) return std::nullopt;
-        return std::visit(Runner(quantlib_market, paths, steps), terms);
+        if (!visit_payoff(plain, terms)) return std::nullopt;
+        return visit_payoff(Runner(quantlib_market, paths, steps), terms);
     } catch (const std::exception&) {
         // The engine refuses this trade: its barrier is touched, say.
         return std::nullopt;

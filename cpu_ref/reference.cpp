@@ -13,7 +13,7 @@ Reference reference_on(const Terms& terms, const Market& market, Unquoted unquot
                        const Effort& effort) {
     return attempt([&] {
         const QuantLibMarket quantlib_market(market, unquoted);
-        return std::visit(
+        return visit_payoff(
             [&](const auto& product) { return reference_for(product, quantlib_market, effort); },
             terms);
     });

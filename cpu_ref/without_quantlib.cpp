@@ -1,4 +1,4 @@
-#include "cpu_ref/reference.hpp"
+#include "cpu_ref/rates.hpp"
 
 namespace ulam::cpu_ref {
 
@@ -6,6 +6,10 @@ std::string quantlib_version() { return {}; }
 std::string quantlib_absence() { return ULAM_QUANTLIB_ABSENCE; }
 
 Reference reference(const Terms& /*terms*/, const Market& /*market*/, const Effort& /*effort*/) {
+    return {.value = std::nullopt, .method = "this build has no QuantLib"};
+}
+
+Reference rate_reference(const Trade& /*trade*/, const Market& /*market*/) {
     return {.value = std::nullopt, .method = "this build has no QuantLib"};
 }
 

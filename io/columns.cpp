@@ -7,6 +7,7 @@
 
 #include "io/files/bind.hpp"
 #include "io/text/spelling.hpp"
+#include "io/text/text.hpp"
 #include "models/market.hpp"
 #include "models/trade/trade.hpp"
 
@@ -125,12 +126,67 @@ const Names greeks{"theta", "rho"};
 const Names& trade_fields() {
     static const Names all = [] {
         Names names{"id", "type", "quantity", "currency"};
-        Alternatives<Terms>::add_all_field_names(names);
+        Alternatives<Terms>::add_field_names_by_base<OnCurves>(false, names);
         add_field_names<OwnQuotes>(names);
         add_field_names<Conventions>(names);
         return names;
     }();
     return all;
+}
+
+/// Those that only rate products have.
+const Names& rate_fields() {
+    static const Names all = [] {
+        Names names;
+        Alternatives<Terms>::add_field_names_by_base<OnCurves>(true, names);
+        std::erase_if(names, [](std::string_view name) { return is_among(name, trade_fields()); });
+        return names;
+    }();
+    return all;
+}
+
+const std::vector<OtherNames> other_rate_names{
+    {"start", {"effective_date", "effective", "issue_date"}},
+    {"expiry", {"termination_date", "end_date"}, {"end", "tenor"}},
+    {"index", {"floating_index", "float_index"}},
+    {"fixed", {"pay_receive", "pay/receive", "pay_rec", "pay/rec"}},
+    {"fixed_rate", {"coupon_rate"}},
+    {"spread", {"float_spread", "floating_spread"}, {"margin", "spread_bp", "spread_bps"}},
+    {"float_frequency", {"floating_frequency", "float_freq"}, {"payment_frequency"}},
+    {"fixed_frequency", {"fixed_freq", "coupon_frequency"}},
+    {"fixed_day_count", {}, {"day_count", "fixed_basis"}},
+    {"lookback_days", {}, {"lookback"}},
+    {"lockout_days", {}, {"lockout"}},
+    {"end_of_month", {"eom"}},
+    {"calls", {"call_dates", "call_schedule"}}};
+
+void mark_rate_fields(std::vector<Column>& columns) {
+    const auto is_lacking = [&](std::string_view field) {
+        return std::ranges::none_of(columns, [&](const Column& column) {
+            return column.field == field || column.rate_field == field;
+        });
+    };
+    const auto mark = [&](std::string_view field, std::string_view Column::*as, const auto& is_it) {
+        for (Column& column : columns) {
+            if (column.field.empty() && column.rate_field.empty() && is_it(column.name) &&
+                is_lacking(field))
+                column.*as = field;
+        }
+    };
+    for (const std::string_view field : rate_fields())
+        mark(field, &Column::rate_field,
+             [&](std::string_view name) { return same_word(name, field); });
+    for (const OtherNames& other : other_rate_names) {
+        mark(other.field, &Column::rate_field,
+             [&](std::string_view name) { return is_among(name, other.synonyms); });
+        mark(other.field, &Column::near_rate_field,
+             [&](std::string_view name) { return is_among(name, other.lookalikes); });
+    }
+    for (const std::string_view field : rate_fields()) {
+        mark(field, &Column::near_rate_field, [&](std::string_view name) {
+            return is_near(trim(name.substr(0, name.find_first_of("([%"))), field);
+        });
+    }
 }
 
 Meaning meaning_of(std::string_view name) {
@@ -190,6 +246,7 @@ const Names& layout_fields() {
         names.insert(names.end(), {"side", "multiplier", "style", "last_price", "netting_set",
                                    "symbol", "security_type", "level_of_detail",
                                    "notional_currency", "trade_price", "status"});
+        names.insert(names.end(), rate_fields().begin(), rate_fields().end());
         return names;
     }();
     return all;
@@ -248,6 +305,8 @@ std::vector<Column> classify_columns(std::span<const std::string_view> titles,
             if (!has_field(columns, other.field)) assign_field(columns, synonym, other.field);
         }
     }
+
+    mark_rate_fields(columns);
 
     // Contracts are a quantity only where it is known what one holds.
     const auto is_multiplier = [](const Column& column) {

@@ -71,6 +71,10 @@ struct Column {
     bool may_be_quantity = false;
     /// Other columns are a market's quotes, so a `Volume` is the market's too.
     bool is_beside_quotes = false;
+    /// The field that it is in the row of a rate product alone, or that it nearly is. Names like
+    /// `index` and `spread` mean other things in other rows.
+    std::string_view rate_field = {};
+    std::string_view near_rate_field = {};
     /// Among the book's extra columns, once it has joined them.
     std::optional<std::size_t> extra_position = {};
 

@@ -12,6 +12,7 @@
 #include "models/dynamics/heston.hpp"
 #include "models/dynamics/jumps.hpp"
 #include "models/dynamics/local_vol.hpp"
+#include "models/market/rate_quotes.hpp"
 
 namespace ulam {
 
@@ -84,10 +85,16 @@ struct Currency {
     std::optional<DayCount> day_count = {};
     /// False for a currency that is known only from a pair's spot. Nothing can be paid in it.
     bool has_curve = true;
+    /// If set, the one of the market's `curves` that discounts it: see `build_curves`.
+    std::string curve = {};
+    /// The volatility of `fx`, for a pair that is not among the underlyings.
+    std::optional<TermStructure> fx_vol = {};
+    std::optional<HullWhite> hull_white = {};
 
-    static constexpr auto fields =
-        std::tuple{required("name", &Currency::name), required("rate", &Currency::rate),
-                   required("fx", &Currency::fx), defaulted("day_count", &Currency::day_count)};
+    static constexpr auto fields = std::tuple{
+        required("name", &Currency::name),      required("rate", &Currency::rate),
+        required("fx", &Currency::fx),          defaulted("day_count", &Currency::day_count),
+        defaulted("fx_vol", &Currency::fx_vol), defaulted("hull_white", &Currency::hull_white)};
 };
 
 using Matrix = std::vector<std::vector<double>>;
@@ -108,6 +115,14 @@ struct Market {
     DateRules dates = {};
     /// Holidays that join the calendar of every trade.
     Calendar holidays = {};
+    /// If set, the one of `curves` that discounts the reporting currency: see `build_curves`.
+    std::string curve = {};
+    std::vector<NamedCurve> curves = {};
+    std::vector<Index> indices = {};
+    /// The reporting currency's short rate. Without it, its rates are sure.
+    std::optional<HullWhite> hull_white = {};
+    std::vector<DriverCorrelation> correlations = {};
+    Volatilities volatilities = Volatilities::implied;
 
     [[nodiscard]] Timeline timeline() const { return Timeline(date, dates); }
 };

@@ -51,8 +51,7 @@ std::optional<double> trade_price_of(const Line& line) {
             io::in_quotes(cell) + " is not clearly a price");
     if (!number.percentage) return number.value;
     Trade trade = *line.trade;
-    const std::vector<NumericTerm> terms =
-        numeric_terms(trade, MarketIndex(line.book->market).market_of(trade));
+    const std::vector<NumericTerm> terms = numeric_terms(trade, line.book->market);
     const auto notional = std::ranges::find(terms, "notional", &NumericTerm::name);
     require(notional != terms.end() && notional->value, "trade_price",
             "is a percentage, and the trade has no notional");

@@ -20,6 +20,12 @@ std::string_view role_of(const EventTimes& event) {
 }
 
 std::string method_of(const Explanation& explanation) {
+    if (!explanation.kernel) {
+        const bool has_right = !explanation.events.empty() &&
+                               explanation.events.back().role == EventTimes::Role::decides;
+        return fmt::format("on the curves, with no paths; the life is until the last payment{}",
+                           has_right ? "; the last row is the value of the right to exercise" : "");
+    }
     const Kernel& kernel = *explanation.kernel;
     if (explanation.price.steps == 0) return "nothing is left to simulate, so the price is exact";
     std::string text = fmt::format(
@@ -103,7 +109,7 @@ class ExplainJob final : public PricingJob {
         add("grid", &Explanation::grid);
         if (with_kernel_)
             add("kernel", [](const Explanation& one) {
-                return gpu::generate_source(*one.kernel);
+                return one.kernel ? gpu::generate_source(*one.kernel) : "";
             }).only(doc::json);
         add_events(trades, document);
         add_cash_flows(trades, document);
@@ -113,8 +119,10 @@ class ExplainJob final : public PricingJob {
         };
         trades.finish(warnings_of, doc::programs);
         gather_warnings(trades.lines(), warnings_of, document);
-        for (std::size_t i = 0; i < results_.size() && with_kernel_; ++i)
-            document.appendix += gpu::generate_source(*results_[i].kernel) + '\n';
+        for (const Explanation& one : results_) {
+            if (with_kernel_ && one.kernel)
+                document.appendix += gpu::generate_source(*one.kernel) + '\n';
+        }
         trades.rows.table.caption =
             "Prices and amounts are for one unit, and the expected life is in years.";
         document.main_table = "cash_flows";

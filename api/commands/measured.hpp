@@ -9,6 +9,7 @@ namespace ulam::commands {
 
 /// The risk of a kind of factor that a history may lack, where a spot is an exchange rate.
 inline std::string_view risk_name(Factor::Kind kind) {
+    if (kind == Factor::Kind::relative_vol) return "rate vega";
     return kind == Factor::Kind::vol ? "vega" : kind == Factor::Kind::rate ? "rates" : "fx";
 }
 

@@ -99,13 +99,14 @@ doc::Texts risk_notes(const Measured& measured, const doc::Texts& on_history) {
     const auto uses = [&](risk::Method method) {
         return std::ranges::count(request.methods, method) > 0;
     };
-    const auto others = std::ssize(assessment.factors) - count(Factor::Kind::spot) -
-                        count(Factor::Kind::vol) - count(Factor::Kind::rate);
+    const auto vols = count(Factor::Kind::vol) + count(Factor::Kind::relative_vol);
+    const auto others = std::ssize(assessment.factors) - count(Factor::Kind::spot) - vols -
+                        count(Factor::Kind::rate);
     std::vector<std::string> lines = {fmt::format(
         "History: {} daily moves from {} to {}. Factors: {} spot, {} volatility, {} rate{}.",
         io::with_commas(static_cast<double>(assessment.dates.size() - 1)),
         to_string(assessment.dates.front()), to_string(assessment.dates.back()),
-        count(Factor::Kind::spot), count(Factor::Kind::vol), count(Factor::Kind::rate),
+        count(Factor::Kind::spot), vols, count(Factor::Kind::rate),
         others > 0 ? fmt::format(", {} other", others) : "")};
     lines.insert(lines.end(), assessment.notes.begin(), assessment.notes.end());
     lines.insert(lines.end(), on_history.begin(), on_history.end());
@@ -122,6 +123,8 @@ doc::Texts risk_notes(const Measured& measured, const doc::Texts& on_history) {
         count(Factor::Kind::spot) < std::ssize(assessment.factors)
             ? "; volatilities and rates move absolutely"
             : ""));
+    if (count(Factor::Kind::relative_vol) > 0)
+        lines.emplace_back("Swaption volatilities move relatively.");
     if (uses(risk::Method::filtered)) {
         lines.push_back(
             fmt::format("Filtered: each past move is scaled from its day's volatility to today's, "

@@ -32,7 +32,8 @@ std::pair<Date, Date> parse_period(const std::string& text) {
 }
 
 void add_omissions(const risk::Replay& past, doc::Document& document) {
-    for (const Factor::Kind kind : {Factor::Kind::vol, Factor::Kind::rate, Factor::Kind::spot}) {
+    for (const Factor::Kind kind :
+         {Factor::Kind::vol, Factor::Kind::relative_vol, Factor::Kind::rate, Factor::Kind::spot}) {
         if (std::ranges::count(past.unmoved, kind, &Factor::kind) > 0)
             document.omissions.push_back(
                 fmt::format("{} leaves out {}.", past.scenario.name, risk_name(kind)));

@@ -168,7 +168,7 @@ std::optional<Vanilla> vanilla_of(const Position& position) {
     Vanilla vanilla{.kind = *kind,
                     .discount = rate_curve(market.rate.value(), timeline, "rate"),
                     .forward = forward_of(underlying, market)};
-    std::visit([&](const auto& terms) { take_terms(terms, timeline, vanilla); }, position.terms);
+    visit_payoff([&](const auto& terms) { take_terms(terms, timeline, vanilla); }, position.terms);
     const auto* local = std::get_if<LocalVol>(&underlying.model);
     if (local && vanilla.kind > Kind::forward && vanilla.expiry > 0) {
         if (underlying.quanto || !suits_a_grid(vanilla, timeline)) return std::nullopt;

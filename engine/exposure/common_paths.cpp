@@ -110,6 +110,10 @@ std::optional<Underlying> pair_of(const std::string& currency, const std::string
         if (is_it(listed) && has_model(&listed))
             return Underlying{.name = listed.name, .model = listed_model(listed.name, index)};
     }
+    if (into == market.currency && index.fx_vol_of(currency + into)) {
+        const std::string name = traded ? traded->name : currency + into;
+        return Underlying{.name = name, .model = listed_model(name, index)};
+    }
     if (traded || into != market.currency) return traded;
     for (const Underlying& underlying : market.underlyings) {
         if (underlying.quanto && unit_of(underlying.currency).major == currency)

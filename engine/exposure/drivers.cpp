@@ -10,6 +10,7 @@
 #include "models/ir/cholesky.hpp"
 #include "models/market/correlation.hpp"
 #include "models/market/currencies.hpp"
+#include "models/rates/spot_variance.hpp"
 
 namespace ulam::exposure {
 namespace {
@@ -115,6 +116,12 @@ Drivers::Drivers(std::span<const User> users, std::span<const Conversion> conver
         take_correlations(market, matrix);
     }
     for (const User& user : users) take_correlations(*user.market, matrix);
+    for (const std::string& one : motions) {
+        for (const std::string& other : motions) {
+            if (const auto given = rates::driver_correlation(market, one, other))
+                offer(one, other, *given, matrix);
+        }
+    }
     take_quantos(market, matrix);
     for (std::size_t i = 0; i < matrix.size(); ++i) {
         if (!std::isnan(matrix[i])) continue;

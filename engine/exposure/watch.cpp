@@ -200,7 +200,7 @@ Watched watch_trade(const Position& position, std::optional<double> exercises_pe
     }
     if (const std::optional<Value> hidden = assets.hidden_state()) market.push_back(*hidden);
     set_aside(payoff, market);
-    std::visit([&](const auto& product) { record(product, payoff); }, position.terms);
+    visit_payoff([&](const auto& product) { record(product, payoff); }, position.terms);
 
     Watched watched{.recording = std::move(payoff).finish(),
                     .martingales = static_cast<int>(count)};

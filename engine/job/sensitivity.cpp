@@ -4,7 +4,9 @@ namespace ulam {
 namespace {
 
 bool is_rate(std::string_view name) {
-    return name.starts_with("rho") || name.starts_with("dividend_yield") || name == "foreign_rate";
+    return name.starts_with("rho") || name.starts_with("dividend_yield") ||
+           name == "foreign_rate" || name.starts_with("normal_vega") ||
+           name.starts_with("credit_spread") || name == "rate_gamma";
 }
 
 }  // namespace
@@ -23,6 +25,7 @@ double desk_factor(std::string_view name, double spot, double other_spot) {
     if (name == "gamma") return spot * spot / 100;
     if (name == "cross_gamma") return spot * other_spot / 100;
     if (name == "vanna") return spot / 100;
+    if (name == "rate_gamma") return 1e-8;
     if (name == "volga" || is_rate(name)) return 1e-4;
     return name == "theta" ? 1.0 / 365 : 0.01;
 }

@@ -24,7 +24,7 @@ namespace ulam {
 namespace {
 
 void record_terms(const Terms& terms, Payoff& payoff) {
-    std::visit([&](const auto& product) { record(product, payoff); }, terms);
+    visit_payoff([&](const auto& product) { record(product, payoff); }, terms);
 }
 
 /// The bound on the steps' bias, as a share: an envelope of the measurements in docs/numerics.md.

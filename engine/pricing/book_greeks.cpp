@@ -13,6 +13,7 @@
 #include "engine/cpu/cpu_device.hpp"
 #include "engine/exact/exact_greeks.hpp"
 #include "engine/exact/exact_price.hpp"
+#include "engine/exact/rate_prices.hpp"
 #include "engine/greeks/currency_greeks.hpp"
 #include "engine/greeks/greeks_estimator.hpp"
 #include "engine/runtime/parallel.hpp"
@@ -190,6 +191,14 @@ BookGreeks::Methods BookGreeks::plan(std::span<const Item> items, std::size_t mo
             const std::size_t i = next++;
             if (i >= items.size()) return;
             const Item& item = items[i];
+            if (is_rate_product(item.trade.terms)) {
+                constexpr std::size_t usual_estimates = 64;
+                std::string name = underlying_names(item.trade.terms).front();
+                methods[i].on_curves = std::make_unique<RatePosition>(RatePosition{
+                    index_.cash_flows(item.trade), pair_in(index_.market(), name) ? name : ""});
+                bytes += usual_estimates * sizeof(GreekEstimate);
+                continue;
+            }
             try {
                 const Position position = index_.resolve(item.trade);
                 if (!item.price.exact_method.empty() ||
@@ -244,6 +253,19 @@ void BookGreeks::collect(std::span<const Item> items, const Methods& methods) {
             add_currency_greeks(index_.market_of(items[i].trade), index_.market().currency, price,
                                 estimates[i]);
     });
+    std::vector<const RatePosition*> on_curves;
+    for (const Method& method : methods) {
+        if (method.on_curves) on_curves.push_back(method.on_curves.get());
+    }
+    if (!on_curves.empty()) {
+        auto found =
+            greeks_on_curves(on_curves, index_.rates(), settings_.greeks, context_.threads);
+        for (std::size_t i = 0, next = 0; i < methods.size(); ++i) {
+            if (!methods[i].on_curves) continue;
+            estimates[i] = std::move(found[next++]);
+            items[i].price.greeks = {{}, {}, GreeksMethod::bump, 0};
+        }
+    }
     for (std::size_t i = 0; i < methods.size(); ++i) {
         if (items[i].price.greeks) report(items[i], estimates[i]);
         complete_ = complete_ && items[i].price.greeks;

@@ -9,6 +9,7 @@ namespace ulam {
 
 class ExactGreeks;
 class GreeksEstimator;
+struct RatePosition;
 
 /// Works out the sensitivities of priced trades, batch by batch, and nets them over the book.
 class BookGreeks {
@@ -46,10 +47,11 @@ private:
         [[nodiscard]] NetSensitivity result(const SensitivityKey& key) const;
     };
 
-    /// One item's way to its Greeks: by paths, or exactly. One that has failed has neither.
+    /// One item's way to its Greeks: by paths, exactly, or on curves. One that has failed has none.
     struct Method {
         std::unique_ptr<GreeksEstimator> simulated;
         std::unique_ptr<ExactGreeks> exact;
+        std::unique_ptr<RatePosition> on_curves;
     };
     using Methods = std::vector<Method>;
 

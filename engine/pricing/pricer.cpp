@@ -10,6 +10,7 @@
 
 #include "engine/device/job_list.hpp"
 #include "engine/exact/exact_price.hpp"
+#include "engine/exact/rate_prices.hpp"
 #include "engine/plan/templates.hpp"
 #include "engine/pricing/book_greeks.hpp"
 #include "engine/pricing/book_total.hpp"
@@ -93,6 +94,9 @@ public:
                  price_exactly(trades_, index_, settings_, context_, result_.trades))
                 is_simulated_[i] = true;
         }
+        for (const std::size_t i :
+             price_on_curves(trades_, index_, context_.threads, result_.trades))
+            is_simulated_[i] = false;
         // While a GPU runs one batch, the CPU frees the one before and plans the next.
         const bool overlaps = context_.works_beside_device();
         std::size_t most = overlaps ? first_batch_trades : batch_trades;

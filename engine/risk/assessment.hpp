@@ -161,7 +161,7 @@ struct MethodResult {
 
 /// A risk that the book has and no scenario moves, since the history lacks its factors.
 struct LeftOut {
-    /// `vol`, `rate`, or `spot` for exchange rates.
+    /// `vol`, `relative_vol` for options on rates, `rate`, or `spot` for exchange rates.
     Factor::Kind kind;
     std::vector<std::string> names = {};
     /// The move of all those factors: a volatility point, a basis point, or 1%.

@@ -10,6 +10,7 @@
 #include "engine/risk/trading_days.hpp"
 #include "models/market.hpp"
 #include "models/market/currencies.hpp"
+#include "models/rates/rate_market.hpp"
 
 namespace ulam::risk {
 namespace {
@@ -35,6 +36,25 @@ void follow_proxy(Iterator day, Iterator end, double beta, Factor::Kind kind, bo
         if (own_today) own = own_today;
         if (proxy_today) proxy = proxy_today;
     }
+}
+
+/// A history of swaption volatilities moves them relatively, so it may be in any unit.
+std::vector<Factor> factors_on_curves(const Trade& trade, const MarketIndex& index) {
+    std::vector<Factor> factors;
+    const std::string name = underlying_names(trade.terms).front();
+    if (pair_in(index.market(), name)) factors.push_back({Factor::Kind::spot, name});
+    try {
+        const rates::CashFlows flows = index.cash_flows(trade);
+        const auto& currencies = index.rates().currencies();
+        for (std::size_t i = 0; i < currencies.size(); ++i) {
+            if (flows.depends_on(i)) factors.push_back({Factor::Kind::rate, currencies[i].name});
+        }
+        if (flows.has_options())
+            factors.push_back({Factor::Kind::relative_vol, currencies[flows.currency].name});
+    } catch (const FieldError&) {
+        // Pricing reports it.
+    }
+    return factors;
 }
 
 void merge_dates(std::vector<Date>& all, const std::vector<Date>& more) {
@@ -68,6 +88,7 @@ std::string label_of(const Factor& factor) {
 
 std::vector<Factor> factors_of(const Trade& trade, const std::string& currency,
                                const MarketIndex& index) {
+    if (is_rate_product(trade.terms)) return factors_on_curves(trade, index);
     const bool is_stock = std::holds_alternative<Stock>(trade.terms);
     const bool is_linear = is_stock || std::holds_alternative<Forward>(trade.terms);
     std::vector<Factor> factors;
@@ -157,10 +178,16 @@ Panel::Panel(std::span<const FactorHistory* const> histories, Gaps gaps, const C
     std::vector<const Series*> series;
     std::vector<Date> written_dates;
     std::vector<Date> traded_dates;
+    // Spots give the dates, or in a book that has none, rates.
+    const auto is_spot = [](const FactorHistory* one) {
+        return one->factor.kind == Factor::Kind::spot;
+    };
+    const Factor::Kind leading =
+        std::ranges::any_of(histories, is_spot) ? Factor::Kind::spot : Factor::Kind::rate;
     for (const FactorHistory* history : histories) {
         factors.push_back(history->factor);
         series.push_back(&history->series);
-        if (history->factor.kind != Factor::Kind::spot) continue;
+        if (history->factor.kind != leading) continue;
         series.back() = &traded.emplace_back(trading_days(history->series, calendar));
         merge_dates(written_dates, history->series.dates);
         merge_dates(traded_dates, traded.back().dates);

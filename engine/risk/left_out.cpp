@@ -9,7 +9,8 @@ std::vector<LeftOut> risks_left_out(const Portfolio& portfolio, const Valuation&
                                     std::span<const Factor> unmoved) {
     std::vector<LeftOut> risks;
     ScenarioSet scenarios = {.factors = {unmoved.begin(), unmoved.end()}, .shocks = {}};
-    for (const Factor::Kind kind : {Factor::Kind::vol, Factor::Kind::rate, Factor::Kind::spot}) {
+    for (const Factor::Kind kind :
+         {Factor::Kind::vol, Factor::Kind::relative_vol, Factor::Kind::rate, Factor::Kind::spot}) {
         if (std::ranges::count(unmoved, kind, &Factor::kind) == 0) continue;
         LeftOut& risk = risks.emplace_back(LeftOut{kind});
         risk.shock = kind == Factor::Kind::rate ? 1e-4 : 0.01;

@@ -119,6 +119,15 @@ Used choose_trades(std::span<const Trade> book, const Market& market,
                                           unknown->name));
             continue;
         }
+        if (is_rate_product(book[i].terms) && !factors.empty() && factors[0].kind == Kind::rate &&
+            !missing.empty() && missing[0] == factors[0]) {
+            result.base.trades[i] = FieldError(
+                "currency",
+                fmt::format("the history has no '{}': add it, or name its series by tenor in a "
+                            "--mapping file",
+                            label_of(factors[0])));
+            continue;
+        }
         const bool has_exchange_rate = factors.empty() || known.add_currency(currency, own);
         const auto spoilt = std::ranges::find_if(
             own, [&](const FactorHistory* one) { return unfit.contains(one->factor); });
@@ -148,6 +157,13 @@ Used choose_trades(std::span<const Trade> book, const Market& market,
             !list.empty() && list.back()->factor.kind == Kind::spot ? "This run on spots alone"
                                                                     : "This run",
             first_few(lacking[Kind::vol])));
+    }
+    if (lacking.contains(Kind::relative_vol)) {
+        result.notes.push_back(fmt::format(
+            "This run leaves out the vega of options on rates: the history has no swaption "
+            "volatility of {}, such as a "
+            "column '{} vol'.",
+            first_few(lacking[Kind::relative_vol]), *lacking[Kind::relative_vol].begin()));
     }
     if (lacking.contains(Kind::rate)) {
         result.notes.push_back(fmt::format("Rate risk is left out: the history has no rate{}{}.",
@@ -345,6 +361,7 @@ Scope::Scope(std::span<const Trade> book, const Market& market,
                              : fmt::format("no trade is left to measure; {}: {}", book[0].id,
                                            std::get<FieldError>(assessment.base.trades[0]).what()));
         }
+        if (used.empty()) throw InputError("no trade is left to measure: all have ended");
         const std::vector<UnfitSeries> found = line_up(used, market, request, *this, assessment);
         if (found.empty()) break;
         for (const auto& [factor, cause] : found) {

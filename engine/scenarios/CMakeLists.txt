@@ -5,6 +5,7 @@ target_sources(ulam_engine PRIVATE
   factor_index.cpp
   ledger.cpp
   pnl_step.cpp
+  rate_scenarios.cpp
   revalue.cpp
   scenario.cpp
   shared_scenarios.cpp

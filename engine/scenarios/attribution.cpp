@@ -9,6 +9,7 @@
 #include "engine/runtime/parallel.hpp"
 #include "engine/scenarios/compiled_trade.hpp"
 #include "engine/scenarios/pnl_step.hpp"
+#include "engine/scenarios/rate_scenarios.hpp"
 #include "models/market/currencies.hpp"
 #include "models/trade/today.hpp"
 
@@ -158,6 +159,22 @@ void open_inquiry(const PnlStep& pnl_step, double years, const Settings& setting
     if (years > 0) value(paid_meanwhile, shock);
 }
 
+/// A rate product is linear in its exchange rate, so it has no gamma or vanna.
+void answer_on_curves(const RateStep::Values& values, Inquiry& inquiry) {
+    for (ReplicateMeans& means : inquiry.values) means.fill(values.unmoved);
+    const double delta = values.new_fx - values.unmoved;
+    for (const auto& [which, value] : {std::pair{up, values.new_fx},
+                                       {down, values.unmoved - delta},
+                                       {new_vols, values.new_vols},
+                                       {new_vols_up, values.new_vols + delta},
+                                       {new_vols_down, values.new_vols - delta},
+                                       {new_rates, values.new_rates},
+                                       {later, values.later},
+                                       {actual, values.actual},
+                                       {paid_meanwhile, values.paid_meanwhile}})
+        inquiry.values[which].fill(value);
+}
+
 /// Sums over trades within each replicate, so that errors have their covariance.
 struct PnlSums {
     double from_value = 0;
@@ -262,6 +279,9 @@ Attribution attribute_pnl(std::span<const Trade> trades, const Market& from, con
     const MarketIndex to_index(to);
     const Market earlier = as_of(from, to, years);
     const MarketIndex earlier_index(earlier);
+    std::optional<RateStep> rate_step;
+    if (std::ranges::any_of(trades, is_rate_product, &Trade::terms))
+        rate_step.emplace(from_index, to_index, earlier);
     PnlSums total;
     for (std::size_t first = 0; first < trades.size(); first += at_once) {
         std::vector<Inquiry> inquiries(std::min(at_once, trades.size() - first));
@@ -269,7 +289,12 @@ Attribution attribute_pnl(std::span<const Trade> trades, const Market& from, con
             Outcome& outcome = result.base.trades[first + i];
             inquiries[i] = {};
             try {
-                if (auto* price = std::get_if<Price>(&outcome)) {
+                auto* price = std::get_if<Price>(&outcome);
+                if (price && is_rate_product(trades[first + i].terms)) {
+                    answer_on_curves(
+                        rate_step.value().values_of(trades[first + i], price->warnings),
+                        inquiries[i]);
+                } else if (price) {
                     open_inquiry(
                         PnlStep(trades[first + i], from_index, to_index, earlier_index, years),
                         years, today, context.planner, allows_exact && price->steps == 0, *price,

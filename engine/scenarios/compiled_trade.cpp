@@ -124,7 +124,7 @@ Recording CompiledTrade::recorded(const Position& position, const Settings& sett
                                     .labelled = true,
                                     .passing = years > 0 ? Passing::models_wait : Passing::none,
                                     .measure = measure_});
-    std::visit([&](const auto& product) { record(product, payoff); }, position.terms);
+    visit_payoff([&](const auto& product) { record(product, payoff); }, position.terms);
     Recording recording = std::move(payoff).finish();
     bind(market_, recording.inputs, recording.inputs);
     if (years > 0) add_dates_of_waiting(recording, years, closes);

@@ -151,6 +151,35 @@ FactorIndex::Reach FactorIndex::reach(const Position& position) const {
     return reach;
 }
 
+std::vector<rates::RateMove> FactorIndex::rate_moves(std::size_t scenario,
+                                                     const rates::RateMarket& market) const {
+    using MoveKind = rates::RateMove::Kind;
+    std::vector<rates::RateMove> moves;
+    const std::span<const double> row = scenarios_.row(scenario);
+    const auto add = [&](std::string_view name, std::size_t currency) {
+        const auto found = by_name_.find(name);
+        if (found == by_name_.end()) return;
+        for (const std::size_t i : found->second) {
+            const FactorKind kind = scenarios_.factors[i].kind;
+            if (kind == FactorKind::rate)
+                moves.push_back({MoveKind::zero_rates, currency, row[i], hats_[i]});
+            if (kind == FactorKind::relative_vol)
+                moves.push_back({MoveKind::relative_vol, currency, row[i], hats_[i]});
+            if (kind == FactorKind::vol && !name.empty())
+                moves.push_back({MoveKind::vol, currency, row[i], hats_[i]});
+        }
+    };
+    for (std::size_t i = 0; i < market.currencies().size(); ++i) {
+        const std::string& name = market.currencies()[i].name;
+        add("", i);
+        if (!name.empty()) add(name, i);
+        if (i > 0 && !exchange_rates_.is_still())
+            moves.push_back(
+                {MoveKind::fx, i, currency_moves_[scenario * exchange_rates_.size() + i] - 1});
+    }
+    return moves;
+}
+
 void FactorIndex::Reach::read(std::size_t scenario, Shift& shift) const {
     const ScenarioSet& scenarios = index_->scenarios_;
     shift.moves.clear();

@@ -6,6 +6,7 @@
 
 #include "engine/scenarios/exchange_rates.hpp"
 #include "models/market/currencies.hpp"
+#include "models/rates/rate_market.hpp"
 #include "models/trade/market_index.hpp"
 
 namespace ulam {
@@ -41,6 +42,10 @@ public:
     };
 
     [[nodiscard]] Reach reach(const Position& position) const;
+    /// One scenario, as rate products see it. A shock to all volatilities that is not relative is
+    /// in points of Black volatility, so it leaves normal ones alone.
+    [[nodiscard]] std::vector<rates::RateMove> rate_moves(std::size_t scenario,
+                                                          const rates::RateMarket& market) const;
     /// Gives a trade's curves the nodes that moves by tenor need.
     void add_tenors_to(MarketState& market) const;
 

@@ -6,6 +6,7 @@
 #include "engine/exact/exact_batch.hpp"
 #include "engine/exact/exact_price.hpp"
 #include "engine/runtime/parallel.hpp"
+#include "engine/scenarios/rate_scenarios.hpp"
 #include "engine/scenarios/shared_scenarios.hpp"
 
 namespace ulam {
@@ -164,12 +165,17 @@ Revaluation revalue(std::span<const Trade> trades, const Market& market, Valuati
     Ledger ledger(trades, scenarios.size(), paths, result, on_trade);
     std::vector<std::size_t> exact;
     std::vector<std::size_t> simulated;
+    std::vector<std::size_t> on_curves;
     for (std::size_t i = 0; i < trades.size(); ++i) {
         const auto* price = std::get_if<Price>(&result.base.trades[i]);
         if (!price) continue;
         if (trades[i].statistic) throw InputError("a trade with a statistic has no P&L");
         if (scenarios.size() == 0) {
             ledger.enter(i, {}, {});
+            continue;
+        }
+        if (is_rate_product(trades[i].terms)) {
+            on_curves.push_back(i);
             continue;
         }
         const bool is_exact = !price->exact_method.empty() ||
@@ -186,6 +192,7 @@ Revaluation revalue(std::span<const Trade> trades, const Market& market, Valuati
     const RevaluationJob job = {trades,  index,       scenarios, factors,           settings,
                                 context, result.base, paths,     result.path_steps, ledger};
     const double split = simulated.empty() ? 1 : 0.2;
+    revalue_on_curves(job, on_curves);
     share_scenarios(revalue_exactly, job, exact, progress_between(context, 0, split));
     share_scenarios(simulate_scenarios, job, simulated, progress_between(context, split, 1));
     ledger.finish();

@@ -16,9 +16,10 @@ struct Factor {
     using Kind = FactorKind;
 
     Kind kind = Kind::spot;
-    /// An underlying, or for a rate a currency. A spot may also name a pair of the market's
-    /// currencies, and then moves that exchange rate wherever it is used. Empty means all of them,
-    /// which for spots leaves exchange rates alone unless the book is on nothing else.
+    /// An underlying, or a currency for a rate or for the volatility of its rates. A spot may also
+    /// name a pair of the market's currencies, and then moves that exchange rate wherever it is
+    /// used. Empty means all of them, which for spots leaves exchange rates alone unless the book
+    /// is on nothing else.
     std::string name = {};
     /// The tenor in years, or 0 for all. The moves of one curve or surface at several tenors are
     /// joined by lines, and are flat beyond the first and the last.

@@ -6,6 +6,8 @@
 
 #include "engine/scenarios/exchange_rates.hpp"
 #include "models/market/currencies.hpp"
+#include "models/rates/rate_market.hpp"
+#include "models/trade/market_index.hpp"
 
 namespace ulam {
 namespace {
@@ -69,6 +71,40 @@ void move_underlying(const Market& market, double spot, double vol, Sticky stick
     }
 }
 
+/// A shock is to zero rates, so a curve of par quotes that it moves becomes one of zero rates.
+template <class ShockOf>
+void move_named_curves(Market& market, const ShockOf& shock_of) {
+    if (market.curves.empty()) return;
+    const rates::RateMarket built(market);
+    for (NamedCurve& curve : market.curves) {
+        const std::optional<std::size_t> place = built.find_curve(curve.name);
+        const double shock =
+            place ? shock_of(built.currencies()[built.curves()[*place].currency].name) : 0;
+        if (shock == 0) continue;
+        if (!curve.rate) curve.rate = built.zero_rates(*place);
+        curve.quotes.clear();
+        add_to_curve(*curve.rate, shock);
+    }
+}
+
+void move_vols(std::optional<TermStructure>& vols, double shock) {
+    if (!vols) return;
+    if (auto* flat = std::get_if<double>(&*vols)) return void(*flat = std::max(*flat + shock, 0.0));
+    for (Pillar& pillar : std::get<std::vector<Pillar>>(*vols))
+        pillar.value = std::max(pillar.value + shock, 0.0);
+}
+
+void move_normal_vols(std::optional<HullWhite>& model, const std::string& currency,
+                      const NamedScenario& scenario) {
+    for (const auto& [factor, shock] : scenario.shocks) {
+        if (!model || currency.empty() || factor.kind != FactorKind::vol || factor.name != currency)
+            continue;
+        move_vols(model->vol, shock);
+        for (SwaptionQuote& quote : model->swaptions)
+            quote.normal_vol = std::max(quote.normal_vol + shock, 0.0);
+    }
+}
+
 void require_known_names(const Market& market, const NamedScenario& scenario) {
     for (const auto& shock : scenario.shocks) {
         const auto& [kind, name, tenor, other] = shock.first;
@@ -77,7 +113,9 @@ void require_known_names(const Market& market, const NamedScenario& scenario) {
                 ? name == market.currency ||
                       std::ranges::count(market.currencies, name, &Currency::name) > 0
                 : std::ranges::count(market.underlyings, name, &Underlying::name) > 0 ||
-                      (kind == FactorKind::spot && pair_in(market, name));
+                      (kind == FactorKind::spot && pair_in(market, name)) ||
+                      (kind == FactorKind::vol &&
+                       (hull_white_of(market, name) || MarketIndex(market).fx_vol_of(name)));
         if (!name.empty() && !is_known)
             throw InputError(fmt::format("'{}' is not in the market", name));
     }
@@ -108,10 +146,15 @@ Market shifted(Market market, const NamedScenario& scenario, Sticky sticky) {
         return ratios[exchange_rates.place_of(name)];
     };
 
+    move_named_curves(market,
+                      [&](const std::string& code) { return shock_of(FactorKind::rate, code); });
+    move_normal_vols(market.hull_white, market.currency, scenario);
     if (market.rate) add_to_curve(*market.rate, shock_of(FactorKind::rate, market.currency));
     for (Currency& currency : market.currencies) {
         add_to_curve(currency.rate, shock_of(FactorKind::rate, currency.name));
         currency.fx *= ratio_of(currency.name);
+        move_vols(currency.fx_vol, shock_of(FactorKind::vol, currency.name + market.currency));
+        move_normal_vols(currency.hull_white, currency.name, scenario);
     }
     for (Underlying& underlying : market.underlyings) {
         const std::optional<CurrencyPair> pair = pair_in(market, underlying.name);

@@ -82,9 +82,11 @@ ScenarioSet StressPlan::scenarios(const Market& market) const {
             const std::optional<double> shock = shock_of(scenario, factor);
             if (!shock) continue;
             // Factors add up, so one that has a name first undoes the one for all. An exchange rate
-            // takes only one of them anyway.
+            // takes only one of them anyway, and so does the volatility of a currency's rates.
             const bool stands_alone =
-                factor.name.empty() || (factor.kind == Kind::spot && pair_in(market, factor.name));
+                factor.name.empty() ||
+                (factor.kind == Kind::spot && pair_in(market, factor.name)) ||
+                (factor.kind == Kind::vol && hull_white_of(market, factor.name));
             const double other = stands_alone ? 0 : shock_of(scenario, {factor.kind}).value_or(0);
             row[i] = is_relative(factor.kind) && other != 0 ? (1 + *shock) / (1 + other) - 1
                                                             : *shock - other;

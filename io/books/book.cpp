@@ -17,6 +17,7 @@
 #include "io/ore/portfolio.hpp"
 #include "io/text/spelling.hpp"
 #include "io/text/text.hpp"
+#include "models/rates/indices.hpp"
 
 namespace ulam::io {
 namespace {
@@ -57,7 +58,7 @@ std::set<std::string> names_in(const Book& book) {
     const auto add = [&](const auto& product) {
         if constexpr (requires { product.underlyings; }) {
             names.insert(product.underlyings.begin(), product.underlyings.end());
-        } else {
+        } else if constexpr (requires { product.underlying; }) {
             names.insert(product.underlying);
         }
     };
@@ -111,6 +112,10 @@ std::string first_currency(const Book& book) {
     }
     for (const Trade& trade : book.trades) {
         if (!trade.currency.empty()) return trade.currency;
+        for (const std::string& name : index_names(trade.terms)) {
+            if (std::string code = rates::currency_of_index(book.market, name); !code.empty())
+                return code;
+        }
         if (currencies.empty()) continue;
         for (const std::string& name : underlying_names(trade.terms)) {
             const auto found = currencies.find(name);
@@ -120,10 +125,16 @@ std::string first_currency(const Book& book) {
     return {};
 }
 
-void add_fixings(Book& book, const std::string& path, Sheets& sheets) {
-    const TextFile file = sheets.read(path, book.warnings, likeness_to_dated_rows);
+void add_fixings(Book& book, const BookSource& source, Sheets& sheets) {
+    const TextFile file =
+        sheets.read(source.fixings.value(), book.warnings, likeness_to_dated_rows);
+    RateSeries indices = {.are_in_percent =
+                              std::ranges::count(source.defaults.in_percent, "rate") > 0};
+    for (const Trade& trade : book.trades) {
+        for (std::string& name : index_names(trade.terms)) indices.names.insert(std::move(name));
+    }
     book.market.dates.fixings =
-        std::make_shared<const Fixings>(read_fixings(file, names_in(book), book.warnings));
+        std::make_shared<const Fixings>(read_fixings(file, names_in(book), book.warnings, indices));
 }
 
 void price_shares_at_last(Book& book) {
@@ -290,6 +301,7 @@ void replace_rates(const BookSource& source, Sheets& sheets, Market& market,
     if (market.day_count != DayCount::act_365)
         throw InputError("--rates: are Actual/365, and the market has another `day_count`");
     market.rate = rates_of(source, market.date, sheets, warnings);
+    market.curve.clear();
 }
 
 Book read_book(const BookSource& source) {
@@ -331,7 +343,7 @@ Book with_market(Trades trades, const BookSource& source, Sheets& sheets) {
     price_shares_at_last(book);
     warn_of_other_last_prices(book);
     warn_of_drifting_vix(book);
-    if (source.fixings) add_fixings(book, *source.fixings, sheets);
+    if (source.fixings) add_fixings(book, source, sheets);
     std::stable_sort(book.refused.begin(), book.refused.end(),
                      [](const Refusal& a, const Refusal& b) { return a.row.line < b.row.line; });
     return std::move(book);

@@ -66,6 +66,21 @@ void require_calculated(std::span<const Column> columns, std::span<const Node> c
     }
 }
 
+void claim_rate_fields(std::span<const Column> columns, std::span<const Node> cells, Record& record,
+                       std::vector<bool>& claimed) {
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+        const Column& column = columns[i];
+        if (!column.rate_field.empty()) {
+            record.add(column.rate_field, cells[i]);
+            claimed[i] = true;
+        } else if (!column.near_rate_field.empty() && !cells[i].is_blank()) {
+            throw NodeError(
+                cells[i], column.name,
+                fmt::format("is not a field: did you mean '{}'?", column.near_rate_field));
+        }
+    }
+}
+
 }  // namespace
 
 void BookBuilder::reserve(std::size_t trades) {
@@ -173,6 +188,7 @@ void BookBuilder::add(std::size_t line, std::span<Column> columns, std::span<con
         if (record_.find("type")) read_type(record_, trade);
         if (auto* script = std::get_if<Script>(&trade.terms))
             scripts_.read(record_, columns, cells, notation, *script, claimed_);
+        if (is_rate_product(trade.terms)) claim_rate_fields(columns, cells, record_, claimed_);
         for (std::size_t i = 0; i < columns.size(); ++i) {
             if (claimed_[i] && columns[i].role != Column::Role::duplicate) continue;
             if (!columns[i].cause.empty() && columns[i].refuses(cells[i])) {
@@ -254,7 +270,8 @@ std::string BookBuilder::id_or_place(std::string_view id, std::size_t line) cons
     return fmt::format("line {} #{}", line, rows_on_last_line_);
 }
 
-/// A header cannot tell a script's parameter from an unknown column, but the rows do.
+/// A header cannot tell a script's parameter, or a rate product's field, from an unknown column,
+/// but the rows do.
 void BookBuilder::drop_parameter_columns() {
     const auto is_dropped = [](const Uses& uses) { return uses.parameter && !uses.extra; };
     if (std::none_of(uses_.begin(), uses_.end(), is_dropped)) return;

@@ -132,7 +132,7 @@ bool LikeRows::add(const arrow::Array& batch, std::int64_t row, std::size_t line
 void LikeRows::learn(std::span<const Node> cells, std::size_t line) {
     const Trade* trade = builder_.trade_of(line);
     if (varying_.empty() || !trade || earlier_.size() == most_remembered ||
-        std::holds_alternative<Script>(trade->terms))
+        std::holds_alternative<Script>(trade->terms) || is_rate_product(trade->terms))
         return;
     const auto has_cell = [&](std::string_view field, std::string_view text) {
         const auto column = std::ranges::find(columns_, field, &Column::field);

@@ -123,20 +123,11 @@ void PositionReader::take_listed_terms(Record& record, Notation notation) {
     set(record, "expiry", as_written(symbol.expiry()));
 }
 
-/// Makes the notional of a trade on a currency pair its quantity, which is in the base currency.
-void PositionReader::take_notional(Record& record, const Node* currency, Notation notation) {
+/// The notional of a trade on a currency pair, in the base currency.
+double PositionReader::base_amount(const Record& record, const Node* currency, Notation notation) {
     const CurrencyPair& pair = pair_.value();
-    const Node& notional = *record.find("notional");
-    require(!notional.is_blank(), "notional", "is missing: its value is empty");
-    require(!filled(record, "cash"), "notional", "cannot size a trade that pays `cash`");
-    const Node* paid_in = filled(record, "currency");
-    require(!paid_in || !same_word(paid_in->text, pair.base), "currency",
-            fmt::format("is {}, but the trade pays in {}: if it is that of the notional, call the "
-                        "column notional_currency",
-                        pair.base, pair.quote));
-    if (!paid_in) set(record, "currency", pair.quote);
     double amount = 0;
-    convert(notional, {"notional", notation}, amount);
+    convert(*record.find("notional"), {"notional", notation}, amount);
     if (!currency) {
         assumptions.insert(
             "a notional is taken to be in its pair's first currency: a notional_currency column "
@@ -151,8 +142,23 @@ void PositionReader::take_notional(Record& record, const Node* currency, Notatio
         require(strike > 0, "notional", "is in the second currency, so it needs a strike");
         amount /= strike;
     }
+    return amount;
+}
+
+/// Makes the notional of a trade on a currency pair its quantity, which is in the base currency.
+void PositionReader::take_notional(Record& record, const Node* currency, Notation notation) {
+    const CurrencyPair& pair = pair_.value();
+    const Node& notional = *record.find("notional");
+    require(!notional.is_blank(), "notional", "is missing: its value is empty");
+    require(!filled(record, "cash"), "notional", "cannot size a trade that pays `cash`");
+    const Node* paid_in = filled(record, "currency");
+    require(!paid_in || !same_word(paid_in->text, pair.base), "currency",
+            fmt::format("is {}, but the trade pays in {}: if it is that of the notional, call the "
+                        "column notional_currency",
+                        pair.base, pair.quote));
+    if (!paid_in) set(record, "currency", pair.quote);
     // An exponent reads alike under either mark.
-    set(record, "quantity", fmt::format("{:.14e}", amount));
+    set(record, "quantity", fmt::format("{:.14e}", base_amount(record, currency, notation)));
     set(record, "notional", "");
 }
 
@@ -229,16 +235,25 @@ void PositionReader::complete(Record& record, std::span<const Column> columns,
     if (is_bare_option_ && !symbol_ && broker && broker->is_listed)
         take_listed_terms(record, notation);
     pair_.reset();
-    if (record.find("notional") && !filled(record, "quantity")) {
-        const bool has_own = same_word(kind, Autocallable::name) || same_word(kind, Script::name);
+    // A blotter's forward that brings its own spot needs no curves, and is priced for one unit.
+    const Node* notional_currency = cell_meaning(Meaning::notional_currency, columns, cells);
+    const bool is_fx_forward = same_word(kind, FxForward::name);
+    const bool is_by_unit =
+        is_fx_forward && (filled(record, "spot") || !filled(record, "notional"));
+    if (is_fx_forward && !is_by_unit && notional_currency && name) {
+        if ((pair_ = split_pair(name->text)))
+            set(record, "notional",
+                fmt::format("{:.14e}", base_amount(record, notional_currency, notation)));
+    } else if (record.find("notional") && !filled(record, "quantity")) {
+        const bool has_own = same_word(kind, Autocallable::name) || same_word(kind, Script::name) ||
+                             same_word(kind, CrossCurrencySwap::name) ||
+                             (is_fx_forward && !is_by_unit);
         if (name && !has_own) pair_ = parse_currency_pair(name->text);
-        if (pair_)
-            take_notional(record, cell_meaning(Meaning::notional_currency, columns, cells),
-                          notation);
+        if (pair_) take_notional(record, notional_currency, notation);
         require(pair_ || !is_holding, "quantity",
                 "is missing: a notional serves for a currency pair alone");
     }
-    if (same_word(kind, "fx_forward")) set(record, "type", std::string(Forward::name));
+    if (is_by_unit) set(record, "type", std::string(Forward::name));
     if (is_bare_option_) {
         set(record, "type", std::string(style(cell_meaning(Meaning::style, columns, cells))));
     } else if (is_holding) {

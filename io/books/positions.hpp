@@ -55,6 +55,7 @@ private:
     void set(Record& record, std::string_view field, std::string text);
     void take_symbol(Record& record, const Node* beside, Notation notation);
     void take_listed_terms(Record& record, Notation notation);
+    double base_amount(const Record& record, const Node* currency, Notation notation);
     void take_notional(Record& record, const Node* currency, Notation notation);
     [[nodiscard]] std::string_view style(const Node* cell);
     [[nodiscard]] std::optional<double> implied_multiplier();

@@ -13,7 +13,18 @@ constexpr auto common_fields =
 
 template <class Product>
 void read_terms(Record& record, Notation notation, Product& terms) {
-    if constexpr (requires { terms.underlyings; }) {
+    if constexpr (RateProduct<Product>) {
+        // A book of many products has one column for what each is on, and one for coupons.
+        if constexpr (std::derived_from<Product, FloatingTerms>)
+            record.substitute("underlying", "index");
+        if constexpr (std::is_same_v<Product, Bond>) record.take("underlying");
+        if constexpr (requires { terms.fixed_frequency; })
+            record.substitute("coupon", "fixed_rate");
+        const Node* rate = record.find("rate");
+        require(!rate || rate->is_blank(), "rate",
+                "is not a field of a rate product: did you mean 'fixed_rate'?");
+        bind_fields(record, notation, terms);
+    } else if constexpr (requires { terms.underlyings; }) {
         record.substitute("underlying", "underlyings");
         bind_fields(record, notation, terms);
     } else {
@@ -26,11 +37,15 @@ void read_terms(Record& record, Notation notation, Product& terms) {
     }
 }
 
-/// Empty for a script, which says for itself.
+/// Empty for a script, which says for itself, and where there is no such thing.
 std::string_view style_of(const Terms& terms) {
     return std::visit(
         []<class Product>(const Product& product) -> std::string_view {
             if constexpr (std::is_same_v<Product, Script>) {
+                return {};
+            } else if constexpr (std::is_same_v<Product, Swaption>) {
+                return product.exercises.size() > 1 ? Bermudan::name : European::name;
+            } else if constexpr (RateProduct<Product>) {
                 return {};
             } else if constexpr (requires { product.exercises.has_value(); }) {
                 return product.exercises ? Bermudan::name : European::name;

@@ -19,19 +19,21 @@ template <class Owner, class Member>
 void bind_field(Record& record, Notation notation, const Field<Owner, Member>& field,
                 std::type_identity_t<Owner>& owner) {
     if (const Node* node = record.take(field.name)) {
-        return convert(*node, {field.name, notation}, owner.*field.member);
+        return convert(*node, {field.name, notation, requires { owner.index;
     }
-    if (!field.required) return;
-    const bool is_blank = record.find(field.name) != nullptr;
-    if constexpr (std::is_same_v<Member, Schedule>) {
-        // All its dates may have passed, as when `past_fixings` holds every fixing.
-        const Node* past = record.find(std::string("past_").append(field.name));
-        if (is_blank && past && !past->is_blank()) {
-            owner.*field.member = std::vector<Time>();
-            return;
-        }
+}, owner.*field.member);
+}  // namespace ulam::io
+if (!field.required) return;
+const bool is_blank = record.find(field.name) != nullptr;
+if constexpr (std::is_same_v<Member, Schedule>) {
+    // All its dates may have passed, as when `past_fixings` holds every fixing.
+    const Node* past = record.find(std::string("past_").append(field.name));
+    if (is_blank && past && !past->is_blank()) {
+        owner.*field.member = std::vector<Time>();
+        return;
     }
-    throw FieldError(field.name, is_blank ? "is missing: its value is empty" : "is missing");
+}
+throw FieldError(field.name, is_blank ? "is missing: its value is empty" : "is missing");
 }
 
 template <class Owner>
@@ -80,6 +82,12 @@ struct Alternatives<std::variant<Owners...>> {
 
     static void add_all_field_names(std::vector<std::string_view>& fields) {
         (add_field_names<Owners>(fields), ...);
+    }
+    /// The same, of those that derive from `Base`, or of the others.
+    template <class Base>
+    static void add_field_names_by_base(bool derives, std::vector<std::string_view>& fields) {
+        ((std::is_base_of_v<Base, Owners> == derives ? add_field_names<Owners>(fields) : void()),
+         ...);
     }
 
     /// Makes `variant` the alternative that `node` names.

@@ -8,6 +8,7 @@
 
 #include "io/books/layout.hpp"
 #include "io/text/text.hpp"
+#include "models/base/letters.hpp"
 #include "models/base/limits.hpp"
 #include "models/market/currencies.hpp"
 
@@ -18,9 +19,10 @@ using Status = Number::Status;
 using WordList = std::initializer_list<std::string_view>;
 
 /// A strike of 95% means a share of the spot, never 0.95.
-const WordList amounts{"strike",       "barrier", "spot",    "quantity", "cash",    "rebate",
-                       "past_fixings", "lower",   "upper",   "extreme",  "initial", "notional",
-                       "close",        "amount",  "strikes", "fx"};
+const WordList amounts{"strike",  "barrier",         "spot",  "quantity", "cash",
+                       "rebate",  "past_fixings",    "lower", "upper",    "extreme",
+                       "initial", "notional",        "close", "amount",   "strikes",
+                       "fx",      "foreign_notional"};
 // Spreadsheets save Booleans in their own language.
 const WordList true_words{"true", "yes", "y", "t", "wahr", "vrai", "verdadero", "vero", "waar"};
 const WordList false_words{"false", "no", "n", "f", "falsch", "faux", "falso", "onwaar"};
@@ -102,8 +104,32 @@ std::optional<Periodic> period_of(const Node& node) {
     return is_a_word(node) ? periodic_named(folded(node.text)) : std::nullopt;
 }
 
+/// 1W, 18M, 1.5Y, or a frequency's name.
+std::optional<Tenor> tenor_of(const Node& node, const Context& context) {
+    if (is_among(node.text, WordList{"overnight", "on", "o/n"})) return Tenor::days(1);
+    if (const std::optional<Periodic> period = period_of(node)) {
+        if (period->unit == Periodic::Unit::month) return Tenor::months(period->length);
+        return Tenor::days(period->unit == Periodic::Unit::week ? 7 : 1);
+    }
+    const std::string_view text = node.text;
+    const std::size_t split = std::ranges::find_if(text, is_letter) - text.begin();
+    const Number count = parse_number(trim(text.substr(0, split)), context.notation);
+    const std::string unit = folded(text.substr(split));
+    constexpr std::pair<std::string_view, Tenor> units[] = {
+        {"days", Tenor::days(1)},     {"weeks", Tenor::days(7)}, {"wks", Tenor::days(7)},
+        {"months", Tenor::months(1)}, {"mos", Tenor::months(1)}, {"years", Tenor::years(1)},
+        {"yrs", Tenor::years(1)}};
+    for (const auto& [name, one] : units) {
+        const double whole = count.value * one.count;
+        if (count.status == Status::valid && !count.percentage && !unit.empty() &&
+            name.starts_with(unit) && std::abs(whole) < 1e6 && whole == std::floor(whole))
+            return Tenor{static_cast<int>(whole), one.unit};
+    }
+    return std::nullopt;
+}
+
 Pillar pillar_of(const Node& node, const Context& context) {
-    const std::string_view quote_key = context.field == "vol" ? "vol" : "rate";
+    const std::string_view quote_key = context.field.ends_with("vol") ? "vol" : "rate";
     const Node* time = nullptr;
     const Node* quote = nullptr;
     for (const Node& item : node.items) {
@@ -126,7 +152,8 @@ void convert(const Node& node, const Context& context, double& number) {
     text_of(node, context, "a number");
     const Number parsed = number_of(node, context);
     if (parsed.status != Status::valid) refuse_text(node, context, "is not a finite number");
-    if (parsed.percentage && is_among(context.field, amounts)) {
+    if (parsed.percentage && is_among(context.field, amounts) &&
+        !(context.is_of_rates && context.field == "strike")) {
         refuse_text(node, context, "is a percentage: write the amount itself");
     }
     number = parsed.value;
@@ -161,6 +188,30 @@ void convert(const Node& node, const Context& context, TimeOfDay& time) {
     const auto parsed = parse_time_of_day(text_of(node, context, "a time of day"));
     if (!parsed) refuse_text(node, context, "is not a time of day: write HH:MM");
     time = *parsed;
+}
+
+void convert(const Node& node, const Context& context, Tenor& tenor) {
+    text_of(node, context, "a tenor");
+    const std::optional<Tenor> parsed = tenor_of(node, context);
+    if (!parsed)
+        refuse_text(node, context,
+                    "is not a tenor like 1W, 18M or 5Y, or a frequency like quarterly");
+    tenor = *parsed;
+}
+
+void convert(const Node& node, const Context& context, DateOrTenor& when) {
+    text_of(node, context, "a date or a tenor");
+    const Number years = number_of(node, context);
+    const bool is_years = years.status == Status::valid && years.value <= limits::years;
+    const std::optional<Tenor> tenor =
+        tenor_of(is_years ? Node{.text = node.text + 'Y'} : node, context);
+    if (tenor && !is_a_word(node)) {
+        when = *tenor;
+    } else if (parse_date(node.text, context.notation.date_order) || serial_date(years, 1950)) {
+        convert(node, context, when.emplace<Date>());
+    } else {
+        refuse_date(node, context, "is neither a date (YYYY-MM-DD) nor a tenor like 18M or 5Y");
+    }
 }
 
 void convert(const Node& node, const Context& context, Calendar& calendar) {

@@ -10,6 +10,7 @@
 #include "io/text/parse.hpp"
 #include "io/text/spelling.hpp"
 #include "models/curves/term_structure.hpp"
+#include "models/dates/tenor.hpp"
 
 /// One `convert` for each type of member in the `fields` tables. All throw `NodeError`.
 namespace ulam::io {
@@ -17,6 +18,8 @@ namespace ulam::io {
 struct Context {
     std::string_view field;
     Notation notation = {};
+    /// A cap's strike is a rate, and so may be a percentage.
+    bool is_of_rates = false;
 };
 
 void convert(const Node& node, const Context& context, double& number);
@@ -25,6 +28,8 @@ void convert(const Node& node, const Context& context, std::string& text);
 void convert(const Node& node, const Context& context, Date& date);
 void convert(const Node& node, const Context& context, TimeOfDay& time);
 void convert(const Node& node, const Context& context, Time& time);
+void convert(const Node& node, const Context& context, Tenor& tenor);
+void convert(const Node& node, const Context& context, DateOrTenor& when);
 void convert(const Node& node, const Context& context, Calendar& calendar);
 void convert(const Node& node, const Context& context, Schedule& schedule);
 void convert(const Node& node, const Context& context, Monitoring& monitoring);

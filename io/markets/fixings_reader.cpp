@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "io/curves/quoted_rates.hpp"
 #include "io/files/convert.hpp"
 #include "io/files/table.hpp"
 #include "io/series/adjusted_closes.hpp"
@@ -40,6 +41,14 @@ public:
         std::set<std::string> keys;
         for (const std::string& name : names_) keys.insert(series_key(name));
         return find(name_of_file(file, keys, names_.size() == 1 ? *names_.begin() : ""));
+    }
+
+    /// Whether some row after `header` has one of them in this column.
+    [[nodiscard]] bool has_any_in(CsvReader header, std::size_t column) const {
+        while (header.next()) {
+            if (column < header.cells().size() && find(header.cells()[column].text)) return true;
+        }
+        return false;
     }
 
 private:
@@ -94,8 +103,14 @@ FixingsLayout fixings_layout(const TextFile& file, const KnownNames& names) {
         return InputError(located(file.name, header->line(), cause));
     };
     const std::size_t date = date_column(file, *header);
-    const auto name = column_of(cells, name_words);
+    auto name = column_of(cells, name_words);
     SeriesColumns fields = columns_by_field(cells);
+    // A long file of indices' fixings, such as the New York Fed's.
+    if (!name) name = column_of(cells, std::array<std::string_view, 2>{"index", "rate_type"});
+    if (!fields.close)
+        fields.close =
+            column_of(cells, std::array<std::string_view, 3>{"rate", "rate (%)", "fixing"});
+    if (name && !column_of(cells, name_words) && !names.has_any_in(*header, *name)) name.reset();
     if (name && fields.close) {
         require_once(file, *header, *fields.close);
         return {*header, date, {fields}, name};
@@ -129,8 +144,10 @@ Notation notation_of(const FixingsLayout& layout) {
 
 class FixingsReader {
 public:
-    FixingsReader(const TextFile& file, const FixingsLayout& layout, const KnownNames& names)
+    FixingsReader(const TextFile& file, const FixingsLayout& layout, const KnownNames& names,
+                  const RateSeries& indices)
         : file_(file),
+          indices_(indices),
           layout_(layout),
           names_(names),
           notation_(notation_of(layout)),
@@ -155,6 +172,8 @@ public:
             evidence[name].heavy_falls = heavy_falls(series.closes);
         }
         fixings_.find_splits(evidence);
+        // After the search for splits, which rates do not have.
+        for (const auto& [name, rates] : rates_) add_rates(name, rates);
         rows_.report_faults(closes_ > 0, warnings);
         if (closes_ == 0 && adjusted.empty()) {
             warnings.push_back(fmt::format("{}: has no close of any underlying of the book{}{}",
@@ -216,6 +235,13 @@ private:
                 stamp = stamp_of(cells[date]);
             }
             const std::string& name = row_name ? *row_name : columns.name;
+            if (indices_.names.contains(name)) {
+                if (columns.close && *columns.close < cells.size() &&
+                    !is_gap(cells[*columns.close]))
+                    rows_.guarded(
+                        [&] { read_rate(cells[*columns.close], stamp.date, rates_[name]); });
+                continue;
+            }
             Written& series = found_[name];
             series.has_adjusted = columns.adjusted.has_value();
             const auto with_cell = [&](std::optional<std::size_t> column, const auto& use) {
@@ -233,6 +259,24 @@ private:
             if (const double dividend = amount_in(cells, columns.dividend, notation_); dividend > 0)
                 series.dividends.push_back({stamp.date, dividend, 0, stamp.clock});
         }
+    }
+
+    void read_rate(const Node& cell, Date date, std::vector<DatedLevel>& rates) const {
+        double rate = 0;
+        convert(cell, {"rate", notation_}, rate);
+        const bool is_bare = !cell.text.ends_with('%');
+        if (is_bare && !indices_.are_in_percent && std::abs(rate) > highest_bare_rate) {
+            throw InputError(located(
+                file_.name, cell.line,
+                fmt::format(
+                    "rate: {} would mean {:g}%: write it with a % sign, or give --percent rate",
+                    cell.text, 100 * rate)));
+        }
+        rates.push_back({date, is_bare && indices_.are_in_percent ? rate / 100 : rate, cell.line});
+    }
+
+    void add_rates(const std::string& name, std::span<const DatedLevel> rates) {
+        for (const DatedLevel& rate : rates) add(name, rate, {});
     }
 
     [[nodiscard]] DatedLevel stamp_of(Node cell) const {
@@ -279,11 +323,13 @@ private:
     }
 
     const TextFile& file_;
+    const RateSeries& indices_;
     const FixingsLayout& layout_;
     const KnownNames& names_;
     Notation notation_;
     DatedRows rows_;
     std::map<std::string, Written> found_;
+    std::map<std::string, std::vector<DatedLevel>> rates_;
     Fixings fixings_;
     std::size_t closes_ = 0;
 };
@@ -291,10 +337,12 @@ private:
 }  // namespace
 
 Fixings read_fixings(const TextFile& file, const std::set<std::string>& names,
-                     std::vector<std::string>& warnings) {
-    const KnownNames known(names);
+                     std::vector<std::string>& warnings, const RateSeries& indices) {
+    std::set<std::string> all = names;
+    all.insert(indices.names.begin(), indices.names.end());
+    const KnownNames known(all);
     const FixingsLayout layout = fixings_layout(file, known);
-    return FixingsReader(file, layout, known).read(warnings);
+    return FixingsReader(file, layout, known, indices).read(warnings);
 }
 
 }  // namespace ulam::io

@@ -7,6 +7,7 @@
 
 #include "io/files/bind.hpp"
 #include "io/files/format_version.hpp"
+#include "io/markets/curves_reader.hpp"
 #include "io/markets/nearest_correlation.hpp"
 #include "io/text/text.hpp"
 #include "models/base/limits.hpp"
@@ -171,12 +172,17 @@ void read_dates(Record& record, const BookSource& source, Notation notation, Mar
     bind_field(record, {}, defaulted("day_count", &Market::day_count), market);
 }
 
-void read_currencies(const Node& list, Notation notation, bool is_rolled, Market& market) {
+void read_currencies(const Node& list, Notation notation, bool is_rolled, bool has_curves,
+                     Market& market) {
     if (list.kind != Node::Kind::list) throw NodeError(list, "currencies", "must be a list");
     require(list.items.empty() || !market.currency.empty(), "currencies",
             "needs `currency`, the one to report in");
-    for (const Node& item : list.items) {
+    for (Node item : list.items) {
         Currency currency;
+        for (Node& part : item.items) {
+            if (has_curves && same_word(part.key, "rate") && names_a_curve(part))
+                currency.curve = std::exchange(part.text, "0");
+        }
         convert(item, {"currencies", notation}, currency);
         convert(*member(item, "name"), {"currency"}, currency.name);
         try {
@@ -273,17 +279,24 @@ MarketReading read_market(const Node& object, std::string_view file, const BookS
         require(object.kind == Node::Kind::object, "market", "must be an object");
         record = Record(object, market_fields);
         read_dates(record, source, notation, market);
-        bind_field(record, notation, defaulted("rate", &Market::rate), market);
+        const bool has_curves = record.find("curves") != nullptr;
+        if (const Node* rate = record.find("rate"); rate && has_curves && names_a_curve(*rate)) {
+            market.curve = rate->text;
+        } else {
+            bind_field(record, notation, defaulted("rate", &Market::rate), market);
+        }
         bind_field(record, {}, defaulted("currency", &Market::currency), market);
         // `--date` rolls the market forward.
         const bool is_rolled = source.date.has_value();
         if (is_rolled) drop_passed_pillars(market.rate, market.timeline());
         if (market.rate) rate_curve(*market.rate, market.timeline(), "rate");
         if (const Node* list = record.take("currencies"))
-            read_currencies(*list, notation, is_rolled, market);
+            read_currencies(*list, notation, is_rolled, has_curves, market);
+        read_curves(record, file, notation, is_rolled, reading);
         if (const Node* list = record.take("underlyings")) {
             good = read_underlyings(*list, file, notation, is_rolled, reading);
         }
+        read_driver_correlations(record, reading);
     } catch (const FieldError& error) {
         throw InputError(located(file, record.line_of(error), error.what()));
     }

@@ -46,7 +46,8 @@ private:
             return value.empty() ? "" : json_string(value);
         } else if constexpr (std::is_enum_v<T>) {
             return json_string(word_of(value));
-        } else if constexpr (std::is_same_v<T, Date> || std::is_same_v<T, DateTime>) {
+        } else if constexpr (std::is_same_v<T, Date> || std::is_same_v<T, DateTime> ||
+                             std::is_same_v<T, Tenor>) {
             return json_string(to_string(value));
         } else if constexpr (std::is_same_v<T, Calendar>) {
             std::vector<std::string_view> names;
@@ -70,7 +71,11 @@ private:
                                fmt::join(items, start.empty() ? ", " : "," + start));
         } else if constexpr (std::is_same_v<T, Pillar>) {
             inner.add("time", value.time);
-            inner.add(key == "vol" ? key : "rate", value.value);
+            inner.add(key.ends_with("vol") ? "vol" : "rate", value.value);
+            return inner.text();
+        } else if constexpr (std::is_same_v<T, Currency>) {
+            inner.add_fields(value, value.curve.empty() ? "" : "rate");
+            inner.add("rate", value.curve);
             return inner.text();
         } else if constexpr (std::is_same_v<T, Underlying>) {
             inner.add_fields(value, value.yields_base_rate ? "dividend_yield" : "");
@@ -106,10 +111,16 @@ std::string json_of_market(const Market& market) {
     members.add("holidays", market.holidays.holidays());
     if (market.day_count != Market().day_count) members.add("day_count", market.day_count);
     members.add("currency", market.currency);
-    members.add("rate", market.rate);
+    market.curve.empty() ? members.add("rate", market.rate) : members.add("rate", market.curve);
+    members.add("curves", market.curves);
+    members.add("indices", market.indices);
+    members.add("hull_white", market.hull_white);
     members.add("currencies", market.currencies);
     members.add("underlyings", market.underlyings);
     members.add("correlation", market.correlation);
+    members.add("correlations", market.correlations);
+    if (market.volatilities != Market().volatilities)
+        members.add("volatilities", market.volatilities);
     return members.text(",\n ") + '\n';
 }
 

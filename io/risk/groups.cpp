@@ -25,9 +25,12 @@ std::string cell_text(const T& value) {
         return std::string(word_of(value));
     } else if constexpr (std::is_same_v<T, Time>) {
         return as_written(value);
+    } else if constexpr (std::is_same_v<T, Date> || std::is_same_v<T, Tenor>) {
+        return to_string(value);
     } else if constexpr (is_optional_cell<T>) {
         return value ? cell_text(*value) : "";
-    } else if constexpr (std::is_same_v<T, Schedule> || std::is_same_v<T, Monitoring>) {
+    } else if constexpr (std::is_same_v<T, Schedule> || std::is_same_v<T, Monitoring> ||
+                         std::is_same_v<T, DateOrTenor>) {
         return std::visit([](const auto& form) { return cell_text(form); }, value);
     } else if constexpr (std::is_same_v<T, Continuous>) {
         return "continuous";

@@ -28,8 +28,9 @@ std::vector<std::string> usual_names(FactorKind kind, const std::string& name) {
 
 /// Any other has a history only if a mapping names it.
 bool is_usual(const Factor& factor) {
-    return factor.tenor == 0 && (factor.kind == FactorKind::spot ||
-                                 factor.kind == FactorKind::vol || factor.kind == FactorKind::rate);
+    return factor.tenor == 0 &&
+           (factor.kind == FactorKind::spot || factor.kind == FactorKind::vol ||
+            factor.kind == FactorKind::relative_vol || factor.kind == FactorKind::rate);
 }
 
 /// `factors`, and the unusual ones that the mappings give them, spelt as those are.

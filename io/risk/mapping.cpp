@@ -68,12 +68,12 @@ Mapping mapping_in(std::span<const Node> cells, const MappingColumns& columns, N
     };
     Mapping mapping;
     if (const Node* factor = cell(of_factor)) {
-        constexpr std::string_view names[] = {"spot",      "vol",  "rate",       "dividend_yield",
-                                              "dividends", "skew", "correlation"};
-        constexpr Factor::Kind kinds[] = {Factor::Kind::spot,       Factor::Kind::vol,
-                                          Factor::Kind::rate,       Factor::Kind::dividend_yield,
-                                          Factor::Kind::dividends,  Factor::Kind::skew,
-                                          Factor::Kind::correlation};
+        constexpr std::string_view names[] = {"spot",      "vol",  "rate",        "dividend_yield",
+                                              "dividends", "skew", "correlation", "rate_vol"};
+        constexpr Factor::Kind kinds[] = {Factor::Kind::spot,        Factor::Kind::vol,
+                                          Factor::Kind::rate,        Factor::Kind::dividend_yield,
+                                          Factor::Kind::dividends,   Factor::Kind::skew,
+                                          Factor::Kind::correlation, Factor::Kind::relative_vol};
         mapping.factor.kind = kinds[choose(*factor, {"factor"}, names)];
     }
     if (cell(of_name)) mapping.factor.name = cell(of_name)->text;

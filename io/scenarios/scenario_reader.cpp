@@ -69,7 +69,11 @@ public:
                    std::vector<std::string>& warnings)
         : file_(file), header_(header), market_(book.market), warnings_(warnings) {
         for (const Trade& trade : book.trades) {
-            for (std::string& name : underlying_names(trade.terms)) names_.insert(std::move(name));
+            for (std::string& name : underlying_names(trade.terms)) {
+                // An index has no spot or volatility of its own.
+                if (!is_rate_product(trade.terms) || pair_in(market_, name))
+                    names_.insert(std::move(name));
+            }
             currencies_.insert(trade.currency);
         }
         for (const Underlying& underlying : book.market.underlyings) {
@@ -194,6 +198,10 @@ private:
             require(!cell("currency").empty() || is_all(cell("underlying")), field,
                     "belongs to a currency: name one in `currency`, or leave `underlying` empty");
             factor.name = known(cell("currency"), currencies_, row);
+        } else if (is_of_a_currency && cell("underlying").empty() &&
+                   (kind == Kind::vol || kind == Kind::relative_vol) &&
+                   hull_white_of(market_, currency_code(cell("currency")))) {
+            factor.name = currency_code(cell("currency"));
         } else if (is_of_a_currency && cell("underlying").empty()) {
             // A currency's spot is its price in the reporting one.
             factor.name = known(cell("currency"), currencies_, row) + market_.currency;
@@ -201,7 +209,7 @@ private:
                     "must be one of the market's `currencies`, for `spot` to move it");
             require(kind == Kind::spot, field,
                     "needs an underlying, or * for all: beside a currency alone, `spot` moves a "
-                    "foreign currency and `rate` its curve");
+                    "foreign currency, `rate` its curves and `vol` its `hull_white`");
         } else {
             factor.name = known(cell("underlying"), names_, row);
         }

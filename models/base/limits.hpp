@@ -27,5 +27,12 @@ inline constexpr double largest_spot = 1e15;
 /// A rate of 5 is 500% a year: far likelier a percentage than a rate.
 inline constexpr double rate = 3;
 inline constexpr double vol = 10;
+/// Of a swap's rates and spreads, fixings and par quotes. People write 2.5 for 2.5%.
+inline constexpr double coupon = 1;
+inline constexpr double notional = 1e18;
+/// Of a swaption or a short rate: 1,000 basis points a year.
+inline constexpr double normal_vol = 0.1;
+inline constexpr double least_mean_reversion = -0.2;
+inline constexpr double most_mean_reversion = 1;
 
 }  // namespace ulam::limits

@@ -4,4 +4,5 @@ target_sources(ulam_models PRIVATE
   history.cpp
   schedules.cpp
   splits.cpp
+  tenor.cpp
   time.cpp)

@@ -70,6 +70,28 @@ bool closes_us(Date date, year y) {
                      y / 11 / Thursday[4], kept(y / 12 / 25)});
 }
 
+/// SOFR is published when the US government bond market is open, but never on Good Friday.
+bool closes_sofr(Date date, year y, month m) {
+    const auto is_kept_on_monday = [&](Date holiday) {
+        return date == (weekday(holiday) == Sunday ? holiday + days(1) : holiday);
+    };
+    switch (static_cast<unsigned>(m)) {
+        case 1: return is_kept_on_monday(y / m / 1) || date == Date(y / m / Monday[3]);
+        case 2: return date == Date(y / m / Monday[3]);
+        case 3:
+        case 4: return date == easter_sunday(y) - days(2);
+        case 5: return date == Date(y / m / Monday[last]);
+        case 6:
+            return y >= 2022y ? date == nearest_weekday(y / m / 19) : date == Date(2004y / m / 11);
+        case 7: return date == nearest_weekday(y / m / 4);
+        case 9: return date == Date(y / m / Monday[1]);
+        case 10: return is_among(date, {y / m / Monday[2], 2012y / m / 30});
+        case 11: return is_kept_on_monday(y / m / 11) || date == Date(y / m / Thursday[4]);
+        case 12: return is_among(date, {nearest_weekday(y / m / 25), 2018y / m / 5});
+        default: return false;
+    }
+}
+
 bool closes_london(Date date, year y, month m) {
     // Jubilees with the spring holidays that they moved, VE Day, and royal occasions.
     static constexpr std::array<Date, 10> proclaimed = {
@@ -92,10 +114,15 @@ bool closes_london(Date date, year y, month m) {
     }
 }
 
-bool closes_target(Date date, year y) {
-    const Date easter = easter_sunday(y);
-    return is_among(date, {y / 1 / 1, easter - days(2), easter + days(1), y / 5 / 1, y / 12 / 25,
-                           y / 12 / 26, 2001y / 12 / 31});
+bool closes_target(Date date, year y, month m) {
+    switch (static_cast<unsigned>(m)) {
+        case 1:
+        case 5: return date == Date(y / m / 1);
+        case 3:
+        case 4: return is_among(date, {easter_sunday(y) - days(2), easter_sunday(y) + days(1)});
+        case 12: return is_among(date, {y / m / 25, y / m / 26, 2001y / m / 31});
+        default: return false;
+    }
 }
 
 }  // namespace
@@ -126,7 +153,8 @@ bool Calendar::is_open(Date date) const {
     return !(has(Centre::nyse) && closes_nyse(date, parts.year(), parts.month())) &&
            !(has(Centre::london) && closes_london(date, parts.year(), parts.month())) &&
            !(has(Centre::us) && closes_us(date, parts.year())) &&
-           !(has(Centre::target) && closes_target(date, parts.year()));
+           !(has(Centre::target) && closes_target(date, parts.year(), parts.month())) &&
+           !(has(Centre::sofr) && closes_sofr(date, parts.year(), parts.month()));
 }
 
 Date Calendar::rolled(Date date, Roll roll) const {
@@ -145,6 +173,7 @@ Date Calendar::rolled(Date date, Roll roll) const {
 
 Date Calendar::advanced(Date date, int days) const {
     for (int i = 0; i < days; ++i) date = rolled(date + Date::duration(1), Roll::following);
+    for (int i = 0; i > days; --i) date = rolled(date - Date::duration(1), Roll::preceding);
     return date;
 }
 

@@ -30,15 +30,23 @@ constexpr Words<Roll, 6> words(Roll /*tag*/) {
 }
 
 /// A financial centre. Each has one bit, so that a calendar can join several.
-enum class Centre : std::uint8_t { weekends = 0, nyse = 1, london = 2, target = 4, us = 8 };
+enum class Centre : std::uint8_t {
+    weekends = 0,
+    nyse = 1,
+    london = 2,
+    target = 4,
+    us = 8,
+    sofr = 16
+};
 
-constexpr Words<Centre, 6> words(Centre /*tag*/) {
+constexpr Words<Centre, 7> words(Centre /*tag*/) {
     return {{{"weekends", Centre::weekends},
              {"NYSE", Centre::nyse},
              {"London", Centre::london},
              {"LSE", Centre::london},
              {"TARGET", Centre::target},
-             {"US", Centre::us}}};
+             {"US", Centre::us},
+             {"SOFR", Centre::sofr}}};
 }
 
 /// Business days: the weekdays on which all of its centres are open. Cheap to copy.
@@ -55,7 +63,7 @@ public:
 
     [[nodiscard]] bool is_open(Date date) const;
     [[nodiscard]] Date rolled(Date date, Roll roll) const;
-    /// The date `days` business days after `date`.
+    /// The date `days` business days after `date`, or before it if negative.
     [[nodiscard]] Date advanced(Date date, int days) const;
     /// The business days from `first` to `last`, both included.
     [[nodiscard]] std::vector<Date> business_days(Date first, Date last) const;

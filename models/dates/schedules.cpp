@@ -7,6 +7,7 @@
 
 #include "models/base/errors.hpp"
 #include "models/base/limits.hpp"
+#include "models/dates/tenor.hpp"
 #include "models/dates/time.hpp"
 
 namespace ulam {
@@ -22,12 +23,11 @@ void require_few_dates(std::size_t count, std::string_view field) {
     require_at_most(count, limits::dates, field, "dates");
 }
 
-/// The date `count` periods after `date`. A day that the month lacks becomes its last.
 Date periods_after(Date date, Periodic period, int count) {
-    if (period.unit == Unit::week) return date + days(7 * period.length * count);
-    const auto moved =
-        std::chrono::year_month_day(date) + std::chrono::months(period.length * count);
-    return moved.ok() ? Date(moved) : Date(moved.year() / moved.month() / std::chrono::last);
+    return after(
+        date,
+        period.unit == Unit::week ? Tenor::days(7 * period.length) : Tenor::months(period.length),
+        count);
 }
 
 double periods_a_year(Periodic period) {

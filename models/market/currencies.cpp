@@ -74,6 +74,12 @@ FieldError missing_currency(const Market& market, std::string_view code) {
                                               code, market.currency));
 }
 
+const HullWhite* hull_white_of(const Market& market, std::string_view code) {
+    if (code == market.currency) return market.hull_white ? &*market.hull_white : nullptr;
+    const Currency* found = listed_currency(market, code);
+    return found && found->hull_white ? &*found->hull_white : nullptr;
+}
+
 Currency currency_in(const Market& market, std::string_view code) {
     if (market.currency.empty() || code == market.currency)
         return {std::string(code), market.rate.value_or(0.0)};

@@ -37,6 +37,9 @@ std::string currency_code(std::string_view written);
 /// `FieldError` if the market lacks it.
 Currency currency_in(const Market& market, std::string_view code);
 
+/// The model of a currency's short rate, or null if it has none or is no currency of the market.
+const HullWhite* hull_white_of(const Market& market, std::string_view code);
+
 /// The refusal of a trade that pays in a currency which the market lacks.
 FieldError missing_currency(const Market& market, std::string_view code);
 

@@ -60,6 +60,7 @@ void check(const Currency& currency, const Timeline& timeline) {
     rate_curve(currency.rate, timeline, "rate");
     require_positive(currency.fx, "fx");
     require_between(currency.fx, limits::smallest_spot, limits::largest_spot, "fx");
+    if (currency.fx_vol) variance_curve(*currency.fx_vol, timeline, "fx_vol");
 }
 
 void check_correlation_entries(const Matrix& correlation, std::size_t underlyings) {

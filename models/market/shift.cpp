@@ -164,21 +164,7 @@ private:
     int asset_;
 };
 
-/// Brings a curve's dated nodes nearer. If all the nodes pass, the last one's quote goes on.
-void pass_time(ir::Curve& curve, double years) {
-    std::vector<Node>& nodes = curve.nodes;
-    if (std::ranges::none_of(nodes, &Node::on_date)) return;
-    const Node last = {1, nodes.back().quote};
-    for (Node& node : nodes) node.time -= node.on_date ? years : 0;
-    // A date may also pass a pillar in years.
-    double before = 0;
-    std::erase_if(nodes, [&](const Node& node) {
-        const bool has_passed = node.time <= before + same_time;
-        before = std::max(before, node.time);
-        return has_passed;
-    });
-    if (nodes.empty()) nodes = {last};
-}
+using ulam::pass_time;
 
 void pass_time(QuotedSurface& surface, double years) {
     const auto count = std::ssize(surface.strikes);
@@ -232,6 +218,21 @@ double Hat::operator()(double x) const {
     return std::max(1 - (x - peak) / ((x < peak ? before : after) - peak), 0.0);
 }
 
+void pass_time(ir::Curve& curve, double years) {
+    std::vector<Node>& nodes = curve.nodes;
+    if (std::ranges::none_of(nodes, &Node::on_date)) return;
+    const Node last = {1, nodes.back().quote};
+    for (Node& node : nodes) node.time -= node.on_date ? years : 0;
+    // A date may also pass a pillar in years.
+    double before = 0;
+    std::erase_if(nodes, [&](const Node& node) {
+        const bool has_passed = node.time <= before + same_time;
+        before = std::max(before, node.time);
+        return has_passed;
+    });
+    if (nodes.empty()) nodes = {last};
+}
+
 void shift(const MarketState& market, const Shift& by, MarketState& moved) {
     moved = market;
     bool moves_correlation = false;
@@ -272,18 +273,19 @@ void shift(const MarketState& market, const Shift& by, MarketState& moved) {
     }
 }
 
+void add_tenors(ir::Curve& curve, std::span<const double> tenors) {
+    const ir::Curve whole = curve;
+    for (const double tenor : tenors) {
+        const auto next = std::ranges::lower_bound(curve.nodes, tenor - same_time, {}, &Node::time);
+        if (next != curve.nodes.end() && next->time <= tenor + same_time) continue;
+        const double mean = whole.at(tenor) / tenor;
+        curve.nodes.insert(
+            next, {tenor, whole.kind == ir::Curve::Kind::variance ? std::sqrt(mean) : mean});
+    }
+}
+
 void add_tenors(MarketState& market, FactorKind kind, std::span<const double> tenors) {
-    const auto add_to = [&](ir::Curve& curve) {
-        const ir::Curve whole = curve;
-        for (const double tenor : tenors) {
-            const auto next =
-                std::ranges::lower_bound(curve.nodes, tenor - same_time, {}, &Node::time);
-            if (next != curve.nodes.end() && next->time <= tenor + same_time) continue;
-            const double mean = whole.at(tenor) / tenor;
-            curve.nodes.insert(
-                next, {tenor, whole.kind == ir::Curve::Kind::variance ? std::sqrt(mean) : mean});
-        }
-    };
+    const auto add_to = [&](ir::Curve& curve) { add_tenors(curve, tenors); };
     if (kind == Kind::rate) add_to(market.discount);
     for (AssetState& asset : market.assets) {
         if (kind == Kind::rate) add_to(asset.forward.rate);

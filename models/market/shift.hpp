@@ -86,5 +86,9 @@ void shift(const MarketState& market, const Shift& by, MarketState& moved);
 /// Gives the curves of that kind a node at each of these times, which changes none of their values,
 /// so that moves by tenor find one.
 void add_tenors(MarketState& market, FactorKind kind, std::span<const double> tenors);
+void add_tenors(ir::Curve& curve, std::span<const double> tenors);
+
+/// Brings a curve's dated nodes nearer. If all the nodes pass, the last one's quote goes on.
+void pass_time(ir::Curve& curve, double years);
 
 }  // namespace ulam

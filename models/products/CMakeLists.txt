@@ -1,3 +1,4 @@
 target_sources(ulam_models PRIVATE
   past_fixings.cpp
-  past_knocks.cpp)
+  past_knocks.cpp
+  rate_terms.cpp)

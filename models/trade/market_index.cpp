@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "models/base/limits.hpp"
 #include "models/market/currencies.hpp"
+#include "models/rates/layout.hpp"
+#include "models/rates/spot_variance.hpp"
 #include "models/trade/read_surfaces.hpp"
 #include "models/trade/today.hpp"
 
@@ -26,7 +29,14 @@ const std::string& currency_of(const Trade& trade, const std::vector<Underlying>
 
 }  // namespace
 
-MarketIndex::MarketIndex(const Market& market) : market_(market) {
+struct MarketIndex::LazyRates {
+    std::once_flag once;
+    std::optional<rates::RateMarket> built;
+    std::optional<FieldError> fault;
+};
+
+MarketIndex::MarketIndex(const Market& market)
+    : market_(market), rates_(std::make_shared<LazyRates>()) {
     if (market.underlyings.size() > limits::underlyings) {
         throw InputError(fmt::format("the market has {} underlyings; the limit is {}",
                                      market.underlyings.size(), limits::underlyings));
@@ -43,6 +53,106 @@ MarketIndex::MarketIndex(const Market& market) : market_(market) {
 const Underlying* MarketIndex::find(std::string_view name) const {
     const auto found = positions_.find(name);
     return found == positions_.end() ? nullptr : &market_.underlyings[found->second];
+}
+
+const rates::RateMarket& MarketIndex::rates() const {
+    std::call_once(rates_->once, [&] {
+        try {
+            rates_->built.emplace(market_);
+        } catch (const FieldError& error) {
+            rates_->fault = error;
+        }
+    });
+    if (rates_->fault) throw FieldError(*rates_->fault);
+    return rates_->built.value();
+}
+
+rates::CashFlows MarketIndex::cash_flows(const Trade& trade, std::optional<Date> since) const {
+    check(trade);
+    rates::Viewpoint view(rates().today());
+    view.since = since.value_or(view.today);
+    return rates::lay_out(trade.terms, trade.currency, market_, rates(), view);
+}
+
+std::optional<TermStructure> MarketIndex::fx_vol_of(std::string_view pair) const {
+    const std::optional<CurrencyPair> codes = pair_in(market_, pair);
+    if (!codes) return std::nullopt;
+    std::optional<TermStructure> base = currency_in(market_, codes->base).fx_vol;
+    std::optional<TermStructure> quote = currency_in(market_, codes->quote).fx_vol;
+    if (codes->quote == market_.currency) return base;
+    if (codes->base == market_.currency) return quote;
+    if (!base || !quote) return std::nullopt;
+    const std::optional<double> correlation = rates::driver_correlation(
+        market_, codes->base + market_.currency, codes->quote + market_.currency);
+    if (!correlation) {
+        throw FieldError(
+            "vol", fmt::format("is missing: that of a cross needs the market's `correlations` to "
+                               "have {0}{2} with {1}{2}",
+                               codes->base, codes->quote, market_.currency));
+    }
+    const auto vols_of = [&](const TermStructure& quotes) {
+        return rates::ShortRate{
+            .vols = rates::forward_vols(variance_curve(quotes, market_.timeline(), "fx_vol"))};
+    };
+    const std::array legs = {vols_of(*base), vols_of(*quote)};
+    std::vector<double> times;
+    for (const rates::ShortRate& leg : legs) leg.append_steps(times);
+    std::ranges::sort(times);
+    times.push_back(limits::years / 2);
+    std::vector<Pillar> vols;
+    double before = 0;
+    double total = 0;
+    for (const double time : times) {
+        if (time <= before + same_time) continue;
+        const double one = legs[0].vol_at(time);
+        const double other = legs[1].vol_at(time);
+        total += (time - before) *
+                 std::max(one * one + other * other - 2 * *correlation * one * other, 0.0);
+        vols.push_back({before = time, std::sqrt(total / time)});
+    }
+    return vols.size() == 1 ? TermStructure(vols[0].value) : TermStructure(vols);
+}
+
+void MarketIndex::add_variance_of_rates(const Market& own, Underlying& underlying) const {
+    auto* model = std::get_if<BlackScholes>(&underlying.model);
+    if (!model) model = std::get_if<Merton>(&underlying.model);
+    if (!model || model->surface || !own.dates.expiry) return;
+    const rates::SpotUnderRates spot(
+        market_, rates(), underlying.name,
+        unit_of(underlying.currency.empty() ? own.currency : underlying.currency).major,
+        underlying.base_currency);
+    const double expiry = own.timeline().signed_years(*own.dates.expiry, "expiry");
+    if (!spot.has_random_rates() || expiry <= same_time) return;
+    const auto vols = rates::forward_vols(variance_curve(model->vol, own.timeline(), "vol"));
+    constexpr int pillars = 8;
+    std::vector<Pillar> implied(pillars);
+    double total = HUGE_VAL;
+    for (int i = pillars; i > 0; --i) {
+        const double time = expiry * i / pillars;
+        total = std::min(total, spot.implied_variance(vols, time));
+        implied[i - 1] = {time, std::sqrt(std::max(total, 0.0) / time)};
+    }
+    model->vol = std::move(implied);
+}
+
+/// Paths have sure rates. With the implied volatility, that is right for what pays on one spot
+/// alone.
+void MarketIndex::warn_of_sure_rates(Position& position) const {
+    const Terms& terms = position.terms;
+    if (market_.correlations.empty() && market_.volatilities == Volatilities::implied) return;
+    if (std::holds_alternative<European>(terms) || std::holds_alternative<Digital>(terms) ||
+        std::holds_alternative<Forward>(terms) || std::holds_alternative<Stock>(terms) ||
+        std::holds_alternative<Settled>(terms))
+        return;
+    for (const Underlying& one : position.market.underlyings) {
+        const rates::SpotUnderRates spot(
+            market_, rates(), one.name, unit_of(position.market.currency).major, one.base_currency);
+        if (!spot.is_correlated()) continue;
+        position.warnings.push_back(
+            fmt::format("its paths have sure rates, so it feels the correlation of {} with them "
+                        "only as Europeans do",
+                        one.name));
+    }
 }
 
 TermStructure MarketIndex::rate_of(const std::string& currency) const {
@@ -92,6 +202,8 @@ Underlying MarketIndex::underlying_of(const Trade& trade, const std::string& nam
     const bool has_spot = pair || !own.spot.empty();
     if (const Underlying* listed = find(name)) {
         result = *listed;
+    } else if (auto vol = pair && own.vol.empty() ? fx_vol_of(name) : std::nullopt) {
+        result.model = BlackScholes{std::move(*vol)};
     } else if (!has_spot && own.vol.empty()) {
         throw FieldError("underlying", fmt::format("'{}' is not in the market, and the trade has "
                                                    "no spot and vol of its own",
@@ -131,8 +243,19 @@ Matrix MarketIndex::correlation_of(const Trade& trade,
         check_correlation(result, count);
         return result;
     }
-    require(!market_.correlation.empty(), "correlation",
-            "is missing: a trade on several underlyings needs the market's matrix");
+    if (market_.correlation.empty()) {
+        for (std::size_t i = 0; i < count; ++i) {
+            for (std::size_t j = 0; j < i; ++j) {
+                const std::optional<double> entry =
+                    rates::driver_correlation(market_, names[i], names[j]);
+                require(entry.has_value(), "correlation",
+                        "is missing: a trade on several underlyings needs the market's matrix");
+                result[i][j] = result[j][i] = *entry;
+            }
+        }
+        check_correlation(result, count);
+        return result;
+    }
     const auto is_whole = [&](const auto& list) {
         return list.size() == market_.underlyings.size();
     };
@@ -174,6 +297,7 @@ DateRules MarketIndex::date_rules_of(const Trade& trade,
 }
 
 Market MarketIndex::market_of(const Trade& trade) const {
+    if (is_rate_product(trade.terms)) throw has_no_payoff();
     check(trade);
     const Timeline timeline = market_.timeline();
     Market result{.date = market_.date, .day_count = market_.day_count};
@@ -205,6 +329,9 @@ Market MarketIndex::market_of(const Trade& trade) const {
     result.correlation = correlation_of(trade, names);
     result.dates = date_rules_of(trade, result.underlyings);
     resolve_times(result, currency.day_count.value_or(market_.day_count));
+    if (market_.volatilities == Volatilities::instantaneous && trade.quotes.vol.empty()) {
+        for (Underlying& underlying : result.underlyings) add_variance_of_rates(result, underlying);
+    }
     return result;
 }
 
@@ -219,6 +346,7 @@ Position MarketIndex::resolve(const Trade& trade) const {
             "the `quanto` of {} is not applied, since the trade pays in its currency", own.name));
     }
     bring_to_today(position);
+    warn_of_sure_rates(position);
     for (std::string& warning : read_surfaces(position.terms, position.market))
         position.warnings.push_back(std::move(warning));
     return position;

@@ -9,6 +9,11 @@
 
 namespace ulam {
 
+namespace rates {
+class RateMarket;
+struct CashFlows;
+}  // namespace rates
+
 /// A trade as it stands today, with its own part of the market.
 struct Position {
     /// The trade's terms. For a built-in product, all that is past has been worked into them.
@@ -27,10 +32,20 @@ public:
 
     /// A checked market with a rate, the trade's underlyings in the trade's order, and their
     /// correlations, after the trade's own quotes are applied. Its rate is of the trade's currency,
-    /// its times are years and its rates Actual/365. Checks the trade too. Throws `FieldError`.
+    /// its times are years and its rates Actual/365. Checks the trade too. Throws `FieldError`, as
+    /// for a rate product.
     [[nodiscard]] Market market_of(const Trade& trade) const;
     /// The trade as it stands today, which the engine and the reference price. Throws `FieldError`.
     [[nodiscard]] Position resolve(const Trade& trade) const;
+
+    /// The payments that are left of a rate product. With `since`, also those from that day on.
+    /// Checks the trade too. Throws `FieldError`.
+    [[nodiscard]] rates::CashFlows cash_flows(const Trade& trade,
+                                              std::optional<Date> since = {}) const;
+    /// The market's curves, which are built on first use. Throws `FieldError`.
+    [[nodiscard]] const rates::RateMarket& rates() const;
+    /// The volatility that the currencies' `fx_vol` give a pair, if they do. Throws `FieldError`.
+    [[nodiscard]] std::optional<TermStructure> fx_vol_of(std::string_view pair) const;
 
     [[nodiscard]] const Market& market() const { return market_; }
     /// The underlying of this name, or null if the market lacks it.
@@ -47,7 +62,14 @@ private:
     [[nodiscard]] Matrix correlation_of(const Trade& trade,
                                         const std::vector<std::string>& names) const;
 
+    /// Turns the spot's own volatility into the implied one, which has the rates' variance too.
+    void add_variance_of_rates(const Market& own, Underlying& underlying) const;
+    void warn_of_sure_rates(Position& position) const;
+
+    struct LazyRates;
+
     const Market& market_;
+    std::shared_ptr<LazyRates> rates_;
     std::unordered_map<std::string_view, std::size_t> positions_;
 };
 

@@ -12,7 +12,7 @@ namespace ulam {
 namespace {
 
 double years_to_expiry(const Terms& terms, const Timeline& timeline) {
-    return std::visit(
+    return visit_payoff(
         [&](const auto& product) {
             if constexpr (requires { product.expiry; })
                 return std::max(timeline.signed_years(product.expiry, "expiry"), same_time);
@@ -22,7 +22,7 @@ double years_to_expiry(const Terms& terms, const Timeline& timeline) {
 }
 
 std::optional<double> strike_to_read(const Terms& terms) {
-    return std::visit(
+    return visit_payoff(
         [](const auto& product) -> std::optional<double> {
             if constexpr (requires { product.underlying, product.option, product.strike; })
                 return product.strike;

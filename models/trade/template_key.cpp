@@ -25,6 +25,7 @@ struct KeyWriter {
     void operator()(DateTime when) const { all(when.date, when.time.count()); }
     void operator()(EvenlySpaced schedule) const { (*this)(schedule.count); }
     void operator()(Periodic schedule) const { all(schedule.unit, schedule.length); }
+    void operator()(Tenor tenor) const { all(tenor.count, tenor.unit); }
     void operator()(Payment payment) const { all(payment.amount, payment.due); }
     void operator()(Continuous /*monitoring*/) const {}
     void operator()(const Calendar& calendar) const {

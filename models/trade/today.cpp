@@ -124,7 +124,11 @@ void warn_of_splits(Position& position, const Timeline& timeline, std::optional<
 std::optional<Time> expiry_of(const Terms& terms) {
     return std::visit(
         [](const auto& product) -> std::optional<Time> {
-            if constexpr (requires { product.expiry; }) return product.expiry;
+            if constexpr (requires { Time(product.expiry); }) {
+                return product.expiry;
+            } else if constexpr (requires { product.expiry; }) {
+                if (const auto* date = std::get_if<Date>(&product.expiry)) return *date;
+            }
             return std::nullopt;
         },
         terms);
@@ -156,8 +160,8 @@ void bring_to_today(Position& position) {
         double earliest = timeline.start();
         bool has_past = false;
         const Restater restate{timeline, history, expiry, now, earliest, has_past};
-        auto other = std::visit([&](auto& terms) { return aged(terms, restate, market.dates); },
-                                position.terms);
+        auto other = visit_payoff([&](auto& terms) { return aged(terms, restate, market.dates); },
+                                  position.terms);
         if (other) position.terms = std::move(*other);
         warn_of_splits(position, timeline, earliest);
     }

@@ -8,6 +8,33 @@
 #include "models/base/limits.hpp"
 
 namespace ulam {
+namespace {
+
+/// A rate product is valued on the market's curves alone, and has its conventions among its terms.
+void require_only_terms(const Trade& trade) {
+    require(!trade.quotes.rate, "rate",
+            "is not a field of a rate product: did you mean 'fixed_rate'?");
+    const auto require_absent = [&](const auto& owner, std::string_view cause) {
+        const auto is_given = []<class Member>(const Member& member) {
+            if constexpr (requires { member.empty(); }) {
+                return !member.empty();
+            } else {
+                return static_cast<bool>(member);
+            }
+        };
+        std::apply(
+            [&](const auto&... field) {
+                (require(!is_given(owner.*field.member), field.name, cause), ...);
+            },
+            owner.fields);
+    };
+    require_absent(trade.quotes,
+                   "is not a field of a rate product, which is valued on the market's curves");
+    require_absent(trade.conventions, "is not among this product's own terms");
+    if (trade.statistic) throw has_no_payoff();
+}
+
+}  // namespace
 
 std::string_view type_name(const Terms& terms) {
     return std::visit([](const auto& product) { return product.name; }, terms);
@@ -18,15 +45,33 @@ std::vector<std::string> underlying_names(const Terms& terms) {
         [](const auto& product) -> std::vector<std::string> {
             if constexpr (requires { product.underlyings; }) {
                 return product.underlyings;
-            } else {
+            } else if constexpr (requires { product.underlying; }) {
                 return {product.underlying};
+            } else if constexpr (requires { product.index; }) {
+                return {product.index};
+            } else {
+                return {""};
             }
         },
         terms);
 }
 
+std::vector<std::string> index_names(const Terms& terms) {
+    std::vector<std::string> names;
+    std::visit(
+        [&](const auto& product) {
+            if constexpr (requires { product.index; }) names.push_back(product.index);
+            if constexpr (requires { product.foreign_index; })
+                names.push_back(product.foreign_index);
+        },
+        terms);
+    std::erase(names, "");
+    return names;
+}
+
 void check(const Trade& trade) {
     require_finite(trade.quantity, "quantity");
+    if (is_rate_product(trade.terms)) require_only_terms(trade);
     const std::vector<std::string> names = underlying_names(trade.terms);
     require(!names.empty(), "underlyings", "is empty");
     if (names.size() > limits::assets) {

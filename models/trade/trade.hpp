@@ -54,8 +54,12 @@ struct Trade {
 /// The `type` that users write.
 std::string_view type_name(const Terms& terms);
 
-/// The trade's underlyings, in the order in which it lists them.
+/// The trade's underlyings, in the order in which it lists them. An index counts as one, and a
+/// bond has one with no name.
 std::vector<std::string> underlying_names(const Terms& terms);
+
+/// The indices whose fixings a trade may need.
+std::vector<std::string> index_names(const Terms& terms);
 
 /// Checks all of a trade that needs no market. Throws `FieldError`.
 void check(const Trade& trade);

@@ -114,7 +114,7 @@ std::optional<std::string_view> unquoted_part(const Terms& terms, std::size_t po
             return "some of its variance";
         return std::nullopt;
     };
-    return std::visit(part_of, terms);
+    return visit_payoff(part_of, terms);
 }
 
 }  // namespace ulam

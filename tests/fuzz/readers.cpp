@@ -37,7 +37,7 @@ void record_trades(std::span<const Trade> trades, const Market& market) {
         try {
             const Position position = index.resolve(trade);
             Payoff payoff(position.market, {.tables = &tables});
-            std::visit([&](const auto& terms) { record(terms, payoff); }, position.terms);
+            visit_payoff([&](const auto& terms) { record(terms, payoff); }, position.terms);
             std::ignore = std::move(payoff).finish();
         } catch (const FieldError&) {
             continue;

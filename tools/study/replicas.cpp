@@ -82,7 +82,7 @@ struct Parities {
 
 std::vector<Trade> with_replica(const Trade& trade, bool across_products) {
     std::vector<Trade> trades;
-    for (auto& [terms, units] : std::visit(Parities{across_products}, trade.terms)) {
+    for (auto& [terms, units] : visit_payoff(Parities{across_products}, trade.terms)) {
         Trade& part = trades.emplace_back(trade);
         part.terms = std::move(terms);
         part.quantity *= units;

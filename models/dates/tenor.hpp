@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+
+#include "models/dates/calendar.hpp"
+
+namespace ulam {
+
+/// A span of the calendar, as in 1W, 18M or 5Y. A week is 7 days, and a year 12 months.
+struct Tenor {
+    enum class Unit : std::uint8_t { day, month };
+    int count = 0;
+    Unit unit = Unit::month;
+
+    static constexpr Tenor days(int count) { return {count, Unit::day}; }
+    static constexpr Tenor months(int count) { return {count, Unit::month}; }
+    static constexpr Tenor years(int count) { return {12 * count, Unit::month}; }
+
+    bool operator==(const Tenor&) const = default;
+};
+
+/// A date, or a span from another date that its field names.
+using DateOrTenor = std::variant<Date, Tenor>;
+
+/// The date `times` tenors after `date`, not rolled. A day that the month lacks becomes its last.
+Date after(Date date, Tenor tenor, int times = 1);
+Date date_of(const DateOrTenor& when, Date from);
+Date last_of_month(Date date);
+
+std::string to_string(Tenor tenor);
+
+/// Throws `FieldError` unless the tenor is positive and within the limit on times.
+void check(Tenor tenor, std::string_view field);
+
+}  // namespace ulam

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "models/products.hpp"
+#include "models/rates/coupons.hpp"
+
+namespace ulam::rates {
+
+class RateMarket;
+
+/// The payments of a checked rate product. `currency` is the trade's own, or empty. Throws
+/// `FieldError`.
+CashFlows lay_out(const Terms& terms, const std::string& currency, const Market& market,
+                  const RateMarket& rates, const Viewpoint& view);
+
+struct SwapDates {
+    /// Not yet rolled.
+    Date start;
+    Date end;
+    /// Periods that start before this day are left out.
+    Date first_entry = Date::min();
+};
+
+/// These append to `leg` the coupons that are still to be paid. They throw `FieldError`.
+void add_fixed_leg(const Swap& terms, const SwapDates& dates, const RateIndex& index,
+                   const Viewpoint& view, Leg& leg);
+void add_floating_leg(const Swap& terms, const SwapDates& dates, const RateIndex& index,
+                      const Viewpoint& view, Leg& leg);
+
+/// An option's expiry. A tenor counts from `deal`, and is rolled.
+Date option_expiry(const DateOrTenor& expiry, Date deal, const Calendar& calendar);
+
+}  // namespace ulam::rates

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "models/rates/rate_market.hpp"
+
+/// How random rates add to the variance of a share's or an exchange rate's forward.
+namespace ulam::rates {
+
+/// The correlation that the market's `correlations` give two drivers, if any. A pair may be spelt
+/// in any way, and the inverse of one has the opposite sign.
+std::optional<double> driver_correlation(const Market& market, std::string_view one,
+                                         std::string_view other);
+
+/// Throws `FieldError` unless this is between two of the market's drivers, and no other entry is.
+void check(const DriverCorrelation& correlation, const Market& market);
+
+/// A spot with the short rates that move its forward: that of the currency that it is quoted in
+/// and, for an exchange rate, that of its first currency.
+class SpotUnderRates {
+public:
+    /// `base` is empty for a share.
+    SpotUnderRates(const Market& market, const RateMarket& rates, std::string_view name,
+                   std::string_view quote, std::string_view base);
+
+    [[nodiscard]] bool has_random_rates() const {
+        return !quote_.vols.empty() || !base_.vols.empty();
+    }
+    [[nodiscard]] bool is_correlated() const { return with_quote_ != 0 || with_base_ != 0; }
+
+    /// The variance of the logarithm of the spot at `expiry`, under that date's forward measure.
+    /// Each of the spot's own `vols` holds until its time, and the last goes on.
+    [[nodiscard]] double implied_variance(std::span<const ir::Curve::Node> vols,
+                                          double expiry) const;
+    /// The spot's own volatilities until each of `times`, at which Europeans have the `implied`
+    /// variance. Where the rates alone give more than that, it is as near as can be, and `fits`
+    /// becomes false.
+    [[nodiscard]] std::vector<ir::Curve::Node> own_vols(const ir::Curve& implied,
+                                                        std::span<const double> times,
+                                                        bool& fits) const;
+
+private:
+    ShortRate quote_;
+    ShortRate base_;
+    double with_quote_ = 0;
+    double with_base_ = 0;
+    double between_rates_ = 0;
+};
+
+/// A curve of total variances as volatilities that each hold until their time. The last goes on.
+std::vector<ir::Curve::Node> forward_vols(const ir::Curve& variance);
+
+}  // namespace ulam::rates
