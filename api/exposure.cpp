@@ -10,6 +10,8 @@ void check_credit(const std::optional<exposure::Credit>& credit) {
     require_between(credit->recovery, 0, 1, "recovery");
     require(credit->hazard.kind == ir::Curve::Kind::rate && !credit->hazard.nodes.empty(), "hazard",
             "must be a curve of rates, with a node");
+    require(credit->spreads.empty() || credit->spreads.size() == credit->hazard.nodes.size(),
+            "spreads", "must be those that `credit_of_spreads` made the curve from");
     for (const auto& node : credit->hazard.nodes) require_non_negative(node.quote, "hazard");
 }
 
@@ -18,6 +20,7 @@ void check_request(const exposure::Request& request, std::size_t trades) {
             "must be at least 0.5 and below 1");
     require_between(request.correlation.value_or(0), -1, 1, "correlation");
     check_credit(request.own_credit);
+    require_between(request.funding_spread.value_or(0), 0, 1, "funding_spread");
     std::vector<bool> taken(trades);
     for (const exposure::NettingSet& set : request.sets) {
         for (const std::size_t trade : set.trades) {
@@ -35,15 +38,21 @@ void check_request(const exposure::Request& request, std::size_t trades) {
 }
 
 /// Of the paths alone, since the regressions run on the host whatever the device. A trade takes a
-/// few hundred steps, with a draw for about half of its set's underlyings.
+/// few hundred steps, with a draw for about half of its set's underlyings. A rate product
+/// costs about as much as 20 draws.
 double guess_path_seconds(std::span<const Trade> trades, const exposure::Request& request,
                           const Settings& settings) {
     double draws = 0;
     for (const exposure::NettingSet& set : request.sets) {
         std::set<std::string> names;
         double exotics = 0;
+        double rate_products = 0;
         for (const std::size_t index : set.trades) {
             const Terms& terms = trades[index].terms;
+            if (is_rate_product(terms)) {
+                ++rate_products;
+                continue;
+            }
             for (std::string& name : underlying_names(terms)) names.insert(std::move(name));
             exotics += std::holds_alternative<European>(terms) ||
                                std::holds_alternative<Forward>(terms) ||
@@ -53,6 +62,7 @@ double guess_path_seconds(std::span<const Trade> trades, const exposure::Request
         }
         const auto count = static_cast<double>(names.size());
         draws += (exotics > 0 ? 400 : 100) * (exotics + count) * (1 + count / 2);
+        if (rate_products > 0) draws += (request.greeks ? 200 : 20) * (rate_products + 20);
     }
     return draws * static_cast<double>(exposure::paths_of(settings)) / 5e8;
 }

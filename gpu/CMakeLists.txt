@@ -1,7 +1,8 @@
 # Code generation needs no CUDA, so its tests run everywhere.
 add_library(ulam_gpu STATIC
   codegen/block_source.cpp codegen/codegen.cpp cuda/kernel_cache.cpp launch/adjoint_batch.cpp
-  launch/batch.cpp launch/batch_builder.cpp launch/grid_batch.cpp launch/pacer.cpp)
+  launch/batch.cpp launch/batch_builder.cpp launch/grid_batch.cpp launch/net_batch.cpp
+  launch/pacer.cpp)
 target_link_libraries(ulam_gpu PUBLIC ulam_engine)
 
 if(NOT CUDAToolkit_FOUND)
@@ -11,6 +12,8 @@ endif()
 
 set(kernel_headers
   engine/device/regression.hpp
+  engine/gaussian/records.hpp
+  engine/gaussian/tiles-inl.hpp
   engine/pde/axis-inl.hpp
   engine/pde/one_factor-inl.hpp
   engine/pde/records.hpp
@@ -34,6 +37,8 @@ set(kernel_headers
   gpu/kernels/launch.hpp
   gpu/kernels/math.cuh
   gpu/kernels/memory.cuh
+  gpu/kernels/net.cuh
+  gpu/kernels/net_launch.hpp
   gpu/kernels/path.cuh
   gpu/kernels/pull_back.cuh
   gpu/kernels/regress.cuh

@@ -18,6 +18,7 @@
 #include "gpu/launch/batch.hpp"
 #include "gpu/launch/batch_builder.hpp"
 #include "gpu/launch/grid_batch.hpp"
+#include "gpu/launch/net_batch.hpp"
 #include "gpu/launch/pacer.hpp"
 #include "models/base/errors.hpp"
 
@@ -174,6 +175,31 @@ public:
             });
     }
 
+    gaussian::Results net(const gaussian::Program& program, std::uint64_t seed) override {
+        // More rows at once would take longer to allocate, and be no faster.
+        const std::size_t most_row_bytes =
+            std::min(std::size_t{2} << 30, (workspace_.bytes + context_.free_bytes()) / 3);
+        NetBatch batch(program, seed, most_row_bytes, std::move(host_data_));
+        std::map<NetStage, const Entry*> entries;
+        for (const NetStage stage : batch.stages())
+            entries[stage] = &request(net_source(stage), "net");
+        load_requested();
+        upload_sobol();
+        context_.upload(data_, batch.data.data(), batch.data.size());
+        context_.reserve(workspace_, batch.workspace_bytes);
+        context_.zero(workspace_, batch.zeroed_bytes);
+        batch.for_each_launch(
+            32, !card_.has_watchdog, [&](const NetLaunch& launch, unsigned warps) {
+                context_.launch(entries.at(launch.stage)->function,
+                                (warps + net_warps - 1) / net_warps, net_warps * 32,
+                                {&launch, &data_.address, &sobol_.address, &workspace_.address});
+            });
+        host_data_ = std::move(batch.data);
+        return batch.collect([&](void* to, std::size_t offset, std::size_t bytes) {
+            context_.download(to, workspace_, bytes, offset);
+        });
+    }
+
 private:
     struct Entry {
         const char* name;
@@ -253,8 +279,7 @@ private:
         const std::shared_ptr<const Kernel>& kernel = simulation.kernel;
         Entry*& entry = by_kernel_[kernel];
         if (!entry) entry = &request(generate_source(*kernel), entry_point(*kernel));
-        if (uses_sobol(kernel->sampling) && sobol_.bytes == 0)
-            context_.upload(sobol_, sobol_tables().data(), sobol_tables().size_bytes());
+        if (uses_sobol(kernel->sampling)) upload_sobol();
         const bool has_tables = !simulation.tables.empty();
         if (has_tables && !tabulate_) tabulate_ = &request(tabulate_source, "tabulate");
         if (kernel->reverse && !fold_) fold_ = &request(fold_source, "fold");
@@ -264,6 +289,11 @@ private:
         } else if (!pull_back_) {
             pull_back_ = &request(pull_back_source, "pull_back");
         }
+    }
+
+    void upload_sobol() {
+        if (sobol_.bytes == 0)
+            context_.upload(sobol_, sobol_tables().data(), sobol_tables().size_bytes());
     }
 
     Entry& request_grid(int nodes, bool has_two_factors) {

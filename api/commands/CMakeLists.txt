@@ -12,6 +12,7 @@ add_library(ulam_commands STATIC
   call.cpp
   commands.cpp
   convergence.cpp
+  cva_tables.cpp
   delivery.cpp
   diff.cpp
   explain.cpp

@@ -4,6 +4,7 @@
 
 #include "api/commands/book_job.hpp"
 #include "api/commands/commands.hpp"
+#include "api/commands/cva_tables.hpp"
 #include "api/commands/trade_rows.hpp"
 #include "engine/runtime/profile.hpp"
 #include "io/exposure/netting_sets.hpp"
@@ -42,10 +43,12 @@ std::string describe(const std::optional<exposure::Collateral>& collateral) {
     };
     return fmt::format(
         "threshold {}, own threshold {}, minimum transfer {}, independent amount {}, margin period "
-        "{:g} business days",
+        "{:g} business days{}",
         amount(collateral->threshold), amount(collateral->own_threshold),
         amount(collateral->minimum_transfer), amount(collateral->independent_amount),
-        collateral->margin_period * business_days_a_year);
+        collateral->margin_period * business_days_a_year,
+        collateral->payments == exposure::MarginPayments::paid ? ", in which payments are made"
+                                                               : "");
 }
 
 /// A netting set, or one of its dates.
@@ -83,7 +86,7 @@ void add_figure(const doc::Rows<SetRow>& rows, const std::string& name, doc::Rea
 }
 
 /// On the rows of dates, a set's own figures stand on its first alone, so that they can be summed.
-void add_set_figures(const doc::Rows<SetRow>& rows, doc::Readers readers) {
+void add_set_figures(const doc::Rows<SetRow>& rows, doc::Readers readers, bool has_funding) {
     const auto add = [&](const char* name, auto get, double share_of_scale = 1) {
         add_figure(rows, name, readers, share_of_scale, [get](const SetRow& row) {
             return row.point && row.point->time > 0
@@ -97,6 +100,10 @@ void add_set_figures(const doc::Rows<SetRow>& rows, doc::Readers readers) {
     add("peak_pfe", [](const SetExposure& set) { return set.profile[set.peak].pfe; });
     add("cva", &SetExposure::cva, 1e-3);
     add("dva", &SetExposure::dva, 1e-3);
+    if (has_funding) {
+        add("fca", &SetExposure::fca, 1e-3);
+        add("fba", &SetExposure::fba, 1e-3);
+    }
     readers = static_cast<doc::Readers>(readers & doc::programs);
     add("cva_less_dva", &SetExposure::cva_less_dva);
 }
@@ -110,7 +117,7 @@ class ExposureJob final : public BookJob {
                     "Default: netting_set or counterparty; without either, the book is one set");
         fields.add(
             "dates", "N|monthly|T1,T2", "int | Day | Sequence[float | Day]",
-            "Of the profile; default: 48 equal steps, 24 in the first year, and the maturities",
+            "Of the profile; default: 48 equal steps, 24 in the first year, and the main payments",
             [this](const std::string& text) { request_.dates = exposure_dates(text); });
         fields.add("confidence", "X|X%", "float", "Of PFE; default: 95%",
                    [this](const std::string& text) {
@@ -121,6 +128,8 @@ class ExposureJob final : public BookJob {
                    [this](const std::string& text) {
                        request_.correlation = share_between(text, "--correlation", -1, 1);
                    });
+        fields.flag("greeks", request_.greeks,
+                    "CVA's sensitivities to quotes, volatilities, exchange rates and credit");
         running_.declare_paths(fields, "Default: 32768");
         running_.declare_simulation(fields);
         outputs_.declare(fields);
@@ -128,6 +137,8 @@ class ExposureJob final : public BookJob {
     }
 
     void check(Call& /*call*/) override {
+        if (request_.greeks && !credit_)
+            throw InputError("--greeks: they are those of CVA, which needs --credit FILE");
         if (netting_by_) reading_.source.defaults.read_columns = {*netting_by_};
     }
 
@@ -141,6 +152,7 @@ class ExposureJob final : public BookJob {
         netting_ = io::netting_of(*book_, netting_by_, counterparties);
         request_.sets = netting_.request.sets;
         request_.own_credit = netting_.request.own_credit;
+        if (counterparties) request_.funding_spread = counterparties->funding_spread;
         call.warn(netting_.warnings);
         resumably(call, engine, "simulating", [&](const OnProgress& on_progress) {
             result_ = measure_exposure(book_->trades, book_->market, request_, settings_, engine,
@@ -166,6 +178,7 @@ class ExposureJob final : public BookJob {
         }
         add_sets(call.document);
         add_counterparties(call.document);
+        if (request_.greeks) add_cva_greeks(request_, exposure, book_->market, call.document);
         add_notes(add_trades(call.document), call);
         call.document.title = "Counterparty exposure";
         call.document.draw = [this](page::Page& page) { draw(page); };
@@ -208,7 +221,7 @@ class ExposureJob final : public BookJob {
               {"uncollateralised_ee", &Point::uncollateralised_ee, doc::programs}})
             add_figure(profile, name, readers, 1,
                        [figure = member](const SetRow& row) { return row.point->*figure; });
-        add_set_figures(profile, doc::flat);
+        add_set_figures(profile, doc::flat, request_.funding_spread.has_value());
         profile.add("complete", is_complete).only(doc::flat);
         document.main_table = "profile";
 
@@ -239,7 +252,7 @@ class ExposureJob final : public BookJob {
             .only(doc::programs);
         sets.add("trades", &SetRow::trades);
         sets.add("complete", is_complete).only(doc::programs);
-        add_set_figures(sets, doc::all);
+        add_set_figures(sets, doc::all, request_.funding_spread.has_value());
         add_if_measured("peak_pfe_time", [](const SetRow& row) { return row.peak().time; });
         add_if_measured("no_cva",
                         [this](const SetRow& row) {
@@ -268,7 +281,9 @@ class ExposureJob final : public BookJob {
                          .add("minimum_transfer", terms.minimum_transfer)
                          .add("independent_amount", terms.independent_amount)
                          .add("margin_period",
-                              std::round(terms.margin_period * business_days_a_year));
+                              std::round(terms.margin_period * business_days_a_year))
+                         .add("payments_in_margin_period",
+                              terms.payments == exposure::MarginPayments::paid ? "paid" : "netted");
                  })
             .or_null();
         sets.add("warnings",
@@ -324,6 +339,9 @@ class ExposureJob final : public BookJob {
         add("effective_epe", &SetExposure::effective_epe);
         add("cva", &SetExposure::cva);
         add("dva", &SetExposure::dva);
+        if (!request_.funding_spread) return;
+        add("fca", &SetExposure::fca);
+        add("fba", &SetExposure::fba);
     }
 
     /// Returns the number of the book's rows.
@@ -346,12 +364,23 @@ class ExposureJob final : public BookJob {
         trades.add("value", [=](const Line& line) { return value_of(line).value.value; });
         trades.add("std_error", [=](const Line& line) { return value_of(line).value.std_error; });
         trades.add("method", [=](const Line& line) { return value_of(line).method; });
+        trades.add("cva", [=](const Line& line) { return value_of(line).cva; }).if_any();
         const auto warnings_of = [=](const Line& line) -> const doc::Texts& {
             return value_of(line).warnings;
         };
         trades.finish(warnings_of, doc::flat);
         gather_warnings(trades.lines(), warnings_of, document);
         return trades.lines().size();
+    }
+
+    [[nodiscard]] std::string rates_note() const {
+        const std::vector<SetExposure>& sets = result_.exposure.sets;
+        if (std::ranges::none_of(sets, &SetExposure::has_random_rates))
+            return "Interest rates are deterministic.";
+        return "Rate products follow the market's Hull-White models" +
+               std::string(std::ranges::all_of(sets, &SetExposure::has_random_rates)
+                               ? "."
+                               : ", and other sets have deterministic rates.");
     }
 
     void add_notes(std::size_t rows, Call& call) const {
@@ -367,7 +396,7 @@ class ExposureJob final : public BookJob {
                         "{:g}% quantile of the first.",
                         100 * request_.confidence),
             "EPE is the mean of EE over time; effective EPE, of its running maximum over one year.",
-            "Paths are risk-neutral in that currency. Interest rates are deterministic."};
+            "Paths are risk-neutral in that currency. " + rates_note()};
         if (netting_.credit_file)
             notes.emplace_back(
                 "CVA and DVA are unilateral, with default independent of the market.");

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <map>
 
+#include "engine/cpu/gaussian_sets.hpp"
 #include "engine/cpu/regress.hpp"
 #include "engine/cpu/reversal.hpp"
 #include "engine/runtime/flush_to_zero.hpp"
@@ -233,6 +234,11 @@ public:
         const InPhase running(Phase::kernel);
         parallel_for(problems.size(), threads_,
                      [&](std::size_t i, unsigned) { solve_on_cpu(*problems[i]); });
+    }
+
+    gaussian::Results net(const gaussian::Program& program, std::uint64_t seed) override {
+        const InPhase running(Phase::kernel);
+        return net_sets(program, seed, threads_);
     }
 
 private:

@@ -47,6 +47,10 @@ void Device::solve(std::span<pde::Problem* const> problems) {
     for (pde::Problem* problem : problems) solve_on_cpu(*problem);
 }
 
+gaussian::Results Device::net(const gaussian::Program& /*program*/, std::uint64_t /*seed*/) {
+    throw MachineError("this device cannot measure the exposure of rate products");
+}
+
 void Device::trace(std::span<const Training> /*trainings*/, std::uint64_t /*seed*/,
                    std::span<float* const> /*outputs*/) {
     throw MachineError("this device cannot hand back its paths");

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/compile/kernel.hpp"
+#include "engine/gaussian/program.hpp"
 #include "engine/pde/problem.hpp"
 #include "engine/random/streams.hpp"
 #include "models/base/shared_array.hpp"
@@ -180,6 +181,10 @@ public:
 
     /// Sets each problem's readings, which it has room for. By default the calling thread does it.
     virtual void solve(std::span<pde::Problem* const> problems);
+
+    /// Simulates a Gaussian market, and measures netting sets on it. By default it throws
+    /// `MachineError`.
+    virtual gaussian::Results net(const gaussian::Program& program, std::uint64_t seed);
 };
 
 }  // namespace ulam

@@ -10,6 +10,18 @@ target_sources(ulam_engine PRIVATE
   least_squares.cpp
   measures.cpp
   members.cpp
+  path_means.cpp
+  rates/buckets.cpp
+  rates/collapse.cpp
+  rates/curve_knots.cpp
+  rates/cva_greeks.cpp
+  rates/dynamics.cpp
+  rates/rate_exposure.cpp
+  rates/rate_inputs.cpp
+  rates/rate_run.cpp
+  rates/rate_sets.cpp
+  rates/set_program.cpp
+  rates/state_tree.cpp
   regressed.cpp
   shared_exposure.cpp
   spots.cpp

@@ -228,4 +228,10 @@ std::vector<Conversion> conversions_of(std::span<const Member> members, const Ma
     return conversions;
 }
 
+std::optional<Conversion> listed_conversion(const std::string& currency, const MarketIndex& index) {
+    const std::string& into = index.market().currency;
+    const std::optional<Underlying> pair = pair_of(currency, into, {}, index);
+    return pair ? std::optional(conversion_by(*pair, currency, into, index)) : std::nullopt;
+}
+
 }  // namespace ulam::exposure

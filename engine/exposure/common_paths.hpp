@@ -16,4 +16,8 @@ void share_paths(std::span<Member> members, const MarketIndex& index,
 std::vector<Conversion> conversions_of(std::span<const Member> members, const MarketIndex& index,
                                        std::vector<std::string>& warnings);
 
+/// The conversion of a currency into the reporting one, if the market itself gives that pair a
+/// volatility. Throws `FieldError`.
+std::optional<Conversion> listed_conversion(const std::string& currency, const MarketIndex& index);
+
 }  // namespace ulam::exposure

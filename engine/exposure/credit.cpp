@@ -37,9 +37,32 @@ double swap_value(const ir::Curve::Node& swap, const Credit& credit, const ir::C
 
 }  // namespace
 
+Credit Credit::with_quote_moved(std::size_t pillar, double step) const {
+    Credit moved = *this;
+    std::vector<ir::Curve::Node>& nodes = moved.hazard.nodes;
+    const auto move_hazard = [&](std::size_t period, double size) {
+        const double length = nodes[period].time - (period == 0 ? 0 : nodes[period - 1].time);
+        for (ir::Curve::Node& node : std::span(nodes).subspan(period))
+            node.quote += size * length / node.time;
+    };
+    if (spreads.empty()) {
+        move_hazard(pillar, step);
+        return moved;
+    }
+    // A secant's step for each swap from this one on. Unlike a new fit, it may pass below zero.
+    moved.spreads[pillar].quote += step;
+    for (std::size_t i = pillar; i < spreads.size(); ++i) {
+        const double before = swap_value(moved.spreads[i], moved, rate);
+        move_hazard(i, step);
+        const double after = swap_value(moved.spreads[i], moved, rate);
+        move_hazard(i, step * (swap_value(spreads[i], *this, rate) - after) / (after - before));
+    }
+    return moved;
+}
+
 Credit credit_of_spreads(std::span<const ir::Curve::Node> spreads, double recovery,
                          const ir::Curve& rate) {
-    Credit credit = {{ir::Curve::Kind::rate, {}}, recovery};
+    Credit credit = {{ir::Curve::Kind::rate, {}}, recovery, {spreads.begin(), spreads.end()}, rate};
     for (double before = 0; const ir::Curve::Node& swap : spreads) {
         const double so_far = before > 0 ? credit.hazard.at(before) : 0;
         credit.hazard.nodes.push_back({swap.time, 0});

@@ -41,6 +41,24 @@ void add_usual_dates(std::span<const double> maturities, double margin_period,
         times.insert(times.end(), {maturities[i], maturities[i] + margin_period});
 }
 
+/// Exposure jumps at a payment, and again when the collateral catches up with one that it did not
+/// follow.
+void add_payments(const Lives& lives, const std::optional<Collateral>& collateral,
+                  std::vector<double>& times) {
+    const bool leaves_spikes = collateral && collateral->payments == MarginPayments::paid;
+    if (!lives.payments && !leaves_spikes) return;
+    std::vector<double> payments = lives.payments.value_or(lives.maturities);
+    sort_distinct(payments);
+    payments.resize(std::min(payments.size(), 2 * usual_dates));
+    for (const double time : payments) {
+        times.push_back(time);
+        if (!leaves_spikes) continue;
+        const double days = 365 * collateral->margin_period;
+        times.insert(times.end(),
+                     {time + std::floor(days) / 365, time + (std::floor(days) + 1) / 365});
+    }
+}
+
 std::vector<double> profile_times(const std::optional<Schedule>& schedule,
                                   std::vector<double> maturities, double margin_period,
                                   const Timeline& timeline) {
@@ -82,10 +100,7 @@ void add_time(std::set<double>& times, double time, double slack = 0) {
 
 }  // namespace
 
-Dates::Dates(const std::optional<Schedule>& schedule, std::vector<double> maturities,
-             double margin_period, const Timeline& timeline) {
-    const std::vector<double> shown =
-        profile_times(schedule, std::move(maturities), margin_period, timeline);
+Dates::Dates(std::span<const double> shown, double margin_period) {
     const auto call = [&](double time) { return std::max(time - margin_period, 0.0); };
     for (const double time : shown) times.insert(times.end(), {time, call(time)});
     sort_distinct(times);
@@ -93,6 +108,39 @@ Dates::Dates(const std::optional<Schedule>& schedule, std::vector<double> maturi
         profile.push_back({static_cast<std::size_t>(step_at(times, time)),
                            static_cast<std::size_t>(step_at(times, call(time)))});
     }
+}
+
+Dates dates_of(Lives lives, const NettingSet& set, const Request& request, const Market& market,
+               std::size_t paths, std::vector<std::string>& warnings) {
+    double last = lives.maturities.empty() ? 0 : std::ranges::max(lives.maturities);
+    if (lives.has_stocks && last <= same_time) lives.maturities.push_back(last = 1);
+    const double margin_period = set.collateral ? set.collateral->margin_period : 0;
+    std::vector<double> shown =
+        profile_times(request.dates, lives.maturities, margin_period, market.timeline());
+    if (!request.dates && last > same_time) add_payments(lives, set.collateral, shown);
+    for (double& time : shown) {
+        if (lives.payments) time = std::round(365 * time) / 365;
+    }
+    sort_distinct(shown);
+
+    Dates dates(shown, margin_period);
+    if (dates.times.size() * paths > limits::path_dates) {
+        throw InputError(
+            fmt::format("{} paths on {} dates take too much memory: lower --paths or --dates, so "
+                        "that their product is at most {}",
+                        paths, dates.times.size(), limits::path_dates));
+    }
+    if (dates.times.back() < last - (lives.payments ? 0.5 / 365 : same_time)) {
+        warnings.push_back(
+            fmt::format("its dates end before its last payment, in {:.3g} years, so EPE, CVA and "
+                        "DVA leave out the rest",
+                        last));
+    }
+    if (lives.has_stocks) {
+        warnings.push_back(fmt::format("its stocks are held until its last date, at time {:.3g}",
+                                       dates.times.back()));
+    }
+    return dates;
 }
 
 Needs::Needs(const Recording& recording, std::optional<double> steps_per_year)

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/exposure/netting.hpp"
+#include "models/market.hpp"
 #include "models/payoff/recording.hpp"
 
 namespace ulam::exposure {
@@ -16,14 +17,26 @@ struct Dates {
         std::size_t call;
     };
 
-    /// `maturities` are the trades' last payments. Throws `InputError` for a bad `schedule`.
-    Dates(const std::optional<Schedule>& schedule, std::vector<double> maturities,
-          double margin_period, const Timeline& timeline);
+    /// `shown` are the times of the profile, rising from today.
+    Dates(std::span<const double> shown, double margin_period);
 
     /// The times of valuation in years, rising from today.
     std::vector<double> times;
     std::vector<Date> profile;
 };
+
+/// When a set's trades pay, in years.
+struct Lives {
+    /// The last payment of each trade that has one.
+    std::vector<double> maturities;
+    bool has_stocks = false;
+    /// Only for a set with rate products, whose profile is on whole days: their main payments.
+    std::optional<std::vector<double>> payments = {};
+};
+
+/// Throws `InputError` for a bad schedule, or if so many `paths` would not fit in memory.
+Dates dates_of(Lives lives, const NettingSet& set, const Request& request, const Market& market,
+               std::size_t paths, std::vector<std::string>& warnings);
 
 /// What one simulation asks of the grid that it shares.
 struct Needs {

@@ -6,7 +6,8 @@
 #include <deque>
 
 #include "engine/exposure/common_paths.hpp"
-#include "engine/exposure/measures.hpp"
+#include "engine/exposure/path_means.hpp"
+#include "engine/exposure/rates/rate_exposure.hpp"
 #include "engine/exposure/regressed.hpp"
 #include "engine/exposure/shared_exposure.hpp"
 #include "engine/exposure/spots.hpp"
@@ -45,23 +46,44 @@ public:
     Exposure run() && {
         result_.paths = paths_of(settings_);
         result_.trades.assign(trades_.size(), FieldError("netting_set", "it is in none"));
-        for (const NettingSet& set : request_.sets) {
-            std::vector<Member> members =
-                members_of(set, trades_, market_, index_, settings_, context_, result_.trades);
-            SetExposure& exposure = result_.sets.emplace_back();
-            try {
-                if (!members.empty()) measure_set(set, members, exposure);
-            } catch (const FieldError& error) {
-                exposure = {};
-                for (const Member& member : members) result_.trades[member.index] = error;
-            }
+        result_.sets.resize(request_.sets.size());
+        std::vector<RateSet> sets =
+            rate_sets_of(request_, trades_, index_, context_.threads, rates_, result_.trades);
+        for (RateSet& set : sets) {
+            if (!set.others.empty()) measure_or_refuse(set);
         }
+        if (rates_)
+            measure_rate_sets(
+                sets, *rates_, market_, request_, settings_, context_,
+                [&](std::size_t trades) { advance(trades); }, result_);
+        // Freeing the payments of a large book takes as long as laying them out.
+        parallel_for(sets.size(), rates_ ? context_.threads : 1,
+                     [&](std::size_t i, unsigned) { sets[i].members.clear(); });
         return std::move(result_);
     }
 
 private:
-    void measure_set(const NettingSet& set, std::span<Member> members, SetExposure& exposure) {
-        const Dates dates = dates_of(set, members, exposure.warnings);
+    /// A set whose other trades are all refused is left to `measure_rate_sets`.
+    void measure_or_refuse(RateSet& set) {
+        std::vector<Member> members =
+            members_of(set.others, trades_, market_, index_, settings_, context_, result_.trades);
+        if (members.empty()) return set.others.clear();
+        SetExposure& exposure = result_.sets[set.place];
+        try {
+            measure_set(set, members, exposure);
+        } catch (const FieldError& error) {
+            exposure = {};
+            for (const Member& member : members) result_.trades[member.index] = error;
+            for (const RateMember& member : set.members) result_.trades[member.index] = error;
+        }
+    }
+
+    void measure_set(const RateSet& of_rates, std::span<Member> members, SetExposure& exposure) {
+        const NettingSet& set = request_.sets[of_rates.place];
+        const bool has_rates = !of_rates.members.empty();
+        if (has_rates) require_independence(of_rates, members, rates_.value());
+        const Dates dates = dates_of(lives_of(of_rates, members), set, request_, market_,
+                                     result_.paths, exposure.warnings);
         const ir::Curve rate = discount_rate(members, market_, dates.times.back());
         for (Member& member : members) {
             member.weight.rate = &rate;
@@ -85,41 +107,34 @@ private:
             rest = rest.subspan(add_by_formula(rest, joint, net));
         for (auto rest = members; !rest.empty();)
             rest = rest.subspan(add_regressed(rest, joint, net));
+        if (has_rates) {
+            add_rate_members({&of_rates, &set, dates}, rates_.value(), settings_, context_, net,
+                             exposure.warnings);
+            exposure.has_random_rates = of_rates.has_random_rates(rates_->curves);
+            advance(of_rates.members.size());
+        }
         const auto is_valued = [&](const Member& member) {
             return std::holds_alternative<TradeValue>(result_.trades[member.index]);
         };
-        if (std::ranges::any_of(members, is_valued))
-            add_measures(net, set, request_, rate, context_.threads, exposure);
+        if (!has_rates && std::ranges::none_of(members, is_valued)) return;
+        summarise(means_of(net, set, request_.confidence, rate, context_.threads), set, request_,
+                  exposure);
+        exposure.value = value_today(net);
+        if (request_.greeks && set.credit)
+            exposure.warnings.emplace_back(
+                "its CVA has sensitivities to credit alone: those to the market need a set of rate "
+                "products, with at most forwards and Europeans on currency pairs");
     }
 
-    Dates dates_of(const NettingSet& set, std::span<const Member> members,
-                   std::vector<std::string>& warnings) const {
-        std::vector<double> maturities;
+    [[nodiscard]] Lives lives_of(const RateSet& of_rates, std::span<const Member> members) const {
+        Lives lives = {of_rates.maturities()};
         for (const Member& member : members) {
-            if (member.maturity) maturities.push_back(*member.maturity);
+            if (member.maturity) lives.maturities.push_back(*member.maturity);
+            lives.has_stocks = lives.has_stocks || !member.maturity;
         }
-        const bool has_stocks = maturities.size() < members.size();
-        double last = maturities.empty() ? 0 : std::ranges::max(maturities);
-        if (has_stocks && last <= same_time) maturities.push_back(last = 1);
-        Dates dates(request_.dates, std::move(maturities),
-                    set.collateral ? set.collateral->margin_period : 0, market_.timeline());
-        if (dates.times.size() * result_.paths > limits::path_dates) {
-            throw InputError(fmt::format(
-                "{} paths on {} dates take too much memory: lower --paths or --dates, so that "
-                "their product is at most {}",
-                result_.paths, dates.times.size(), limits::path_dates));
-        }
-        if (dates.times.back() < last - same_time) {
-            warnings.push_back(
-                fmt::format("its dates end before its last payment, in {:.3g} years, so EPE, CVA "
-                            "and DVA leave out the rest",
-                            last));
-        }
-        if (has_stocks) {
-            warnings.push_back(fmt::format(
-                "its stocks are held until its last date, at time {:.3g}", dates.times.back()));
-        }
-        return dates;
+        if (!of_rates.members.empty())
+            lives.payments = of_rates.main_payments(rates_.value().curves);
+        return lives;
     }
 
     JointMarket joint_market(std::span<const Member> members, std::span<const SpotGroup> groups,
@@ -291,6 +306,7 @@ private:
     std::span<const Trade> trades_;
     const Market& market_;
     MarketIndex index_;
+    std::optional<RateInputs> rates_;
     const Request& request_;
     const Settings& settings_;
     const ExecutionContext& context_;

@@ -22,6 +22,15 @@ void require_dynamics(const Trade& trade, const Position& position, const Market
             "is missing from both the trade and the market");
 }
 
+std::optional<Trade> as_forward(const Trade& trade) {
+    const auto* terms = std::get_if<FxForward>(&trade.terms);
+    if (!terms) return std::nullopt;
+    Trade forward = trade;
+    forward.terms = Forward{terms->underlying, terms->strike, terms->expiry};
+    forward.quantity *= terms->notional;
+    return forward;
+}
+
 Member member_of(std::size_t at, const Trade& trade, const Market& market, const MarketIndex& index,
                  const Settings& settings, Planner& planner, TradeValue& outcome) {
     Member member{at, index.resolve(trade), {}, !trade.quotes.vol.empty()};
@@ -53,16 +62,17 @@ Member member_of(std::size_t at, const Trade& trade, const Market& market, const
 
 }  // namespace
 
-std::vector<Member> members_of(const NettingSet& set, std::span<const Trade> trades,
+std::vector<Member> members_of(std::span<const std::size_t> places, std::span<const Trade> trades,
                                const Market& market, const MarketIndex& index,
                                const Settings& settings, const ExecutionContext& context,
                                std::span<TradeOutcome> outcomes) {
-    std::vector<std::optional<Member>> checked(set.trades.size());
+    std::vector<std::optional<Member>> checked(places.size());
     parallel_for(checked.size(), context.threads, [&](std::size_t i, unsigned) {
-        const std::size_t at = set.trades[i];
+        const std::size_t at = places[i];
         try {
-            checked[i] = member_of(at, trades[at], market, index, settings, context.planner,
-                                   outcomes[at].emplace<TradeValue>());
+            const std::optional<Trade> forward = as_forward(trades[at]);
+            checked[i] = member_of(at, forward ? *forward : trades[at], market, index, settings,
+                                   context.planner, outcomes[at].emplace<TradeValue>());
         } catch (const FieldError& error) {
             outcomes[at] = error;
         }

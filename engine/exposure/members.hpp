@@ -20,9 +20,9 @@ struct Member {
     std::optional<Needs> needs = {};
 };
 
-/// Checks a set's trades, and sets each one's outcome: a refusal, or else its method and warnings,
-/// and its value if a formula gives it.
-std::vector<Member> members_of(const NettingSet& set, std::span<const Trade> trades,
+/// Checks the trades at these `places`, and sets each one's outcome: a refusal, or else its method
+/// and warnings, and its value if a formula gives it. An `fx_forward` is taken for a `forward`.
+std::vector<Member> members_of(std::span<const std::size_t> places, std::span<const Trade> trades,
                                const Market& market, const MarketIndex& index,
                                const Settings& settings, const ExecutionContext& context,
                                std::span<TradeOutcome> outcomes);

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
 #include "engine/exposure/dates.hpp"
+#include "engine/gaussian/records.hpp"
 
 namespace ulam::exposure {
 
@@ -32,6 +34,8 @@ struct NetValues {
         std::vector<double> paid_since_call;
         /// The position of that call among the times.
         std::size_t call = 0;
+        /// Only on such a date, in a set that has rate products too: each `gaussian::Part` of them.
+        std::array<std::vector<float>, gaussian::part_count> of_rates;
     };
 
     NetValues(const Dates& valued, std::size_t paths) : dates(valued), at(valued.times.size()) {
@@ -51,7 +55,7 @@ struct NetValues {
     std::vector<AtTime> at;
 };
 
-/// A factor that may differ by path, as a foreign trade's exchange rate does.
+/// A factor that may differ by path, as an exchange rate or a discount factor does.
 struct Scale {
     double factor = 1;
     std::span<const float> by_path = {};

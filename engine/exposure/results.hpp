@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "engine/device/replicates.hpp"
 #include "engine/job/settings.hpp"
 #include "models/base/errors.hpp"
 
@@ -30,6 +31,20 @@ struct Point {
     Figure uncollateralised_ee = {};
 };
 
+/// A derivative of a set's CVA, with the name and the raw unit of a price's `Sensitivity`.
+struct CvaSensitivity {
+    std::string_view name;
+    /// A curve, a currency, a pair or a counterparty. A correlation has two.
+    std::string of = {};
+    std::string other = {};
+    /// The time of a pillar, or else 0.
+    double time = 0;
+    /// Its estimate on each replicate, so that sums over sets have errors too.
+    ReplicateMeans means = {};
+
+    [[nodiscard]] Figure figure() const { return {mean_of(means), standard_error_of(means)}; }
+};
+
 struct SetExposure {
     /// The exposure at each date. Empty if all the set's trades were refused.
     std::vector<Point> profile;
@@ -44,7 +59,14 @@ struct SetExposure {
     std::optional<Figure> cva;
     std::optional<Figure> dva;
     std::optional<Figure> cva_less_dva;
+    /// The cost of funding what is owed to us, and the benefit of what we owe.
+    std::optional<Figure> fca;
+    std::optional<Figure> fba;
+    /// Only with `Request::greeks`, and a credit curve. A warning says why any are missing.
+    std::vector<CvaSensitivity> sensitivities;
+    bool has_all_sensitivities = false;
 
+    bool has_random_rates = false;
     int steps = 0;
     Rng rng = Rng::philox;
     std::vector<std::string> warnings;
@@ -53,9 +75,11 @@ struct SetExposure {
 struct TradeValue {
     /// The trade's value today, times its quantity, on the paths of its netting set.
     Figure value;
-    /// How its future values were found: "formula" or "regression".
+    /// How its future values were found: "formula", "grid" or "regression".
     std::string_view method;
     std::vector<std::string> warnings = {};
+    /// Its share of its set's CVA, if all the set's trades are valued on simulated curves.
+    std::optional<double> cva = {};
 };
 
 using TradeOutcome = std::variant<TradeValue, FieldError>;

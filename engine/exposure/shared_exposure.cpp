@@ -7,9 +7,10 @@ namespace ulam::exposure {
 
 ULAM_SENDS(Figure, number, std_error)
 ULAM_SENDS(Point, time, ee, ene, discounted_ee, discounted_ene, pfe, uncollateralised_ee)
-ULAM_SENDS(SetExposure, profile, today, epe, effective_epe, peak, cva, dva, cva_less_dva, steps,
-           rng, warnings)
-ULAM_SENDS(TradeValue, today, method, warnings)
+ULAM_SENDS(CvaSensitivity, name, of, other, time, means)
+ULAM_SENDS(SetExposure, profile, today, epe, effective_epe, peak, cva, dva, cva_less_dva, fca, fba,
+           sensitivities, has_all_sensitivities, has_random_rates, steps, rng, warnings)
+ULAM_SENDS(TradeValue, today, method, warnings, cva)
 
 namespace {
 
@@ -18,7 +19,9 @@ Cost cost_of_set(const NettingSet& set, std::span<const Trade> trades) {
     Cost cost = {10};
     for (const std::size_t trade : set.trades) {
         const std::string_view type = type_name(trades[trade].terms);
-        cost.own += type == European::name || type == Forward::name || type == Stock::name ? 1 : 10;
+        const bool has_formula = type == European::name || type == Forward::name ||
+                                 type == Stock::name || is_rate_product(trades[trade].terms);
+        cost.own += has_formula ? 1 : 10;
     }
     return cost;
 }

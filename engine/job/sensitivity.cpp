@@ -6,7 +6,8 @@ namespace {
 bool is_rate(std::string_view name) {
     return name.starts_with("rho") || name.starts_with("dividend_yield") ||
            name == "foreign_rate" || name.starts_with("normal_vega") ||
-           name.starts_with("credit_spread") || name == "rate_gamma";
+           name.starts_with("credit_spread") || name.starts_with("hazard_rate") ||
+           name == "rate_gamma";
 }
 
 }  // namespace

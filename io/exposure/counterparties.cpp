@@ -16,10 +16,13 @@
 namespace ulam::io {
 namespace {
 
-constexpr std::array<std::string_view, 12> party_fields = {
-    "netting_set",   "counterparty",     "time",          "tenor",
-    "spread",        "hazard_rate",      "recovery",      "threshold",
-    "own_threshold", "minimum_transfer", "margin_period", "independent_amount"};
+constexpr auto party_fields = std::to_array<std::string_view>(
+    {"netting_set", "counterparty", "payments_in_margin_period", "time", "tenor", "spread",
+     "hazard_rate", "funding_spread", "recovery", "threshold", "own_threshold", "minimum_transfer",
+     "margin_period", "independent_amount"});
+/// Those that hold numbers, and of these the amounts and counts that a name has one of.
+constexpr auto numeric_fields = std::span(party_fields).subspan<3>();
+constexpr auto term_fields = std::span(party_fields).subspan<8>();
 
 /// The rows of one name.
 struct Party {
@@ -29,6 +32,8 @@ struct Party {
     /// "spread" or "hazard_rate", and its quotes by time. A flat one has the time 0.
     std::string_view quoted = {};
     std::map<double, double> quotes = {};
+    std::optional<double> funding_spread = {};
+    std::optional<exposure::MarginPayments> payments = {};
 
     [[nodiscard]] std::optional<double> term(std::string_view field) const {
         const auto found = terms.find(field);
@@ -43,6 +48,17 @@ std::optional<double> number_in(const Node& node, std::string_view unit, Notatio
         return std::nullopt;
     const Number number = parse_number(trim(text.substr(0, text.size() - unit.size())), notation);
     return number.status == Number::Status::valid ? std::optional(number.value) : std::nullopt;
+}
+
+double spread_in(const Node& node, std::string_view field, Notation notation) {
+    double quote = 0;
+    auto points = number_in(node, "bp", notation);
+    if (!points) points = number_in(node, "bps", notation);
+    if (!points) convert(node, {field, notation}, quote);
+    quote = points ? *points / 1e4 : quote;
+    require_non_negative(quote, field);
+    require(quote < 1, field, "is 100% a year or more: write 120bp, 1.2% or 0.012");
+    return quote;
 }
 
 double years_of_tenor(const Node& node, Notation notation, const Timeline& timeline) {
@@ -62,14 +78,7 @@ void add_quote(Record& row, Notation notation, const Timeline& timeline, Party& 
     require(!(spread && hazard) && (party.quoted.empty() || party.quoted == field), field,
             "a curve has either spreads or hazard rates");
     party.quoted = field;
-    double quote = 0;
-    const Node& node = spread ? *spread : *hazard;
-    auto points = number_in(node, "bp", notation);
-    if (!points) points = number_in(node, "bps", notation);
-    if (!points) convert(node, {field, notation}, quote);
-    quote = points ? *points / 1e4 : quote;
-    require_non_negative(quote, field);
-    require(quote < 1, field, "is 100% a year or more: write 120bp, 1.2% or 0.012");
+    const double quote = spread_in(spread ? *spread : *hazard, field, notation);
 
     const double years = time ? years_of_tenor(*time, notation, timeline) : 0;
     require(!time || (years > same_time && years <= limits::years), "time",
@@ -87,8 +96,25 @@ Notation of_money(Notation notation) {
     return notation;
 }
 
+template <class Value>
+void set_once(std::optional<Value>& term, Value value, std::string_view field) {
+    require(term.value_or(value) == value, field,
+            "differs from that of an earlier row of this name");
+    term = value;
+}
+
 void add_terms(Record& row, Notation notation, Party& party) {
-    for (const std::string_view field : std::span(party_fields).subspan(6)) {
+    if (const Node* node = row.take("funding_spread")) {
+        require(party.name == "own", "funding_spread", "is ours, so it belongs on a row of `own`");
+        set_once(party.funding_spread, spread_in(*node, "funding_spread", notation),
+                 "funding_spread");
+    }
+    if (const Node* node = row.take("payments_in_margin_period")) {
+        exposure::MarginPayments payments = {};
+        convert(*node, {"payments_in_margin_period"}, payments);
+        set_once(party.payments, payments, "payments_in_margin_period");
+    }
+    for (const std::string_view field : term_fields) {
         const Node* node = row.take(field);
         if (!node) continue;
         double number = HUGE_VAL;
@@ -127,16 +153,18 @@ std::optional<exposure::Credit> credit_of(const Party& party, const ir::Curve& r
 }
 
 std::optional<exposure::Collateral> collateral_of(const Party& party) {
-    if (party.terms.size() == party.terms.count("recovery")) return std::nullopt;
+    if (party.terms.size() == party.terms.count("recovery") && !party.payments) return std::nullopt;
     const std::optional<double> threshold = party.term("threshold");
     const std::optional<double> days = party.term("margin_period");
     require(threshold.has_value(), "threshold",
             "is missing: collateral needs an amount, or `none`");
     require(days.has_value(), "margin_period", "is missing: collateral needs it, in business days");
-    return exposure::Collateral{*threshold, party.term("own_threshold").value_or(*threshold),
+    return exposure::Collateral{*threshold,
+                                party.term("own_threshold").value_or(*threshold),
                                 party.term("minimum_transfer").value_or(0),
                                 party.term("independent_amount").value_or(0),
-                                *days / business_days_a_year};
+                                *days / business_days_a_year,
+                                party.payments.value_or(exposure::MarginPayments::netted)};
 }
 
 bool is_party_field(std::string_view name) { return is_among(name, party_fields); }
@@ -168,6 +196,7 @@ public:
                 }
                 require(!collateral, "threshold", "belongs to a netting set, as `own_threshold`");
                 result_.own = credit_of(party, rate_);
+                result_.funding_spread = party.funding_spread;
             } catch (const FieldError& error) {
                 fail(party.line, error.what());
             }
@@ -216,7 +245,7 @@ private:
         std::vector<std::size_t> numeric;
         for (std::size_t i = 0; i < names.size(); ++i) {
             const std::string& name = names[i].text;
-            if (is_among(name, std::span(party_fields).subspan(2))) numeric.push_back(i);
+            if (is_among(name, numeric_fields)) numeric.push_back(i);
             if (name.empty() || is_party_field(name)) continue;
             if (std::ranges::any_of(party_fields, [&](auto field) { return is_near(name, field); }))
                 fail(header->line(), in_quotes(name) + ": " + suggestion(name, party_fields));
@@ -245,7 +274,8 @@ private:
                 if (!is_party_field(names[i].text)) continue;
                 row.items.emplace_back(cells[i]).key = names[i].text;
                 if (std::ranges::count(numeric, i) == 0) {
-                    if (label.empty()) label = cells[i].text;
+                    if (label.empty() && !same_word(names[i].text, "payments_in_margin_period"))
+                        label = cells[i].text;
                     continue;
                 }
                 const auto points = number_in(cells[i], "bp", notation);

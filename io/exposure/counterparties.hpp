@@ -14,6 +14,7 @@ struct Counterparties {
     std::vector<exposure::NettingSet> sets;
     std::optional<exposure::Credit> own;
     std::vector<std::string> warnings;
+    std::optional<double> funding_spread = {};
 };
 
 /// Credit curves and collateral terms, as CSV or JSON: see docs/exposure.md. Spreads are

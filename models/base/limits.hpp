@@ -17,6 +17,8 @@ inline constexpr std::size_t assets = 100;
 inline constexpr std::size_t underlyings = 1'000'000;
 /// A netting set's paths times its exposure dates, margin calls included.
 inline constexpr std::size_t path_dates = std::size_t{1} << 27;
+/// A netting set's bonds, running coupons and options, summed over its exposure dates.
+inline constexpr std::size_t exposure_terms = std::size_t{1} << 24;
 /// The longest payment lag, in business days.
 inline constexpr double payment_lag = 260;
 /// For the repair of a correlation matrix: its most rows, and how far any entry may move.

@@ -91,8 +91,7 @@ double SpotUnderRates::implied_variance(std::span<const ir::Curve::Node> vols,
 }
 
 std::vector<ir::Curve::Node> SpotUnderRates::own_vols(const ir::Curve& implied,
-                                                      std::span<const double> times,
-                                                      bool& fits) const {
+                                                      std::span<const double> times) const {
     std::vector<ir::Curve::Node> vols;
     for (const double time : times) {
         vols.push_back({time, 0});
@@ -107,7 +106,7 @@ std::vector<ir::Curve::Node> SpotUnderRates::own_vols(const ir::Curve& implied,
         const double root =
             centre +
             std::sqrt(std::max(centre * centre + (implied.at(time) - constant) / square, 0.0));
-        fits = variance_at(std::max(root, 0.0)) <= implied.at(time) * (1 + 1e-6) + 1e-12 && fits;
+        vols.back().quote = std::max(root, 0.0);
     }
     return vols;
 }

@@ -31,11 +31,9 @@ public:
     [[nodiscard]] double implied_variance(std::span<const ir::Curve::Node> vols,
                                           double expiry) const;
     /// The spot's own volatilities until each of `times`, at which Europeans have the `implied`
-    /// variance. Where the rates alone give more than that, it is as near as can be, and `fits`
-    /// becomes false.
+    /// variance. Where the rates alone give more than that, it is as near as can be.
     [[nodiscard]] std::vector<ir::Curve::Node> own_vols(const ir::Curve& implied,
-                                                        std::span<const double> times,
-                                                        bool& fits) const;
+                                                        std::span<const double> times) const;
 
 private:
     ShortRate quote_;

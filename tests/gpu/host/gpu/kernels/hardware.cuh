@@ -31,6 +31,7 @@ inline float sum_rounded_down(float a, float b) {
     return sum > double{a} + b ? nextafterf(sum, -INFINITY) : sum;
 }
 inline unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
+inline float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); }
 inline double normcdfinv(double u) { return normal_quantile(u); }
 inline void __syncwarp() {}
 inline void __syncthreads() {}

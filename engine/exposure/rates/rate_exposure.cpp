@@ -1,0 +1,207 @@
+#include "engine/exposure/rates/rate_exposure.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "engine/exposure/rates/cva_greeks.hpp"
+#include "engine/runtime/parallel.hpp"
+#include "models/market/currencies.hpp"
+#include "models/rates/spot_variance.hpp"
+
+namespace ulam::exposure {
+namespace {
+
+/// The sets of one simulation have at most so many paths times dates, and about so many terms,
+/// unless one alone has more. Each keeps them within about a gigabyte.
+constexpr double run_path_dates = 1 << 28;
+constexpr double run_terms = 1 << 22;
+
+double guess_terms(const DatedSet& dated) {
+    const auto dates = static_cast<double>(dated.dates.times.size());
+    double terms = 0;
+    for (const RateMember& member : dated.set->members) {
+        terms += dates * (member.flows.right ? 10 : 1);
+        for (const rates::Leg& leg : member.flows.legs) {
+            const bool stays_apart =
+                leg.option_sign != 0 || (!leg.flows.empty() && leg.flows.back().reset);
+            terms += static_cast<double>(leg.flows.size()) * (stays_apart ? dates : 1);
+        }
+    }
+    return terms;
+}
+
+/// Each trade's share of CVA is what its own weights contribute.
+void allocate(const RateRun& run, std::size_t set, std::span<TradeOutcome> outcomes) {
+    const std::vector<RateMember>& members = run.sets[set]->set->members;
+    const SetProgram::Adjoints adjoints = run.adjoints(set);
+    const Buckets& buckets = run.buckets(set);
+    std::vector<double> shares(members.size());
+    for (const Buckets::Piece& piece : buckets.pieces)
+        shares[piece.member] += piece.weight * adjoints.buckets[piece.bucket];
+    for (std::size_t i = 0; i < buckets.owners.size(); ++i)
+        shares[buckets.owners[i]] += adjoints.rights[i];
+    for (std::size_t i = 0; i < members.size(); ++i)
+        std::get<TradeValue>(outcomes[members[i].index]).cva = shares[i];
+}
+
+class RateMeter {
+public:
+    RateMeter(const RateInputs& inputs, const Request& request, const Settings& settings,
+              const ExecutionContext& context, Exposure& result)
+        : inputs_(inputs),
+          request_(request),
+          settings_(settings),
+          context_(context),
+          result_(result) {}
+
+    void measure(std::span<const DatedSet* const> sets) {
+        try {
+            RateRun run(sets, inputs_, settings_, context_);
+            const bool has_credit = std::ranges::any_of(
+                sets, [](const DatedSet* dated) { return dated->terms->credit.has_value(); });
+            run.net({request_.confidence,
+                     has_credit ? gaussian::Adjoints::allocation : gaussian::Adjoints::none});
+            parallel_for(sets.size(), context_.threads,
+                         [&](std::size_t i, unsigned) { take_results(run, i); });
+            if (!request_.greeks || !has_credit) return;
+            if (!greeks_) greeks_.emplace(inputs_, settings_, context_);
+            greeks_->add(run, result_.sets);
+        } catch (const FieldError& error) {
+            for (const DatedSet* dated : sets) refuse(*dated->set, error);
+        }
+    }
+
+private:
+    void take_results(const RateRun& run, std::size_t i) {
+        const DatedSet& dated = *run.sets[i];
+        if (run.fault(i)) return refuse(*dated.set, *run.fault(i));
+        SetExposure& exposure = result_.sets[dated.set->place];
+        try {
+            summarise(run.means(i), *dated.terms, request_, exposure);
+        } catch (const FieldError& error) {
+            return refuse(*dated.set, error);
+        }
+        for (const RateMember& member : dated.set->members)
+            exposure.value.value += std::get<TradeValue>(result_.trades[member.index]).value.value;
+        exposure.steps = static_cast<int>(dated.dates.times.size()) - 1;
+        exposure.rng = settings_.rng;
+        exposure.has_random_rates = dated.set->has_random_rates(inputs_.curves);
+        std::ranges::move(run.warnings(i), std::back_inserter(exposure.warnings));
+        if (dated.terms->credit) allocate(run, i, result_.trades);
+    }
+
+    void refuse(const RateSet& set, const FieldError& error) {
+        result_.sets[set.place] = {};
+        for (const RateMember& member : set.members) result_.trades[member.index] = error;
+    }
+
+    const RateInputs& inputs_;
+    const Request& request_;
+    const Settings& settings_;
+    const ExecutionContext& context_;
+    Exposure& result_;
+    std::optional<CvaGreeks> greeks_;
+};
+
+}  // namespace
+
+void measure_rate_sets(std::span<const RateSet> sets, const RateInputs& inputs,
+                       const Market& market, const Request& request, const Settings& settings,
+                       const ExecutionContext& context,
+                       const std::function<void(std::size_t)>& on_done, Exposure& result) {
+    using Kind = std::tuple<std::vector<std::size_t>, rates::Day, bool>;
+    std::vector<std::optional<DatedSet>> dated(sets.size());
+    std::vector<Kind> kinds(sets.size());
+    parallel_for(sets.size(), context.threads, [&](std::size_t i, unsigned) {
+        const RateSet& set = sets[i];
+        if (set.members.empty() || !set.others.empty()) return;
+        const NettingSet& terms = request.sets[set.place];
+        const Lives lives = {set.maturities(), false, set.main_payments(inputs.curves)};
+        dated[i] = {
+            &set, &terms,
+            dates_of(lives, terms, request, market, result.paths, result.sets[set.place].warnings)};
+        kinds[i] = {set.currencies(), dated[i]->root(), request.greeks && set.has_rights()};
+    });
+    std::map<Kind, std::vector<const DatedSet*>> by_kind;
+    for (std::size_t i = 0; i < sets.size(); ++i) {
+        if (dated[i]) by_kind[kinds[i]].push_back(&*dated[i]);
+    }
+
+    RateMeter meter(inputs, request, settings, context, result);
+    for (const auto& [kind, alike] : by_kind) {
+        for (std::span rest(alike); !rest.empty();) {
+            double path_dates = 0;
+            double terms = 0;
+            std::size_t count = 0;
+            std::size_t trades = 0;
+            for (; count < rest.size(); trades += rest[count++]->set->members.size()) {
+                path_dates += static_cast<double>(rest[count]->dates.profile.size() * result.paths);
+                terms += guess_terms(*rest[count]);
+                if (count > 0 && (path_dates > run_path_dates || terms > run_terms)) break;
+            }
+            meter.measure(rest.first(count));
+            on_done(trades);
+            rest = rest.subspan(count);
+        }
+    }
+}
+
+void require_independence(const RateSet& set, std::span<const Member> others,
+                          const RateInputs& inputs) {
+    const auto refuse = [](const std::string& cause) {
+        throw FieldError("netting_set",
+                         fmt::format("its rate products and its other trades {}, and cannot be "
+                                     "simulated jointly: give them a netting set each",
+                                     cause));
+    };
+    std::vector<std::string> names;
+    std::vector<std::string> codes;
+    for (const Member& other : others) {
+        const Market& own = other.position.market;
+        codes.emplace_back(unit_of(own.currency).major);
+        names.push_back(codes.back() + inputs.drivers.currency);
+        for (const Underlying& underlying : own.underlyings) {
+            names.push_back(underlying.name);
+            codes.push_back(underlying.base_currency);
+        }
+    }
+    for (const std::size_t place : set.currencies()) {
+        const auto& currency = inputs.curves.currencies()[place];
+        std::vector<std::string> drivers;
+        if (!currency.model.vols.empty()) drivers.push_back(currency.name);
+        if (inputs.fx_vols[place]) drivers.push_back(inputs.pair_of(place));
+        if (place != 0 && !drivers.empty() && std::ranges::count(codes, currency.name) > 0)
+            refuse("both depend on " + inputs.pair_of(place));
+        for (const std::string& driver : drivers) {
+            for (const std::string& name : names) {
+                if (rates::driver_correlation(inputs.drivers, driver, name).value_or(0) != 0)
+                    refuse(fmt::format("are correlated, by {} with {}", driver, name));
+            }
+        }
+    }
+}
+
+void add_rate_members(const DatedSet& dated, const RateInputs& inputs, const Settings& settings,
+                      const ExecutionContext& context, NetValues& net,
+                      std::vector<std::string>& warnings) {
+    // Two sets of Sobol points would not be independent within a replicate.
+    Settings plain = settings;
+    plain.rng = Rng::philox;
+    const std::array sets = {&dated};
+    RateRun run(sets, inputs, plain, context);
+    if (run.fault(0)) throw FieldError(*run.fault(0));
+    run.net({.parts = true});
+    static_cast<void>(run.means(0));
+    for (std::size_t date = 0; date < dated.dates.profile.size(); ++date) {
+        auto& parts = net.at[dated.dates.profile[date].now].of_rates;
+        for (int part = 0; part < gaussian::part_count; ++part) {
+            const std::span<const float> paths = run.part(0, date, part);
+            parts[part].assign(paths.begin(), paths.end());
+        }
+    }
+    std::ranges::move(run.warnings(0), std::back_inserter(warnings));
+}
+
+}  // namespace ulam::exposure

@@ -1,0 +1,41 @@
+#include "engine/exposure/rates/rate_inputs.hpp"
+
+#include "engine/exposure/common_paths.hpp"
+#include "models/market/currencies.hpp"
+#include "models/rates/spot_variance.hpp"
+
+namespace ulam::exposure {
+
+RateInputs::RateInputs(const MarketIndex& index) : curves(index.rates()) {
+    const Market& market = index.market();
+    drivers.currency = market.currency;
+    drivers.currencies = market.currencies;
+    drivers.correlations = market.correlations;
+    std::vector<std::size_t> pairs;
+    for (std::size_t i = 0; i < market.correlation.size(); ++i) {
+        const std::string& name = market.underlyings.at(i).name;
+        if (!pair_in(market, name)) continue;
+        for (const std::size_t j : pairs) {
+            const std::string& other = market.underlyings[j].name;
+            if (!rates::driver_correlation(drivers, name, other))
+                drivers.correlations.push_back({{other, name}, market.correlation[i].at(j)});
+        }
+        pairs.push_back(i);
+    }
+
+    fx_vols.resize(curves.currencies().size());
+    for (std::size_t i = 1; i < fx_vols.size(); ++i) {
+        if (!curves.currencies()[i].curve) continue;
+        const auto conversion = listed_conversion(curves.currencies()[i].name, index);
+        if (!conversion) continue;
+        const Model& model = conversion->market.underlyings.front().model;
+        fx_vols[i] = {conversion->variance,
+                      market.volatilities == Volatilities::instantaneous && !surface_of(model)};
+    }
+}
+
+std::string RateInputs::pair_of(std::size_t place) const {
+    return curves.currencies()[place].name + drivers.currency;
+}
+
+}  // namespace ulam::exposure

@@ -1,0 +1,160 @@
+#include "engine/exposure/rates/rate_run.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "engine/exposure/exposure.hpp"
+#include "engine/exposure/rates/state_tree.hpp"
+#include "engine/runtime/parallel.hpp"
+#include "models/base/hash.hpp"
+
+namespace ulam::exposure {
+namespace {
+
+/// The deviation of the logarithm of a discounted value, past which a few paths carry its mean, and
+/// past which none does.
+constexpr double doubtful_deviation = 2;
+constexpr double hopeless_deviation = 4;
+
+double widest_deviation(const Dynamics& dynamics, std::span<const std::size_t> currencies,
+                        const DatedSet& dated) {
+    const double day = std::round(365 * dated.dates.times.back());
+    const double last = std::max(365 * std::ranges::max(dated.set->maturities()), day);
+    double variance = 0;
+    for (const std::size_t currency : currencies) {
+        Exponent payment;
+        dynamics.add_payment(currency, last, day, 1, payment);
+        variance = std::max(variance, dynamics.covariance(payment, payment));
+    }
+    return std::sqrt(variance);
+}
+
+}  // namespace
+
+rates::Day DatedSet::root() const {
+    auto last = static_cast<rates::Day>(std::lround(365 * dates.times.back()));
+    for (const RateMember& member : set->members) {
+        if (member.option || member.flows.has_options())
+            last = std::max(last, member.flows.last_day());
+    }
+    return static_cast<rates::Day>(std::bit_ceil(static_cast<unsigned>(last)));
+}
+
+RateRun::RateRun(std::span<const DatedSet* const> dated_sets, const RateInputs& inputs,
+                 const Settings& settings, const ExecutionContext& context,
+                 const RateRun* same_curves)
+    : sets(dated_sets),
+      settings_(settings),
+      context_(context),
+      currencies_(sets.front()->set->currencies()),
+      dynamics_(inputs, currencies_, sets.front()->root()),
+      plans_(sets.size()) {
+    StateTree tree(dynamics_, sets.front()->root());
+    std::vector<std::vector<int>> days(sets.size());
+    parallel_for(sets.size(), context.threads, [&](std::size_t i, unsigned) {
+        const DatedSet& dated = *sets[i];
+        SetPlan& plan = plans_[i];
+        try {
+            require(widest_deviation(dynamics_, currencies_, dated) < hopeless_deviation,
+                    "hull_white",
+                    "and any `fx_vol` move its last payments too far to simulate: check `vol` and "
+                    "`mean_reversion`");
+            plan.buckets = same_curves ? same_curves->plans_[i].buckets : nullptr;
+            if (!plan.buckets) plan.buckets = std::make_shared<Buckets>(*dated.set, inputs.curves);
+            plan.program.emplace(*dated.set, *plan.buckets, *dated.terms, dated.dates,
+                                 inputs.curves, dynamics_);
+            days[i] = tree.days_of(plan.program->code);
+        } catch (const FieldError& error) {
+            plan.fault = error;
+        }
+    });
+    for (std::size_t i = 0; i < sets.size(); ++i) {
+        if (plans_[i].program) tree.want(days[i], plans_[i].program->call_fraction);
+    }
+    program_.tree = tree.grow(settings.rng == Rng::sobol);
+    program_.tiles =
+        static_cast<std::uint32_t>(paths_of(settings) / replicates / gaussian::tile_paths);
+    program_.sets.resize(sets.size());
+    parallel_for(sets.size(), context.threads, [&](std::size_t i, unsigned) {
+        if (std::optional<SetProgram>& program = plans_[i].program) {
+            tree.place(program->code, program->call_fraction);
+            program_.sets[i] = std::move(program->code);
+        }
+    });
+    starts_ = program_.starts();
+}
+
+void RateRun::net(const gaussian::Wanted& wanted) {
+    program_.wanted = wanted;
+    results_.reset();
+    if (starts_.back().item > 0)
+        results_ = context_.device.net(program_, mix(settings_.seed, "rate exposure"));
+}
+
+std::vector<std::string> RateRun::warnings(std::size_t set) const {
+    std::vector<std::string> result = dynamics_.warnings;
+    for (const auto& [pair, years] : dynamics_.shortfalls) {
+        if (years < sets[set]->dates.times.back() + 1)
+            result.push_back(fmt::format(
+                "rates alone give {} more than its implied volatility, from {:g} years on", pair,
+                years));
+    }
+    if (widest_deviation(dynamics_, currencies_, *sets[set]) > doubtful_deviation)
+        result.emplace_back(
+            "rates and exchange rates move so far by its last dates that a few paths carry the "
+            "means there, and their errors may be too small: raise --paths");
+    return result;
+}
+
+std::vector<DateMeans> RateRun::means(std::size_t set) const {
+    using gaussian::Sum;
+    const gaussian::Results& results = results_.value();
+    const Dates& dates = sets[set]->dates;
+    const auto each = static_cast<double>(program_.tiles) * gaussian::tile_paths;
+    std::vector<DateMeans> means(dates.profile.size());
+    for (std::size_t date = 0; date < means.size(); ++date) {
+        const std::size_t item = starts_[set].item + date;
+        const auto mean_of_sum = [&](int sum) {
+            PathMean mean;
+            for (std::size_t r = 0; r < replicates; ++r)
+                mean.means[r] =
+                    results.sums[(r * starts_.back().item + item) * Sum::sum_count + sum] / each;
+            mean.value = mean_of(mean.means);
+            require(std::isfinite(mean.value), "netting_set", "its value overflows on some path");
+            return mean;
+        };
+        DateMeans& own = means[date];
+        own.time = dates.times[dates.profile[date].now];
+        for (const int side : {0, 1}) {
+            own.discounted_positive[side] = mean_of_sum(Sum::discounted_positive + side);
+            own.discounted_negative[side] = mean_of_sum(Sum::discounted_negative + side);
+            own.positive[side] = mean_of_sum(Sum::positive + side);
+        }
+        own.negative = mean_of_sum(Sum::negative);
+        own.uncollateralised = mean_of_sum(Sum::uncollateralised);
+        if (results.quantiles.empty()) continue;
+        const auto quantile = [&](std::size_t r) {
+            const float found = results.quantiles[item * (replicates + 1) + r];
+            return std::isnormal(found) ? found : 0.0;
+        };
+        ReplicateMeans quantiles = {};
+        for (std::size_t r = 0; r < replicates; ++r) quantiles[r] = quantile(r);
+        own.pfe = {quantile(replicates), standard_error_of(quantiles)};
+    }
+    return means;
+}
+
+SetProgram::Adjoints RateRun::adjoints(std::size_t set) const {
+    const std::size_t copies = program_.wanted.adjoint_copies();
+    return plans_[set].program.value().pull_back(
+        &results_.value().adjoints[starts_[set].term], copies, starts_.back().term,
+        static_cast<double>(program_.paths()) / static_cast<double>(copies));
+}
+
+std::span<const float> RateRun::part(std::size_t set, std::size_t date, int part) const {
+    const std::size_t row = (starts_[set].item + date) * gaussian::part_count + part;
+    return std::span(results_.value().parts).subspan(row * program_.paths(), program_.paths());
+}
+
+}  // namespace ulam::exposure

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "engine/exposure/measures.hpp"
+#include "engine/exposure/rates/set_program.hpp"
+#include "engine/plan/execution_context.hpp"
+
+namespace ulam::exposure {
+
+/// A set with members, and when it is valued.
+struct DatedSet {
+    const RateSet* set;
+    const NettingSet* terms;
+    Dates dates;
+
+    /// The power of two of days that its paths are built over.
+    [[nodiscard]] rates::Day root() const;
+};
+
+/// Sets with the same currencies and root, ready for a device.
+class RateRun {
+public:
+    /// The arguments must outlive it. `same_curves` is a run of these sets whose buckets serve.
+    /// Throws `FieldError` for a fault that all the sets share.
+    RateRun(std::span<const DatedSet* const> dated_sets, const RateInputs& inputs,
+            const Settings& settings, const ExecutionContext& context,
+            const RateRun* same_curves = nullptr);
+
+    /// Runs it on the device. Throws `MachineError`.
+    void net(const gaussian::Wanted& wanted);
+
+    /// Why a set could not be planned. Nothing else may be asked of such a set.
+    [[nodiscard]] const std::optional<FieldError>& fault(std::size_t set) const {
+        return plans_[set].fault;
+    }
+    [[nodiscard]] std::vector<std::string> warnings(std::size_t set) const;
+    [[nodiscard]] const Buckets& buckets(std::size_t set) const { return *plans_[set].buckets; }
+
+    /// These read the results of the last `net`, which must have wanted them. `means` throws
+    /// `FieldError`.
+    [[nodiscard]] std::vector<DateMeans> means(std::size_t set) const;
+    [[nodiscard]] SetProgram::Adjoints adjoints(std::size_t set) const;
+    /// One of a date's `gaussian::Part`s on every path.
+    [[nodiscard]] std::span<const float> part(std::size_t set, std::size_t date, int part) const;
+
+    std::span<const DatedSet* const> sets;
+
+private:
+    struct SetPlan {
+        std::shared_ptr<const Buckets> buckets;
+        std::optional<SetProgram> program;
+        std::optional<FieldError> fault;
+    };
+
+    const Settings& settings_;
+    const ExecutionContext& context_;
+    std::vector<std::size_t> currencies_;
+    Dynamics dynamics_;
+    std::vector<SetPlan> plans_;
+    gaussian::Program program_;
+    std::vector<gaussian::Program::Start> starts_;
+    std::optional<gaussian::Results> results_;
+};
+
+}  // namespace ulam::exposure

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "engine/exposure/dates.hpp"
+#include "engine/exposure/rates/rate_inputs.hpp"
+#include "engine/exposure/results.hpp"
+
+namespace ulam::exposure {
+
+/// A trade of a netting set, as payments on curves.
+struct RateMember {
+    /// A European on a currency pair, which pays the sum of its two legs' one flow each, if that is
+    /// positive on the day of expiry.
+    struct FxOption {
+        rates::Day expiry;
+        /// Its implied variance over that of the market's pair.
+        double variance_ratio;
+    };
+
+    /// The trade's position in the book.
+    std::size_t index;
+    double quantity;
+    rates::CashFlows flows;
+    std::optional<FxOption> option = {};
+};
+
+/// The trades of a netting set that are valued on simulated curves.
+struct RateSet {
+    /// The set's position in the request.
+    std::size_t place;
+    std::vector<RateMember> members = {};
+    /// The positions in the book of its other trades.
+    std::vector<std::size_t> others = {};
+
+    /// The places of its currencies among the curves', rising from the reporting one.
+    [[nodiscard]] std::vector<std::size_t> currencies() const;
+    [[nodiscard]] bool has_rights() const;
+    [[nodiscard]] bool has_random_rates(const rates::RateMarket& curves) const;
+    /// In years: when each trade ends, and the days of the largest payments and of exercise.
+    [[nodiscard]] std::vector<double> maturities() const;
+    [[nodiscard]] std::vector<double> main_payments(const rates::RateMarket& curves) const;
+};
+
+/// The request's sets, split. Rate products are members, and so are forwards and Europeans on
+/// currency pairs where they are all else that a set has. A set whose only rate products are
+/// `fx_forward`s leaves them to `others` if it has any. Sets each member's outcome, and makes the
+/// `inputs` if there is any.
+std::vector<RateSet> rate_sets_of(const Request& request, std::span<const Trade> trades,
+                                  const MarketIndex& index, unsigned threads,
+                                  std::optional<RateInputs>& inputs,
+                                  std::span<TradeOutcome> outcomes);
+
+}  // namespace ulam::exposure

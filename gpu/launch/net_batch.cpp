@@ -1,0 +1,136 @@
+#include "gpu/launch/net_batch.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "gpu/launch/packer.hpp"
+
+namespace ulam::gpu {
+
+std::string net_source(NetStage stage) {
+    return fmt::format(
+        "#include \"gpu/kernels/net_launch.hpp\"\n"
+        "constexpr auto net_stage = static_cast<ulam::gpu::NetStage>({});\n"
+        "#include \"gpu/kernels/net.cuh\"\n",
+        static_cast<int>(stage));
+}
+
+NetBatch::NetBatch(const gaussian::Program& program, std::uint64_t seed, std::size_t most_row_bytes,
+                   std::vector<char> memory)
+    : program_(program) {
+    const std::vector<gaussian::Program::Start> starts = program.starts();
+    Packer packer(std::move(memory));
+    std::vector<SetRecord> sets;
+    std::vector<InSet> items;
+    std::vector<InSet> gates;
+    for (unsigned i = 0; i < program.sets.size(); ++i) {
+        const gaussian::Set& set = program.sets[i];
+        sets.push_back({packer.append(set.items), packer.append(set.terms),
+                        packer.append(set.loadings), packer.append(set.factors),
+                        packer.append(set.gates), packer.append(set.decisions),
+                        packer.append(set.cells), static_cast<unsigned>(starts[i].term),
+                        static_cast<int>(starts[i].gate_row)});
+        for (unsigned place = 0; place < set.items.size(); ++place) items.push_back({i, place});
+        for (unsigned place = 0; place < set.gates.size(); ++place) gates.push_back({i, place});
+    }
+    gate_count_ = static_cast<unsigned>(gates.size());
+
+    NetLaunch& launch = arguments_;
+    launch.keys = philox_keys(seed);
+    launch.nodes = packer.append(program.tree.nodes);
+    launch.matrices = packer.append(program.tree.matrices);
+    launch.sets = packer.append(sets);
+    launch.items = packer.append(items);
+    launch.gates = packer.append(gates);
+    launch.states = program.tree.states;
+    launch.item_count = static_cast<unsigned>(items.size());
+    launch.term_count = static_cast<unsigned>(starts.back().term);
+    launch.row_count = static_cast<unsigned>(starts.back().gate_row);
+    launch.tiles = program.tiles;
+    launch.replicate_rank = program.rank_among(program.paths() / replicates);
+    launch.rank = program.rank_among(program.paths());
+    launch.kind = program.wanted.adjoints;
+    data = std::move(packer).finish();
+
+    const auto room_for = [&](bool is_wanted, std::size_t floats) {
+        constexpr std::size_t alignment = 512;
+        if (!is_wanted) return -1LL;
+        const auto offset = static_cast<long long>(workspace_bytes);
+        workspace_bytes += (floats * sizeof(float) + alignment - 1) / alignment * alignment;
+        return offset;
+    };
+    const bool has_quantiles = program.wanted.confidence > 0;
+    launch.sums = room_for(true, 2 * items.size() * replicates * gaussian::sum_count);
+    launch.adjoints =
+        room_for(program.wanted.adjoint_copies() > 0, replicates * starts.back().term);
+    zeroed_bytes = workspace_bytes;
+    launch.quantiles = room_for(has_quantiles, items.size() * (replicates + 1));
+    launch.exposures = room_for(has_quantiles, items.size() * program.paths());
+    launch.parts =
+        room_for(program.wanted.parts, items.size() * gaussian::part_count * program.paths());
+    const std::size_t floats_a_tile =
+        std::size_t{replicates} * std::max(launch.row_count, 1U) * gaussian::tile_paths;
+    launch.present_tiles = static_cast<unsigned>(
+        std::clamp<std::size_t>(most_row_bytes / sizeof(float) / floats_a_tile, 1, program.tiles));
+    launch.rows = room_for(true, launch.present_tiles * floats_a_tile);
+}
+
+std::vector<NetStage> NetBatch::stages() const {
+    std::vector<NetStage> result = {NetStage::simulate, NetStage::measure};
+    if (gate_count_ > 0) result.push_back(NetStage::decide);
+    if (arguments_.quantiles >= 0) result.push_back(NetStage::rank);
+    if (arguments_.kind == gaussian::Adjoints::allocation) result.push_back(NetStage::add_up);
+    return result;
+}
+
+void NetBatch::for_each_launch(
+    unsigned lanes, bool in_one_go,
+    const std::function<void(const NetLaunch&, unsigned warps)>& launch) const {
+    NetLaunch arguments = arguments_;
+    // `work` is of one of the stage's units, in about the time of one term on one tile.
+    const auto launch_stage = [&](NetStage stage, unsigned first, unsigned end, unsigned warps_each,
+                                  double work) {
+        const double most_work = in_one_go ? 1e12 : 1e8;
+        const auto most = static_cast<unsigned>(
+            std::clamp(most_work / work, 1.0, static_cast<double>((1U << 30) / warps_each)));
+        arguments.stage = stage;
+        for (arguments.first = first; arguments.first < end; arguments.first += arguments.count) {
+            arguments.count = std::min(most, end - arguments.first);
+            launch(arguments, stage == NetStage::add_up ? (arguments.count + lanes - 1) / lanes
+                                                        : arguments.count * warps_each);
+        }
+    };
+    const double terms_an_item = 1.0 * arguments.term_count / arguments.item_count;
+    for (unsigned tile = 0; tile < arguments.tiles; tile += arguments_.present_tiles) {
+        arguments.first_tile = tile;
+        arguments.present_tiles = std::min(arguments_.present_tiles, arguments.tiles - tile);
+        const unsigned tiles = replicates * arguments.present_tiles;
+        for (unsigned first = 0; const unsigned end : program_.tree.level_ends)
+            launch_stage(NetStage::simulate, std::exchange(first, end), end, tiles,
+                         1.0 * tiles * (arguments.states + 1) * (arguments.states + 4));
+        launch_stage(NetStage::decide, 0, gate_count_, tiles, 100.0 * tiles);
+        launch_stage(NetStage::measure, 0, arguments.item_count, replicates,
+                     4 * terms_an_item * tiles);
+    }
+    if (arguments.quantiles >= 0)
+        launch_stage(NetStage::rank, 0, arguments.item_count, replicates + 1,
+                     30.0 * replicates * arguments.tiles);
+    if (arguments.kind == gaussian::Adjoints::allocation)
+        launch_stage(NetStage::add_up, 0, arguments.term_count, 1, 1);
+}
+
+gaussian::Results NetBatch::collect(
+    const std::function<void(void* to, std::size_t offset, std::size_t bytes)>& download) const {
+    gaussian::Results results(program_);
+    const auto fetch = [&](auto& numbers, long long offset) {
+        if (!numbers.empty()) download(numbers.data(), offset, std::span(numbers).size_bytes());
+    };
+    fetch(results.sums, arguments_.sums);
+    fetch(results.quantiles, arguments_.quantiles);
+    fetch(results.adjoints, arguments_.adjoints);
+    fetch(results.parts, arguments_.parts);
+    return results;
+}
+
+}  // namespace ulam::gpu
