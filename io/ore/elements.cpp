@@ -19,6 +19,24 @@ std::size_t LineIndex::line_at(std::ptrdiff_t offset) const {
     return std::ranges::lower_bound(ends_, offset) - ends_.begin() + 1;
 }
 
+pugi::xml_document document_in(const TextFile& file, const LineIndex& lines, const char* root) {
+    pugi::xml_document document;
+    const pugi::xml_parse_result parsed = document.load_buffer(
+        file.text.data(), file.text.size(), pugi::parse_default, pugi::encoding_utf8);
+    if (!parsed)
+        throw InputError(located(file.name, lines.line_at(parsed.offset),
+                                 fmt::format("is not valid XML: {}", parsed.description())));
+    if (!document.child(root))
+        throw InputError(located(file.name, 1, fmt::format("is XML, but not ORE's <{}>", root)));
+    return document;
+}
+
+Node Elements::attribute(const char* name) const {
+    return {.line = place().line,
+            .text = valid_utf8(std::string(trim(top_.attribute(name).value()))),
+            .key = name};
+}
+
 Node Elements::node_of(pugi::xml_node element) const {
     return {.line = lines_->line_at(element.offset_debug()),
             .text = valid_utf8(std::string(trim(element.text().get()))),
@@ -32,6 +50,13 @@ std::vector<Elements> Elements::sections(const char* path) const {
     for (const pugi::xpath_node& element : elements)
         found.emplace_back(*this).top_ = element.node();
     return found;
+}
+
+Elements Elements::section(const char* path) const {
+    const std::vector<Elements> found = sections(path);
+    if (found.empty()) throw NodeError(place(), path, "is missing");
+    if (found.size() > 1) refuse_element(found[1].place(), "is given more than once");
+    return found.front();
 }
 
 std::vector<Node> Elements::all(const char* path) {
@@ -68,6 +93,17 @@ bool Elements::flag(const char* path, bool otherwise) {
     return otherwise;
 }
 
+std::optional<double> Elements::constant(const char* path) {
+    std::optional<double> first;
+    for (const Node& node : all(path)) {
+        const double number = number_in(node);
+        if (first.value_or(number) != number)
+            refuse_element(node, "changes during the trade, which is not supported");
+        first = number;
+    }
+    return first;
+}
+
 void Elements::ignore(std::initializer_list<const char*> paths) {
     for (const char* path : paths) all(path);
 }
@@ -86,6 +122,11 @@ void Elements::expect(const char* path, double value) {
         refuse_element(
             node, fmt::format("is {}, and only {} is priced here", in_quotes(node.text), value));
     }
+}
+
+void Elements::expect_flag(const char* path, bool value) {
+    if (flag(path, value) == value) return;
+    refuse_element(required({path}), fmt::format("is {}, which is not supported", !value));
 }
 
 void Elements::refuse_unread() const {

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <set>
 #include <span>
 #include <vector>
 
 #include "io/files/convert.hpp"
 #include "io/files/xml.hpp"
+#include "io/text/text.hpp"
 
 namespace ulam::io::ore {
 
@@ -20,6 +22,9 @@ private:
     std::vector<std::ptrdiff_t> ends_;
 };
 
+/// Throws `InputError` unless `file` is XML whose top element is `root`.
+pugi::xml_document document_in(const TextFile& file, const LineIndex& lines, const char* root);
+
 /// The values under one element, by paths such as "OptionData/LongShort", and which of them have
 /// been read. Throws `NodeError`.
 class Elements {
@@ -28,8 +33,12 @@ public:
 
     /// The top element, for messages.
     [[nodiscard]] Node place() const { return node_of(top_); }
+    /// An attribute of the top element. Blank if there is none.
+    [[nodiscard]] Node attribute(const char* name) const;
     /// The elements at `path`. What is read through them counts as read here too.
     [[nodiscard]] std::vector<Elements> sections(const char* path) const;
+    /// The one element at `path`.
+    [[nodiscard]] Elements section(const char* path) const;
 
     /// Those that are not empty. Each one's `key` is its name.
     std::vector<Node> all(const char* path);
@@ -39,6 +48,8 @@ public:
     Node required(std::initializer_list<const char*> paths);
     double positive(const char* path);
     bool flag(const char* path, bool otherwise);
+    /// The number in a list that ORE lets change from period to period, and Ulam does not.
+    std::optional<double> constant(const char* path);
 
     /// For values that do not change the price.
     void ignore(std::initializer_list<const char*> paths);
@@ -46,6 +57,8 @@ public:
     void expect(const char* path, std::string_view value);
     /// Refuses a number that is given, unless it is this one.
     void expect(const char* path, double value);
+    /// Refuses a Boolean that is given, unless it is this one.
+    void expect_flag(const char* path, bool value);
     /// Refuses the first value that was not read, even a 0: it could change the price.
     void refuse_unread() const;
 

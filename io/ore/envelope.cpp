@@ -4,7 +4,6 @@ namespace ulam::io::ore {
 namespace {
 
 constexpr const char* counterparty_path = "Envelope/CounterParty";
-/// Where both are given, ORE takes the first.
 constexpr const char* netting_paths[] = {"Envelope/NettingSetDetails/NettingSetId",
                                          "Envelope/NettingSetId"};
 
@@ -13,35 +12,39 @@ Node first_at(Elements& trade, const char* path) {
     return nodes.empty() ? Node() : nodes.front();
 }
 
-Node netting_id(Elements& trade) {
-    const Node id = first_at(trade, netting_paths[0]);
-    return id.is_blank() ? first_at(trade, netting_paths[1]) : id;
-}
-
-/// Like " AgreementType=ISDA". ORE nets two trades only if these agree too.
-std::string netting_details(Elements& trade) {
-    std::string details;
-    for (const std::string name :
-         {"AgreementType", "CallType", "InitialMarginType", "LegalEntityId"}) {
-        const Node node = first_at(trade, ("Envelope/NettingSetDetails/" + name).c_str());
-        if (!node.is_blank()) details.append(" ").append(name).append("=").append(node.text);
-    }
-    return details;
+NettingKey key_of_trade(const Elements& trade) {
+    std::vector<Elements> envelopes = trade.sections("Envelope");
+    return envelopes.empty() ? NettingKey() : netting_key_in(envelopes.front());
 }
 
 }  // namespace
 
+NettingKey netting_key_in(Elements& holder) {
+    // Where both are given, ORE takes the first.
+    NettingKey key = {first_at(holder, "NettingSetDetails/NettingSetId")};
+    if (const Node plain = first_at(holder, "NettingSetId"); key.id.is_blank()) key.id = plain;
+    for (const std::string name :
+         {"AgreementType", "CallType", "InitialMarginType", "LegalEntityId"}) {
+        const Node node = first_at(holder, ("NettingSetDetails/" + name).c_str());
+        if (!node.is_blank()) key.details.append(" ").append(name).append("=").append(node.text);
+    }
+    return key;
+}
+
 Envelopes::Envelopes(std::span<Elements> trades) {
-    for (Elements& trade : trades) details_[netting_id(trade).text].insert(netting_details(trade));
+    for (const Elements& trade : trades) {
+        const NettingKey key = key_of_trade(trade);
+        details_[key.id.text].insert(key.details);
+    }
 }
 
 std::vector<Node> Envelopes::cells_of(Elements& trade) const {
     Node counterparty = first_at(trade, counterparty_path);
     counterparty.key = "counterparty";
-    Node netting_set = netting_id(trade);
+    auto [netting_set, details] = key_of_trade(trade);
     netting_set.key = "netting_set";
     if (!netting_set.is_blank() && details_.at(netting_set.text).size() > 1)
-        netting_set.text += netting_details(trade);
+        netting_set.text += details;
     std::vector<Node> cells = {counterparty, netting_set};
     for (Node& field : trade.all("Envelope/AdditionalFields/*")) {
         // Exposure must not net by a namesake of the two above.

@@ -6,6 +6,16 @@
 
 namespace ulam::io::ore {
 
+/// ORE nets two trades only if both parts agree.
+struct NettingKey {
+    Node id = {};
+    /// Like " AgreementType=ISDA".
+    std::string details = {};
+};
+
+/// Of an `Envelope`, or of a netting set's definition.
+NettingKey netting_key_in(Elements& holder);
+
 /// Reads what ORE's `Envelope` says of each trade: whom it is with, and the user's own fields.
 class Envelopes {
 public:

@@ -52,14 +52,7 @@ bool looks_like_xml(std::string_view text) {
 
 void read_portfolio(const TextFile& file, Book& book) {
     const LineIndex lines(file.text);
-    pugi::xml_document document;
-    const pugi::xml_parse_result parsed = document.load_buffer(
-        file.text.data(), file.text.size(), pugi::parse_default, pugi::encoding_utf8);
-    if (!parsed)
-        throw InputError(located(file.name, lines.line_at(parsed.offset),
-                                 fmt::format("is not valid XML: {}", parsed.description())));
-    if (!document.child("Portfolio"))
-        throw InputError(located(file.name, 1, "is XML, but not ORE's <Portfolio>"));
+    const pugi::xml_document document = document_in(file, lines, "Portfolio");
     std::vector<Elements> trades;
     std::vector<std::string> ids;
     for (const pugi::xpath_node& element : document.select_nodes("/Portfolio/*")) {

@@ -33,6 +33,7 @@ const Calendar* calendar_named(std::string_view name) {
     static const std::pair<std::string_view, Calendar> calendars[] = {
         {"US|USA|USD|US-SET|USNY|NYB|US settlement", us_settlement()},
         {"US-FED", Calendar(Centre::us)},
+        {"US-SOFR", Calendar(Centre::sofr)},
         {"US-NYSE|XNYS|New York stock exchange", Calendar(Centre::nyse)},
         {"TARGET|TGT|EUR|EUTA", Calendar(Centre::target)},
         {"UK|GB|GBR|GBP|GBX|GBLO|LNB|XLON|UK settlement|London stock exchange",
@@ -203,6 +204,13 @@ std::vector<Date> listed_dates(Elements& list) {
     return {dates.begin(), dates.end()};
 }
 
+Date shifted_by(Date date, const Node& span, int direction, const BusinessDays& days, Roll roll) {
+    const Period period = span.is_blank() ? Period() : period_in(span);
+    if (period.unit == Period::Unit::day && period.length > 0 && days.calendar)
+        return days.calendar->advanced(date, direction * period.length);
+    return days.rolled(period.after(date, direction), roll);
+}
+
 }  // namespace
 
 std::optional<BusinessDays> find_business_days(std::string_view names) {
@@ -223,7 +231,7 @@ BusinessDays business_days_in(const Node& names) {
     if (const auto days = find_business_days(names.text)) return *days;
     refuse_element(names, in_quotes(names.text) +
                               " has holidays that are not known here: only those of US, US-FED, "
-                              "US-NYSE, TARGET, UK and WeekendsOnly are, so list the dates");
+                              "US-SOFR, US-NYSE, TARGET, UK and WeekendsOnly are");
 }
 
 Roll roll_in(const Node& convention, Roll otherwise) {
@@ -242,10 +250,17 @@ Roll roll_in(const Node& convention, Roll otherwise) {
 }
 
 Date lagged(Date date, const Node& lag, const BusinessDays& days, Roll roll) {
-    const Period period = lag.is_blank() ? Period() : period_in(lag);
-    if (period.unit == Period::Unit::day && period.length > 0 && days.calendar)
-        return days.calendar->advanced(date, period.length);
-    return days.rolled(period.after(date, 1), roll);
+    return shifted_by(date, lag, 1, days, roll);
+}
+
+Date before_notice(Date date, const Node& notice, const BusinessDays& days, Roll roll) {
+    return shifted_by(date, notice, -1, days, roll);
+}
+
+Tenor tenor_in(const Node& period) {
+    const auto [length, unit] = period_in(period);
+    if (unit == Period::Unit::month) return Tenor::months(length);
+    return Tenor::days(unit == Period::Unit::week ? 7 * length : length);
 }
 
 std::vector<Date> schedule_in(const Elements& schedule) {

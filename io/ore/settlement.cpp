@@ -15,18 +15,24 @@ struct PremiumPaths {
     const char* date;
 };
 
-void add_premium(Elements& premium, const PremiumPaths& paths, const Subject& subject, double side,
-                 const Subjects& subjects, std::vector<Trade>& trades) {
+std::optional<Premium> premium_to_come(Elements& premium, const PremiumPaths& paths,
+                                       const Market& market) {
     const Node amount = premium.optional(paths.amount);
     // ORE leaves out a premium that is paid today, too.
     if (amount.is_blank() || number_in(amount) == 0 ||
-        date_in(premium.required({paths.date})) <= subjects.market().date) {
+        date_in(premium.required({paths.date})) <= market.date) {
         premium.ignore({paths.currency, paths.date});
-        return;
+        return std::nullopt;
     }
-    const Node code = premium.required({paths.currency});
+    const Node day = premium.required({paths.date});
+    return Premium{number_in(amount), premium.required({paths.currency}), {date_in(day), day}};
+}
+
+void add_premium(const Premium& premium, const Subject& subject, double side,
+                 const Subjects& subjects, std::vector<Trade>& trades) {
+    const Node& code = premium.currency;
     const CurrencyUnit unit = currency_unit_in(code);
-    const Date date = date_in(premium.required({paths.date}));
+    const Date date = premium.paid.date;
     // One in a third currency is held through that currency's pair with the trade's.
     const bool is_third = unit.currency != subject.currency && unit.currency != subject.base;
     const Subject through =
@@ -36,15 +42,20 @@ void add_premium(Elements& premium, const PremiumPaths& paths, const Subject& su
                                          "market",
                                          unit.currency, through.name));
     // A forward struck at zero delivers one unit of the base currency.
-    trades.push_back(
-        {.id = trades.empty() ? "/premium" : fmt::format("/premium{}", trades.size() + 1),
-         .terms = unit.currency == through.base ? Terms(Forward{through.name, 0, date})
-                                                : Terms(payment_script(through.name, date)),
-         .quantity = -side * number_in(amount) / unit.in_one,
-         .currency = through.currency});
+    trades.push_back({.id = premium_ending(trades.size()),
+                      .terms = unit.currency == through.base
+                                   ? Terms(Forward{through.name, 0, date})
+                                   : Terms(payment_script(through.name, date)),
+                      .quantity = -side * premium.amount / unit.in_one,
+                      .currency = through.currency});
 }
 
 }  // namespace
+
+double side_at(Elements& data, const char* path) {
+    return meaning_of<double>(data.required({path}),
+                              {{"Long", 1}, {"Short", -1}, {"L", 1}, {"S", -1}});
+}
 
 bool is_delivered(Elements& data, const char* path, bool otherwise) {
     const Node word = data.optional(path);
@@ -117,19 +128,32 @@ void set_payment_lag(Trade& trade, Date expiry, const PayDay& paid, const Subjec
     trade.conventions.payment_lag = lag;
 }
 
+std::vector<Premium> premiums_to_come(Elements& holder, const Market& market) {
+    std::vector<Premium> premiums;
+    // The older way, for one premium.
+    if (const auto only =
+            premium_to_come(holder, {"PremiumAmount", "PremiumCurrency", "PremiumPayDate"}, market))
+        premiums.push_back(*only);
+    for (Elements& entry : holder.sections("Premiums/Premium")) {
+        if (const auto one = premium_to_come(entry, {"Amount", "Currency", "PayDate"}, market)) {
+            premiums.push_back(*one);
+        } else {
+            entry.ignore({"SettlementData/*"});
+        }
+    }
+    return premiums;
+}
+
+std::string premium_ending(std::size_t earlier) {
+    return earlier == 0 ? "/premium" : fmt::format("/premium{}", earlier + 1);
+}
+
 std::vector<Trade> premiums_due(Elements& data, const Subject& subject, double side,
                                 const Subjects& subjects) {
     std::vector<Trade> trades;
     for (Elements& option : data.sections("OptionData")) {
-        // The older way, for one premium.
-        add_premium(option, {"PremiumAmount", "PremiumCurrency", "PremiumPayDate"}, subject, side,
-                    subjects, trades);
-        for (Elements& premium : option.sections("Premiums/Premium")) {
-            const std::size_t before = trades.size();
-            add_premium(premium, {"Amount", "Currency", "PayDate"}, subject, side, subjects,
-                        trades);
-            if (trades.size() == before) premium.ignore({"SettlementData/*"});
-        }
+        for (const Premium& premium : premiums_to_come(option, subjects.market()))
+            add_premium(premium, subject, side, subjects, trades);
     }
     return trades;
 }

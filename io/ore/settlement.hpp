@@ -11,6 +11,16 @@ struct PayDay {
     Node source = {};
 };
 
+struct Premium {
+    /// What the buyer pays.
+    double amount;
+    Node currency;
+    PayDay paid;
+};
+
+/// 1 if the `LongShort` at `path` is long, and −1 if it is short.
+double side_at(Elements& data, const char* path);
+
 /// Whether the `Settlement` at `path` is `Physical`.
 bool is_delivered(Elements& data, const char* path, bool otherwise);
 
@@ -22,6 +32,11 @@ PayDay forward_pay_day(Elements& data, Date maturity, const Subject* fixed_pair 
 /// Gives `trade` the `payment_lag` that takes it from `expiry` to `paid`.
 void set_payment_lag(Trade& trade, Date expiry, const PayDay& paid, const Subjects& subjects,
                      std::vector<std::string>& warnings);
+
+/// The premiums directly under `holder` that are due after today.
+std::vector<Premium> premiums_to_come(Elements& holder, const Market& market);
+/// What follows a trade's id in that of a premium with so many `earlier` ones.
+std::string premium_ending(std::size_t earlier);
 
 /// A trade for each of an option's premiums that is due after today. `side` is 1 for the buyer,
 /// and −1 for the seller. Each one's `id` is only its ending.

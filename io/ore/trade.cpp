@@ -7,6 +7,7 @@
 
 #include "io/books/layout.hpp"
 #include "io/ore/barrier.hpp"
+#include "io/ore/rate_trades.hpp"
 #include "io/ore/schedule.hpp"
 #include "io/ore/scripts.hpp"
 #include "io/ore/settlement.hpp"
@@ -27,7 +28,7 @@ public:
         : data_(data), subjects_(subjects), today_(subjects.market().date), is_fx_(is_fx) {}
 
     void equity_forward() {
-        side_ = side_in("LongShort");
+        side_ = side_at(data_, "LongShort");
         expiry_ = date_in(data_.required({"Maturity"}));
         read_share();
         if (subject_.foreign_currency)
@@ -220,7 +221,7 @@ public:
 
     /// It pays Notional · 100 / (2 K) · (252 / N · Σ ln²(Sᵢ/Sᵢ₋₁) − K²), over N daily returns.
     void variance_swap() {
-        side_ = side_in("LongShort");
+        side_ = side_at(data_, "LongShort");
         read_named_underlying();
         data_.expect("MomentType", "Variance");
         if (data_.flag("AddPastDividends", false))
@@ -270,11 +271,6 @@ private:
         const char* sold_amount;
     };
 
-    double side_in(const char* path) {
-        return meaning_of<double>(data_.required({path}),
-                                  {{"Long", 1}, {"Short", -1}, {"L", 1}, {"S", -1}});
-    }
-
     OptionType option_type() {
         const Node word = data_.required({"OptionData/OptionType"});
         return subject_.option(
@@ -282,7 +278,7 @@ private:
     }
 
     void read_exercise() {
-        side_ = side_in("OptionData/LongShort");
+        side_ = side_at(data_, "OptionData/LongShort");
         paid_.date = expiry_ = date_in(data_.required({"OptionData/ExerciseDates/ExerciseDate"}));
         is_delivered_ = is_delivered(data_, "OptionData/Settlement", false);
         data_.expect("OptionData/NoticePeriod", "0D");
@@ -499,6 +495,16 @@ private:
     Translation result_;
 };
 
+/// The section that holds a trade's terms, such as `SwapData`.
+Elements terms_of_trade(const Elements& trade, const Node& type) {
+    const std::string name = type.text + "Data";
+    for (const Elements& part : trade.sections("*")) {
+        const std::string key = part.place().key;
+        if (key == name || (key == "SwapData" && type.text == "CrossCurrencySwap")) return part;
+    }
+    throw NodeError(type, name, "is missing");
+}
+
 }  // namespace
 
 Translation translate_trade(Elements& trade, Subjects& subjects) {
@@ -517,21 +523,32 @@ Translation translate_trade(Elements& trade, Subjects& subjects) {
         {"EquityAsianOption|FxAsianOption", &Translator::asian},
         {"FxAverageForward", &Translator::average_forward},
         {"EquityVarianceSwap|FxVarianceSwap", &Translator::variance_swap}};
+    constexpr std::pair<std::string_view, Translation (*)(Elements&, const Market&)>
+        rate_products[] = {{"Swap|CrossCurrencySwap", translate_swap},
+                           {"CapFloor", translate_cap_floor},
+                           {"Swaption", translate_swaption},
+                           {"Bond", translate_bond},
+                           {"CallableBond", translate_callable_bond}};
     const Node type = trade.required({"TradeType"});
     for (const auto& [types, translate] : products) {
         if (!is_titled(type.text, types)) continue;
-        const std::string name = type.text + "Data";
-        std::vector<Elements> parts = trade.sections("*");
-        const auto data = std::ranges::find_if(
-            parts, [&](const Elements& part) { return part.place().key == name; });
-        if (data == parts.end()) throw NodeError(type, name, "is missing");
-        Translator translator(*data, subjects, folded(name).starts_with("fx"));
+        Elements data = terms_of_trade(trade, type);
+        Translator translator(data, subjects, folded(type.text).starts_with("fx"));
         (translator.*translate)();
         return std::move(translator).finish();
     }
+    for (const auto& [types, translate] : rate_products) {
+        if (!is_titled(type.text, types)) continue;
+        Elements data = terms_of_trade(trade, type);
+        Translation result = translate(data, subjects.market());
+        data.refuse_unread();
+        for (const Trade& part : result.trades) check(part);
+        return result;
+    }
     refuse_element(type, in_quotes(type.text) +
-                             " is not priced: only equity and FX forwards, variance swaps, and "
-                             "vanilla, barrier, digital, touch and Asian options are");
+                             " is not priced: only swaps, caps, swaptions and bonds are, and "
+                             "equity and FX forwards, variance swaps, and vanilla, barrier, "
+                             "digital, touch and Asian options");
 }
 
 }  // namespace ulam::io::ore

@@ -5,8 +5,8 @@
 namespace ulam::io::ore {
 
 struct Translation {
-    /// One, unless it has two legs or a premium to come. Each one's `id` is what is to follow the
-    /// id of ORE's trade, such as `/premium`.
+    /// One, unless it is priced in parts or has a premium to come. Each one's `id` is what is to
+    /// follow the id of ORE's trade, such as `/premium`.
     std::vector<Trade> trades;
     std::vector<std::string> warnings;
 };
