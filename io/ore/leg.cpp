@@ -171,6 +171,9 @@ private:
         dates.payment_lag = business_day_count(lag);
         for (const Date end : std::span(dates.accrual).subspan(1))
             dates.paid.push_back(lagged(end, lag, days_, roll));
+        const Node first = data_.optional("ScheduleData/Rules/FirstDate");
+        if (!first.is_blank() && dates.paid.front() < market_.date)
+            dates.regular_start = after(date_in(first), dates.frequency, -1);
         if (days_.calendar) dates.calendars.push_back(*days_.calendar);
     }
 
@@ -235,7 +238,8 @@ private:
         floating.expect_flag("LocalCapFloor", false);
         floating.ignore({"HasSubPeriods"});
         if (floating.flag("IncludeSpread", false) && leg_.rate != 0)
-            floating.expect_flag("IncludeSpread", false);
+            refuse_element(floating.required({"IncludeSpread"}),
+                           "is true, and only a spread that is added after compounding is priced");
         FloatingTerms& terms = leg_.floating;
         if (floating.flag("IsAveraged", false)) terms.averaging = Averaging::simple;
         terms.lockout_days = business_day_count(floating.optional("RateCutoff"));

@@ -18,6 +18,9 @@ struct LegDates {
     /// Not rolled.
     Date start = {};
     Date end = {};
+    /// A whole period before the `FirstDate`, if the first period has been paid. The leg is worth
+    /// the same with this start, from which its later dates count.
+    std::optional<Date> regular_start = {};
     Tenor frequency = {};
     Roll roll = Roll::none;
     int payment_lag = 0;

@@ -14,7 +14,8 @@ bool gives_days_of(const PeriodFit& fit, const Calendar& calendar, const LegDate
                    Compared compared) {
     const rates::Periods periods(fit.start, fit.end, leg.frequency, fit.terms, calendar, Roll::none,
                                  0);
-    if (periods.size() != leg.paid.size() || periods.start(0) != leg.accrual.front()) return false;
+    if (periods.size() != leg.paid.size()) return false;
+    if (periods.start(0) != leg.accrual.front() && !leg.regular_start) return false;
     for (std::size_t i = 0; i < periods.size(); ++i) {
         if (periods.end(i) != leg.accrual[i + 1]) return false;
         if (compared == Compared::payments_too && periods.paid(periods.end(i)) != leg.paid[i])
@@ -27,7 +28,7 @@ bool gives_days_of(const PeriodFit& fit, const Calendar& calendar, const LegDate
 std::optional<PeriodFit> with_some_stub(PeriodFit fit, const Calendar& calendar,
                                         std::span<const LegDates> legs, Compared compared) {
     const Roll roll = fit.terms.roll.value_or(Roll::none);
-    if (calendar.rolled(fit.start, roll) != legs.front().accrual.front() ||
+    if (calendar.rolled(fit.start, roll) >= legs.front().accrual.back() ||
         calendar.rolled(fit.end, roll) != legs.front().accrual.back())
         return std::nullopt;
     const auto fits = [&](const LegDates& leg) {
@@ -50,7 +51,8 @@ std::optional<PeriodFit> search_periods(std::span<const LegDates> legs, const Ca
         if ((leg.accrual.back() - leg.accrual.front()).count() > 365 * limits::years)
             refuse_element(leg.place, "spans more than 200 years");
         const std::pair<Date, Date> ends[] = {{leg.start, leg.end},
-                                              {leg.accrual.front(), leg.accrual.back()}};
+                                              {leg.accrual.front(), leg.accrual.back()},
+                                              {leg.regular_start.value_or(leg.start), leg.end}};
         for (const Calendar& calendar : leg.calendars) {
             for (const Roll roll : {leg.roll, Roll::none}) {
                 for (const auto& [start, end] : ends) {

@@ -14,6 +14,7 @@
 #include "io/ore/share_strike.hpp"
 #include "io/text/text.hpp"
 #include "models/base/limits.hpp"
+#include "models/market/currencies.hpp"
 
 namespace ulam::io::ore {
 namespace {
@@ -471,7 +472,16 @@ private:
 
     /// To buy one currency of a pair is to sell the other.
     void add_exchange(std::string ending) {
-        add(Forward{subject_.name, strike_, expiry_});
+        // A market of rates alone has no volatility for the pair, and a plain exchange needs none.
+        if (!subjects_.find(subject_.name) && pair_in(subjects_.market(), subject_.name) &&
+            paid_.date == expiry_) {
+            result_.trades.push_back({{},
+                                      FxForward{{}, subject_.name, 1, strike_, expiry_},
+                                      side_ * units_,
+                                      subject_.currency});
+        } else {
+            add(Forward{subject_.name, strike_, expiry_});
+        }
         result_.trades.back().id = std::move(ending);
         if (subject_.is_inverted) result_.trades.back().quantity *= -1;
     }
@@ -494,6 +504,26 @@ private:
     Conventions conventions_;
     Translation result_;
 };
+
+bool shifts_observations(const Trade& trade) {
+    return std::visit(
+        []<class Product>(const Product& product) {
+            if constexpr (std::derived_from<Product, FloatingTerms>)
+                return product.observation_shift;
+            return false;
+        },
+        trade.terms);
+}
+
+/// ORE's price leaves out a right to break at market value, and by default so does its exposure.
+void pass_over_breaks(const Elements& trade, std::vector<std::string>& warnings) {
+    for (Elements& action : trade.sections("TradeActions/TradeAction")) {
+        action.expect("Type", "Break");
+        action.ignore({".//*"});
+        warnings.emplace_back(
+            "TradeAction: the break is not used, so exposure runs to the trade's end");
+    }
+}
 
 /// The section that holds a trade's terms, such as `SwapData`.
 Elements terms_of_trade(const Elements& trade, const Node& type) {
@@ -543,6 +573,11 @@ Translation translate_trade(Elements& trade, Subjects& subjects) {
         Translation result = translate(data, subjects.market());
         data.refuse_unread();
         for (const Trade& part : result.trades) check(part);
+        pass_over_breaks(trade, result.warnings);
+        if (std::ranges::any_of(result.trades, shifts_observations))
+            result.warnings.emplace_back(
+                "Lookback: the shifted period's rate accrues over the coupon's own days, where ORE "
+                "pays the shifted period's growth");
         return result;
     }
     refuse_element(type, in_quotes(type.text) +
