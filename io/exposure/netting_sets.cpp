@@ -50,10 +50,54 @@ std::map<std::string, std::set<std::string>> counterparties_by_set(
     return result;
 }
 
+/// A book adds ORE's details to an id only where it has several sets of that id. So a name that is
+/// a bare id may stand for a definition with details.
+const NettingDefinition* definition_of(const std::string& name, const NettingTerms& agreements,
+                                       const std::map<std::string, std::size_t>& named) {
+    const NettingDefinition* exact = nullptr;
+    std::vector<const NettingDefinition*> of_id;
+    for (const NettingDefinition& set : agreements.sets) {
+        if (set.id + set.details == name) exact = &set;
+        if (set.id == name) of_id.push_back(&set);
+    }
+    const bool shows_details = std::ranges::any_of(of_id, [&](const NettingDefinition* set) {
+        return !set->details.empty() && named.contains(name + set->details);
+    });
+    if (of_id.empty() || shows_details) return exact;
+    if (of_id.size() == 1) return of_id.front();
+    throw InputError(located(agreements.file, of_id[1]->line,
+                             fmt::format("NettingSetId: {} is defined on line {} too, and the "
+                                         "book has one such set: leave out the other definition",
+                                         in_quotes(name), of_id[0]->line)));
+}
+
+/// Gives the `named` sets their collateral, and returns the definitions that served, by set.
+std::map<std::string, const NettingDefinition*> apply_agreements(
+    const NettingTerms& agreements, const std::map<std::string, std::size_t>& named,
+    Netting& netting) {
+    std::map<std::string, const NettingDefinition*> defined;
+    for (const auto& [name, set] : named) {
+        const NettingDefinition* definition = definition_of(name, agreements, named);
+        if (!definition) {
+            netting.warnings.push_back(
+                fmt::format("{} does not define {}, and so gives it no collateral", agreements.file,
+                            in_quotes(name)));
+            continue;
+        }
+        if (definition->fault) throw InputError(*definition->fault);
+        netting.request.sets[set].collateral = definition->collateral;
+        netting.warnings.insert(netting.warnings.end(), definition->warnings.begin(),
+                                definition->warnings.end());
+        defined.emplace(name, definition);
+    }
+    return defined;
+}
+
 }  // namespace
 
 Netting netting_of(const Book& book, const std::optional<std::string>& column,
-                   const std::optional<Counterparties>& counterparties) {
+                   const std::optional<Counterparties>& counterparties,
+                   const std::optional<NettingTerms>& agreements) {
     const std::optional<std::size_t> position = netting_column(book, column);
     Netting netting;
     std::string only = "book";
@@ -64,6 +108,13 @@ Netting netting_of(const Book& book, const std::optional<std::string>& column,
                             book.file, counterparties->file));
         }
         only = counterparties->sets.front().name;
+    } else if (!position && agreements) {
+        if (agreements->sets.size() > 1) {
+            throw InputError(
+                fmt::format("{} has no `netting_set` column, but {} has several netting sets",
+                            book.file, agreements->file));
+        }
+        only = agreements->sets.front().id;
     }
 
     std::vector<exposure::NettingSet>& sets = netting.request.sets;
@@ -108,6 +159,9 @@ Netting netting_of(const Book& book, const std::optional<std::string>& column,
         const std::size_t set = set_of(refusal.row, refusal.id);
         ++netting.unread[set];
     }
+    const std::map<std::string, const NettingDefinition*> defined =
+        agreements ? apply_agreements(*agreements, named, netting)
+                   : std::map<std::string, const NettingDefinition*>();
     if (!counterparties) return netting;
 
     netting.credit_file = counterparties->file;
@@ -117,7 +171,15 @@ Netting netting_of(const Book& book, const std::optional<std::string>& column,
     for (const exposure::NettingSet& terms : counterparties->sets) {
         const auto found = named.find(terms.name);
         if (found == named.end()) continue;
-        sets[found->second].collateral = terms.collateral;
+        if (terms.collateral) {
+            if (const auto twice = defined.find(terms.name); agreements && twice != defined.end())
+                throw InputError(located(
+                    agreements->file, twice->second->line,
+                    fmt::format("NettingSet: {} has collateral terms in {} too: give them in one "
+                                "file",
+                                in_quotes(terms.name), counterparties->file)));
+            sets[found->second].collateral = terms.collateral;
+        }
         sets[found->second].credit = terms.credit;
         named.erase(found);
     }
@@ -129,9 +191,12 @@ Netting netting_of(const Book& book, const std::optional<std::string>& column,
         if (!set.credit && row != rows.end()) set.credit = row->second->credit;
     }
     for (const auto& [name, set] : named) {
-        netting.warnings.push_back(fmt::format("{} has no row for {}, which so has no collateral{}",
-                                               counterparties->file, in_quotes(name),
-                                               sets[set].credit ? "" : " and no CVA"));
+        if (defined.contains(name) && sets[set].credit) continue;
+        const std::string_view lack = defined.contains(name) ? "no CVA"
+                                      : sets[set].credit     ? "no collateral"
+                                                             : "no collateral and no CVA";
+        netting.warnings.push_back(fmt::format("{} has no row for {}, which so has {}",
+                                               counterparties->file, in_quotes(name), lack));
     }
     return netting;
 }
