@@ -31,6 +31,8 @@ add_executable(ulam
   bench/risk.cpp
   bench/scaling.cpp
   bench/sides.cpp
+  bench/swap_book.cpp
+  bench/swaps.cpp
   bench/tables.cpp
   bench/timing.cpp
   bench/workloads.cpp

@@ -113,6 +113,8 @@ class ExposureJob final : public BookJob {
         reading_.declare(fields);
         fields.input("credit", "Table", credit_,
                      "Credit curves and collateral terms by netting set, as CSV or JSON");
+        fields.input("netting", "FilePath", netting_file_,
+                     "Collateral terms by netting set, as ORE's netting.xml");
         fields.text("netting-by", "COLUMN", netting_by_,
                     "Default: netting_set or counterparty; without either, the book is one set");
         fields.add(
@@ -149,7 +151,9 @@ class ExposureJob final : public BookJob {
             counterparties = io::read_counterparties(
                 *credit_, book_->market, reading_.source.defaults.date_order, call.sheets);
         }
-        netting_ = io::netting_of(*book_, netting_by_, counterparties);
+        std::optional<io::NettingTerms> agreements;
+        if (netting_file_) agreements = io::read_netting_terms(*netting_file_, book_->market);
+        netting_ = io::netting_of(*book_, netting_by_, counterparties, agreements);
         request_.sets = netting_.request.sets;
         request_.own_credit = netting_.request.own_credit;
         if (counterparties) request_.funding_spread = counterparties->funding_spread;
@@ -479,6 +483,7 @@ class ExposureJob final : public BookJob {
 
     exposure::Request request_;
     std::optional<std::string> credit_;
+    std::optional<std::string> netting_file_;
     std::optional<std::string> netting_by_;
 
     io::Netting netting_;

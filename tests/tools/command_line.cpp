@@ -209,10 +209,15 @@ BOOST_AUTO_TEST_CASE(bench_sweeps_both_ways_and_marks_what_it_scaled) {
     BOOST_TEST(has(json["stac_shape"][0]["remark"].GetString(), "67 sensitivities by adjoint"));
     BOOST_TEST(json["risk"][0]["cpu_all_cores"]["seconds"].GetDouble() > 0);
 
+    const auto swaps =
+        ulam("bench --format json --tables swaps --max-trades 3 --paths 4096").json();
+    BOOST_TEST(swaps["swaps"].Size() == 3);
+    BOOST_TEST(has(swaps["swaps"][1]["remark"].GetString(), "sensitivities a set"));
+
     const auto chosen = ulam("bench --format json --tables paths" + small).json();
     BOOST_TEST(chosen["by_paths"].Size() == 3);
     BOOST_TEST((chosen["by_trades"].Empty() && chosen["greeks"].Empty() && chosen["risk"].Empty()));
-    BOOST_TEST(has(ulam("bench --tables vega").err, "'vega' is not one of desk, trades, paths"));
+    BOOST_TEST(has(ulam("bench --tables vega").err, "'vega' is not one of desk, swaps, trades"));
 
     const Result table = ulam("bench data/book.json" + small);
     BOOST_TEST(table.status == 0);

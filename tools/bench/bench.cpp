@@ -134,8 +134,9 @@ Results run(const Request& request, const OnProgress& on_progress) {
         "synchronised; short ones are medians. ~ marks a time scaled from a sample.",
         "Cold is a new process with no kernel cache, with CUDA's start-up and compilation. Warm is "
         "a later call in one process."};
-    // The first note is of the generated trades, which a desk has none of.
-    if (request.tables == std::set{BenchTable::desk}) results.notes.erase(results.notes.begin());
+    // The first note is of the generated trades, which the two books have none of.
+    if (!request.tables.empty() && *request.tables.rbegin() <= BenchTable::swaps)
+        results.notes.erase(results.notes.begin());
     Sides sides(request.device, request.threads, results.notes);
     std::set<std::string> quantlib_engines;
     for (std::size_t i = 0; i < items.size(); ++i) {
@@ -164,6 +165,7 @@ Results run(const Request& request, const OnProgress& on_progress) {
     if (request.wants(BenchTable::throughput) && sides.gpu)
         std::ranges::copy(time_hand_tuned(request), std::back_inserter(results.throughput));
     if (request.wants(BenchTable::desk)) results.desk = time_desk_day(request, sides);
+    if (request.wants(BenchTable::swaps)) results.swaps = time_swaps(request, sides);
     results.accuracy_share = request.accuracy;
     for (const auto& [name, workload] : words(Workload{})) {
         if (!request.wants(BenchTable::accuracy)) break;

@@ -11,6 +11,7 @@ namespace ulam::bench {
 
 enum class BenchTable : std::uint8_t {
     desk,
+    swaps,
     trades,
     paths,
     throughput,
@@ -24,8 +25,9 @@ enum class BenchTable : std::uint8_t {
     scaling
 };
 
-constexpr Words<BenchTable, 12> words(BenchTable /*tag*/) {
+constexpr Words<BenchTable, 13> words(BenchTable /*tag*/) {
     return {{{"desk", BenchTable::desk},
+             {"swaps", BenchTable::swaps},
              {"trades", BenchTable::trades},
              {"paths", BenchTable::paths},
              {"throughput", BenchTable::throughput},
@@ -79,6 +81,8 @@ struct Row {
 struct Results {
     /// For each job of a desk's day, a row for each size.
     std::vector<Row> desk;
+    /// The same for the exposure of a `SwapBook`.
+    std::vector<Row> swaps;
     std::vector<Row> by_trades;
     std::vector<Row> by_paths;
     /// One large trade of each standard workload, under each generator, and by hand-tuned kernels.

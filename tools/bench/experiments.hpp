@@ -8,6 +8,7 @@
 namespace ulam::bench {
 
 std::vector<Row> time_desk_day(const Request& request, Sides& sides);
+std::vector<Row> time_swaps(const Request& request, Sides& sides);
 /// It needs a GPU. Each row's remark is the price that its kernel gave.
 std::vector<Row> time_hand_tuned(const Request& request);
 std::vector<Row> time_greeks(const Request& request, Sides& sides);

@@ -9,8 +9,9 @@
 namespace ulam::bench {
 namespace {
 
-constexpr std::array<std::pair<const char*, std::vector<Row> Results::*>, 11> tables = {
+constexpr std::array<std::pair<const char*, std::vector<Row> Results::*>, 12> tables = {
     {{"desk", &Results::desk},
+     {"swaps", &Results::swaps},
      {"by_trades", &Results::by_trades},
      {"by_paths", &Results::by_paths},
      {"throughput", &Results::throughput},

@@ -71,6 +71,30 @@ page::HtmlTable desk_table(const std::vector<Row>& rows) {
         "accuracy.");
 }
 
+page::HtmlTable swaps_table(const std::vector<Row>& rows) {
+    Cells cells;
+    for (const Row& row : rows) {
+        cells.push_back({row.name, whole_text(row.trades), seconds_text(row.one_core),
+                         seconds_text(row.all_cores), seconds_text(row.gpu_warm),
+                         ratio_text(row.all_cores, row.gpu_warm), row.remark});
+    }
+    return make_table(
+        fmt::format("The exposure of swaps, on {} paths and 120 dates", whole_text(rows[0].paths)),
+        {on_left("job"),
+         {"trades"},
+         {"CPU 1 core"},
+         {"CPU all"},
+         {"GPU warm"},
+         {"warm vs CPU all"},
+         on_left("result")},
+        std::move(cells),
+        "Swaps in mid-life on SOFR, EURIBOR and SONIA, in netting sets of 100, under Hull-White "
+        "models fitted to swaptions.\nEach time includes the curves, the fits, the coupons, PFE "
+        "and "
+        "each trade's share of CVA.\nA CPU has no time where the size before took longer than "
+        "--cell-seconds.");
+}
+
 page::HtmlTable throughput_table(const std::vector<Row>& rows) {
     Cells cells;
     for (const Row& row : rows) {
@@ -254,6 +278,7 @@ page::HtmlTable accuracy_table(const std::vector<Row>& rows, double share) {
 std::vector<page::HtmlTable> tables_of(const Results& results) {
     std::vector<page::HtmlTable> all;
     if (!results.desk.empty()) all.push_back(desk_table(results.desk));
+    if (!results.swaps.empty()) all.push_back(swaps_table(results.swaps));
     if (!results.by_trades.empty()) all.push_back(sweep_table(results.by_trades, true));
     if (!results.by_paths.empty()) all.push_back(sweep_table(results.by_paths, false));
     if (!results.throughput.empty()) all.push_back(throughput_table(results.throughput));

@@ -20,7 +20,7 @@ class BenchJob final : public Request {
         fields.positive("cell-seconds", request_.cell_seconds,
                         "A CPU time longer than this is scaled from a sample; default 2");
         fields.list("tables", "NAME", "str", tables_,
-                    "Only these of: desk, trades, paths, throughput, sharing, greeks, risk, "
+                    "Only these of: desk, swaps, trades, paths, throughput, sharing, greeks, risk, "
                     "revaluation, accuracy, stac, mixed, scaling",
                     [](const std::string& name) {
                         return parse_word<bench::BenchTable>(name, "--tables");
