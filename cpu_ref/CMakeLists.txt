@@ -72,7 +72,14 @@ add_library(ulam_cpu_ref STATIC
   products/several_assets.cpp
   products/vanilla.cpp
   quantlib_market.cpp
+  rates/calibration.cpp
+  rates/coupons.cpp
+  rates/curves.cpp
+  rates/dates.cpp
+  rates/legs.cpp
   rates/reference.cpp
+  rates/rights.cpp
+  rates/short_rate.cpp
   reference.cpp
   regression.cpp
   two_asset_grid.cpp
