@@ -25,6 +25,9 @@ if(CMAKE_UNITY_BUILD)
     <boost/test/unit_test.hpp> <models/market.hpp> <models/trade/trade.hpp>)
 endif()
 
+add_library(ulam_netting_checks STATIC support/netting_checks.cpp)
+target_link_libraries(ulam_netting_checks PUBLIC ulam_test_support PRIVATE ulam_output)
+
 # One executable and one CTest test. Exit status 77 means that it could not run here.
 function(ulam_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "USES_PROGRAM" "" "SOURCES;LIBRARIES")

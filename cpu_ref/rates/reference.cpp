@@ -203,7 +203,8 @@ Reference value_of(const CrossCurrencySwap& terms, Curves& curves) {
     Loan foreign(terms.foreign_index, terms.foreign_spread, terms.foreign_fixed_rate,
                  terms.foreign_fixed_day_count, curves);
     Loan domestic(terms.index, terms.spread, terms.fixed_rate, terms.fixed_day_count, curves);
-    Calendar calendar = foreign.index || domestic.index ? Calendar() : market.dates.calendar;
+    Calendar calendar = market.holidays.joined(
+        foreign.index || domestic.index ? Calendar() : market.dates.calendar);
     if (foreign.index) calendar = calendar.joined(foreign.index->terms.calendar);
     if (domestic.index) calendar = calendar.joined(domestic.index->terms.calendar);
     const LegRules rules(terms, calendar, Roll::modified_following, 0);
@@ -229,7 +230,10 @@ Reference value_of(const CrossCurrencySwap& terms, Curves& curves) {
 Reference value_of_trade(const Trade& trade, const Market& market) {
     Curves curves(market);
     return std::visit(
-        [&]<class Product>(const Product& terms) {
+        [&]<class Product>(Product terms) {
+            if constexpr (std::derived_from<Product, PeriodTerms>) {
+                if (terms.calendar) terms.calendar = market.holidays.joined(*terms.calendar);
+            }
             if constexpr (std::is_same_v<Product, Bond>) {
                 return value_of(terms, trade.currency, curves);
             } else if constexpr (RateProduct<Product>) {

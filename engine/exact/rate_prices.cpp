@@ -77,7 +77,7 @@ Price price_of(const rates::CashFlows& trade, const rates::RateMarket& market) {
                    .exact_method = "formula"};
     require(std::isfinite(price.value), "price", "overflows on these curves");
     if (trade.right && trade.right->exercises.size() > 1) {
-        // The quadrature errs by about a hundredth of this.
+        // The quadrature errs by at most about a fifth of this.
         constexpr double quadrature_bound = 1e-6;
         price.exact_method = "quadrature";
         price.step_bias = quadrature_bound * std::abs(price.value);

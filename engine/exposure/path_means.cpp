@@ -96,7 +96,10 @@ std::vector<double> called_at(const NetValues& net, std::size_t time, bool after
     const NetValues::AtTime& now = net.at[time];
     std::vector<double> called = net.at[now.call].value;
     add_scaled(called, {}, std::span(now.of_rates[gaussian::called]));
-    if (collateral.payments == MarginPayments::paid && now.call != time) return called;
+    if (collateral.payments == MarginPayments::paid && now.call != time) {
+        if (after_payments) add_scaled(called, {-1}, std::span(net.at[now.call].due));
+        return called;
+    }
     add_scaled(called, {-1}, std::span(now.paid_since_call));
     if (!after_payments) return called;
     add_scaled(called, {-1}, std::span(now.due));

@@ -11,7 +11,9 @@ namespace ulam::gaussian {
 /// and then one for each gate.
 constexpr int tile_paths = 128;
 
-/// The states at one time, given those at two others: L·normals + P·left + C·right.
+/// The states at one time, given those at two others: left + L·normals + P·left + C·(right − left).
+/// Over a day, C turns a rate's integral into the rate with a gain of hundreds. In this form, the
+/// rounding of the matrices does not reach that integral's level.
 struct Node {
     /// The first rows of the two, or −1 for none.
     int left;

@@ -22,19 +22,30 @@ ULAM_INLINE void store_row(const Tile& tile, float* row) {
 /// Turns the normals in the rows from `own` on into the node's states.
 ULAM_INLINE void place_node(const Node& node, int states, const float* matrices, int own,
                             float* rows) {
-    const int sources[3] = {own, node.left, node.right};
+    const float* left = rows + (node.left < 0 ? 0 : node.left) * tile_paths;
+    const float* right = rows + (node.right < 0 ? 0 : node.right) * tile_paths;
     for (int state = states - 1; state >= 0; --state) {
+        const float* of_normals = matrices + node.matrices + state * states;
+        const float* of_left = of_normals + states * states;
+        const float* of_change = of_left + states * states;
         Tile sum;
         fill(sum, 0);
-        ULAM_UNROLL
-        for (int source = 0; source < 3; ++source) {
-            if (sources[source] < 0) continue;
-            const float* sizes = matrices + node.matrices + (source * states + state) * states;
-            const float* row = rows + sources[source] * tile_paths;
-            for (int other = 0; other < (source == 0 ? state + 1 : states); ++other) {
-                if (sizes[other] != 0) add_row(row + other * tile_paths, sizes[other], sum);
+        for (int other = 0; other < states; ++other) {
+            const int row = other * tile_paths;
+            if (of_normals[other] != 0)
+                add_row(rows + own * tile_paths + row, of_normals[other], sum);
+            if (node.left >= 0 && of_left[other] != 0) add_row(left + row, of_left[other], sum);
+            if (of_change[other] == 0) continue;
+            if (node.left < 0) {
+                add_row(right + row, of_change[other], sum);
+                continue;
+            }
+            ULAM_EACH_PART(i) {
+                sum.at[i] = mul_add(splat(of_change[other]),
+                                    load(right + row, i) - load(left + row, i), sum.at[i]);
             }
         }
+        if (node.left >= 0) add_row(left + state * tile_paths, 1, sum);
         store_row(sum, rows + (own + state) * tile_paths);
     }
 }

@@ -2,6 +2,7 @@ target_sources(ulam_models PRIVATE
   cash_flows.cpp
   coupons.cpp
   exercise.cpp
+  growth.cpp
   indices.cpp
   layout.cpp
   market_curves.cpp

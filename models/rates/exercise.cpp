@@ -4,14 +4,17 @@
 #include <numbers>
 
 #include "models/base/black.hpp"
+#include "models/rates/growth.hpp"
 
 namespace ulam::rates {
 namespace {
 
 /// The normal density is below 1e-10 of its peak beyond so many deviations.
 constexpr double deviations = 6.8;
-/// Nodes for each deviation of a step. The trapezoidal rule then errs by about 1e-8, at the kinks.
-constexpr double nodes_a_deviation = 3;
+/// Nodes for each deviation of a step. The trapezoidal rule errs at the kinks: by up to about 2e-7
+/// of a price with the first, and 2e-5 of a table with the second.
+constexpr double price_nodes = 5;
+constexpr double table_nodes = 3;
 constexpr int stencil = 8;
 
 /// The trapezoidal rule is exact to rounding for a smooth function times a Gaussian, but not for
@@ -119,9 +122,12 @@ Deflated::Deflated(const Right& right, const DiscountCurve& discount,
         const auto [amount, floating] = project(flow, right.underlying, projection);
         const double h = h_of(flow.pay);
         terms_.push_back({(amount - floating) * price_of(flow.pay), h, flow.entry});
-        if (floating != 0)
-            terms_.push_back({floating * price_of(flow.pay),
-                              h_of(flow.start) + (h - h_of(flow.end)), flow.entry});
+        if (floating == 0) continue;
+        // Written so that plain coupons meet the next one's h exactly, and merge with it.
+        const double excess =
+            (growth_scale(flow, right.underlying, model) - 1) * (h_of(flow.start) - h_of(flow.end));
+        terms_.push_back({floating * price_of(flow.pay),
+                          h_of(flow.start) + (h - h_of(flow.end)) + excess, flow.entry});
     }
     for (const Right::Exercise& exercise : exercises_)
         fees_.push_back(
@@ -214,7 +220,8 @@ void Deflated::add_exercise_values(std::size_t exercise, double variance, StateG
 }
 
 template <class Visit>
-void Deflated::roll_back(std::span<const double> shortest_steps, const Visit& visit) const {
+void Deflated::roll_back(double nodes_a_deviation, std::span<const double> shortest_steps,
+                         const Visit& visit) const {
     // A step with no variance gets this share of what there is, so that it has a grid.
     constexpr double least_share = 1e-6;
     std::vector<double> variances = {0};
@@ -247,7 +254,8 @@ double Deflated::value() const {
     if (exercises_.size() == 1) return european(0, state_variance(years_to(exercises_[0].day)));
     double value = 0;
     roll_back(
-        {}, [&](std::size_t exercise, const StateGrid&, const StateGrid& values, double variance) {
+        price_nodes, {},
+        [&](std::size_t exercise, const StateGrid&, const StateGrid& values, double variance) {
             if (exercise == 0) value = expectation(values, variance, 0);
         });
     return std::max(value, 0.0);
@@ -270,10 +278,10 @@ Deflated::Tables Deflated::tables(std::span<const double> times, std::size_t nod
     }
     Tables tables = {std::vector<StateGrid>(exercises_.size()),
                      std::vector<StateGrid>(times.size())};
-    roll_back(shortest_steps,
+    roll_back(table_nodes, shortest_steps,
               [&](std::size_t k, const StateGrid& gains, const StateGrid& values, double variance) {
                   tables.gains[k] = gains;
-                  const double least_step = std::pow(nodes_a_deviation * values.spacing, 2);
+                  const double least_step = std::pow(table_nodes * values.spacing, 2);
                   for (std::size_t i = k == 0 ? 0 : times_before(k - 1); i < times_before(k); ++i) {
                       const double own = state_variance(times[i]);
                       StateGrid& held =

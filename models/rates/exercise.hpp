@@ -57,7 +57,8 @@ private:
     /// `values` carry the weights of a quadrature. Before each, it resolves a step as short as
     /// `shortest_steps` says.
     template <class Visit>
-    void roll_back(std::span<const double> shortest_steps, const Visit& visit) const;
+    void roll_back(double nodes_a_deviation, std::span<const double> shortest_steps,
+                   const Visit& visit) const;
     void add_exercise_values(std::size_t exercise, double variance, StateGrid& grid) const;
     [[nodiscard]] std::vector<Term> terms_of(std::size_t exercise) const;
     /// How far from zero the state matters.

@@ -100,7 +100,10 @@ std::vector<RateIndex> indices_of(const Market& market) {
         if (std::ranges::count(indices, usual.name, &RateIndex::name) == 0)
             indices.push_back(usual);
     }
-    for (RateIndex& index : indices) index.closes = market.dates.fixings;
+    for (RateIndex& index : indices) {
+        index.calendar = index.calendar.joined(market.holidays);
+        index.closes = market.dates.fixings;
+    }
     return indices;
 }
 

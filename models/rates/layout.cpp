@@ -165,7 +165,8 @@ public:
         const SwapLeg domestic = {result_.currency,
                                   index_in(terms.index, result_.currency, "index"),
                                   terms.fixed_rate.value_or(terms.spread), terms.fixed_day_count};
-        Calendar calendar = foreign.index || domestic.index ? Calendar() : market_.dates.calendar;
+        Calendar calendar = market_.holidays.joined(
+            foreign.index || domestic.index ? Calendar() : market_.dates.calendar);
         for (const SwapLeg* side : {&foreign, &domestic}) {
             if (side->index) calendar = calendar.joined(side->index->calendar);
         }
@@ -361,7 +362,14 @@ CashFlows lay_out(const Terms& terms, const std::string& currency, const Market&
     Layout layout(currency, market, rates, view);
     std::visit(
         [&]<class Product>(const Product& product) {
-            if constexpr (RateProduct<Product>) layout.add(product);
+            if constexpr (std::derived_from<Product, PeriodTerms>) {
+                if (!product.calendar) return layout.add(product);
+                Product own = product;
+                own.calendar = market.holidays.joined(*product.calendar);
+                layout.add(own);
+            } else if constexpr (RateProduct<Product>) {
+                layout.add(product);
+            }
         },
         terms);
     return std::move(layout).take();

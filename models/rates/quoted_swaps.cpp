@@ -21,6 +21,14 @@ QuotedSwap swap_from(Date start, Tenor tenor, const RateIndex& index, Date today
     add_fixed_leg(terms, dates, index, Viewpoint(today), swap.annuity);
     add_floating_leg(terms, dates, index, Viewpoint(today), swap.floating);
     swap.pillar = swap.annuity.flows.back().pay;
+    // A swap of one coupon, which today's fixing has settled, would say nothing of the curve.
+    if (std::ranges::none_of(swap.floating.flows, &Flow::units)) {
+        RateIndex unfixed = index;
+        unfixed.fixings.clear();
+        unfixed.closes.reset();
+        swap.floating.flows.clear();
+        add_floating_leg(terms, dates, unfixed, Viewpoint(today), swap.floating);
+    }
     return swap;
 }
 

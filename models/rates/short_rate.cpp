@@ -21,19 +21,6 @@ double ShortRate::variance(double time) const {
     return sum;
 }
 
-double ShortRate::growth_variance(double start, double end, double fixing) const {
-    const double before = std::min(start, fixing);
-    const double slope = std::exp(-mean_reversion * (start - before)) * loading(end - start);
-    double sum = slope * slope * variance(before);
-    if (fixing <= start) return sum;
-    std::vector<double> steps;
-    append_steps(steps);
-    integrate(std::max(start, elapsed), fixing, steps, [&](double time, double weight) {
-        sum += weight * std::pow(vol_at(time) * loading(end - time), 2);
-    });
-    return sum;
-}
-
 void ShortRate::append_steps(std::vector<double>& times) const {
     for (std::size_t i = 1; i < vols.size(); ++i) times.push_back(vols[i - 1].time);
 }

@@ -19,8 +19,6 @@ struct ShortRate {
     [[nodiscard]] double vol_at(double time) const;
     /// y(t).
     [[nodiscard]] double variance(double time) const;
-    /// The variance of the logarithm of an index's growth from `start` to `end`, known at `fixing`.
-    [[nodiscard]] double growth_variance(double start, double end, double fixing) const;
     /// Appends the times at which σ changes.
     void append_steps(std::vector<double>& times) const;
 

@@ -2,6 +2,7 @@
 
 #include "models/base/black.hpp"
 #include "models/rates/exercise.hpp"
+#include "models/rates/growth.hpp"
 
 namespace ulam::rates {
 
@@ -23,8 +24,7 @@ double expected_amount(const Flow& flow, const Leg& leg, const RateMarket& marke
     const auto [amount, floating] = project(flow, leg, market.curves()[leg.curve].factors);
     if (leg.option_sign == 0) return amount * reset_factor(flow, leg, market);
     // The growth is lognormal, so a caplet is a call on it.
-    const double variance = market.currencies()[leg.currency].model.growth_variance(
-        years_to(flow.start), years_to(flow.end), years_to(flow.fixing));
+    const double variance = growth_variance(flow, leg, market.currencies()[leg.currency].model);
     const double strike = floating - amount;
     const InTheMoney parts = black(leg.option_sign, floating, strike, variance);
     return leg.option_sign * (parts.asset - strike * parts.cash);

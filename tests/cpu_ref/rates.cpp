@@ -307,9 +307,43 @@ BOOST_AUTO_TEST_CASE(a_lockout_takes_little_from_an_option) {
         const double plain = value_of(reference_of(terms, market));
         terms.lockout_days = 3;
         BOOST_TEST(std::abs(value_of(reference_of(terms, market)) / plain - 1) < 1e-3);
+        // The reference of weighted nights is only good to its stated bias, of a thousandth.
+        for (const double lookback : {0, 5}) {
+            terms.lookback_days = lookback;
+            const MarketIndex index(market);
+            const Reference theirs = reference_of(terms, market);
+            BOOST_TEST(std::abs(price_of(index.cash_flows({{}, terms}), index.rates()).value -
+                                value_of(theirs)) <= theirs.bias);
+        }
     };
     check_ratio(strip_on<Cap>("SONIA", 0.045));
     check_ratio(swaption_on("SONIA", 0.045, Tenor::years(2)));
+}
+
+BOOST_AUTO_TEST_CASE(the_markets_holidays_move_a_swaps_dates) {
+    Market market = on_zero_rates();
+    Swap terms = swap_on("SONIA", 0.03, on(2028, 6, 15));
+    for (const auto& calendar : {std::optional<Calendar>(), std::optional(Calendar(Centre::us))}) {
+        terms.calendar = calendar;
+        market.holidays = {};
+        terms.expiry = on(2028, 6, 16);
+        terms.start = on(2027, 6, 21);
+        const double later = value_of(reference_of(terms, market));
+        market.holidays = Calendar({on(2028, 6, 15)});
+        terms.expiry = on(2028, 6, 15);
+        BOOST_TEST(value_of(reference_of(terms, market)) == later,
+                   boost::test_tools::tolerance(1e-9));
+        check_agreement({.id = {}, .terms = terms}, market);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(a_quote_of_one_coupon_outlasts_todays_fixing) {
+    Market market = on_quotes();
+    market.curves[2].quotes[1].type = QuoteType::swap;
+    const auto six_months = [&] { return rates::RateMarket(market).curves().back().factors(180); };
+    const double unfixed = six_months();
+    market.indices[3].fixings.push_back({today, 0.011});
+    BOOST_TEST(six_months() == unfixed);
 }
 
 BOOST_AUTO_TEST_CASE(quotes_are_bootstrapped_again) {

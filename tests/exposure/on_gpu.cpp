@@ -5,6 +5,7 @@
 #include "gpu/gpu_device.hpp"
 #include "io/books/book.hpp"
 #include "tests/support/needs_gpu.hpp"
+#include "tests/support/netting_checks.hpp"
 
 using namespace ulam;
 
@@ -56,4 +57,10 @@ BOOST_AUTO_TEST_CASE(exposure_on_the_gpu_is_the_cpus) {
                             profile[i].ee.value + profile[i].ene.value);
         }
     }
+}
+
+BOOST_AUTO_TEST_CASE(the_exposure_of_rate_products_on_the_gpu_is_the_cpus) {
+    Engine gpu(make_gpu_device(0, 0));
+    test::check_netting_agrees_with_cpu(gpu, {.paths = 8192}, true);
+    test::check_netting_agrees_with_cpu(gpu, {.paths = 36'864, .rng = Rng::philox}, false);
 }

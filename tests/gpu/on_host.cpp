@@ -13,8 +13,10 @@
 #include "gpu/launch/adjoint_batch.hpp"
 #include "gpu/launch/batch.hpp"
 #include "gpu/launch/grid_batch.hpp"
+#include "gpu/launch/net_batch.hpp"
 #include "tests/support/books.hpp"
 #include "tests/support/device_checks.hpp"
+#include "tests/support/netting_checks.hpp"
 #include "tests/support/random_programs.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -107,6 +109,19 @@ void launch(const GridLaunch& arguments, char* data, ulam::pde::Reading* reading
 }
 )";
 using GridSolver = void(const GridLaunch&, char*, pde::Reading*, double*);
+
+constexpr const char* netter = R"(
+using namespace ulam::gpu;
+extern "C" __attribute__((visibility("default")))
+void launch(const NetLaunch& arguments, unsigned blocks, const char* data, const unsigned* sobol,
+            char* workspace) {
+    for (blockIdx.x = 0; blockIdx.x < blocks; ++blockIdx.x) {
+        for (threadIdx.x = 0; threadIdx.x < net_warps; ++threadIdx.x)
+            net(arguments, data, sobol, workspace);
+    }
+}
+)";
+using Netter = void(const NetLaunch&, unsigned, const char*, const unsigned*, char*);
 
 void compile(const std::string& arguments) {
     const std::string command = fmt::format(
@@ -213,6 +228,21 @@ public:
         });
     }
 
+    gaussian::Results net(const gaussian::Program& program, std::uint64_t seed) override {
+        // With no room to spare, each replicate has one tile at a time.
+        const NetBatch batch(program, seed, 0, {});
+        std::vector<char> workspace(batch.workspace_bytes, '\xFF');
+        std::fill_n(workspace.begin(), batch.zeroed_bytes, 0);
+        batch.for_each_launch(1, false, [&](const NetLaunch& launch, unsigned warps) {
+            reinterpret_cast<Netter*>(load(net_source(launch.stage) + netter))(
+                launch, (warps + net_warps - 1) / net_warps, batch.data.data(),
+                sobol_tables().data(), workspace.data());
+        });
+        return batch.collect([&](void* to, std::size_t offset, std::size_t bytes) {
+            std::memcpy(to, &workspace[offset], bytes);
+        });
+    }
+
 private:
     /// The batch's data as a card has it.
     std::vector<char> with_tables(const LaunchBatch& batch) {
@@ -271,6 +301,11 @@ BOOST_AUTO_TEST_CASE(generated_source_changes_measure_as_the_cpu_does) {
 BOOST_AUTO_TEST_CASE(the_kernel_of_grids_agrees_with_the_cpu) {
     Engine engine(std::make_unique<HostDevice>());
     check_grids_agree_with_cpu(engine, Greeks::none);
+}
+
+BOOST_AUTO_TEST_CASE(the_kernels_of_netting_sets_agree_with_the_cpu) {
+    Engine engine(std::make_unique<HostDevice>());
+    check_netting_agrees_with_cpu(engine, {.paths = 12'288}, false);
 }
 
 BOOST_AUTO_TEST_CASE(generated_source_forks_as_the_cpu_does) {

@@ -15,6 +15,7 @@
 #include "gpu/codegen/codegen.hpp"
 #include "gpu/cuda/nvrtc.hpp"
 #include "gpu/inventory.hpp"
+#include "gpu/launch/net_batch.hpp"
 #include "models/trade/market_index.hpp"
 #include "tests/support/books.hpp"
 
@@ -98,6 +99,15 @@ BOOST_AUTO_TEST_CASE(the_kernels_of_tables_and_grids_compile_cleanly) {
           gpu::grid_source(512, false), gpu::grid_source(64, true)}) {
         const std::string log = gpu::Compiler(90).compile(source).log;
         BOOST_TEST(log.find("warning") == std::string::npos, log);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(the_kernels_of_netting_sets_compile_cleanly_and_do_not_spill) {
+    using enum gpu::NetStage;
+    for (const gpu::NetStage stage : {simulate, decide, measure, rank, add_up}) {
+        const std::string log = gpu::Compiler(90).compile(gpu::net_source(stage)).log;
+        BOOST_TEST(log.find("warning") == std::string::npos, log);
+        BOOST_TEST(log.find(" 0 bytes spill stores") != std::string::npos, log);
     }
 }
 

@@ -1,13 +1,14 @@
 """A netting set as one market, its counterparties and their credit, beside closed forms."""
 
+from statistics import NormalDist
+
 import numpy as np
 import pandas as pd
 import pytest
 import ulam
 from black import black
-from scipy.stats import norm
 
-Z95 = norm.ppf(0.95)
+Z95 = NormalDist().inv_cdf(0.95)
 HOME = {"rate": 0.03, "underlyings": [{"name": "A", "spot": 100, "vol": 0.25}]}
 
 
@@ -169,7 +170,7 @@ def test_a_long_trade_does_not_smear_the_margin_period_after_a_maturity():
     # What is exposed is the forward's move in the part of the margin period that it lives.
     times = np.linspace(0, 1.5, 100_001)
     lived = np.clip(times, 0, 1.3) - np.clip(times - 10 / 252, 0, 1.3)
-    exposed = 1e5 * (2 * norm.cdf(0.25 * np.sqrt(lived) / 2) - 1)
+    exposed = 1e5 * (2 * np.vectorize(NormalDist().cdf)(0.25 * np.sqrt(lived) / 2) - 1)
     right = 1.5 * np.mean(0.6 * 0.02 * np.exp(-0.02 * times) * exposed)
     for book in short, [short, trade("forward", "A", 100, 1e-3, expiry=30)]:
         found = ulam.exposure(book, HOME, credit=credit, paths=8192).to_frame()["cva"][0]

@@ -65,7 +65,11 @@ BOOST_AUTO_TEST_CASE(every_product_has_a_script_with_its_price) {
         BOOST_TEST(scripted.value == own.value, boost::test_tools::tolerance(1e-7));
         BOOST_TEST(scripted.std_error == own.std_error, boost::test_tools::tolerance(0.25));
     }
-    BOOST_TEST(types.size() == io::Alternatives<Terms>::names.size());
+    // Scripts have no rates.
+    const std::size_t rate_products = []<class... Products>(const std::variant<Products...>&) {
+        return (std::size_t{RateProduct<Products>} + ...);
+    }(book.trades[0].terms);
+    BOOST_TEST(types.size() == io::Alternatives<Terms>::names.size() - rate_products);
 }
 
 BOOST_FIXTURE_TEST_CASE(so_it_has_in_mid_life, Desk) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "models/rates/growth.hpp"
 #include "models/rates/valuation.hpp"
 
 namespace ulam::exposure {
@@ -75,7 +76,21 @@ private:
                 0,     floats};
     }
 
-    static Bucket bucket_of(const Buckets::Piece& piece, int gate) {
+    [[nodiscard]] const rates::ShortRate& model_of(const rates::Leg& leg) const {
+        return curves_.currencies()[leg.currency].model;
+    }
+
+    /// A caplet's variance over that of its bucket, whose nights all have one weight.
+    [[nodiscard]] double variance_ratio_of(const rates::Flow& flow, const rates::Leg& leg) const {
+        if (flow.night_count == 0) return 1;
+        rates::Flow plain = flow;
+        plain.night_count = 0;
+        const double even = std::pow(growth_scale(flow, leg, model_of(leg)), 2) *
+                            growth_variance(plain, leg, model_of(leg));
+        return even > 0 ? growth_variance(flow, leg, model_of(leg)) / even : 1;
+    }
+
+    [[nodiscard]] Bucket bucket_of(const Buckets::Piece& piece, int gate) const {
         const rates::Flow& flow = *piece.flow;
         Bucket bucket = {gate, static_cast<std::uint32_t>(piece.leg->currency), flow.pay - 1,
                          flow.pay};
@@ -83,6 +98,7 @@ private:
             bucket.start = flow.start;
             bucket.end = flow.end;
             bucket.fixing = flow.fixing;
+            bucket.growth_scale = growth_scale(flow, *piece.leg, model_of(*piece.leg));
             bucket.open_until = std::min({bucket.open_until, flow.start, flow.fixing});
         }
         if (gate >= 0) {
@@ -108,7 +124,8 @@ private:
         for (const rates::Flow& flow : leg.flows) {
             const Buckets::Piece sure = piece_of(flow, leg, units, false);
             if (leg.option_sign != 0) {
-                add_option({piece_of(flow, leg, units, true), sure}, flow.fixing, quantity, 1);
+                add_option({piece_of(flow, leg, units, true), sure}, flow.fixing, quantity,
+                           variance_ratio_of(flow, leg));
                 continue;
             }
             add_piece(sure, bucket_of(sure, gate));
@@ -147,8 +164,8 @@ Exponent Bucket::exponent(const Dynamics& dynamics, double day) const {
     dynamics.add_payment(currency, pay, day, 1, sum);
     if (end != 0) {
         const double seen = std::min<double>(day, fixing);
-        dynamics.add_integral(currency, end, seen, 1, sum);
-        dynamics.add_integral(currency, start, seen, -1, sum);
+        dynamics.add_integral(currency, end, seen, growth_scale, sum);
+        dynamics.add_integral(currency, start, seen, -growth_scale, sum);
     }
     if (reset >= 0) {
         dynamics.add_payment(reset_currency, reset, day, 1, sum);

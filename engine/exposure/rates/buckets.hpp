@@ -25,6 +25,8 @@ struct Bucket {
     rates::Day entry = 0;
     /// Its position among the halves of options, or −1.
     int half = -1;
+    /// See `rates::growth_scale`.
+    double growth_scale = 1;
 
     // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the comparison with 0 for one.
     auto operator<=>(const Bucket&) const = default;

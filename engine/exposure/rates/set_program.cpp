@@ -93,8 +93,9 @@ void SetProgram::sort_buckets() {
                 };
                 const double growth =
                     bucket.end == 0 ? 0 : loading(bucket.end) - loading(bucket.start);
-                entries.push_back(
-                    {time - 1, {loading(bucket.pay) - growth, buckets_.weights[place]}});
+                entries.push_back({time - 1,
+                                   {loading(bucket.pay) - bucket.growth_scale * growth,
+                                    buckets_.weights[place]}});
             }
             for (; time < days_.size() && days_[time] < bucket.pay; ++time)
                 running_[time].push_back(place);

@@ -59,7 +59,12 @@ std::array<Square, 3> bridge_of(const Dynamics& dynamics, double left, double da
         }
     }
     Square of_left = dynamics.carry(day - left);
-    const Square through_right = product(of_right, product(onwards, of_left));
+    Square drift = dynamics.carry(std::max(right, left) - left);
+    for (std::size_t i = 0; i < size; ++i) {
+        of_left[i * size + i] -= 1;
+        drift[i * size + i] -= 1;
+    }
+    const Square through_right = product(of_right, drift);
     for (std::size_t i = 0; i < of_left.size(); ++i) of_left[i] -= through_right[i];
     return {noise, of_left, of_right};
 }
