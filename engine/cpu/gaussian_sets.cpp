@@ -74,8 +74,9 @@ HWY_INLINE float float_of_bits(unsigned bits) { return std::bit_cast<float>(bits
 #include "engine/gaussian/tiles-inl.hpp"
 
 void place_on_tile(const Tree& tree, std::size_t node, float* rows) {
-    place_node(tree.nodes[node], tree.states, tree.matrices.data(),
-               static_cast<int>(node) * tree.states, rows);
+    for (int first = 0; first < tile_paths; first += strip_paths)
+        place_node(tree.nodes[node], tree.states, tree.matrices.data(),
+                   static_cast<int>(node) * tree.states, rows + first);
 }
 
 /// The outputs are those of the set's first item.
@@ -88,12 +89,17 @@ void measure_on_tile(const Set& set, int gate_row, float* rows, Adjoints kind, d
                           set.decisions.data(),
                           set.cells.data(),
                           gate_row};
-    for (int gate = 0; gate < std::ssize(set.gates); ++gate)
-        decide(set.gates[gate], gate, view, rows);
+    for (int gate = 0; gate < std::ssize(set.gates); ++gate) {
+        for (int first = 0; first < tile_paths; first += strip_paths)
+            decide(set.gates[gate], gate, view, rows + first);
+    }
     for (std::size_t item = 0; item < set.items.size(); ++item) {
-        measure(set.items[item], view, rows, kind,
-                {sums + item * sum_count, exposures ? exposures + item * paths : nullptr,
-                 parts ? parts + item * part_count * paths : nullptr, paths, adjoints});
+        for (int first = 0; first < tile_paths; first += strip_paths) {
+            measure(
+                set.items[item], view, rows + first, kind,
+                {sums + item * sum_count, exposures ? exposures + item * paths + first : nullptr,
+                 parts ? parts + item * part_count * paths + first : nullptr, paths, adjoints});
+        }
     }
 }
 

@@ -1,22 +1,25 @@
 // What both devices do to a tile of paths. Each includes this file inside a namespace that defines
 // `Lanes`, `lane_count` and the functions on them, so it has no guard and includes nothing.
 
-constexpr int tile_parts = tile_paths / lane_count;
+/// The functions below take a strip of a tile at a time: as many paths as registers hold. Their
+/// `rows` point at the strip's first path.
+constexpr int strip_parts = tile_paths / lane_count < 8 ? tile_paths / lane_count : 8;
+constexpr int strip_paths = strip_parts * lane_count;
 
-struct Tile {
-    Lanes at[tile_parts];
+struct Strip {
+    Lanes at[strip_parts];
 };
 
-#define ULAM_EACH_PART(i) ULAM_UNROLL for (int i = 0; (i) < tile_parts; ++(i))
+#define ULAM_EACH_PART(i) ULAM_UNROLL for (int i = 0; (i) < strip_parts; ++(i))
 
-ULAM_INLINE void fill(Tile& tile, float number) { ULAM_EACH_PART(i) tile.at[i] = splat(number); }
+ULAM_INLINE void fill(Strip& strip, float number) { ULAM_EACH_PART(i) strip.at[i] = splat(number); }
 
-ULAM_INLINE void add_row(const float* row, float size, Tile& sum) {
+ULAM_INLINE void add_row(const float* row, float size, Strip& sum) {
     ULAM_EACH_PART(i) sum.at[i] = mul_add(splat(size), load(row, i), sum.at[i]);
 }
 
-ULAM_INLINE void store_row(const Tile& tile, float* row) {
-    ULAM_EACH_PART(i) store(tile.at[i], row, i);
+ULAM_INLINE void store_row(const Strip& strip, float* row) {
+    ULAM_EACH_PART(i) store(strip.at[i], row, i);
 }
 
 /// Turns the normals in the rows from `own` on into the node's states.
@@ -28,7 +31,7 @@ ULAM_INLINE void place_node(const Node& node, int states, const float* matrices,
         const float* of_normals = matrices + node.matrices + state * states;
         const float* of_left = of_normals + states * states;
         const float* of_change = of_left + states * states;
-        Tile sum;
+        Strip sum;
         fill(sum, 0);
         for (int other = 0; other < states; ++other) {
             const int row = other * tile_paths;
@@ -50,7 +53,7 @@ ULAM_INLINE void place_node(const Node& node, int states, const float* matrices,
     }
 }
 
-ULAM_INLINE void evaluate(const Form& form, const SetView& set, const float* rows, Tile& result) {
+ULAM_INLINE void evaluate(const Form& form, const SetView& set, const float* rows, Strip& result) {
     fill(result, form.constant);
     for (unsigned j = 0; j < form.loadings; ++j) {
         const Loading loading = set.loadings[form.first_loading + j];
@@ -74,7 +77,7 @@ ULAM_INLINE Lanes interpolate(const float* cells, int nodes, Lanes position) {
 }
 
 ULAM_INLINE void look_up(const Lookup& lookup, const SetView& set, const float* rows,
-                         Tile& result) {
+                         Strip& result) {
     if (lookup.nodes == 0) return fill(result, 1);
     evaluate(lookup.argument, set, rows, result);
     if (lookup.nodes < 0) {
@@ -87,11 +90,11 @@ ULAM_INLINE void look_up(const Lookup& lookup, const SetView& set, const float* 
 
 /// Writes the row of the set's gate at `place`.
 ULAM_INLINE void decide(const Gate& gate, int place, const SetView& set, float* rows) {
-    Tile days;
+    Strip days;
     fill(days, never);
     for (unsigned j = 0; j < gate.decisions; ++j) {
         const Decision& decision = set.decisions[gate.first_decision + j];
-        Tile gain;
+        Strip gain;
         look_up(decision.gain, set, rows, gain);
         ULAM_EACH_PART(i) {
             days.at[i] = smaller(days.at[i],
@@ -102,12 +105,13 @@ ULAM_INLINE void decide(const Gate& gate, int place, const SetView& set, float* 
 }
 
 /// A term but for its weight.
-ULAM_INLINE void unit_value(const Term& term, const SetView& set, const float* rows, Tile& result) {
+ULAM_INLINE void unit_value(const Term& term, const SetView& set, const float* rows,
+                            Strip& result) {
     evaluate(term.exponent, set, rows, result);
     ULAM_EACH_PART(i) result.at[i] = power_of_two(result.at[i]);
     if (term.factor < 0) return;
     const Factor& factor = set.factors[term.factor];
-    Tile found;
+    Strip found;
     look_up(factor.lookup, set, rows, found);
     ULAM_EACH_PART(i) result.at[i] = result.at[i] * found.at[i];
     if (factor.gate < 0) return;
@@ -120,12 +124,12 @@ ULAM_INLINE void unit_value(const Term& term, const SetView& set, const float* r
 }
 
 ULAM_INLINE void add_up(const Item& item, int part, const SetView& set, const float* rows,
-                        Tile& result) {
-    Tile sum;
+                        Strip& result) {
+    Strip sum;
     fill(sum, 0);
     for (unsigned j = item.terms[part]; j < item.terms[part + 1]; ++j) {
         const Term term = set.terms[j];
-        Tile unit;
+        Strip unit;
         unit_value(term, set, rows, unit);
         ULAM_EACH_PART(i) sum.at[i] = mul_add(splat(term.weight), unit.at[i], sum.at[i]);
     }
@@ -133,9 +137,9 @@ ULAM_INLINE void add_up(const Item& item, int part, const SetView& set, const fl
 }
 
 ULAM_INLINE void pull_back(const Item& item, int part, const SetView& set, const float* rows,
-                           const Tile& seed, float* adjoints) {
+                           const Strip& seed, float* adjoints) {
     for (unsigned j = item.terms[part]; j < item.terms[part + 1]; ++j) {
-        Tile unit;
+        Strip unit;
         unit_value(set.terms[j], set, rows, unit);
         Lanes sum = splat(0);
         ULAM_EACH_PART(i) sum = mul_add(seed.at[i], unit.at[i], sum);
@@ -147,7 +151,7 @@ ULAM_INLINE void pull_back(const Item& item, int part, const SetView& set, const
 /// Where the results of one item and one replicate go. All but `sums` may be null.
 struct Outputs {
     double* sums;
-    /// The tile's own exposures, and its own paths of the first part.
+    /// The strip's own exposures, and its own paths of the first part.
     float* exposures;
     float* parts;
     unsigned paths;
@@ -194,10 +198,10 @@ ULAM_INLINE void seed_parts(const Item& item, int side, const Owed& owed, Lanes 
     seeds[called] = seeds[called] - passed;
 }
 
-/// Values an item on a tile, and adds to its outputs.
+/// Values an item on a strip, and adds to its outputs.
 ULAM_INLINE void measure(const Item& item, const SetView& set, const float* rows, Adjoints kind,
                          const Outputs& outputs) {
-    Tile parts[part_count];
+    Strip parts[part_count];
     ULAM_UNROLL
     for (int part = 0; part < part_count; ++part) {
         add_up(item, part, set, rows, parts[part]);
@@ -249,12 +253,12 @@ ULAM_INLINE float ranked(const float* exposures, unsigned tiles, unsigned rank) 
     unsigned bits = 0;
     for (unsigned bit = 1U << 30; bit != 0; bit /= 2) {
         const Lanes level = splat(float_of_bits(bits | bit));
-        Tile below;
+        Strip below;
         fill(below, 0);
-        for (unsigned tile = 0; tile < tiles; ++tile) {
+        for (unsigned first = 0; first < tiles * tile_paths; first += strip_paths) {
             ULAM_EACH_PART(i) {
-                below.at[i] = below.at[i] + if_above(level, load(exposures + tile * tile_paths, i),
-                                                     splat(1), splat(0));
+                below.at[i] =
+                    below.at[i] + if_above(level, load(exposures + first, i), splat(1), splat(0));
             }
         }
         Lanes count = splat(0);

@@ -37,6 +37,12 @@ ULAM_INLINE float total(Lanes value) { return warp_sum(value); }
 
 #include "engine/gaussian/tiles-inl.hpp"
 
+/// A warp's strip is a whole tile. Where a test makes a warp one thread, it is not.
+template <class Work>
+ULAM_INLINE void for_each_strip(const Work& work) {
+    for (int first = 0; first < tile_paths; first += strip_paths) work(first);
+}
+
 using Size = unsigned long long;
 
 struct Memory {
@@ -77,12 +83,12 @@ ULAM_INLINE void draw_sobol(const NetLaunch& launch, const unsigned* sobol, unsi
     const Scramble scramble = scramble_of(dimension, 0, replicate, launch.keys);
     const unsigned upper = table[256 + (first_path >> 8 & 255)] ^
                            table[512 + (first_path >> 16 & 255)] ^ table[768 + (first_path >> 24)];
-    unsigned words[tile_parts];
+    unsigned words[strip_parts];
     ULAM_UNROLL
-    for (int i = 0; i < tile_parts; ++i)
+    for (int i = 0; i < strip_parts; ++i)
         words[i] =
             __brev(scrambled(table[first_path % 256 + i * lane_count + lane()] ^ upper, scramble));
-    Tile normals;
+    Strip normals;
     quantiles(words, normals.at);
     store_row(normals, row);
 }
@@ -90,7 +96,7 @@ ULAM_INLINE void draw_sobol(const NetLaunch& launch, const unsigned* sobol, unsi
 /// Fills the rows of up to four states, from `state` on.
 ULAM_INLINE void draw_philox(const NetLaunch& launch, unsigned counter, int state,
                              unsigned replicate, unsigned first_path, float* row) {
-    for (int i = 0; i < tile_parts; ++i) {
+    for (int i = 0; i < strip_parts; ++i) {
         const PhiloxWords words = philox(
             {counter, state / 4U, first_path + i * lane_count + lane(), replicate}, launch.keys);
         float normals[4];
@@ -108,25 +114,30 @@ ULAM_INLINE void simulate_node(const Memory& memory, const unsigned* sobol, unsi
     const NetLaunch& launch = memory.launch;
     const Node node = memory.given<Node>(launch.nodes)[place];
     const unsigned replicate = tile / launch.present_tiles;
-    const unsigned first_path = (launch.first_tile + tile % launch.present_tiles) * tile_paths;
     const int own = static_cast<int>(place) * launch.states;
-    float* rows = memory.rows_of(tile);
-    for (int state = 0; state < launch.states; ++state) {
-        float* row = rows + (own + state) * tile_paths;
-        if (node.dimension >= 0) {
-            draw_sobol(launch, sobol, node.dimension + state, replicate, first_path, row);
-        } else if (state % 4 == 0) {
-            draw_philox(launch, node.counter, state, replicate, first_path, row);
+    for_each_strip([&](int first) {
+        const unsigned path =
+            (launch.first_tile + tile % launch.present_tiles) * tile_paths + first;
+        float* rows = memory.rows_of(tile) + first;
+        for (int state = 0; state < launch.states; ++state) {
+            float* row = rows + (own + state) * tile_paths;
+            if (node.dimension >= 0) {
+                draw_sobol(launch, sobol, node.dimension + state, replicate, path, row);
+            } else if (state % 4 == 0) {
+                draw_philox(launch, node.counter, state, replicate, path, row);
+            }
         }
-    }
-    place_node(node, launch.states, memory.given<float>(launch.matrices), own, rows);
+        place_node(node, launch.states, memory.given<float>(launch.matrices), own, rows);
+    });
 }
 
 ULAM_INLINE void decide_gate(const Memory& memory, unsigned place, unsigned tile) {
     const InSet gate = memory.given<InSet>(memory.launch.gates)[place];
     const SetRecord& set = memory.record_of(gate.set);
-    decide(memory.given<Gate>(set.gates)[gate.place], static_cast<int>(gate.place),
-           memory.view_of(set), memory.rows_of(tile));
+    for_each_strip([&](int first) {
+        decide(memory.given<Gate>(set.gates)[gate.place], static_cast<int>(gate.place),
+               memory.view_of(set), memory.rows_of(tile) + first);
+    });
 }
 
 ULAM_INLINE void measure_item(const Memory& memory, unsigned place, unsigned replicate) {
@@ -135,10 +146,10 @@ ULAM_INLINE void measure_item(const Memory& memory, unsigned place, unsigned rep
     const SetRecord& record = memory.record_of(item.set);
     const SetView set = memory.view_of(record);
     const unsigned paths = replicates * launch.tiles * tile_paths;
-    for (unsigned tile = 0; tile < launch.present_tiles; ++tile) {
-        const unsigned path = (replicate * launch.tiles + launch.first_tile + tile) * tile_paths;
-        measure(set.items[item.place], set, memory.rows_of(replicate * launch.present_tiles + tile),
-                launch.kind,
+    for (unsigned first = 0; first < launch.present_tiles * tile_paths; first += strip_paths) {
+        const unsigned path = (replicate * launch.tiles + launch.first_tile) * tile_paths + first;
+        const unsigned tile = replicate * launch.present_tiles + first / tile_paths;
+        measure(set.items[item.place], set, memory.rows_of(tile) + first % tile_paths, launch.kind,
                 {memory.made<double>(launch.sums,
                                      (Size{replicate} * launch.item_count + place) * sum_count),
                  memory.made<float>(launch.exposures, Size{place} * paths + path),
