@@ -94,6 +94,9 @@ class StressJob final : public BookJob {
                 call.sheets.read(*scenarios_, warnings, io::likeness_to_scenarios), *book_,
                 warnings);
         }
+        if (!scenarios_ && periods_.empty() &&
+            std::ranges::any_of(book_->trades, is_rate_product, &Trade::terms))
+            plan_.named = usual_rate_scenarios(book_->market);
         doc::Texts on_history;
         if (!periods_.empty()) {
             const io::Histories histories = history_.read(

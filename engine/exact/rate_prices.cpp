@@ -113,6 +113,9 @@ std::vector<std::vector<GreekEstimate>> greeks_on_curves(
     parallel_for(trades.size(), threads, [&](std::size_t place, unsigned) {
         const rates::CashFlows& trade = trades[place]->flows;
         const double value = value_of(trade, market);
+        const auto unless_rounding = [rounding = 1e-14 * trade.gross()](double change) {
+            return std::abs(change) <= rounding ? 0 : change;
+        };
         std::map<SensitivityKey, double> greeks = {
             {{"rho"}, 0}, {{"theta"}, 365 * (value_of(trade, tomorrow) - value)}};
         const std::optional<CurrencyPair> pair = split_pair(trades[place]->pair);
@@ -125,7 +128,7 @@ std::vector<std::vector<GreekEstimate>> greeks_on_curves(
             if (!CurveDifferences::reaches(bump, trade)) continue;
             const auto [up, down] = differences.at(i, place);
             const double step = bump.move.size;
-            const double slope = (up - down) / (2 * step);
+            const double slope = unless_rounding(up - down) / (2 * step);
             SensitivityKey key = bump.key;
             if (key.name == "fx_delta") {
                 const bool is_own = bump.currency == trade.currency;
@@ -136,9 +139,8 @@ std::vector<std::vector<GreekEstimate>> greeks_on_curves(
                 if (!key.underlying.empty()) greeks[key] = slope;
                 if (which != Greeks::first)
                     greeks[{"rate_gamma", key.underlying}] =
-                        (up + down - 2 * value) / (step * step);
-            } else if (key.time == 0 ||
-                       !(std::abs(up - down) <= 1e-13 * (std::abs(value) + step))) {
+                        unless_rounding(up + down - 2 * value) / (step * step);
+            } else if (key.time == 0 || slope != 0) {
                 // The pillars of the trade's own discount curve net with those of other products.
                 if (key.name == "rho_by_curve_pillar" &&
                     market.currencies()[trade.currency].curve == bump.move.place)

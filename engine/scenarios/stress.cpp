@@ -95,6 +95,28 @@ ScenarioSet StressPlan::scenarios(const Market& market) const {
     return set;
 }
 
+std::vector<NamedScenario> usual_rate_scenarios(const Market& market) {
+    std::vector<NamedScenario> scenarios;
+    for (const int points : {-200, -100, -25, 25, 100, 200})
+        scenarios.push_back(
+            {fmt::format("rates {:+}bp", points), {{{Factor::Kind::rate}, points / 1e4}}});
+    for (const double tilt : {0.005, -0.005}) {
+        scenarios.push_back(
+            {tilt > 0 ? "steeper by 100bp" : "flatter by 100bp",
+             {{{Factor::Kind::rate, {}, 2}, -tilt}, {{Factor::Kind::rate, {}, 10}, tilt}}});
+    }
+    std::vector<std::string> codes = {market.currency};
+    for (const Currency& currency : market.currencies) codes.push_back(currency.name);
+    std::erase_if(codes, [&](const std::string& code) { return !hull_white_of(market, code); });
+    for (const int percent : {-25, 25}) {
+        NamedScenario scenario = {fmt::format("normal vols {:+}%", percent)};
+        for (const std::string& code : codes)
+            scenario.shocks.push_back({{Factor::Kind::relative_vol, code}, percent / 100.0});
+        if (!codes.empty()) scenarios.push_back(std::move(scenario));
+    }
+    return scenarios;
+}
+
 StressTest stress(std::span<const Trade> trades, const Market& market, const StressPlan& plan,
                   const Settings& settings, const ExecutionContext& context) {
     StressTest result;

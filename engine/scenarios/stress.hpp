@@ -41,6 +41,10 @@ struct StressPlan {
     [[nodiscard]] ScenarioSet scenarios(const Market& market) const;
 };
 
+/// What the ladder lacks for a book with rate products: moves of the curves, and of the market's
+/// normal volatilities.
+std::vector<NamedScenario> usual_rate_scenarios(const Market& market);
+
 struct StressTest {
     Revaluation book;
     /// For each trade, its gain in each scenario. That of a refused one is empty.

@@ -31,6 +31,14 @@ std::size_t CashFlows::flow_count() const {
     return count;
 }
 
+double CashFlows::gross() const {
+    double sum = 0;
+    for_each_leg([&](const Leg& leg) {
+        for (const Flow& flow : leg.flows) sum += std::abs(flow.sure) + std::abs(flow.units);
+    });
+    return sum;
+}
+
 bool CashFlows::has_options() const {
     return right || std::ranges::any_of(legs, [](const Leg& leg) {
                return leg.option_sign != 0 && std::ranges::any_of(leg.flows, &Flow::units);

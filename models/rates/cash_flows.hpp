@@ -83,6 +83,8 @@ struct CashFlows {
     /// The last day on which anything is paid or observed. 0 if nothing is left.
     [[nodiscard]] Day last_day() const;
     [[nodiscard]] std::size_t flow_count() const;
+    /// The sum of the sizes of all its amounts, whatever their currencies.
+    [[nodiscard]] double gross() const;
     /// Calls `visit` with each leg, that of the right too.
     template <class Visit>
     void for_each_leg(const Visit& visit) const {

@@ -77,13 +77,8 @@ RateMember rate_member(std::size_t at, const Trade& trade, const MarketIndex& in
     outcome = {{trade.quantity * price.fx * price.value},
                member.flows.right ? "grid" : "formula",
                std::move(price.warnings)};
-    double size = std::abs(outcome.value.value);
-    member.flows.for_each_leg([&](const rates::Leg& leg) {
-        for (const rates::Flow& flow : leg.flows)
-            size = std::max(
-                size, std::abs(trade.quantity * (std::abs(flow.sure) + std::abs(flow.units))));
-    });
-    require(size < 1e25, "quantity", "is so large that its netting set's sums would overflow");
+    require(std::abs(trade.quantity) * member.flows.gross() < 1e25, "quantity",
+            "is so large that its netting set's sums would overflow");
     return member;
 }
 
