@@ -110,7 +110,10 @@ private:
         return there;
     }
 
-    [[nodiscard]] double exact() const { return 1e-9 * std::max(std::abs(target_), 1e-3); }
+    /// A swap at par is the difference of large legs, whose rounding only other prices show.
+    [[nodiscard]] double exact() const {
+        return 1e-9 * std::max({std::abs(target_), 1e-3, largest_price_ / 10});
+    }
     [[nodiscard]] double unit(double x) const {
         const double size = std::max(std::abs(x), std::abs(*term_.value));
         return size > 0 ? size : 0.1;
@@ -120,7 +123,10 @@ private:
         term_.set(x);
         Outcome outcome = engine_.price({&trade_, 1}, market_, settings).valuation.trades[0];
         if (const auto* error = std::get_if<FieldError>(&outcome)) throw FieldError(*error);
-        return std::get<Price>(std::move(outcome));
+        Price found = std::get<Price>(std::move(outcome));
+        if (is_rate_product(trade_.terms))
+            largest_price_ = std::max(largest_price_, std::abs(found.value));
+        return found;
     }
 
     /// Exactly zero where a closer root would be lost in the noise.
@@ -217,6 +223,8 @@ private:
     const Settings& asked_;
     Settings fixed_;
     Engine& engine_;
+    /// Of a rate product, among the values of the term that have been tried.
+    double largest_price_ = 0;
 };
 
 }  // namespace

@@ -210,7 +210,8 @@ BOOST_AUTO_TEST_CASE(bench_sweeps_both_ways_and_marks_what_it_scaled) {
     BOOST_TEST(json["risk"][0]["cpu_all_cores"]["seconds"].GetDouble() > 0);
 
     const auto swaps =
-        ulam("bench --format json --tables swaps --max-trades 3 --paths 4096").json();
+        ulam("bench --format json --tables swaps --max-trades 3 --paths 4096 --cell-seconds 1000")
+            .json();
     BOOST_TEST(swaps["swaps"].Size() == 3);
     BOOST_TEST(has(swaps["swaps"][1]["remark"].GetString(), "sensitivities a set"));
 

@@ -54,11 +54,13 @@ std::vector<Row> time_swaps(const Request& request, Sides& sides) {
             };
             for (const auto& [engine, time] : {std::pair{&sides.one_core, &Row::one_core},
                                                std::pair{&sides.all_cores, &Row::all_cores}}) {
-                // A tenth of the swaps take more than a tenth of the time, so none is scaled up.
-                const bool is_slow =
-                    size > 100 &&
-                    (!(rows.back().*time) || (rows.back().*time)->seconds > request.cell_seconds);
-                if (!is_slow) row.*time = time_on(*engine);
+                // Sets share their paths, so no time can be scaled from that of fewer.
+                const auto is_short = [&](const Row& easier, double times) {
+                    return easier.*time &&
+                           times * (easier.*time)->seconds < 5 * request.cell_seconds;
+                };
+                if (size > 100 ? is_short(rows.back(), 5) : !job.greeks || is_short(rows[0], 25))
+                    row.*time = time_on(*engine);
             }
             if (sides.gpu) {
                 // Kernels are compiled and memory is allocated here, and not while the clock runs.

@@ -91,7 +91,7 @@ page::HtmlTable swaps_table(const std::vector<Row>& rows) {
         "Swaps in mid-life on SOFR, EURIBOR and SONIA, in netting sets of 100, under Hull-White "
         "models fitted to swaptions.\nEach time includes the curves, the fits, the coupons, PFE "
         "and "
-        "each trade's share of CVA.\nA CPU has no time where the size before took longer than "
+        "each trade's share of CVA.\nA CPU has no time where that would be over five times "
         "--cell-seconds.");
 }
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 
 #include "engine/runtime/parallel.hpp"
 #include "models/rates/spot_variance.hpp"
@@ -25,8 +27,8 @@ bool is_vol_pillar(const RateBump& bump, const rates::RateMarket& curves) {
            (bump.key.time > 0 || curves.currencies()[bump.currency].model.vols.size() == 1);
 }
 
-std::vector<std::optional<ReplicateMeans>> cva_of(const RateRun& run) {
-    std::vector<std::optional<ReplicateMeans>> result(run.sets.size());
+CvaMeans cva_of(const RateRun& run) {
+    CvaMeans result(run.sets.size());
     for (std::size_t i = 0; i < result.size(); ++i) {
         const std::optional<Credit>& credit = run.sets[i]->terms->credit;
         try {
@@ -44,18 +46,19 @@ void add_means(double size, const std::optional<ReplicateMeans>& part,
     for (unsigned r = 0; r < replicates && sum && part; ++r) (*sum)[r] += size * (*part)[r];
 }
 
-/// Appends the sum of the rows from `first` on, under another name.
+/// Appends the sum of the pillars of each volatility.
 template <class Row>
-void add_total(std::string_view name, std::size_t first, std::vector<Row>& rows) {
-    if (rows.size() == first) return;
-    Row total = rows[first];
-    total.key.name = name;
-    total.key.time = 0;
-    for (const Row& row : std::span(rows).subspan(first + 1)) {
-        for (std::size_t i = 0; i < row.means.size(); ++i)
-            add_means(1, row.means[i], total.means[i]);
+void add_vega_totals(std::vector<Row>& rows) {
+    std::map<std::pair<std::string_view, std::string>, Row> totals;
+    for (const Row& row : rows) {
+        if (!row.key.name.ends_with("vega_by_pillar")) continue;
+        const CvaSensitivity key = {row.key.name.starts_with("normal") ? "normal_vega" : "vega",
+                                    row.key.of};
+        const auto [total, is_new] = totals.try_emplace({key.name, key.of}, Row{key, row.means});
+        for (std::size_t i = 0; i < row.means.size() && !is_new; ++i)
+            add_means(1, row.means[i], total->second.means[i]);
     }
-    rows.push_back(std::move(total));
+    for (auto& [key, total] : totals) rows.push_back(std::move(total));
 }
 
 double last_time_of(const RateRun& run) {
@@ -85,81 +88,46 @@ CvaGreeks::CvaGreeks(const RateInputs& inputs, const Settings& settings,
     });
 }
 
-CvaGreeks::Row CvaGreeks::difference(const RateRun& run, CvaSensitivity key, double step,
-                                     bool keeps_curves, const Move& move) const {
-    const auto cva_after = [&](double steps) {
-        const RateInputs inputs = move(steps);
-        RateRun moved(run.sets, inputs, settings_, context_, keeps_curves ? &run : nullptr);
-        moved.net({});
-        return cva_of(moved);
-    };
-    const bool has_rights = run.sets.front()->set->has_rights();
-    const double width = has_rights ? 2 * steps_with_rights * step : step;
-    Row row = {std::move(key), {run.sets.size(), ReplicateMeans{}}};
-    try {
-        const auto above = cva_after(has_rights ? steps_with_rights : 1);
-        const auto below = has_rights ? cva_after(-steps_with_rights) : unmoved_;
-        for (std::size_t i = 0; i < above.size(); ++i) {
-            row.means[i] = above[i];
-            add_means(-1, below[i], row.means[i]);
-            for (unsigned r = 0; r < replicates && row.means[i]; ++r) (*row.means[i])[r] /= width;
-        }
-    } catch (const FieldError&) {
-        std::ranges::fill(row.means, std::nullopt);
-    }
-    return row;
+CvaGreeks::Difference CvaGreeks::difference_of(const RateBump& bump) {
+    return {key_of(bump), bump.move.size, bump.is_of_the_model(),
+            [move = bump.move](RateInputs& inputs, double size) {
+                rates::RateMove sized = move;
+                sized.size = size;
+                inputs.curves = inputs.curves.moved({&sized, 1});
+            }};
 }
 
-CvaGreeks::Row CvaGreeks::difference(const RateRun& run, const RateBump& bump) const {
-    return difference(run, key_of(bump), bump.move.size, bump.is_of_the_model(), [&](double steps) {
-        RateInputs moved = inputs_;
-        rates::RateMove move = bump.move;
-        move.size *= steps;
-        moved.curves = inputs_.curves.moved({&move, 1});
-        return moved;
-    });
-}
-
-void CvaGreeks::add_short_rate(const RateRun& run, std::size_t currency,
-                               std::vector<Row>& rows) const {
-    const std::size_t first = rows.size();
-    const double last = last_time_of(run);
+void CvaGreeks::list_short_rate(std::size_t currency, double last,
+                                std::vector<Difference>& list) const {
+    double reached = -1;
     for (const Moved& moved : moved_) {
-        if (moved.bump.currency != currency || !is_vol_pillar(moved.bump, inputs_.curves)) continue;
-        if (rows.size() > first && rows.back().key.time >= last) break;
-        rows.push_back(difference(run, moved.bump));
-    }
-    if (rows.size() > first && rows.back().key.time > 0) add_total("normal_vega", first, rows);
-    for (const Moved& moved : moved_) {
-        if (moved.bump.currency == currency && moved.bump.move.kind == MoveKind::mean_reversion)
-            rows.push_back(difference(run, moved.bump));
+        const RateBump& bump = moved.bump;
+        if (bump.currency != currency) continue;
+        if (bump.move.kind == MoveKind::mean_reversion ||
+            (is_vol_pillar(bump, inputs_.curves) && std::exchange(reached, bump.key.time) < last))
+            list.push_back(difference_of(bump));
     }
 }
 
-void CvaGreeks::add_exchange_rate(const RateRun& run, std::size_t currency,
-                                  std::vector<Row>& rows) const {
-    constexpr double step = 2e-4;
+void CvaGreeks::list_exchange_rate(std::size_t currency, double last,
+                                   std::vector<Difference>& list) const {
     if (!inputs_.fx_vols[currency]) return;
     const std::vector<ir::Curve::Node>& nodes = inputs_.fx_vols[currency]->variance.nodes;
-    const std::size_t first = rows.size();
-    const double last = last_time_of(run);
     for (std::size_t i = 0; i < nodes.size() && (i == 0 || nodes[i - 1].time < last); ++i) {
         const CvaSensitivity key = {nodes.size() > 1 ? "vega_by_pillar" : "vega",
                                     inputs_.pair_of(currency),
                                     {},
                                     nodes.size() > 1 ? nodes[i].time : 0};
-        rows.push_back(difference(run, key, step, true, [&](double steps) {
-            RateInputs moved = inputs_;
-            moved.fx_vols[currency]->variance.nodes[i].quote += steps * step;
-            return moved;
-        }));
+        list.push_back({key, 2e-4, true, [=](RateInputs& inputs, double size) {
+                            inputs.fx_vols[currency]->variance.nodes[i].quote += size;
+                        }});
     }
-    if (nodes.size() > 1) add_total("vega", first, rows);
 }
 
-void CvaGreeks::add_correlations(const RateRun& run, std::vector<Row>& rows) const {
+void CvaGreeks::list_correlations(std::span<const std::size_t> currencies,
+                                  std::vector<Difference>& list) const {
     std::vector<std::string> drivers;
-    for (const std::size_t place : run.sets.front()->set->currencies()) {
+    for (const std::size_t place : currencies) {
         const auto& currency = inputs_.curves.currencies()[place];
         if (!currency.model.vols.empty()) drivers.push_back(currency.name);
         if (inputs_.fx_vols[place]) drivers.push_back(inputs_.pair_of(place));
@@ -174,14 +142,56 @@ void CvaGreeks::add_correlations(const RateRun& run, std::vector<Row>& rows) con
             });
         };
         if (std::ranges::none_of(drivers, is_in_it)) continue;
-        const double step = entry.value > 0 ? -2e-3 : 2e-3;
-        rows.push_back(difference(run, {"correlation", entry.between[0], entry.between[1]}, step,
-                                  true, [&](double steps) {
-                                      RateInputs moved = inputs_;
-                                      moved.drivers.correlations[i].value += steps * step;
-                                      return moved;
-                                  }));
+        list.push_back({{"correlation", entry.between[0], entry.between[1]},
+                        entry.value > 0 ? -2e-3 : 2e-3,
+                        true,
+                        [=](RateInputs& inputs, double size) {
+                            inputs.drivers.correlations[i].value += size;
+                        }});
     }
+}
+
+std::vector<CvaGreeks::Row> CvaGreeks::take_differences(const RateRun& run,
+                                                        std::span<const Difference> list) const {
+    const bool has_rights = run.sets.front()->set->has_rights();
+    const std::size_t sides = has_rights ? 2 : 1;
+    const auto size_of = [&](std::size_t job) {
+        return list[job / sides].step * (has_rights ? steps_with_rights : 1) *
+               (job % sides ? -1 : 1);
+    };
+    // A GPU would wait for the parts of a plan that one thread makes, so each makes a whole plan.
+    const unsigned at_once = context_.works_beside_device() ? context_.threads : 1;
+    const ExecutionContext each = {context_.planner, context_.device, context_.threads / at_once};
+    std::mutex device;
+    std::vector<CvaMeans> cvas(list.size() * sides, CvaMeans(run.sets.size()));
+    parallel_for(cvas.size(), at_once, [&](std::size_t job, unsigned) {
+        const Difference& difference = list[job / sides];
+        try {
+            RateInputs inputs = inputs_;
+            difference.move(inputs, size_of(job));
+            RateRun moved(run.sets, inputs, settings_, each,
+                          difference.keeps_curves ? &run : nullptr);
+            {
+                const std::lock_guard lock(device);
+                moved.net({});
+            }
+            cvas[job] = cva_of(moved);
+        } catch (const FieldError&) {
+            cvas[job].assign(run.sets.size(), std::nullopt);
+        }
+    });
+
+    std::vector<Row> rows;
+    for (std::size_t job = 0; job < cvas.size(); job += sides) {
+        const double width = static_cast<double>(sides) * size_of(job);
+        Row& row =
+            rows.emplace_back(Row{list[job / sides].key, {run.sets.size(), ReplicateMeans{}}});
+        for (std::size_t i = 0; i < run.sets.size(); ++i) {
+            add_means(1 / width, cvas[job][i], row.means[i]);
+            add_means(-1 / width, (has_rights ? cvas[job + 1] : unmoved_)[i], row.means[i]);
+        }
+    }
+    return rows;
 }
 
 std::vector<double> CvaGreeks::refit_by(const Moved& moved) const {
@@ -253,21 +263,22 @@ void CvaGreeks::add(RateRun& run, std::span<SetExposure> results) {
     unmoved_ = cva_of(run);
     if (std::ranges::none_of(unmoved_, [](const auto& cva) { return cva.has_value(); })) return;
     const std::vector<std::size_t> currencies = run.sets.front()->set->currencies();
-    std::vector<Row> rows;
+    const bool has_rights = run.sets.front()->set->has_rights();
+    const double last = last_time_of(run);
+    std::vector<Difference> list;
     for (const std::size_t currency : currencies) {
-        add_short_rate(run, currency, rows);
-        add_exchange_rate(run, currency, rows);
+        list_short_rate(currency, last, list);
+        list_exchange_rate(currency, last, list);
     }
-    add_correlations(run, rows);
-    if (run.sets.front()->set->has_rights()) {
-        for (const Moved& moved : moved_) {
-            if (!moved.bump.is_of_the_model() &&
-                std::ranges::binary_search(currencies, moved.bump.currency))
-                rows.push_back(difference(run, moved.bump));
-        }
-    } else {
-        add_by_adjoint(run, rows);
+    list_correlations(currencies, list);
+    for (const Moved& moved : moved_) {
+        if (has_rights && !moved.bump.is_of_the_model() &&
+            std::ranges::binary_search(currencies, moved.bump.currency))
+            list.push_back(difference_of(moved.bump));
     }
+    std::vector<Row> rows = take_differences(run, list);
+    if (!has_rights) add_by_adjoint(run, rows);
+    add_vega_totals(rows);
 
     for (std::size_t i = 0; i < run.sets.size(); ++i) {
         if (!unmoved_[i]) continue;

@@ -6,6 +6,9 @@
 
 namespace ulam::exposure {
 
+/// An amount on each replicate for each set of a run, unless it cannot be had.
+using CvaMeans = std::vector<std::optional<ReplicateMeans>>;
+
 /// The derivatives of CVA in a market's curves, exchange rates, volatilities and correlations.
 ///
 /// Curves and exchange rates change only the weights of a set's terms, so one adjoint pass gives
@@ -29,17 +32,26 @@ private:
     /// A derivative for each set of a run.
     struct Row {
         CvaSensitivity key;
-        std::vector<std::optional<ReplicateMeans>> means = {};
+        CvaMeans means = {};
     };
-    /// The inputs after so many of its small steps.
-    using Move = std::function<RateInputs(double steps)>;
+    /// An input that takes runs of its own.
+    struct Difference {
+        CvaSensitivity key;
+        double step;
+        bool keeps_curves;
+        /// Moves the input by a size. Throws `FieldError`.
+        std::function<void(RateInputs&, double)> move;
+    };
 
-    Row difference(const RateRun& run, CvaSensitivity key, double step, bool keeps_curves,
-                   const Move& move) const;
-    Row difference(const RateRun& run, const RateBump& bump) const;
-    void add_short_rate(const RateRun& run, std::size_t currency, std::vector<Row>& rows) const;
-    void add_exchange_rate(const RateRun& run, std::size_t currency, std::vector<Row>& rows) const;
-    void add_correlations(const RateRun& run, std::vector<Row>& rows) const;
+    static Difference difference_of(const RateBump& bump);
+    /// These leave out the pillars that start after the time `last`.
+    void list_short_rate(std::size_t currency, double last, std::vector<Difference>& list) const;
+    void list_exchange_rate(std::size_t currency, double last, std::vector<Difference>& list) const;
+    void list_correlations(std::span<const std::size_t> currencies,
+                           std::vector<Difference>& list) const;
+    [[nodiscard]] std::vector<Row> take_differences(const RateRun& run,
+                                                    std::span<const Difference> list) const;
+    /// `rows` are those of the differences.
     void add_by_adjoint(RateRun& run, std::vector<Row>& rows);
     /// The moves of a currency's swaption volatilities that change σ as a bump of its curves does.
     [[nodiscard]] std::vector<double> refit_by(const Moved& moved) const;
@@ -49,8 +61,8 @@ private:
     const ExecutionContext& context_;
     CurveKnots knots_;
     std::vector<Moved> moved_;
-    /// CVA on each replicate, for each set of the current run.
-    std::vector<std::optional<ReplicateMeans>> unmoved_;
+    /// CVA itself, in the current run.
+    CvaMeans unmoved_;
 };
 
 }  // namespace ulam::exposure
