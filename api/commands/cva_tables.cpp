@@ -77,11 +77,12 @@ void add_cva_greeks(const exposure::Request& request, const exposure::Exposure& 
                   std::move(in_all)),
         market);
     document.run.add("greeks_complete", partial == 0);
-    if (partial > 0)
-        document.omissions.push_back(fmt::format(
-            "The sensitivities of CVA are partial: {} of the netting sets lack some, as their "
-            "warnings say.",
-            partial));
+    if (partial == 0) return;
+    document.omissions.push_back(fmt::format(
+        "The sensitivities of CVA are partial: {} of the netting sets lack some, as their "
+        "warnings say.",
+        partial));
+    document.notes.push_back(document.omissions.back());
 }
 
 }  // namespace ulam::commands

@@ -182,8 +182,8 @@ class ExposureJob final : public BookJob {
         }
         add_sets(call.document);
         add_counterparties(call.document);
-        if (request_.greeks) add_cva_greeks(request_, exposure, book_->market, call.document);
         add_notes(add_trades(call.document), call);
+        if (request_.greeks) add_cva_greeks(request_, exposure, book_->market, call.document);
         call.document.title = "Counterparty exposure";
         call.document.draw = [this](page::Page& page) { draw(page); };
     }

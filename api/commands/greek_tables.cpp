@@ -4,6 +4,7 @@
 #include <array>
 
 #include "api/commands/valuation.hpp"
+#include "engine/exact/quote_greeks.hpp"
 
 namespace ulam::commands {
 namespace {
@@ -200,6 +201,30 @@ doc::Texts conventions_of(const Priced& priced, bool desk_units) {
     return lines;
 }
 
+/// The book's `rho_by_quote` reads as a whole hedge, so it must say what it lacks.
+void note_trades_without_quotes(const Priced& priced, std::span<const Line> lines,
+                                doc::Document& document) {
+    const auto is_by_quote = [](const auto& greek) { return greek.key.name == "rho_by_quote"; };
+    if (!QuoteGreeks::applies_to(priced.book.market) ||
+        std::ranges::none_of(priced.valuation.greeks, is_by_quote))
+        return;
+    const auto has_rho = [](const Sensitivity& greek) {
+        return greek.key.name == "rho" && greek.value != 0;
+    };
+    const auto count = std::ranges::count_if(lines, [&](const Line& line) {
+        if (!line.trade || is_rate_product(line.trade->terms) || !priced.price(line).greeks)
+            return false;
+        const std::vector<Sensitivity>& list = priced.price(line).greeks->list;
+        return std::ranges::any_of(list, has_rho) && std::ranges::none_of(list, is_by_quote);
+    });
+    if (count == 0) return;
+    document.omissions.push_back(fmt::format(
+        "The book's rho_by_quote leaves out {} of the trades on underlyings. --greeks=first "
+        "adds those on quoted curves, but for quantos.",
+        count));
+    document.notes.push_back(document.omissions.back());
+}
+
 }  // namespace
 
 void add_greek_columns(const Priced& priced, const TradeRows& trades) {
@@ -301,6 +326,7 @@ void add_greek_tables(const Priced& priced, const TradeRows& trades, doc::Table&
               nested<NetSensitivity>(valuation.greeks, market, &NetSensitivity::std_error));
     total.add("greeks_complete", valuation.greeks_complete);
     add_tables_for_people(priced, trades.lines(), document);
+    note_trades_without_quotes(priced, trades.lines(), document);
 
     struct OfTrade {
         const std::string& id;

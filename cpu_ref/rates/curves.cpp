@@ -159,6 +159,8 @@ CurveHandle Curves::bootstrap(const NamedCurve& given) {
     const ProjectedIndex index = {terms, make_index(terms, {})};
     const CurveHandle other_discount =
         currency(terms.currency).curve == given.name ? CurveHandle() : discount(terms.currency);
+    // A quote projects today's fixing, even if that is given.
+    index.quantlib->clearFixings();
     std::vector<ql::ext::shared_ptr<ql::RateHelper>> helpers;
     for (const CurveQuote& quote : given.quotes) {
         if (quote.type == QuoteType::swap) {

@@ -9,6 +9,7 @@ target_sources(ulam_engine PRIVATE
   grid_problem.cpp
   grid_steps.cpp
   pending_values.cpp
+  quote_greeks.cpp
   rate_bumps.cpp
   rate_prices.cpp
   valuer.cpp

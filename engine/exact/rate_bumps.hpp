@@ -13,6 +13,7 @@ struct RateBump {
 
     [[nodiscard]] bool is_of_the_model() const {
         return move.kind == rates::RateMove::Kind::vol ||
+               move.kind == rates::RateMove::Kind::relative_vol ||
                move.kind == rates::RateMove::Kind::mean_reversion;
     }
     /// The market a step up, for a `side` of 1, or down. Throws `FieldError`.

@@ -106,7 +106,11 @@ std::vector<std::size_t> price_on_curves(std::span<const Trade> trades, const Ma
 std::vector<std::vector<GreekEstimate>> greeks_on_curves(
     std::span<const RatePosition* const> trades, const rates::RateMarket& market, Greeks which,
     unsigned threads) {
-    const std::vector<RateBump> bumps = rate_bumps(market, which != Greeks::usual);
+    std::vector<RateBump> bumps = rate_bumps(market, which != Greeks::usual);
+    for (std::size_t i = 0; i < market.currencies().size(); ++i)
+        bumps.push_back({{"relative_vega", market.currencies()[i].name},
+                         i,
+                         {rates::RateMove::Kind::relative_vol, i, 1e-3}});
     const CurveDifferences differences(trades, market, bumps, threads);
     const rates::RateMarket tomorrow = market.moved({}, 1);
     std::vector<std::vector<GreekEstimate>> estimates(trades.size());

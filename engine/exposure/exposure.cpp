@@ -81,7 +81,11 @@ private:
     void measure_set(const RateSet& of_rates, std::span<Member> members, SetExposure& exposure) {
         const NettingSet& set = request_.sets[of_rates.place];
         const bool has_rates = !of_rates.members.empty();
-        if (has_rates) require_independence(of_rates, members, rates_.value());
+        for (const Member& member : members) {
+            if (has_rates)
+                require_independence(of_rates, member, trades_[member.index].id, market_,
+                                     rates_.value());
+        }
         const Dates dates = dates_of(lives_of(of_rates, members), set, request_, market_,
                                      result_.paths, exposure.warnings);
         const ir::Curve rate = discount_rate(members, market_, dates.times.back());

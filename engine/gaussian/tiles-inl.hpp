@@ -10,6 +10,7 @@ struct Strip {
     Lanes at[strip_parts];
 };
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): its argument is a name that it declares.
 #define ULAM_EACH_PART(i) ULAM_UNROLL for (int i = 0; (i) < strip_parts; ++(i))
 
 ULAM_INLINE void fill(Strip& strip, float number) { ULAM_EACH_PART(i) strip.at[i] = splat(number); }

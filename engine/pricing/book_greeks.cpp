@@ -13,6 +13,7 @@
 #include "engine/cpu/cpu_device.hpp"
 #include "engine/exact/exact_greeks.hpp"
 #include "engine/exact/exact_price.hpp"
+#include "engine/exact/quote_greeks.hpp"
 #include "engine/exact/rate_prices.hpp"
 #include "engine/greeks/currency_greeks.hpp"
 #include "engine/greeks/greeks_estimator.hpp"
@@ -238,6 +239,10 @@ void BookGreeks::retrain(std::span<GreeksEstimator* const> estimators, std::uint
 }
 
 void BookGreeks::collect(std::span<const Item> items, const Methods& methods) {
+    const auto is_on_underlyings = [](const Method& one) { return one.simulated || one.exact; };
+    if (!to_quotes_ && QuoteGreeks::applies_to(index_.market()) &&
+        std::ranges::any_of(methods, is_on_underlyings))
+        to_quotes_ = std::make_shared<QuoteGreeks>(index_);
     std::vector<std::vector<GreekEstimate>> estimates(methods.size());
     parallel_for(methods.size(), context_.threads, [&](std::size_t i, unsigned) {
         Price& price = items[i].price;
@@ -249,9 +254,10 @@ void BookGreeks::collect(std::span<const Item> items, const Methods& methods) {
             estimates[i] = methods[i].exact->estimates();
             price.greeks = {{}, {}, GreeksMethod::bump, 0};
         }
-        if (price.greeks && !index_.market().currency.empty())
-            add_currency_greeks(index_.market_of(items[i].trade), index_.market().currency, price,
-                                estimates[i]);
+        if (!price.greeks || index_.market().currency.empty()) return;
+        const Market own = index_.market_of(items[i].trade);
+        add_currency_greeks(own, index_.market().currency, price, estimates[i]);
+        if (to_quotes_) to_quotes_->add(items[i].trade, own, estimates[i]);
     });
     std::vector<const RatePosition*> on_curves;
     for (const Method& method : methods) {

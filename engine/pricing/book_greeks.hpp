@@ -9,6 +9,7 @@ namespace ulam {
 
 class ExactGreeks;
 class GreeksEstimator;
+class QuoteGreeks;
 struct RatePosition;
 
 /// Works out the sensitivities of priced trades, batch by batch, and nets them over the book.
@@ -65,6 +66,8 @@ private:
     const MarketIndex& index_;
     const Settings& settings_;
     const ExecutionContext& context_;
+    /// Null until a trade needs it.
+    std::shared_ptr<const QuoteGreeks> to_quotes_;
     std::map<SensitivityKey, Net> nets_;
     bool complete_ = true;
     double path_steps_ = 0;

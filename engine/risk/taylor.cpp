@@ -24,6 +24,7 @@ struct TaylorTerm {
 
 constexpr TaylorTerm taylor_terms[] = {{"delta", Kind::spot, {}, 1},
                                        {"vega", Kind::vol, {}, 100},
+                                       {"relative_vega", Kind::relative_vol, {}, 100},
                                        {"rho", Kind::rate, {}, 1e4},
                                        {"rho_by_curve", Kind::rate, {}, 1e4},
                                        {"rate_gamma", Kind::rate, Kind::rate, 1e8 / 2},
@@ -41,7 +42,7 @@ TaylorSeries::TaylorSeries(std::span<const Factor> factors, const Market& market
       currencies_(exchange_rates_.size()) {
     for (const Factor& factor : factors) {
         if (factor.tenor > 0 ||
-            (factor.kind != Kind::spot && factor.kind != Kind::vol && factor.kind != Kind::rate)) {
+            std::ranges::count(taylor_terms, factor.kind, &TaylorTerm::first) == 0) {
             throw InputError(
                 fmt::format("delta-gamma has no term for {}: it takes spots, and parallel moves of "
                             "volatilities and rates. "

@@ -92,8 +92,8 @@ void NetBatch::for_each_launch(
     const auto launch_stage = [&](NetStage stage, unsigned first, unsigned end, unsigned warps_each,
                                   double work) {
         const double most_work = in_one_go ? 1e12 : 1e8;
-        const auto most = static_cast<unsigned>(
-            std::clamp(most_work / work, 1.0, static_cast<double>((1U << 30) / warps_each)));
+        const auto most =
+            static_cast<unsigned>(std::clamp(most_work / work, 1.0, 0x1p30 / warps_each));
         arguments.stage = stage;
         for (arguments.first = first; arguments.first < end; arguments.first += arguments.count) {
             arguments.count = std::min(most, end - arguments.first);

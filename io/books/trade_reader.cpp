@@ -41,11 +41,9 @@ void read_terms(Record& record, Notation notation, Product& terms) {
 std::string_view style_of(const Terms& terms) {
     return std::visit(
         []<class Product>(const Product& product) -> std::string_view {
-            if constexpr (std::is_same_v<Product, Script>) {
-                return {};
-            } else if constexpr (std::is_same_v<Product, Swaption>) {
+            if constexpr (std::is_same_v<Product, Swaption>) {
                 return product.exercises.size() > 1 ? Bermudan::name : European::name;
-            } else if constexpr (RateProduct<Product>) {
+            } else if constexpr (std::is_same_v<Product, Script> || RateProduct<Product>) {
                 return {};
             } else if constexpr (requires { product.exercises.has_value(); }) {
                 return product.exercises ? Bermudan::name : European::name;
@@ -82,7 +80,10 @@ void read_fields(Record& record, Notation notation, Trade& trade) {
     std::apply([&](const auto&... field) { (bind_field(record, notation, field, trade), ...); },
                common_fields);
     std::visit([&](auto& terms) { read_terms(record, notation, terms); }, trade.terms);
-    if (record.find("quantity")) {
+    if (is_rate_product(trade.terms)) {
+        // Its notional sizes it, so a mixed book leaves this cell empty.
+        bind_field(record, notation, defaulted("quantity", &Trade::quantity), trade);
+    } else if (record.find("quantity")) {
         bind_field(record, notation, required("quantity", &Trade::quantity), trade);
     }
     bind_fields(record, notation, trade.quotes);

@@ -41,21 +41,13 @@ struct Party {
     }
 };
 
-/// The number before `unit`, as in "120bp".
-std::optional<double> number_in(const Node& node, std::string_view unit, Notation notation) {
-    const std::string_view text = node.text;
-    if (text.size() <= unit.size() || !same_word(text.substr(text.size() - unit.size()), unit))
-        return std::nullopt;
-    const Number number = parse_number(trim(text.substr(0, text.size() - unit.size())), notation);
-    return number.status == Number::Status::valid ? std::optional(number.value) : std::nullopt;
-}
-
 double spread_in(const Node& node, std::string_view field, Notation notation) {
     double quote = 0;
-    auto points = number_in(node, "bp", notation);
-    if (!points) points = number_in(node, "bps", notation);
-    if (!points) convert(node, {field, notation}, quote);
-    quote = points ? *points / 1e4 : quote;
+    if (const std::optional<double> points = basis_points(node.text, notation)) {
+        quote = *points;
+    } else {
+        convert(node, {field, notation}, quote);
+    }
     require_non_negative(quote, field);
     require(quote < 1, field, "is 100% a year or more: write 120bp, 1.2% or 0.012");
     return quote;
@@ -188,6 +180,7 @@ public:
         looks_like_json(file_.text) ? read_json() : read_csv();
         if (parties_.empty()) fail(1, "the file has no netting sets");
         for (const Party& party : parties_) {
+            warn_of_units(party);
             try {
                 const auto collateral = collateral_of(party);
                 if (!same_word(party.name, "own")) {
@@ -207,6 +200,20 @@ public:
 private:
     [[noreturn]] void fail(std::size_t line, std::string_view what) const {
         throw InputError(located(file_.name, line, what));
+    }
+
+    /// People write 0.9 for 0.9%.
+    void warn_of_units(const Party& party) {
+        const auto warn_above = [&](double most, std::string_view field, double quote) {
+            if (quote <= most) return;
+            result_.warnings.push_back(
+                located(file_.name, party.line,
+                        fmt::format("{}: {} has {:g}% a year: for {:g}% write that with its sign",
+                                    field, in_quotes(party.name), 100 * quote, quote)));
+        };
+        for (const auto& [time, quote] : party.quotes)
+            warn_above(party.quoted == "spread" ? 0.25 : 0.5, party.quoted, quote);
+        warn_above(0.1, "funding_spread", party.funding_spread.value_or(0));
     }
 
     void add_row(const Node& object, Notation notation) {
@@ -278,8 +285,8 @@ private:
                         label = cells[i].text;
                     continue;
                 }
-                const auto points = number_in(cells[i], "bp", notation);
-                numbers.push_back(points ? *points / 1e4
+                const auto points = basis_points(cells[i].text, notation);
+                numbers.push_back(points ? *points
                                          : parse_number(cells[i].text, of_money(notation)).value);
             }
             if (sums.is_total(label, numbers)) {

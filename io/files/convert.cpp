@@ -150,6 +150,12 @@ Pillar pillar_of(const Node& node, const Context& context) {
 
 void convert(const Node& node, const Context& context, double& number) {
     text_of(node, context, "a number");
+    if (const auto points = context.is_of_rates && context.field.ends_with("spread")
+                                ? basis_points(node.text, context.notation)
+                                : std::nullopt) {
+        number = *points;
+        return;
+    }
     const Number parsed = number_of(node, context);
     if (parsed.status != Status::valid) refuse_text(node, context, "is not a finite number");
     if (parsed.percentage && is_among(context.field, amounts) &&

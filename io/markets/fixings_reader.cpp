@@ -107,10 +107,14 @@ FixingsLayout fixings_layout(const TextFile& file, const KnownNames& names) {
     SeriesColumns fields = columns_by_field(cells);
     // A long file of indices' fixings, such as the New York Fed's.
     if (!name) name = column_of(cells, std::array<std::string_view, 2>{"index", "rate_type"});
-    if (!fields.close)
+    const bool has_closes = fields.close.has_value();
+    if (!has_closes)
         fields.close =
             column_of(cells, std::array<std::string_view, 3>{"rate", "rate (%)", "fixing"});
-    if (name && !column_of(cells, name_words) && !names.has_any_in(*header, *name)) name.reset();
+    // Beside closes, pandas calls its row numbers `index`.
+    if (name && (has_closes || !fields.close) && !column_of(cells, name_words) &&
+        !names.has_any_in(*header, *name))
+        name.reset();
     if (name && fields.close) {
         require_once(file, *header, *fields.close);
         return {*header, date, {fields}, name};

@@ -156,6 +156,8 @@ Comparison compare(const StoredResult& a, const StoredResult& b) {
     }
     const auto is_shared = [&](const std::string& table, const std::string& column) {
         const std::pair key(table, column.substr(0, column.find('.')));
+        // A trade's share of CVA has no error, and follows from its set's figures.
+        if (table == "trades" && column == "cva") return false;
         return !is_passed_over(column) && columns[0].contains(key) && columns[1].contains(key);
     };
     const auto shares_a_figure = [&](const ResultRow& row) {

@@ -96,7 +96,8 @@ Grouping group_by(const Book& book, const std::string& column) {
             grouping.names.push_back(text.empty() ? "(blank)" : text);
         grouping.of_trade.push_back(place);
     }
-    if (is_filled || book.trades.empty()) return grouping;
+    // A bond has no underlying.
+    if (is_filled || book.trades.empty() || column == "underlying") return grouping;
 
     std::set<std::string_view> filled;
     for (std::size_t i = 0; i < book.trades.size(); ++i) {

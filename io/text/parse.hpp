@@ -35,6 +35,8 @@ struct Number {
 
 /// Reads `-1.5e3`, `1,5`, `1,234.5`, `1 234,5`, `(100)`, `$100` and `20%`.
 Number parse_number(std::string_view text, Notation notation);
+/// Reads `25bp` or `-10 bps` as a fraction, and nothing else.
+std::optional<double> basis_points(std::string_view text, Notation notation);
 
 /// '.' or ',' if `text` is a number that can be read only with that decimal mark.
 std::optional<char> decimal_mark_shown(std::string_view text);

@@ -138,6 +138,17 @@ Number parse_number(std::string_view text, Notation notation) {
     return read_decorated(text, notation).number;
 }
 
+std::optional<double> basis_points(std::string_view text, Notation notation) {
+    for (const std::string_view unit : {"bp", "bps"}) {
+        if (text.size() <= unit.size() || !same_word(text.substr(text.size() - unit.size()), unit))
+            continue;
+        const Number number =
+            parse_number(trim(text.substr(0, text.size() - unit.size())), notation);
+        if (number.status == Number::Status::valid && !number.percentage) return number.value / 1e4;
+    }
+    return std::nullopt;
+}
+
 std::optional<char> decimal_mark_shown(std::string_view text) {
     return read_decorated(text, {Mark::unknown, Mark::unknown}).decimal_mark;
 }

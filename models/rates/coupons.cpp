@@ -5,9 +5,9 @@
 namespace ulam::rates {
 namespace {
 
-std::optional<double> known_fixing(const RateIndex& index, Date date, Date today) {
-    if (date > today) return std::nullopt;
-    return date < today ? index.fixing(date) : index.find_fixing(date);
+std::optional<double> known_fixing(const RateIndex& index, Date date, const Viewpoint& view) {
+    if (date < view.today) return index.fixing(date);
+    return date == view.today && !view.projects_today ? index.find_fixing(date) : std::nullopt;
 }
 
 /// An IBOR rate is the forward over the coupon's own period, a stub's too.
@@ -15,7 +15,7 @@ void observe_ibor(const Coupon& coupon, const RateIndex& index, const Viewpoint&
     const Date fixed_on = index.calendar.advanced(
         index.spot_lag == 0 ? index.calendar.rolled(coupon.start, Roll::preceding) : coupon.start,
         -index.spot_lag);
-    if (const std::optional<double> rate = known_fixing(index, fixed_on, view.today)) {
+    if (const std::optional<double> rate = known_fixing(index, fixed_on, view)) {
         flow.sure +=
             coupon.notional * *rate * year_fraction(index.day_count, coupon.start, coupon.end);
         return;
@@ -50,7 +50,7 @@ void observe_nights(const Coupon& coupon, const RateIndex& index, const Floating
     for (Date day = first; day < last;) {
         const Date observed = calendar.advanced(
             calendar.rolled(std::min(day, locked), Roll::preceding), shift - lookback);
-        const std::optional<double> rate = known_fixing(index, observed, view.today);
+        const std::optional<double> rate = known_fixing(index, observed, view);
         if (!rate && telescopes) {
             flow.start = view.day(day);
             flow.end = view.day(last);

@@ -16,6 +16,8 @@ struct Viewpoint {
     /// The trade has been held since this day. Payments count from it, and so do a start that the
     /// trade does not give and an expiry that is a tenor.
     Date since;
+    /// Today's fixing is projected even if it is given.
+    bool projects_today = false;
 };
 
 /// A floating coupon's terms. A negative notional pays it.

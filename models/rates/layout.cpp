@@ -99,6 +99,12 @@ public:
                 to_string(expiry)));
             return;
         }
+        const Date starts =
+            terms.calendar.value_or(index.calendar).rolled(dates.start, Roll::modified_following);
+        if (days.front() > starts && days.front() - starts <= std::chrono::days(7))
+            result_.warnings.push_back(fmt::format(
+                "its first exercise is after its swap's start on {}, so it misses the first period",
+                to_string(starts)));
         std::erase_if(days, [&](Date day) { return day < view_.today && day != expiry; });
         dates.first_entry = days.front();
         Right& right = result_.right.emplace(
@@ -168,7 +174,9 @@ public:
         Calendar calendar = market_.holidays.joined(
             foreign.index || domestic.index ? Calendar() : market_.dates.calendar);
         for (const SwapLeg* side : {&foreign, &domestic}) {
-            if (side->index) calendar = calendar.joined(side->index->calendar);
+            if (!side->index) continue;
+            calendar = calendar.joined(side->index->calendar);
+            warn_of_basis(*side->index);
         }
         calendar = terms.calendar.value_or(calendar);
         const Periods periods(terms.start, end_of_leg(terms.expiry, terms.start, terms, calendar),
@@ -216,6 +224,7 @@ private:
     const RateIndex& index_of(const std::string& name) {
         const RateIndex& index = rates_.index(name, "index");
         take_currency(index.currency, name);
+        warn_of_basis(index);
         return index;
     }
 
@@ -291,6 +300,17 @@ private:
         const Timeline timeline(view_.today, {.fixings = market_.dates.fixings});
         const double time = timeline.years_to(date);
         return date < view_.today ? timeline.close(pair, time) : timeline.find_close(pair, time);
+    }
+
+    /// One curve for everything is a choice, but an overnight index's is no term rate's.
+    void warn_of_basis(const RateIndex& index) {
+        const std::string& curve = rates_.curves()[rates_.leg_on(index).curve].name;
+        if (curve == index.name || index.is_overnight() ||
+            currency_of_index(market_, curve).empty())
+            return;
+        result_.warnings.push_back(
+            fmt::format("{} has no curve of its own, so it is projected on {}: add one to `curves`",
+                        index.name, curve));
     }
 
     void warn_if_odd(double rate, std::string_view field) {

@@ -18,17 +18,12 @@ QuotedSwap swap_from(Date start, Tenor tenor, const RateIndex& index, Date today
     terms.fixed_rate = -1;
     QuotedSwap swap = {tenor};
     const SwapDates dates = {start, after(start, tenor), start};
-    add_fixed_leg(terms, dates, index, Viewpoint(today), swap.annuity);
-    add_floating_leg(terms, dates, index, Viewpoint(today), swap.floating);
+    // So a curve is the same whichever fixings a job was given.
+    Viewpoint view(today);
+    view.projects_today = true;
+    add_fixed_leg(terms, dates, index, view, swap.annuity);
+    add_floating_leg(terms, dates, index, view, swap.floating);
     swap.pillar = swap.annuity.flows.back().pay;
-    // A swap of one coupon, which today's fixing has settled, would say nothing of the curve.
-    if (std::ranges::none_of(swap.floating.flows, &Flow::units)) {
-        RateIndex unfixed = index;
-        unfixed.fixings.clear();
-        unfixed.closes.reset();
-        swap.floating.flows.clear();
-        add_floating_leg(terms, dates, unfixed, Viewpoint(today), swap.floating);
-    }
     return swap;
 }
 
@@ -68,6 +63,7 @@ QuotedSwap quoted_swap(const CurveQuote& quote, const RateIndex& index, Date tod
         quote.tenor.unit == Tenor::Unit::day ? Roll::following : Roll::modified_following);
     const Viewpoint view(today);
     QuotedSwap deposit = {quote.tenor, view.day(end)};
+    deposit.type = QuoteType::deposit;
     deposit.floating.flows = {{.pay = deposit.pillar,
                                .sure = -1,
                                .units = 1,

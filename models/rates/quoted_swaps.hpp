@@ -13,6 +13,7 @@ struct QuotedSwap {
     Day pillar = 0;
     Leg floating = {};
     Leg annuity = {};
+    QuoteType type = QuoteType::swap;
 };
 
 struct QuotedSwaption {

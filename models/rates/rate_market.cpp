@@ -163,6 +163,7 @@ void RateMarket::take_model(const HullWhite& given, std::size_t currency) {
         state.normal_vols.push_back(quote.normal_vol);
     }
     state.swaptions = std::make_shared<std::vector<QuotedSwaption>>(std::move(swaptions));
+    state.swaption_index = given.index;
     fit_model_of(currency, true);
 }
 
@@ -228,15 +229,66 @@ RateMarket RateMarket::moved(std::span<const RateMove> moves, Day days) const {
     }
     for (std::size_t i = 0; i < currencies_.size(); ++i) {
         if (needs_fit[i]) result.fit_model_of(i, false);
-        result.currencies_[i].model.elapsed = years_to(days);
     }
-    result.elapsed_ = days;
-    for (Curve& curve : result.curves_) {
-        if (days == 0) break;
-        curve.factors.elapsed = days;
-        pass_time(curve.factors.later = curve.factors.zero, years_to(days));
-    }
+    if (days > 0) result.pass(days, quoted_later(days).moved(moves));
     return result;
+}
+
+RateMarket RateMarket::quoted_later(Day days) const {
+    RateMarket later = moved({});
+    const Date then = today() + std::chrono::days(days);
+    later.today_ = then;
+    for (Curve& curve : later.curves_) {
+        if (!curve.instruments) {
+            pass_time(curve.factors.zero, years_to(days));
+            continue;
+        }
+        auto instruments = std::make_shared<std::vector<QuotedSwap>>();
+        std::vector<double> par_rates;
+        for (std::size_t i = 0; i < curve.par_rates.size(); ++i) {
+            const QuotedSwap& one = (*curve.instruments)[i];
+            QuotedSwap next = quoted_swap({one.type, one.tenor}, index(curve.name, "name"), then);
+            // Two short quotes may now end on one day.
+            if (!instruments->empty() && next.pillar <= instruments->back().pillar) continue;
+            instruments->push_back(std::move(next));
+            par_rates.push_back(curve.par_rates[i]);
+        }
+        curve.instruments = std::move(instruments);
+        curve.par_rates = std::move(par_rates);
+    }
+    for (std::size_t i = 0; i < currencies_.size(); ++i) {
+        later.bootstrap_curves_of(i);
+        CurrencyState& state = later.currencies_[i];
+        if (!state.swaptions) {
+            ir::Curve vols = {ir::Curve::Kind::rate, state.model.vols};
+            pass_time(vols, years_to(days));
+            state.model.vols = std::move(vols.nodes);
+            continue;
+        }
+        auto swaptions = std::make_shared<std::vector<QuotedSwaption>>();
+        for (const QuotedSwaption& one : *state.swaptions)
+            swaptions->push_back(quoted_swaption({one.label, one.swap.tenor},
+                                                 index(state.swaption_index, "index"), one.curve,
+                                                 then));
+        state.swaptions = std::move(swaptions);
+        later.fit_model_of(i, false);
+    }
+    return later;
+}
+
+void RateMarket::pass(Day days, const RateMarket& later) {
+    elapsed_ = days;
+    for (std::size_t i = 0; i < curves_.size(); ++i) {
+        DiscountCurve& factors = curves_[i].factors;
+        factors.elapsed = days;
+        factors.later = curves_[i].instruments ? later.curves_[i].factors.zero : factors.zero;
+        pass_time(factors.later, years_to(days));
+    }
+    for (std::size_t i = 0; i < currencies_.size(); ++i) {
+        ShortRate& model = currencies_[i].model = later.currencies_[i].model;
+        model.elapsed = years_to(days);
+        for (ir::Curve::Node& node : model.vols) node.time += model.elapsed;
+    }
 }
 
 void RateMarket::tabulate(Day last, std::size_t lookups) {

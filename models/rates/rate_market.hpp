@@ -51,6 +51,7 @@ public:
         /// Null unless the model is fitted. Otherwise, these have an entry for each of its σ.
         std::shared_ptr<const std::vector<QuotedSwaption>> swaptions = {};
         std::vector<double> normal_vols = {};
+        std::string swaption_index = {};
     };
 
     /// Throws `FieldError`, which names the field of the market.
@@ -83,12 +84,16 @@ public:
 
 private:
     void add_currency(const Market& market, const Currency& currency);
-    void add_named_curve(const NamedCurve& curve, const Market& market);
+    void add_named_curve(const NamedCurve& given, const Market& market);
     void take_quotes(const NamedCurve& given, Curve& curve) const;
     void take_model(const HullWhite& given, std::size_t currency);
     void bootstrap_curves_of(std::size_t currency);
     void fit_model_of(std::size_t currency, bool must_fit);
     void move_vols(const RateMove& move);
+    /// The market that the same quotes make so many days later.
+    [[nodiscard]] RateMarket quoted_later(Day days) const;
+    /// Lets days pass. `later` is the market then.
+    void pass(Day days, const RateMarket& later);
 
     std::optional<Date> today_;
     std::shared_ptr<const std::vector<RateIndex>> indices_;

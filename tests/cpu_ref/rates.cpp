@@ -337,13 +337,14 @@ BOOST_AUTO_TEST_CASE(the_markets_holidays_move_a_swaps_dates) {
     }
 }
 
-BOOST_AUTO_TEST_CASE(a_quote_of_one_coupon_outlasts_todays_fixing) {
+BOOST_AUTO_TEST_CASE(todays_fixing_moves_a_trade_and_no_curve) {
     Market market = on_quotes();
     market.curves[2].quotes[1].type = QuoteType::swap;
     const auto six_months = [&] { return rates::RateMarket(market).curves().back().factors(180); };
     const double unfixed = six_months();
     market.indices[3].fixings.push_back({today, 0.011});
     BOOST_TEST(six_months() == unfixed);
+    check_agreement({.id = {}, .terms = swap_on("EURIBOR6M", 0.02, Tenor::years(4))}, market);
 }
 
 BOOST_AUTO_TEST_CASE(quotes_are_bootstrapped_again) {

@@ -71,7 +71,7 @@ struct RateSets : RateDesk {
 
     [[nodiscard]] double price(const Terms& terms) const {
         const MarketIndex index(market);
-        const Price own = price_of(index.cash_flows({{}, terms}), index.rates());
+        const Price own = ulam::price_of(index.cash_flows({{}, terms}), index.rates());
         return own.value * own.fx;
     }
 

@@ -174,3 +174,114 @@ def test_exposure_has_funding_shares_and_sensitivities():
 def test_bad_funding_and_margin_terms_name_their_field(row, message):
     with pytest.raises(ulam.InputError, match=message):
         ulam.exposure([SWAP], FLAT, credit=pd.DataFrame([{"netting_set": "A"} | row]))
+
+
+def test_options_on_underlyings_are_in_the_books_quote_sensitivities():
+    market = MARKET | {"underlyings": [{"name": "A", "spot": 100, "vol": 0.2}]}
+    terms = {"underlying": "A", "option": "put", "strike": 110, "expiry": "2028-06-30"}
+    american = terms | {"type": "american", "quantity": 3e4}
+    book = [TRADES[6], terms | {"type": "european", "quantity": 1e4}, american]
+
+    def by_hand(curve, trades):
+        def total(move):
+            moved = copy.deepcopy(market)
+            moved["curves"][curve]["quotes"][2]["rate"] += move
+            return ulam.price(trades, moved).total
+
+        return (total(1e-4) - total(-1e-4)) / 2
+
+    def found(result, name):
+        rows = result.to_frame("net_greeks")
+        return net(rows[rows["time"].round() == 2], "rho_by_quote_1bp", name)[0]
+
+    usual = ulam.price(book, market, greeks=True)
+    assert found(usual, "SOFR") == pytest.approx(by_hand(0, book[:2]), rel=1e-3)
+    assert found(usual, "ESTR") == pytest.approx(by_hand(1, book), rel=1e-3)
+    assert "leaves out 1 of the trades" in str(usual)
+    first = ulam.price(book, market, greeks="first")
+    assert found(first, "SOFR") == pytest.approx(by_hand(0, book), rel=5e-3)
+    assert "leaves out" not in str(first)
+
+
+def test_time_passes_in_one_way_for_par_quotes_and_swaptions():
+    book = [
+        trade | {"start": "2027-03-01"} if trade["type"] in ("swap", "cap") else trade
+        for trade in ON_CURVES
+        if trade["id"] in ("SOFR-10Y", "EUR-CAP", "BERMUDAN", "CALLABLE")
+    ]
+    today = values(MARKET, book, None).sum()
+    rolled = ulam.Market(MARKET).rolled(1)
+    change = values(rolled, book, None).sum() - today
+    theta = ulam.price(book, MARKET, greeks=True).to_frame()["theta_1d"].sum()
+    assert theta == pytest.approx(change, abs=0.05)
+    stressed = ulam.stress(book, MARKET, spot=0, vol=0, days=1).to_frame()["pnl"][0]
+    assert stressed == pytest.approx(change, abs=0.05)
+    assert ulam.pnl(book, MARKET, rolled).to_frame()["residual"].abs().max() < 0.05
+
+
+def test_a_desks_export_is_read_as_it_is(tmp_path):
+    fixings = tmp_path / "fixings.csv"
+    fixings.write_text("date,index,rate\n2026-12-30,SONIA,4%\n")
+    book = tmp_path / "book.csv"
+    book.write_text(
+        "type,quantity,index,notional,fixed,fixed_rate,spread,start,expiry\n"
+        "swap,,SONIA,1e6,pay,4%,-10bp,2027-02-01,2032-02-01\n"
+    )
+    assert values(FLAT, book, fixings) == values(FLAT, [SWAP | {"spread": -0.001}], None)
+    with pytest.warns(ulam.UlamWarning, match="no close"):
+        assert ulam.price([TRADES[-1]], MARKET, fixings=fixings).total > 0
+
+
+def test_risk_takes_bonds_alone_and_their_vega_in_every_method():
+    days = pd.bdate_range(end="2027-01-04", periods=101)
+    vols = 90 * np.exp(np.cumsum(np.random.default_rng(2).normal(0, 0.01, len(days))))
+    rates = 0.04 + 1e-7 * np.sin(np.arange(len(days)))
+    history = pd.DataFrame({"USD rate": rates, "USD vol": vols}, index=days)
+    options = {"history": history, "confidence": 0.95, "scenarios": 500}
+    full = ulam.risk([TRADES[-1]], MARKET, method="monte-carlo", **options).var
+    assert full > 100
+    assert ulam.risk([TRADES[-1]], MARKET, method="delta-gamma", **options).var == pytest.approx(
+        full, rel=0.02
+    )
+
+
+@pytest.mark.parametrize(
+    ("trade", "message"),
+    [
+        (SWAP | {"index": "EURIBOR3M"}, "EURIBOR3M has no curve of its own"),
+        (SWAPTION | {"index": "SOFR", "swap_start": "2029-01-31"}, "misses the first period"),
+    ],
+)
+def test_a_likely_slip_gets_a_warning(trade, message):
+    with pytest.warns(ulam.UlamWarning, match=message):
+        assert not ulam.price([trade], MARKET).refused
+
+
+def test_exposures_of_two_seeds_do_not_differ():
+    credit = pd.DataFrame([{"netting_set": "A", "spread": 0.01, "recovery": 0.4}])
+    results = [
+        ulam.exposure([SWAP, SWAPTION], FLAT | MODEL, credit=credit, dates=4, seed=seed)
+        for seed in (1, 2)
+    ]
+    assert not ulam.diff(*results)
+
+
+def test_a_share_a_currency_option_and_a_swap_net_unless_they_are_correlated():
+    share = {"name": "A", "spot": 100, "vol": 0.2}
+    forward = {"id": "F", "type": "forward", "underlying": "A", "strike": 100, "expiry": 1}
+    book = [trade | {"netting_set": "N"} for trade in (TRADES[1], TRADES[6], forward)]
+    market = MARKET | {"underlyings": [share]}
+    options = {"dates": 3, "paths": 4096}
+    value = ulam.exposure(book, market, **options).to_frame("netting_sets")["value"][0]
+    assert value == pytest.approx(values(market, book, None).sum(), rel=1e-4)
+
+    pair = {"name": "EURUSD", "vol": 0.09}
+    market |= {"underlyings": [share, pair], "correlation": [[1, 0.3], [0.3, 1]]}
+    with pytest.warns(ulam.UlamWarning, match="'F' are correlated, by EURUSD with A"):
+        ulam.exposure(book, market, **options)
+
+
+def test_a_spread_that_looks_like_a_percentage_gets_a_warning():
+    credit = pd.DataFrame([{"netting_set": "A", "spread": 0.9, "recovery": 0.4}])
+    with pytest.warns(ulam.UlamWarning, match="spread: 'A' has 90% a year"):
+        ulam.exposure([SWAP], FLAT, credit=credit, dates=2)

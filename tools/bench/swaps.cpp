@@ -52,15 +52,14 @@ std::vector<Row> time_swaps(const Request& request, Sides& sides) {
                 return Timing{
                     median_of([&] { return time_swap_book(engine, swaps, settings, row.remark); })};
             };
-            for (const auto& [engine, time] : {std::pair{&sides.one_core, &Row::one_core},
-                                               std::pair{&sides.all_cores, &Row::all_cores}}) {
+            for (const auto time : {&Row::one_core, &Row::all_cores}) {
                 // Sets share their paths, so no time can be scaled from that of fewer.
                 const auto is_short = [&](const Row& easier, double times) {
                     return easier.*time &&
                            times * (easier.*time)->seconds < 5 * request.cell_seconds;
                 };
                 if (size > 100 ? is_short(rows.back(), 5) : !job.greeks || is_short(rows[0], 25))
-                    row.*time = time_on(*engine);
+                    row.*time = time_on(time == &Row::one_core ? sides.one_core : sides.all_cores);
             }
             if (sides.gpu) {
                 // Kernels are compiled and memory is allocated here, and not while the clock runs.

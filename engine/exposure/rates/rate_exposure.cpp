@@ -46,6 +46,22 @@ void allocate(const RateRun& run, std::size_t set, std::span<TradeOutcome> outco
         std::get<TradeValue>(outcomes[members[i].index]).cva = shares[i];
 }
 
+/// By `correlations`, or by the matrix if the driver is a pair among the underlyings.
+bool are_correlated(const Market& market, const std::string& driver, const std::string& name) {
+    if (const auto given = rates::driver_correlation(market, driver, name)) return *given != 0;
+    const auto pair = pair_in(market, driver);
+    const std::size_t row =
+        std::ranges::find(market.underlyings, name, &Underlying::name) - market.underlyings.begin();
+    for (std::size_t i = 0;
+         pair && row < market.correlation.size() && i < market.correlation.size(); ++i) {
+        const auto listed = pair_in(market, market.underlyings.at(i).name);
+        if (listed &&
+            std::minmax(listed->base, listed->quote) == std::minmax(pair->base, pair->quote))
+            return market.correlation[row].at(i) != 0;
+    }
+    return false;
+}
+
 class RateMeter {
 public:
     RateMeter(const RateInputs& inputs, const Request& request, const Settings& settings,
@@ -148,24 +164,21 @@ void measure_rate_sets(std::span<const RateSet> sets, const RateInputs& inputs,
     }
 }
 
-void require_independence(const RateSet& set, std::span<const Member> others,
-                          const RateInputs& inputs) {
-    const auto refuse = [](const std::string& cause) {
+void require_independence(const RateSet& set, const Member& other, const std::string& id,
+                          const Market& market, const RateInputs& inputs) {
+    const auto refuse = [&](const std::string& cause) {
         throw FieldError("netting_set",
-                         fmt::format("its rate products and its other trades {}, and cannot be "
-                                     "simulated jointly: give them a netting set each",
-                                     cause));
+                         fmt::format("its rate products and '{}' {}, and cannot be simulated "
+                                     "jointly: give that trade a netting set of its own",
+                                     id, cause));
     };
-    std::vector<std::string> names;
-    std::vector<std::string> codes;
-    for (const Member& other : others) {
-        const Market& own = other.position.market;
-        codes.emplace_back(unit_of(own.currency).major);
-        names.push_back(codes.back() + inputs.drivers.currency);
-        for (const Underlying& underlying : own.underlyings) {
-            names.push_back(underlying.name);
-            codes.push_back(underlying.base_currency);
-        }
+    const Market& own = other.position.market;
+    std::vector<std::string> codes = {std::string(unit_of(own.currency).major)};
+    std::vector<std::string> names = {codes.back() + market.currency};
+    for (const Underlying& underlying : own.underlyings) {
+        names.push_back(underlying.name);
+        codes.push_back(underlying.base_currency);
+        codes.emplace_back(unit_of(underlying.currency).major);
     }
     for (const std::size_t place : set.currencies()) {
         const auto& currency = inputs.curves.currencies()[place];
@@ -176,7 +189,7 @@ void require_independence(const RateSet& set, std::span<const Member> others,
             refuse("both depend on " + inputs.pair_of(place));
         for (const std::string& driver : drivers) {
             for (const std::string& name : names) {
-                if (rates::driver_correlation(inputs.drivers, driver, name).value_or(0) != 0)
+                if (are_correlated(market, driver, name))
                     refuse(fmt::format("are correlated, by {} with {}", driver, name));
             }
         }

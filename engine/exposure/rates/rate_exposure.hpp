@@ -12,10 +12,10 @@ void measure_rate_sets(std::span<const RateSet> sets, const RateInputs& inputs,
                        const ExecutionContext& context,
                        const std::function<void(std::size_t)>& on_done, Exposure& result);
 
-/// Throws `FieldError` unless the members' paths can be drawn apart from those of the set's other
-/// trades, which is if the two share no exchange rate and no correlation.
-void require_independence(const RateSet& set, std::span<const Member> others,
-                          const RateInputs& inputs);
+/// Throws `FieldError` unless the members' paths can be drawn apart from those of another of the
+/// set's trades, which is if the two share no exchange rate and no correlation.
+void require_independence(const RateSet& set, const Member& other, const std::string& id,
+                          const Market& market, const RateInputs& inputs);
 
 /// Adds the members of a set that has other trades to their `net`. Throws `FieldError`.
 void add_rate_members(const DatedSet& dated, const RateInputs& inputs, const Settings& settings,

@@ -5,26 +5,13 @@
 
 #include "engine/exact/rate_prices.hpp"
 #include "engine/exposure/formula_trade.hpp"
+#include "engine/exposure/rates/dynamics.hpp"
 #include "engine/runtime/parallel.hpp"
 #include "models/market/currencies.hpp"
-#include "models/rates/spot_variance.hpp"
 #include "models/rates/valuation.hpp"
 
 namespace ulam::exposure {
 namespace {
-
-/// The variance of the logarithm of a pair's forward until `years`, as the market's paths have it.
-/// It is only compared with an option's own, so for a cross it is left at that.
-std::optional<double> pair_variance(const RateInputs& inputs, std::size_t base, std::size_t quote,
-                                    double years) {
-    if (base != 0 && quote != 0) return std::nullopt;
-    const RateInputs::FxVol& vol = inputs.fx_vols[base + quote].value();
-    if (!vol.is_own) return vol.variance.at(years);
-    return rates::SpotUnderRates(inputs.drivers, inputs.curves, inputs.pair_of(base + quote),
-                                 inputs.drivers.currency,
-                                 inputs.curves.currencies()[base + quote].name)
-        .implied_variance(rates::forward_vols(vol.variance), years);
-}
 
 /// A forward or a European on a pair whose exchange rates are simulated, or else nothing.
 std::optional<RateMember> fx_member(std::size_t at, const Trade& trade, const MarketIndex& index,
@@ -58,14 +45,7 @@ std::optional<RateMember> fx_member(std::size_t at, const Trade& trade, const Ma
              currency.curve.value(),
              {{.pay = paid, .sure = value / currency.fx / curves.discount(place)(paid)}}});
     }
-    if (today.variance) {
-        const double of_market =
-            pair_variance(inputs, places[0], places[1], terms->expiry).value_or(*today.variance);
-        member.option = {day_of(terms->expiry), of_market > 0 ? *today.variance / of_market : 1};
-        if (std::abs(std::sqrt(member.option->variance_ratio) - 1) > 0.25)
-            position.warnings.emplace_back(
-                "its vol is far from that of its pair's path, so its mean value drifts");
-    }
+    if (today.variance) member.option = {day_of(terms->expiry), *today.variance};
     outcome = {{trade.quantity * today(0)}, "formula", std::move(position.warnings)};
     return member;
 }
@@ -82,22 +62,72 @@ RateMember rate_member(std::size_t at, const Trade& trade, const MarketIndex& in
     return member;
 }
 
-/// Moves to `set.members` all its other trades, if each is a forward or a European on a pair.
-void take_fx_trades(RateSet& set, std::span<const Trade> trades, const MarketIndex& index,
-                    const RateInputs& inputs, std::span<TradeOutcome> outcomes) {
+/// Each option keeps its own implied variance, whatever the paths of its pair have.
+void scale_variances(RateSet& set, const RateInputs& inputs, std::span<TradeOutcome> outcomes) {
+    rates::Day last = 0;
+    for (const RateMember& member : set.members) {
+        if (member.option) last = std::max(last, member.option->expiry);
+    }
+    if (last == 0) return;
+    const Dynamics dynamics(inputs, set.currencies(), last);
+    for (RateMember& member : set.members) {
+        if (!member.option) continue;
+        Exponent forward;
+        for (double sign = 1; const rates::Leg& leg : member.flows.legs)
+            dynamics.add_payment(leg.currency, leg.flows[0].pay, member.option->expiry,
+                                 std::exchange(sign, -1), forward);
+        const double of_paths = dynamics.covariance(forward, forward);
+        if (of_paths > 0) member.option->variance_ratio = member.option->variance / of_paths;
+        if (std::abs(std::sqrt(member.option->variance_ratio) - 1) > 0.25)
+            std::get<TradeValue>(outcomes[member.index])
+                .warnings.emplace_back(
+                    "its vol is far from that of its pair's path, so its mean value drifts");
+    }
+}
+
+bool is_on_currencies(const Trade& trade, const Market& market) {
+    return std::ranges::any_of(underlying_names(trade.terms), [&](const std::string& name) {
+        return pair_in(market, name).has_value();
+    });
+}
+
+/// Makes members of a set's forwards and Europeans on pairs, unless they must share paths with its
+/// other trades: if any of those is on a pair, if `correlation` links the two, or if the set has no
+/// rate product but `fx_forward`s, which then join the others.
+void place_fx_trades(RateSet& set, std::span<const Trade> trades, const MarketIndex& index,
+                     const Request& request, const RateInputs& inputs,
+                     std::span<TradeOutcome> outcomes) {
     std::vector<RateMember> members;
+    std::vector<std::size_t> rest;
     for (const std::size_t at : set.others) {
         try {
             auto member =
                 fx_member(at, trades[at], index, inputs, outcomes[at].emplace<TradeValue>());
-            if (!member) return;
-            members.push_back(std::move(*member));
+            member ? members.push_back(std::move(*member)) : rest.push_back(at);
         } catch (const FieldError& error) {
             outcomes[at] = error;
         }
     }
-    std::ranges::move(members, std::back_inserter(set.members));
-    set.others.clear();
+    const auto is_forward = [&](const RateMember& member) {
+        return std::holds_alternative<FxForward>(trades[member.index].terms);
+    };
+    const auto is_linked = [&](std::size_t at) {
+        return request.correlation.value_or(0) != 0 || is_on_currencies(trades[at], index.market());
+    };
+    if (!rest.empty() && std::ranges::all_of(set.members, is_forward)) {
+        for (const RateMember& member : std::exchange(set.members, {}))
+            set.others.push_back(member.index);
+        std::ranges::sort(set.others);
+    } else if (std::ranges::none_of(rest, is_linked)) {
+        std::ranges::move(members, std::back_inserter(set.members));
+        set.others = std::move(rest);
+        try {
+            scale_variances(set, inputs, outcomes);
+        } catch (const FieldError& error) {
+            for (const RateMember& member : std::exchange(set.members, {}))
+                outcomes[member.index] = error;
+        }
+    }
 }
 
 }  // namespace
@@ -214,15 +244,8 @@ std::vector<RateSet> rate_sets_of(const Request& request, std::span<const Trade>
         if (members[i]) sets[wanted[i].first].members.push_back(std::move(*members[i]));
     }
     parallel_for(sets.size(), threads, [&](std::size_t i, unsigned) {
-        RateSet& set = sets[i];
-        if (!set.members.empty()) take_fx_trades(set, trades, index, *inputs, outcomes);
-        const auto is_forward = [&](const RateMember& member) {
-            return std::holds_alternative<FxForward>(trades[member.index].terms);
-        };
-        if (set.others.empty() || !std::ranges::all_of(set.members, is_forward)) return;
-        for (const RateMember& member : std::exchange(set.members, {}))
-            set.others.push_back(member.index);
-        std::ranges::sort(set.others);
+        if (!sets[i].members.empty())
+            place_fx_trades(sets[i], trades, index, request, *inputs, outcomes);
     });
     return sets;
 }

@@ -12,8 +12,9 @@ struct RateMember {
     /// positive on the day of expiry.
     struct FxOption {
         rates::Day expiry;
-        /// Its implied variance over that of the market's pair.
-        double variance_ratio;
+        /// Its implied variance, and that over the variance of its pair's paths.
+        double variance;
+        double variance_ratio = 1;
     };
 
     /// The trade's position in the book.
@@ -40,10 +41,9 @@ struct RateSet {
     [[nodiscard]] std::vector<double> main_payments(const rates::RateMarket& curves) const;
 };
 
-/// The request's sets, split. Rate products are members, and so are forwards and Europeans on
-/// currency pairs where they are all else that a set has. A set whose only rate products are
-/// `fx_forward`s leaves them to `others` if it has any. Sets each member's outcome, and makes the
-/// `inputs` if there is any.
+/// The request's sets, split. Rate products are members, and beside them so as a rule are forwards
+/// and Europeans on currency pairs. Sets each member's outcome, and makes the `inputs` if there is
+/// any.
 std::vector<RateSet> rate_sets_of(const Request& request, std::span<const Trade> trades,
                                   const MarketIndex& index, unsigned threads,
                                   std::optional<RateInputs>& inputs,
