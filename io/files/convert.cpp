@@ -319,6 +319,8 @@ std::vector<Node> split_list(const Node& node) {
 void require_one_item(const Node& node, const Context& context) {
     // These have one item for each underlying, so a list read as one number is caught later.
     static const WordList counted{"spot", "vol", "dividend_yield"};
+    // A list of notionals below a thousand each would be no swap's.
+    if (context.field == "notional") return;
     if (node.text.find(',') == std::string::npos || context.notation.comma == Mark::decimal ||
         is_among(context.field, counted) || parse_date(date_part(node.text)) ||
         decimal_mark_shown(node.text) == '.') {

@@ -225,7 +225,7 @@ def test_a_desks_export_is_read_as_it_is(tmp_path):
     book = tmp_path / "book.csv"
     book.write_text(
         "type,quantity,index,notional,fixed,fixed_rate,spread,start,expiry\n"
-        "swap,,SONIA,1e6,pay,4%,-10bp,2027-02-01,2032-02-01\n"
+        'swap,,SONIA,"1,000,000",pay,4%,-10bp,2027-02-01,2032-02-01\n'
     )
     assert values(FLAT, book, fixings) == values(FLAT, [SWAP | {"spread": -0.001}], None)
     with pytest.warns(ulam.UlamWarning, match="no close"):
