@@ -7,6 +7,7 @@
 #include "engine/cpu/simd.hpp"
 #include "engine/random/sobol.hpp"
 #include "engine/runtime/flush_to_zero.hpp"
+#include "engine/runtime/heartbeat.hpp"
 #include "engine/runtime/parallel.hpp"
 #include "engine/runtime/targets.hpp"
 
@@ -140,6 +141,7 @@ public:
                 rows[worker] =
                     hwy::AllocateAligned<float>((starts_.back().gate_row + 1) * tile_paths);
             for (unsigned tile = 0; tile < program_.tiles; ++tile) {
+                Heartbeat::beat();
                 simulate(replicate, tile, rows[worker].get());
                 measure(replicate, tile, rows[worker].get());
             }

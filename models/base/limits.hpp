@@ -19,6 +19,8 @@ inline constexpr std::size_t underlyings = 1'000'000;
 inline constexpr std::size_t path_dates = std::size_t{1} << 27;
 /// A netting set's bonds, running coupons and options, summed over its exposure dates.
 inline constexpr std::size_t exposure_terms = std::size_t{1} << 24;
+/// Of one netting set's rate products. Memory grows with their square.
+inline constexpr std::size_t exposure_currencies = 20;
 /// The longest payment lag, in business days.
 inline constexpr double payment_lag = 260;
 /// For the repair of a correlation matrix: its most rows, and how far any entry may move.

@@ -303,10 +303,16 @@ BOOST_AUTO_TEST_CASE(shares_add_up_to_cva_and_a_set_ignores_the_others) {
 
     // These two share their paths.
     const Swap other = swap_on("EURIBOR6M", 0.02, on(2027, 5, 3), on(2034, 5, 3));
+    request.greeks = true;
+    market.currencies[0].hull_white->vol = std::vector<Pillar>{{6.5, 0.007}, {9.0, 0.008}};
     const SetExposure alone = exposure_of({{"one", euribor}});
     trades.push_back({"other", other});
-    request.sets.push_back({"second", {1}, exposure::Collateral{.margin_period = 0.1}});
-    BOOST_TEST(measure(engine, settings).sets[0].cva->value == alone.cva->value);
+    request.sets.push_back({"second", {1}, exposure::Collateral{.margin_period = 0.1}, credit});
+    const SetExposure beside = measure(engine, settings).sets[0];
+    BOOST_TEST(beside.cva->value == alone.cva->value);
+    BOOST_TEST(std::ranges::equal(beside.sensitivities, alone.sensitivities, {},
+                                  &exposure::CvaSensitivity::means,
+                                  &exposure::CvaSensitivity::means));
 }
 
 BOOST_AUTO_TEST_CASE(sensitivities_are_those_of_a_market_that_is_built_again) {

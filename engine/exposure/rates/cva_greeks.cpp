@@ -61,12 +61,8 @@ void add_vega_totals(std::vector<Row>& rows) {
     for (auto& [key, total] : totals) rows.push_back(std::move(total));
 }
 
-double last_time_of(const RateRun& run) {
-    double last = 0;
-    for (const DatedSet* dated : run.sets)
-        last =
-            std::max({last, dated->dates.times.back(), std::ranges::max(dated->set->maturities())});
-    return last;
+double last_time_of(const DatedSet* dated) {
+    return std::max(dated->dates.times.back(), std::ranges::max(dated->set->maturities()));
 }
 
 }  // namespace
@@ -97,30 +93,30 @@ CvaGreeks::Difference CvaGreeks::difference_of(const RateBump& bump) {
             }};
 }
 
-void CvaGreeks::list_short_rate(std::size_t currency, double last,
-                                std::vector<Difference>& list) const {
-    double reached = -1;
+void CvaGreeks::list_short_rate(std::size_t currency, std::vector<Difference>& list) const {
+    double reached = 0;
     for (const Moved& moved : moved_) {
         const RateBump& bump = moved.bump;
         if (bump.currency != currency) continue;
-        if (bump.move.kind == MoveKind::mean_reversion ||
-            (is_vol_pillar(bump, inputs_.curves) && std::exchange(reached, bump.key.time) < last))
-            list.push_back(difference_of(bump));
+        if (bump.move.kind == MoveKind::mean_reversion) list.push_back(difference_of(bump));
+        if (is_vol_pillar(bump, inputs_.curves))
+            list.emplace_back(difference_of(bump)).starts = std::exchange(reached, bump.key.time);
     }
 }
 
-void CvaGreeks::list_exchange_rate(std::size_t currency, double last,
-                                   std::vector<Difference>& list) const {
+void CvaGreeks::list_exchange_rate(std::size_t currency, std::vector<Difference>& list) const {
     if (!inputs_.fx_vols[currency]) return;
     const std::vector<ir::Curve::Node>& nodes = inputs_.fx_vols[currency]->variance.nodes;
-    for (std::size_t i = 0; i < nodes.size() && (i == 0 || nodes[i - 1].time < last); ++i) {
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
         const CvaSensitivity key = {nodes.size() > 1 ? "vega_by_pillar" : "vega",
                                     inputs_.pair_of(currency),
                                     {},
                                     nodes.size() > 1 ? nodes[i].time : 0};
-        list.push_back({key, 2e-4, true, [=](RateInputs& inputs, double size) {
+        list.push_back({key, 2e-4, true,
+                        [=](RateInputs& inputs, double size) {
                             inputs.fx_vols[currency]->variance.nodes[i].quote += size;
-                        }});
+                        },
+                        i == 0 ? 0 : nodes[i - 1].time});
     }
 }
 
@@ -187,6 +183,8 @@ std::vector<CvaGreeks::Row> CvaGreeks::take_differences(const RateRun& run,
         Row& row =
             rows.emplace_back(Row{list[job / sides].key, {run.sets.size(), ReplicateMeans{}}});
         for (std::size_t i = 0; i < run.sets.size(); ++i) {
+            // Such a pillar only moves the set's paths about.
+            if (list[job / sides].starts > last_time_of(run.sets[i])) continue;
             add_means(1 / width, cvas[job][i], row.means[i]);
             add_means(-1 / width, (has_rights ? cvas[job + 1] : unmoved_)[i], row.means[i]);
         }
@@ -264,11 +262,10 @@ void CvaGreeks::add(RateRun& run, std::span<SetExposure> results) {
     if (std::ranges::none_of(unmoved_, [](const auto& cva) { return cva.has_value(); })) return;
     const std::vector<std::size_t> currencies = run.sets.front()->set->currencies();
     const bool has_rights = run.sets.front()->set->has_rights();
-    const double last = last_time_of(run);
     std::vector<Difference> list;
     for (const std::size_t currency : currencies) {
-        list_short_rate(currency, last, list);
-        list_exchange_rate(currency, last, list);
+        list_short_rate(currency, list);
+        list_exchange_rate(currency, list);
     }
     list_correlations(currencies, list);
     for (const Moved& moved : moved_) {
@@ -276,6 +273,8 @@ void CvaGreeks::add(RateRun& run, std::span<SetExposure> results) {
             std::ranges::binary_search(currencies, moved.bump.currency))
             list.push_back(difference_of(moved.bump));
     }
+    const double last = last_time_of(std::ranges::max(run.sets, {}, last_time_of));
+    std::erase_if(list, [&](const Difference& one) { return one.starts > last; });
     std::vector<Row> rows = take_differences(run, list);
     if (!has_rights) add_by_adjoint(run, rows);
     add_vega_totals(rows);

@@ -41,12 +41,13 @@ private:
         bool keeps_curves;
         /// Moves the input by a size. Throws `FieldError`.
         std::function<void(RateInputs&, double)> move;
+        /// It changes nothing that ends before this time.
+        double starts = 0;
     };
 
     static Difference difference_of(const RateBump& bump);
-    /// These leave out the pillars that start after the time `last`.
-    void list_short_rate(std::size_t currency, double last, std::vector<Difference>& list) const;
-    void list_exchange_rate(std::size_t currency, double last, std::vector<Difference>& list) const;
+    void list_short_rate(std::size_t currency, std::vector<Difference>& list) const;
+    void list_exchange_rate(std::size_t currency, std::vector<Difference>& list) const;
     void list_correlations(std::span<const std::size_t> currencies,
                            std::vector<Difference>& list) const;
     [[nodiscard]] std::vector<Row> take_differences(const RateRun& run,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "models/base/limits.hpp"
 #include "models/ir/cholesky.hpp"
 #include "models/rates/spot_variance.hpp"
 
@@ -40,6 +41,10 @@ Dynamics::Square product(const Dynamics::Square& one, const Dynamics::Square& ot
 Dynamics::Dynamics(const RateInputs& inputs, std::span<const std::size_t> currencies,
                    rates::Day last)
     : places_(inputs.curves.currencies().size()) {
+    if (currencies.size() > limits::exposure_currencies)
+        throw FieldError("netting_set",
+                         fmt::format("its rate products have more than {} currencies",
+                                     limits::exposure_currencies));
     for (const std::size_t place : currencies) {
         const auto& currency = inputs.curves.currencies()[place];
         if (!currency.model.vols.empty()) {
