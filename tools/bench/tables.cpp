@@ -89,10 +89,9 @@ page::HtmlTable swaps_table(const std::vector<Row>& rows) {
          on_left("result")},
         std::move(cells),
         "Swaps in mid-life on SOFR, EURIBOR and SONIA, in netting sets of 100, under Hull-White "
-        "models fitted to swaptions.\nEach time includes the curves, the fits, the coupons, PFE "
-        "and "
-        "each trade's share of CVA.\nA CPU has no time where that would be over five times "
-        "--cell-seconds.");
+        "models fitted to swaptions.\n"
+        "Each time includes the curves, the fits, the coupons, PFE and each trade's share of CVA.\n"
+        "A CPU has no time where that would be over five times --cell-seconds.");
 }
 
 page::HtmlTable throughput_table(const std::vector<Row>& rows) {
