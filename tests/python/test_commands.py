@@ -41,7 +41,7 @@ NAMED |= {"replay": "2026-03-02:2026-03-20"}
 PNL = {"start": "flat.json", "end": "flat.json", "to_book": "book.xlsx", "days": 1.0, "by": "desk"}
 PNL |= {"fixings": "data/risk/history.csv", "repair_correlation": True, "checkpoint": "work"}
 EXPOSURE = {"credit": "credit.csv", "netting_by": "desk", "dates": 3, "confidence": 0.9}
-EXPOSURE |= {"correlation": 0.3, "checkpoint": "work"}
+EXPOSURE |= {"correlation": 0.3, "checkpoint": "work", "greeks": True, "netting": "netting.xml"}
 FITTING = {"model": "black_scholes", "name": "INDEX", "spot": 5000.0, "exercise": "european"}
 FITTING |= {"dividends": "2027-01-06:0.01", "expiry": "2027-06-17", "date": "2027-01-04"}
 FITTING |= {"rates": "curve.csv", "rates_kind": "zero", "currency": "USD", "window": 100}
@@ -96,6 +96,8 @@ def files(tmp_path, monkeypatch):
         "curve.csv": "tenor,rate\n1Y,4%\n2Y,4.2%\n",
         "mapping.csv": "name,factor,series\nINDEX,vol,ACME vol\n",
         "credit.csv": "netting_set,spread,recovery\nx,100bp,40%\n",
+        "netting.xml": "<NettingSetDefinitions><NettingSet><NettingSetId>y</NettingSetId>"
+        "<ActiveCSAFlag>false</ActiveCSAFlag></NettingSet></NettingSetDefinitions>",
         "options.toml": "worst = 2\n[price]\nsticky = 'strike'\n[bench]\navx2 = true\n",
         "flat.json": json.dumps(flat),
     }.items():
