@@ -7,6 +7,9 @@ constexpr int strip_parts = tile_paths / lane_count < 8 ? tile_paths / lane_coun
 constexpr int strip_paths = strip_parts * lane_count;
 
 struct Strip {
+    // Written out, since GCC does not compile an implicit constructor for NEON's target.
+    ULAM_INLINE Strip() {}
+
     Lanes at[strip_parts];
 };
 
