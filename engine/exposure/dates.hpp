@@ -30,7 +30,8 @@ struct Lives {
     /// The last payment of each trade that has one.
     std::vector<double> maturities;
     bool has_stocks = false;
-    /// Only for a set with rate products, whose profile is on whole days: their main payments.
+    /// Only for a set with rate products, whose profile is on whole days: their main payments,
+    /// unless the request has dates.
     std::optional<std::vector<double>> payments = {};
 };
 

@@ -131,13 +131,12 @@ private:
     }
 
     [[nodiscard]] Lives lives_of(const RateSet& of_rates, std::span<const Member> members) const {
-        Lives lives = {of_rates.maturities()};
+        Lives lives =
+            of_rates.members.empty() ? Lives() : of_rates.lives(request_, rates_.value().curves);
         for (const Member& member : members) {
             if (member.maturity) lives.maturities.push_back(*member.maturity);
             lives.has_stocks = lives.has_stocks || !member.maturity;
         }
-        if (!of_rates.members.empty())
-            lives.payments = of_rates.main_payments(rates_.value().curves);
         return lives;
     }
 

@@ -18,22 +18,21 @@ namespace ulam::io {
 template <class Owner, class Member>
 void bind_field(Record& record, Notation notation, const Field<Owner, Member>& field,
                 std::type_identity_t<Owner>& owner) {
+    constexpr bool is_of_rates = requires { owner.index; };
     if (const Node* node = record.take(field.name)) {
-        return convert(*node, {field.name, notation, requires { owner.index;
+        return convert(*node, {field.name, notation, is_of_rates}, owner.*field.member);
     }
-}, owner.*field.member);
-}  // namespace ulam::io
-if (!field.required) return;
-const bool is_blank = record.find(field.name) != nullptr;
-if constexpr (std::is_same_v<Member, Schedule>) {
-    // All its dates may have passed, as when `past_fixings` holds every fixing.
-    const Node* past = record.find(std::string("past_").append(field.name));
-    if (is_blank && past && !past->is_blank()) {
-        owner.*field.member = std::vector<Time>();
-        return;
+    if (!field.required) return;
+    const bool is_blank = record.find(field.name) != nullptr;
+    if constexpr (std::is_same_v<Member, Schedule>) {
+        // All its dates may have passed, as when `past_fixings` holds every fixing.
+        const Node* past = record.find(std::string("past_").append(field.name));
+        if (is_blank && past && !past->is_blank()) {
+            owner.*field.member = std::vector<Time>();
+            return;
+        }
     }
-}
-throw FieldError(field.name, is_blank ? "is missing: its value is empty" : "is missing");
+    throw FieldError(field.name, is_blank ? "is missing: its value is empty" : "is missing");
 }
 
 template <class Owner>

@@ -18,7 +18,7 @@ namespace ulam::io {
 struct Context {
     std::string_view field;
     Notation notation = {};
-    /// A cap's strike is a rate, and so may be a percentage.
+    /// On an index, a strike is a rate and may be a percentage, and a spread may be in `bp`.
     bool is_of_rates = false;
 };
 

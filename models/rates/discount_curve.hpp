@@ -11,6 +11,7 @@ namespace ulam::rates {
 using Day = int;
 
 constexpr double years_to(Day day) { return day / 365.0; }
+inline Day nearest_day(double years) { return static_cast<Day>(std::lround(365 * years)); }
 
 /// Discount factors by day, log-linear between pillars.
 struct DiscountCurve {

@@ -86,7 +86,7 @@ public:
     void add(const Swaption& terms) {
         const RateIndex& index = index_of(terms.index);
         const Date expiry =
-            option_expiry(terms.expiry, view_.since, terms.calendar.value_or(index.calendar));
+            rolled_end(terms.expiry, view_.since, terms.calendar.value_or(index.calendar));
         std::vector<Date> days = terms.exercises;
         if (!days.empty() && days.back() > expiry)
             throw FieldError("exercises", to_string(days.back()) + " is after the expiry");
@@ -369,10 +369,10 @@ void add_floating_leg(const Swap& terms, const SwapDates& dates, const RateIndex
     }
 }
 
-Date option_expiry(const DateOrTenor& expiry, Date deal, const Calendar& calendar) {
-    const auto* tenor = std::get_if<Tenor>(&expiry);
-    if (!tenor) return std::get<Date>(expiry);
-    return calendar.rolled(after(deal, *tenor), tenor->unit == Tenor::Unit::day
+Date rolled_end(const DateOrTenor& end, Date from, const Calendar& calendar) {
+    const auto* tenor = std::get_if<Tenor>(&end);
+    if (!tenor) return std::get<Date>(end);
+    return calendar.rolled(after(from, *tenor), tenor->unit == Tenor::Unit::day
                                                     ? Roll::following
                                                     : Roll::modified_following);
 }

@@ -26,7 +26,7 @@ void add_fixed_leg(const Swap& terms, const SwapDates& dates, const RateIndex& i
 void add_floating_leg(const Swap& terms, const SwapDates& dates, const RateIndex& index,
                       const Viewpoint& view, Leg& leg);
 
-/// An option's expiry. A tenor counts from `deal`, and is rolled.
-Date option_expiry(const DateOrTenor& expiry, Date deal, const Calendar& calendar);
+/// An option's expiry or a deposit's end. A tenor counts from `from`, and is rolled.
+Date rolled_end(const DateOrTenor& end, Date from, const Calendar& calendar);
 
 }  // namespace ulam::rates

@@ -58,9 +58,7 @@ std::optional<double> secant_root(const Function& miss_at, double before, double
 QuotedSwap quoted_swap(const CurveQuote& quote, const RateIndex& index, Date today) {
     const Date start = index.spot(today);
     if (quote.type == QuoteType::swap) return swap_from(start, quote.tenor, index, today);
-    const Date end = index.calendar.rolled(
-        after(start, quote.tenor),
-        quote.tenor.unit == Tenor::Unit::day ? Roll::following : Roll::modified_following);
+    const Date end = rolled_end(quote.tenor, start, index.calendar);
     const Viewpoint view(today);
     QuotedSwap deposit = {quote.tenor, view.day(end)};
     deposit.type = QuoteType::deposit;
@@ -76,7 +74,7 @@ QuotedSwap quoted_swap(const CurveQuote& quote, const RateIndex& index, Date tod
 
 QuotedSwaption quoted_swaption(const SwaptionQuote& quote, const RateIndex& index,
                                std::size_t curve, Date today) {
-    const Date expiry = option_expiry(quote.expiry, today, index.calendar);
+    const Date expiry = rolled_end(quote.expiry, today, index.calendar);
     return {quote.expiry, Viewpoint(today).day(expiry), curve,
             swap_from(index.spot(expiry), quote.tenor, index, today)};
 }

@@ -27,8 +27,8 @@ public:
         member_ = place;
         const std::vector<rates::Leg>& legs = member.flows.legs;
         if (member.option) {
-            add_option({piece_of(legs[0].flows[0], legs[0], member.quantity, false),
-                        piece_of(legs[1].flows[0], legs[1], member.quantity, false)},
+            add_option({pieces_of(legs[0].flows[0], legs[0], member.quantity).sure,
+                        pieces_of(legs[1].flows[0], legs[1], member.quantity).sure},
                        member.option->expiry, member.quantity, member.option->variance_ratio);
             return;
         }
@@ -40,7 +40,7 @@ public:
         add_leg(right.underlying, member.quantity * right.sign, gate);
         for (const rates::Right::Exercise& exercise : right.exercises) {
             const Buckets::Piece fee =
-                piece_of(exercise.fee, right.underlying, member.quantity * right.sign, false);
+                pieces_of(exercise.fee, right.underlying, member.quantity * right.sign).sure;
             Bucket bucket = bucket_of(fee, gate);
             bucket.open_until = -1;
             bucket.after = exercise.day - 1;
@@ -66,14 +66,19 @@ public:
     }
 
 private:
-    [[nodiscard]] Buckets::Piece piece_of(const rates::Flow& flow, const rates::Leg& leg,
-                                          double quantity, bool floats) const {
+    struct FlowPieces {
+        Buckets::Piece sure;
+        Buckets::Piece floating;
+    };
+
+    [[nodiscard]] FlowPieces pieces_of(const rates::Flow& flow, const rates::Leg& leg,
+                                       double quantity) const {
         const auto [amount, floating] = project(flow, leg, curves_.curves()[leg.curve].factors);
         const double unit = quantity * curves_.currencies()[leg.currency].fx *
                             curves_.discount(leg.currency)(flow.pay) *
                             reset_factor(flow, leg, curves_);
-        return {&flow, &leg,  unit * (floats ? floating : amount - floating), unit, member_,
-                0,     floats};
+        return {{&flow, &leg, unit * (amount - floating), unit, member_, 0, false},
+                {&flow, &leg, unit * floating, unit, member_, 0, true}};
     }
 
     [[nodiscard]] const rates::ShortRate& model_of(const rates::Leg& leg) const {
@@ -122,16 +127,13 @@ private:
     void add_leg(const rates::Leg& leg, double quantity, int gate) {
         const double units = leg.option_sign == 0 ? quantity : quantity * leg.option_sign;
         for (const rates::Flow& flow : leg.flows) {
-            const Buckets::Piece sure = piece_of(flow, leg, units, false);
+            const auto [sure, floating] = pieces_of(flow, leg, units);
             if (leg.option_sign != 0) {
-                add_option({piece_of(flow, leg, units, true), sure}, flow.fixing, quantity,
-                           variance_ratio_of(flow, leg));
+                add_option({floating, sure}, flow.fixing, quantity, variance_ratio_of(flow, leg));
                 continue;
             }
             add_piece(sure, bucket_of(sure, gate));
-            if (flow.units == 0) continue;
-            const Buckets::Piece floating = piece_of(flow, leg, units, true);
-            add_piece(floating, bucket_of(floating, gate));
+            if (flow.units != 0) add_piece(floating, bucket_of(floating, gate));
         }
     }
 

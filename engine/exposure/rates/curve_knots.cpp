@@ -82,9 +82,8 @@ std::vector<ReplicateMeans> CurveKnots::pull_back(const SetProgram::Adjoints& ad
         }
     }
     for (std::size_t date = 0; date < dates.profile.size(); ++date) {
-        const auto day = std::lround(365 * dates.times[dates.profile[date].now]);
-        add_payment(0, static_cast<rates::Day>(day), 1, &adjoints.discounts[date * replicates],
-                    sums);
+        const rates::Day day = rates::nearest_day(dates.times[dates.profile[date].now]);
+        add_payment(0, day, 1, &adjoints.discounts[date * replicates], sums);
     }
     return sums;
 }

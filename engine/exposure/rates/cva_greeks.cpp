@@ -123,11 +123,8 @@ void CvaGreeks::list_exchange_rate(std::size_t currency, std::vector<Difference>
 void CvaGreeks::list_correlations(std::span<const std::size_t> currencies,
                                   std::vector<Difference>& list) const {
     std::vector<std::string> drivers;
-    for (const std::size_t place : currencies) {
-        const auto& currency = inputs_.curves.currencies()[place];
-        if (!currency.model.vols.empty()) drivers.push_back(currency.name);
-        if (inputs_.fx_vols[place]) drivers.push_back(inputs_.pair_of(place));
-    }
+    for (const std::size_t place : currencies)
+        std::ranges::move(inputs_.drivers_of(place), std::back_inserter(drivers));
     for (std::size_t i = 0; i < inputs_.drivers.correlations.size(); ++i) {
         const DriverCorrelation& entry = inputs_.drivers.correlations[i];
         Market alone = inputs_.drivers;
@@ -147,8 +144,13 @@ void CvaGreeks::list_correlations(std::span<const std::size_t> currencies,
     }
 }
 
-std::vector<CvaGreeks::Row> CvaGreeks::take_differences(const RateRun& run,
-                                                        std::span<const Difference> list) const {
+std::vector<CvaGreeks::Row> CvaGreeks::take_differences(const RateRun& run, const CvaMeans& unmoved,
+                                                        std::vector<Difference> list) const {
+    std::vector<double> last_times(run.sets.size());
+    std::ranges::transform(run.sets, last_times.begin(), last_time_of);
+    const double last = std::ranges::max(last_times);
+    std::erase_if(list, [&](const Difference& one) { return one.starts > last; });
+
     const bool has_rights = run.sets.front()->set->has_rights();
     const std::size_t sides = has_rights ? 2 : 1;
     const auto size_of = [&](std::size_t job) {
@@ -184,9 +186,9 @@ std::vector<CvaGreeks::Row> CvaGreeks::take_differences(const RateRun& run,
             rows.emplace_back(Row{list[job / sides].key, {run.sets.size(), ReplicateMeans{}}});
         for (std::size_t i = 0; i < run.sets.size(); ++i) {
             // Such a pillar only moves the set's paths about.
-            if (list[job / sides].starts > last_time_of(run.sets[i])) continue;
+            if (list[job / sides].starts > last_times[i]) continue;
             add_means(1 / width, cvas[job][i], row.means[i]);
-            add_means(-1 / width, (has_rights ? cvas[job + 1] : unmoved_)[i], row.means[i]);
+            add_means(-1 / width, (has_rights ? cvas[job + 1] : unmoved)[i], row.means[i]);
         }
     }
     return rows;
@@ -216,11 +218,12 @@ std::vector<double> CvaGreeks::refit_by(const Moved& moved) const {
     return moves;
 }
 
-void CvaGreeks::add_by_adjoint(RateRun& run, std::vector<Row>& rows) {
+void CvaGreeks::add_by_adjoint(RateRun& run, const CvaMeans& unmoved,
+                               std::vector<Row>& rows) const {
     run.net({.adjoints = gaussian::Adjoints::derivatives});
     std::vector<std::vector<ReplicateMeans>> adjoints(run.sets.size());
     parallel_for(adjoints.size(), context_.threads, [&](std::size_t i, unsigned) {
-        if (unmoved_[i])
+        if (unmoved[i])
             adjoints[i] = knots_.pull_back(run.adjoints(i), run.buckets(i), run.sets[i]->dates);
     });
     const std::vector<std::size_t> currencies = run.sets.front()->set->currencies();
@@ -236,7 +239,7 @@ void CvaGreeks::add_by_adjoint(RateRun& run, std::vector<Row>& rows) {
         const std::vector<double> up = knots_.values_in(moved.sides[0]);
         const std::vector<double> down = knots_.values_in(moved.sides[1]);
         for (std::size_t i = 0; i < adjoints.size(); ++i) {
-            if (unmoved_[i]) row.means[i].emplace();
+            if (unmoved[i]) row.means[i].emplace();
             for (std::size_t knot = 0; knot < adjoints[i].size(); ++knot) {
                 if (up[knot] != down[knot])
                     add_means((up[knot] - down[knot]) / (2 * bump.move.size), adjoints[i][knot],
@@ -257,9 +260,9 @@ void CvaGreeks::add_by_adjoint(RateRun& run, std::vector<Row>& rows) {
     }
 }
 
-void CvaGreeks::add(RateRun& run, std::span<SetExposure> results) {
-    unmoved_ = cva_of(run);
-    if (std::ranges::none_of(unmoved_, [](const auto& cva) { return cva.has_value(); })) return;
+void CvaGreeks::add(RateRun& run, std::span<SetExposure> results) const {
+    const CvaMeans unmoved = cva_of(run);
+    if (std::ranges::none_of(unmoved, [](const auto& cva) { return cva.has_value(); })) return;
     const std::vector<std::size_t> currencies = run.sets.front()->set->currencies();
     const bool has_rights = run.sets.front()->set->has_rights();
     std::vector<Difference> list;
@@ -273,17 +276,15 @@ void CvaGreeks::add(RateRun& run, std::span<SetExposure> results) {
             std::ranges::binary_search(currencies, moved.bump.currency))
             list.push_back(difference_of(moved.bump));
     }
-    const double last = last_time_of(std::ranges::max(run.sets, {}, last_time_of));
-    std::erase_if(list, [&](const Difference& one) { return one.starts > last; });
-    std::vector<Row> rows = take_differences(run, list);
-    if (!has_rights) add_by_adjoint(run, rows);
+    std::vector<Row> rows = take_differences(run, unmoved, std::move(list));
+    if (!has_rights) add_by_adjoint(run, unmoved, rows);
     add_vega_totals(rows);
 
     for (std::size_t i = 0; i < run.sets.size(); ++i) {
-        if (!unmoved_[i]) continue;
+        if (!unmoved[i]) continue;
         SetExposure& result = results[run.sets[i]->set->place];
         // A pillar that no payment depends on is left with the bootstrap's rounding.
-        const double rounding = 1e-5 * mean_of(*unmoved_[i]);
+        const double rounding = 1e-5 * mean_of(*unmoved[i]);
         result.has_all_sensitivities = true;
         for (const Row& row : rows) {
             const auto is_rounding = [&](double mean) { return std::abs(mean) <= rounding; };

@@ -21,7 +21,7 @@ public:
 
     /// Adds the sensitivities of the sets of `run`, of which all or none have rights. `results`
     /// are by their places in the request.
-    void add(RateRun& run, std::span<SetExposure> results);
+    void add(RateRun& run, std::span<SetExposure> results) const;
 
 private:
     /// The market on each side of a bump of the curves or of the short rates, unless it is refused.
@@ -50,10 +50,11 @@ private:
     void list_exchange_rate(std::size_t currency, std::vector<Difference>& list) const;
     void list_correlations(std::span<const std::size_t> currencies,
                            std::vector<Difference>& list) const;
-    [[nodiscard]] std::vector<Row> take_differences(const RateRun& run,
-                                                    std::span<const Difference> list) const;
+    /// `unmoved` is the run's own CVA. An input that starts after every set has ended gets no row.
+    [[nodiscard]] std::vector<Row> take_differences(const RateRun& run, const CvaMeans& unmoved,
+                                                    std::vector<Difference> list) const;
     /// `rows` are those of the differences.
-    void add_by_adjoint(RateRun& run, std::vector<Row>& rows);
+    void add_by_adjoint(RateRun& run, const CvaMeans& unmoved, std::vector<Row>& rows) const;
     /// The moves of a currency's swaption volatilities that change σ as a bump of its curves does.
     [[nodiscard]] std::vector<double> refit_by(const Moved& moved) const;
 
@@ -62,8 +63,6 @@ private:
     const ExecutionContext& context_;
     CurveKnots knots_;
     std::vector<Moved> moved_;
-    /// CVA itself, in the current run.
-    CvaMeans unmoved_;
 };
 
 }  // namespace ulam::exposure

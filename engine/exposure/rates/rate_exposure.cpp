@@ -134,7 +134,7 @@ void measure_rate_sets(std::span<const RateSet> sets, const RateInputs& inputs,
         const RateSet& set = sets[i];
         if (set.members.empty() || !set.others.empty()) return;
         const NettingSet& terms = request.sets[set.place];
-        const Lives lives = {set.maturities(), false, set.main_payments(inputs.curves)};
+        const Lives lives = set.lives(request, inputs.curves);
         dated[i] = {
             &set, &terms,
             dates_of(lives, terms, request, market, result.paths, result.sets[set.place].warnings)};
@@ -182,9 +182,7 @@ void require_independence(const RateSet& set, const Member& other, const std::st
     }
     for (const std::size_t place : set.currencies()) {
         const auto& currency = inputs.curves.currencies()[place];
-        std::vector<std::string> drivers;
-        if (!currency.model.vols.empty()) drivers.push_back(currency.name);
-        if (inputs.fx_vols[place]) drivers.push_back(inputs.pair_of(place));
+        const std::vector<std::string> drivers = inputs.drivers_of(place);
         if (place != 0 && !drivers.empty() && std::ranges::count(codes, currency.name) > 0)
             refuse("both depend on " + inputs.pair_of(place));
         for (const std::string& driver : drivers) {
@@ -206,6 +204,7 @@ void add_rate_members(const DatedSet& dated, const RateInputs& inputs, const Set
     RateRun run(sets, inputs, plain, context);
     if (run.fault(0)) throw FieldError(*run.fault(0));
     run.net({.parts = true});
+    // `means` refuses a value that overflows, which the parts alone would pass on.
     static_cast<void>(run.means(0));
     for (std::size_t date = 0; date < dated.dates.profile.size(); ++date) {
         auto& parts = net.at[dated.dates.profile[date].now].of_rates;

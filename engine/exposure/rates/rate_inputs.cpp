@@ -38,4 +38,12 @@ std::string RateInputs::pair_of(std::size_t place) const {
     return curves.currencies()[place].name + drivers.currency;
 }
 
+std::vector<std::string> RateInputs::drivers_of(std::size_t place) const {
+    const auto& currency = curves.currencies()[place];
+    std::vector<std::string> names;
+    if (!currency.model.vols.empty()) names.push_back(currency.name);
+    if (fx_vols[place]) names.push_back(pair_of(place));
+    return names;
+}
+
 }  // namespace ulam::exposure

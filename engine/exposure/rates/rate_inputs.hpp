@@ -19,6 +19,8 @@ struct RateInputs {
 
     /// The name of the price of the currency at `place` in the reporting one.
     [[nodiscard]] std::string pair_of(std::size_t place) const;
+    /// Those of its short rate and of that price, where they are random.
+    [[nodiscard]] std::vector<std::string> drivers_of(std::size_t place) const;
 
     rates::RateMarket curves;
     /// The currencies and the correlations alone.

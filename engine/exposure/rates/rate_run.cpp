@@ -33,7 +33,7 @@ double widest_deviation(const Dynamics& dynamics, std::span<const std::size_t> c
 }  // namespace
 
 rates::Day DatedSet::root() const {
-    auto last = static_cast<rates::Day>(std::lround(365 * dates.times.back()));
+    rates::Day last = rates::nearest_day(dates.times.back());
     for (const RateMember& member : set->members) {
         if (member.option || member.flows.has_options())
             last = std::max(last, member.flows.last_day());

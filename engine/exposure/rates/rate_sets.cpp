@@ -30,22 +30,19 @@ std::optional<RateMember> fx_member(std::size_t at, const Trade& trade, const Ma
         if (is_option && place != 0 && !inputs.fx_vols[place]) return std::nullopt;
     }
 
-    const auto day_of = [](double years) {
-        return static_cast<rates::Day>(std::lround(years * 365));
-    };
     const FormulaTrade::Formula today = terms->at(0, position.fx);
     RateMember member = {at, trade.quantity, {places[1]}};
     for (const std::size_t place : places) {
         const double value =
             today.weight * today.sign * (place == places[0] ? today.asset : -today.cash);
-        const rates::Day paid = day_of(terms->paid);
+        const rates::Day paid = rates::nearest_day(terms->paid);
         const auto& currency = curves.currencies()[place];
         member.flows.legs.push_back(
             {place,
              currency.curve.value(),
              {{.pay = paid, .sure = value / currency.fx / curves.discount(place)(paid)}}});
     }
-    if (today.variance) member.option = {day_of(terms->expiry), *today.variance};
+    if (today.variance) member.option = {rates::nearest_day(terms->expiry), *today.variance};
     outcome = {{trade.quantity * today(0)}, "formula", std::move(position.warnings)};
     return member;
 }
@@ -130,6 +127,46 @@ void place_fx_trades(RateSet& set, std::span<const Trade> trades, const MarketIn
     }
 }
 
+/// In years: the days of the largest payments, and of exercise.
+std::vector<double> main_payments(std::span<const RateMember> members,
+                                  const rates::RateMarket& curves) {
+    constexpr std::size_t most_days = 96;
+    std::vector<double> sizes;
+    const auto add = [&](rates::Day day, double size) {
+        sizes.resize(std::max<std::size_t>(sizes.size(), day + 1));
+        sizes[day] += size;
+    };
+    for (const RateMember& member : members) {
+        const std::optional<rates::Right>& right = member.flows.right;
+        const auto add_leg = [&](const rates::Leg& leg, double units) {
+            units *= member.quantity * curves.currencies()[leg.currency].fx;
+            for (const rates::Flow& flow : leg.flows) {
+                const auto [amount, floating] =
+                    project(flow, leg, curves.curves()[leg.curve].factors);
+                // Coupons that cancel today may be a point of interest apart by then.
+                const double doubt = 0.01 * floating * rates::years_to(flow.end - flow.start);
+                add(flow.pay, units * reset_factor(flow, leg, curves) * (amount + doubt));
+            }
+        };
+        for (const rates::Leg& leg : member.flows.legs) add_leg(leg, 1);
+        if (!right) continue;
+        if (!right->is_cash_settled) add_leg(right->underlying, right->sign / 2.0);
+        for (const rates::Right::Exercise& exercise : right->exercises) {
+            if (right->is_cash_settled) add(exercise.day, HUGE_VAL);
+            add(exercise.fee.pay, member.quantity * exercise.fee.sure / 2);
+        }
+    }
+    std::vector<rates::Day> days;
+    for (rates::Day day = 1; day < std::ssize(sizes); ++day) {
+        if (sizes[day] != 0) days.push_back(day);
+    }
+    std::ranges::stable_sort(days, {}, [&](rates::Day day) { return -std::abs(sizes[day]); });
+    days.resize(std::min(days.size(), most_days));
+    std::vector<double> times(days.size());
+    std::ranges::transform(days, times.begin(), rates::years_to);
+    return times;
+}
+
 }  // namespace
 
 std::vector<std::size_t> RateSet::currencies() const {
@@ -167,42 +204,10 @@ std::vector<double> RateSet::maturities() const {
     return times;
 }
 
-std::vector<double> RateSet::main_payments(const rates::RateMarket& curves) const {
-    constexpr std::size_t most_days = 96;
-    std::vector<double> sizes;
-    const auto add = [&](rates::Day day, double size) {
-        sizes.resize(std::max<std::size_t>(sizes.size(), day + 1));
-        sizes[day] += size;
-    };
-    for (const RateMember& member : members) {
-        const std::optional<rates::Right>& right = member.flows.right;
-        const auto add_leg = [&](const rates::Leg& leg, double units) {
-            units *= member.quantity * curves.currencies()[leg.currency].fx;
-            for (const rates::Flow& flow : leg.flows) {
-                const auto [amount, floating] =
-                    project(flow, leg, curves.curves()[leg.curve].factors);
-                // Coupons that cancel today may be a point of interest apart by then.
-                const double doubt = 0.01 * floating * rates::years_to(flow.end - flow.start);
-                add(flow.pay, units * reset_factor(flow, leg, curves) * (amount + doubt));
-            }
-        };
-        for (const rates::Leg& leg : member.flows.legs) add_leg(leg, 1);
-        if (!right) continue;
-        if (!right->is_cash_settled) add_leg(right->underlying, right->sign / 2.0);
-        for (const rates::Right::Exercise& exercise : right->exercises) {
-            if (right->is_cash_settled) add(exercise.day, HUGE_VAL);
-            add(exercise.fee.pay, member.quantity * exercise.fee.sure / 2);
-        }
-    }
-    std::vector<rates::Day> days;
-    for (rates::Day day = 1; day < std::ssize(sizes); ++day) {
-        if (sizes[day] != 0) days.push_back(day);
-    }
-    std::ranges::stable_sort(days, {}, [&](rates::Day day) { return -std::abs(sizes[day]); });
-    days.resize(std::min(days.size(), most_days));
-    std::vector<double> times(days.size());
-    std::ranges::transform(days, times.begin(), rates::years_to);
-    return times;
+Lives RateSet::lives(const Request& request, const rates::RateMarket& curves) const {
+    // Payments only choose the default dates, and finding them projects every coupon.
+    return {maturities(), false,
+            request.dates ? std::vector<double>() : main_payments(members, curves)};
 }
 
 std::vector<RateSet> rate_sets_of(const Request& request, std::span<const Trade> trades,

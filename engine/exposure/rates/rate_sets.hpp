@@ -36,9 +36,9 @@ struct RateSet {
     [[nodiscard]] std::vector<std::size_t> currencies() const;
     [[nodiscard]] bool has_rights() const;
     [[nodiscard]] bool has_random_rates(const rates::RateMarket& curves) const;
-    /// In years: when each trade ends, and the days of the largest payments and of exercise.
+    /// When each trade ends, in years.
     [[nodiscard]] std::vector<double> maturities() const;
-    [[nodiscard]] std::vector<double> main_payments(const rates::RateMarket& curves) const;
+    [[nodiscard]] Lives lives(const Request& request, const rates::RateMarket& curves) const;
 };
 
 /// The request's sets, split. Rate products are members, and beside them so as a rule are forwards

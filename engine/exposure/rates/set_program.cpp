@@ -47,9 +47,8 @@ void SetProgram::add_right(const RateMember& member) {
     std::ranges::transform(days_, years.begin(), [](double day) { return day / 365; });
     const rates::Deflated::Tables tables = deflated.tables(years, table_nodes);
 
-    Held& held =
-        rights_.emplace_back(Held{&right, member.quantity * right.sign * currency.fx,
-                                  static_cast<rates::Day>(std::lround(365 * deflated.horizon()))});
+    Held& held = rights_.emplace_back(Held{&right, member.quantity * right.sign * currency.fx,
+                                           rates::nearest_day(deflated.horizon())});
     for (std::size_t i = 0; i < days_.size() && !tables.held[i].values.empty(); ++i)
         held.values.push_back(add_table(tables.held[i], held, days_[i]));
     const auto first = static_cast<unsigned>(code.decisions.size());
@@ -267,7 +266,7 @@ gaussian::Form SetProgram::form_of(double constant, const Exponent& exponent, do
 
 SetProgram::Adjoints SetProgram::pull_back(const float* sums, std::size_t copies,
                                            std::size_t stride, double paths) const {
-    Adjoints result = {copies, std::vector<double>(buckets_.kinds.size() * copies),
+    Adjoints result = {std::vector<double>(buckets_.kinds.size() * copies),
                        std::vector<double>(rights_.size() * copies),
                        std::vector<double>(dates_ * copies)};
     std::vector<Collapse::Adjoint> bonds;

@@ -15,9 +15,8 @@ public:
     SetProgram(const RateSet& set, const Buckets& buckets, const NettingSet& terms,
                const Dates& dates, const rates::RateMarket& curves, const Dynamics& dynamics);
 
-    /// The adjoints of what the weights of the terms are made from. Each has so many copies.
+    /// The adjoints of what the weights of the terms are made from. Each has its copies in a row.
     struct Adjoints {
-        std::size_t copies;
         /// Of each bucket's weight.
         std::vector<double> buckets;
         /// Of the logarithm of the number of each right.
