@@ -80,9 +80,16 @@ void place_on_tile(const Tree& tree, std::size_t node, float* rows) {
                    static_cast<int>(node) * tree.states, rows + first);
 }
 
-/// The outputs are those of the set's first item.
-void measure_on_tile(const Set& set, int gate_row, float* rows, Adjoints kind, double* sums,
-                     float* exposures, float* parts, unsigned paths, float* adjoints) {
+void read_on_tile(const Program& program, const float* rows, float* results) {
+    for (const Form& form : program.forms) {
+        for (int first = 0; first < tile_paths; first += strip_paths)
+            read_form(form, program.loadings.data(), rows + first, results + first);
+        results += program.paths();
+    }
+}
+
+/// Writes the rows of the set's gates.
+SetView decide_on_tile(const Set& set, int gate_row, float* rows) {
     const SetView view = {set.items.data(),
                           set.terms.data(),
                           set.loadings.data(),
@@ -94,6 +101,23 @@ void measure_on_tile(const Set& set, int gate_row, float* rows, Adjoints kind, d
         for (int first = 0; first < tile_paths; first += strip_paths)
             decide(set.gates[gate], gate, view, rows + first);
     }
+    return view;
+}
+
+void share_on_tile(const Set& set, int gate_row, float* rows, const float* seeds, unsigned paths,
+                   float* adjoints) {
+    const SetView view = decide_on_tile(set, gate_row, rows);
+    for (const Item& item : set.items) {
+        for (int first = 0; first < tile_paths; first += strip_paths)
+            share_out(item, view, rows + first, seeds + first, paths, adjoints);
+        seeds += std::size_t{part_count} * paths;
+    }
+}
+
+/// The outputs are those of the set's first item.
+void measure_on_tile(const Set& set, int gate_row, float* rows, Adjoints kind, double* sums,
+                     float* exposures, float* parts, unsigned paths, float* adjoints) {
+    const SetView view = decide_on_tile(set, gate_row, rows);
     for (std::size_t item = 0; item < set.items.size(); ++item) {
         for (int first = 0; first < tile_paths; first += strip_paths) {
             measure(
@@ -115,6 +139,8 @@ HWY_AFTER_NAMESPACE();
 namespace ulam::gaussian {
 
 HWY_EXPORT(place_on_tile);
+HWY_EXPORT(read_on_tile);
+HWY_EXPORT(share_on_tile);
 HWY_EXPORT(measure_on_tile);
 HWY_EXPORT(ranked_exposure);
 
@@ -129,7 +155,7 @@ public:
           results_(program) {
         if (!results_.quantiles.empty())
             exposures_ = hwy::AllocateAligned<float>(starts_.back().item * program.paths());
-        if (program.wanted.adjoints == Adjoints::allocation)
+        if (program.wanted.is_allocation())
             results_.adjoints.resize(replicates * starts_.back().term);
     }
 
@@ -149,7 +175,7 @@ public:
         if (exposures_)
             parallel_for(starts_.back().item, threads,
                          [&](std::size_t item, unsigned) { rank(item); });
-        if (program_.wanted.adjoints == Adjoints::allocation) add_replicates();
+        if (program_.wanted.is_allocation()) add_replicates();
         return std::move(results_);
     }
 
@@ -183,17 +209,27 @@ private:
         const std::size_t paths = program_.paths();
         const std::size_t path = (std::size_t{replicate} * program_.tiles + tile) * tile_paths;
         const Program::Start& end = starts_.back();
+        if (!results_.forms.empty())
+            HWY_DYNAMIC_DISPATCH(read_on_tile)(program_, rows, &results_.forms[path]);
         for (std::size_t set = 0; set < program_.sets.size(); ++set) {
             const Program::Start& start = starts_[set];
+            float* adjoints = results_.adjoints.empty()
+                                  ? nullptr
+                                  : results_.adjoints.data() + replicate * end.term + start.term;
+            if (program_.wanted.adjoints == Adjoints::given) {
+                HWY_DYNAMIC_DISPATCH(share_on_tile)
+                (program_.sets[set], static_cast<int>(start.gate_row), rows,
+                 program_.seeds.data() + start.item * part_count * paths + path,
+                 static_cast<unsigned>(paths), adjoints);
+                continue;
+            }
             HWY_DYNAMIC_DISPATCH(measure_on_tile)
             (program_.sets[set], static_cast<int>(start.gate_row), rows, program_.wanted.adjoints,
              &results_.sums[(replicate * end.item + start.item) * sum_count],
              exposures_ ? &exposures_[start.item * paths + path] : nullptr,
              results_.parts.empty() ? nullptr
                                     : &results_.parts[start.item * part_count * paths + path],
-             static_cast<unsigned>(paths),
-             results_.adjoints.empty() ? nullptr
-                                       : &results_.adjoints[replicate * end.term + start.term]);
+             static_cast<unsigned>(paths), adjoints);
         }
     }
 

@@ -15,7 +15,9 @@ target_sources(ulam_engine PRIVATE
   rates/collapse.cpp
   rates/curve_knots.cpp
   rates/cva_greeks.cpp
+  rates/dated_set.cpp
   rates/dynamics.cpp
+  rates/increments.cpp
   rates/rate_exposure.cpp
   rates/rate_inputs.cpp
   rates/rate_run.cpp

@@ -112,8 +112,14 @@ private:
         for (auto rest = members; !rest.empty();)
             rest = rest.subspan(add_regressed(rest, joint, net));
         if (has_rates) {
-            add_rate_members({&of_rates, &set, dates}, rates_.value(), settings_, context_, net,
-                             exposure.warnings);
+            const std::vector<float> parts = add_rate_members(
+                {&of_rates, &set, dates}, rates_.value(), settings_, context_, exposure.warnings);
+            for (const float* row = parts.data(); const Dates::Date& date : dates.profile) {
+                for (std::vector<float>& part : net.at[date.now].of_rates) {
+                    part.assign(row, row + result_.paths);
+                    row += result_.paths;
+                }
+            }
             exposure.has_random_rates = of_rates.has_random_rates(rates_->curves);
             advance(of_rates.members.size());
         }

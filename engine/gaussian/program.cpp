@@ -26,6 +26,7 @@ Results::Results(const Program& program) {
     if (program.wanted.confidence > 0) quantiles.resize(end.item * (replicates + 1));
     adjoints.resize(program.wanted.adjoint_copies() * end.term);
     if (program.wanted.parts) parts.resize(end.item * part_count * program.paths());
+    forms.resize(program.forms.size() * program.paths());
 }
 
 }  // namespace ulam::gaussian

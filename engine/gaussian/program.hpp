@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "engine/gaussian/records.hpp"
@@ -34,6 +35,7 @@ struct Wanted {
     /// Each item's parts on every path.
     bool parts = false;
 
+    [[nodiscard]] bool is_allocation() const { return adjoint_copies() == 1; }
     /// Derivatives are kept for each replicate, and an allocation is summed over them.
     [[nodiscard]] unsigned adjoint_copies() const {
         return adjoints == Adjoints::derivatives ? replicates : adjoints == Adjoints::none ? 0 : 1;
@@ -47,6 +49,11 @@ struct Program {
     /// Of each replicate.
     std::uint32_t tiles = 0;
     Wanted wanted;
+    /// For `Adjoints::given`, laid out as `Results::parts`. Those of `discount` are not read.
+    std::span<const float> seeds;
+    /// Forms that belong to no set, and are wanted on every path.
+    std::vector<Form> forms;
+    std::vector<Loading> loadings;
 
     /// Where each set starts among all the items, terms and rows of gates. A last entry has the
     /// ends.
@@ -74,6 +81,8 @@ struct Results {
     std::vector<float> adjoints;
     /// By item, `Part` and path.
     std::vector<float> parts;
+    /// By `Program::forms` and path.
+    std::vector<float> forms;
 };
 
 }  // namespace ulam::gaussian

@@ -116,6 +116,8 @@ enum class Adjoints : unsigned char {
     /// times these add up to CVA. It is type B of Pykhtin and Rosen, "Pricing counterparty risk at
     /// the trade level and CVA allocations" (2010).
     allocation,
+    /// An allocation whose derivatives in the parts are `Program::seeds`. Nothing else is measured.
+    given,
 };
 
 /// The arrays of one netting set.

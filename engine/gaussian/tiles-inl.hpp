@@ -65,6 +65,16 @@ ULAM_INLINE void evaluate(const Form& form, const SetView& set, const float* row
     }
 }
 
+/// Writes a form that belongs to no set.
+ULAM_INLINE void read_form(const Form& form, const Loading* loadings, const float* rows,
+                           float* result) {
+    SetView none = {};
+    none.loadings = loadings;
+    Strip found;
+    evaluate(form, none, rows, found);
+    store_row(found, result);
+}
+
 /// The cubic through the four cells around `position`, which is held within the table.
 ULAM_INLINE Lanes interpolate(const float* cells, int nodes, Lanes position) {
     const Lanes one = splat(1);
@@ -149,6 +159,16 @@ ULAM_INLINE void pull_back(const Item& item, int part, const SetView& set, const
         ULAM_EACH_PART(i) sum = mul_add(seed.at[i], unit.at[i], sum);
         const float all = total(sum);
         if (is_first_lane()) adjoints[j] += all;
+    }
+}
+
+/// Adds to the adjoints of an item's terms, from the strip's own `seeds` of its first part.
+ULAM_INLINE void share_out(const Item& item, const SetView& set, const float* rows,
+                           const float* seeds, unsigned paths, float* adjoints) {
+    for (int part = 0; part < discount; ++part, seeds += paths) {
+        Strip seed;
+        ULAM_EACH_PART(i) seed.at[i] = load(seeds, i);
+        pull_back(item, part, set, rows, seed, adjoints);
     }
 }
 

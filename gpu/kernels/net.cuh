@@ -131,6 +131,17 @@ ULAM_INLINE void simulate_node(const Memory& memory, const unsigned* sobol, unsi
     });
 }
 
+ULAM_INLINE void read_tile(const Memory& memory, unsigned place, unsigned tile) {
+    const NetLaunch& launch = memory.launch;
+    const Size first_tile = (Size{place} * replicates + tile / launch.present_tiles) * launch.tiles;
+    const Size path = (first_tile + launch.first_tile + tile % launch.present_tiles) * tile_paths;
+    for_each_strip([&](int first) {
+        read_form(memory.given<Form>(launch.forms)[place], memory.given<Loading>(launch.loadings),
+                  memory.rows_of(tile) + first,
+                  memory.made<float>(launch.values_of_forms, path + first));
+    });
+}
+
 ULAM_INLINE void decide_gate(const Memory& memory, unsigned place, unsigned tile) {
     const InSet gate = memory.given<InSet>(memory.launch.gates)[place];
     const SetRecord& set = memory.record_of(gate.set);
@@ -149,13 +160,20 @@ ULAM_INLINE void measure_item(const Memory& memory, unsigned place, unsigned rep
     for (unsigned first = 0; first < launch.present_tiles * tile_paths; first += strip_paths) {
         const unsigned path = (replicate * launch.tiles + launch.first_tile) * tile_paths + first;
         const unsigned tile = replicate * launch.present_tiles + first / tile_paths;
-        measure(set.items[item.place], set, memory.rows_of(tile) + first % tile_paths, launch.kind,
-                {memory.made<double>(launch.sums,
-                                     (Size{replicate} * launch.item_count + place) * sum_count),
-                 memory.made<float>(launch.exposures, Size{place} * paths + path),
-                 memory.made<float>(launch.parts, Size{place} * part_count * paths + path), paths,
-                 memory.made<float>(launch.adjoints,
-                                    Size{replicate} * launch.term_count + record.first_term)});
+        const float* rows = memory.rows_of(tile) + first % tile_paths;
+        const Size first_part = Size{place} * part_count * paths + path;
+        float* adjoints = memory.made<float>(
+            launch.adjoints, Size{replicate} * launch.term_count + record.first_term);
+        if constexpr (net_stage == NetStage::share) {
+            share_out(set.items[item.place], set, rows,
+                      memory.given<float>(launch.seeds) + first_part, paths, adjoints);
+        } else {
+            measure(set.items[item.place], set, rows, launch.kind,
+                    {memory.made<double>(launch.sums,
+                                         (Size{replicate} * launch.item_count + place) * sum_count),
+                     memory.made<float>(launch.exposures, Size{place} * paths + path),
+                     memory.made<float>(launch.parts, first_part), paths, adjoints});
+        }
     }
 }
 
@@ -197,13 +215,14 @@ void net(const NetLaunch launch, const char* __restrict__ data, const unsigned* 
         if (rest / replicates < launch.count)
             rank_item(memory, launch.first + rest / replicates, rest % replicates);
     } else {
-        const unsigned each =
-            replicates * (net_stage == NetStage::measure ? 1 : launch.present_tiles);
+        constexpr bool is_of_items = net_stage == NetStage::measure || net_stage == NetStage::share;
+        const unsigned each = replicates * (is_of_items ? 1 : launch.present_tiles);
         if (warp / each >= launch.count) return;
         const unsigned place = launch.first + warp / each;
         if (net_stage == NetStage::simulate) simulate_node(memory, sobol, place, warp % each);
+        if (net_stage == NetStage::read) read_tile(memory, place, warp % each);
         if (net_stage == NetStage::decide) decide_gate(memory, place, warp % each);
-        if (net_stage == NetStage::measure) measure_item(memory, place, warp % each);
+        if (is_of_items) measure_item(memory, place, warp % each);
     }
 }
 

@@ -31,8 +31,10 @@ constexpr unsigned net_warps = 4;
 
 enum class NetStage : unsigned char {
     simulate,  ///< a warp for each node of one level, replicate and tile
+    read,      ///< for each form, replicate and tile
     decide,    ///< for each gate, replicate and tile
     measure,   ///< for each item and replicate
+    share,     ///< the same, for `gaussian::Adjoints::given`
     rank,      ///< for each item and replicate, and one more for each item
     add_up,    ///< a thread for each term, which adds the replicates' adjoints to the first's
 };
@@ -44,11 +46,15 @@ struct NetLaunch {
     long long quantiles;
     long long adjoints;
     long long parts;
+    long long values_of_forms;
     long long exposures;
     long long rows;
     /// Offsets in bytes within the data.
     unsigned nodes;
     unsigned matrices;
+    unsigned forms;
+    unsigned loadings;
+    unsigned seeds;
     unsigned sets;
     unsigned items;
     unsigned gates;
@@ -64,7 +70,7 @@ struct NetLaunch {
     unsigned rank;
     gaussian::Adjoints kind;
     NetStage stage;
-    /// The stage's nodes, gates, items or terms that this launch takes.
+    /// The stage's nodes, forms, gates, items or terms that this launch takes.
     unsigned first;
     unsigned count;
 };

@@ -40,6 +40,9 @@ NetBatch::NetBatch(const gaussian::Program& program, std::uint64_t seed, std::si
     launch.keys = philox_keys(seed);
     launch.nodes = packer.append(program.tree.nodes);
     launch.matrices = packer.append(program.tree.matrices);
+    launch.forms = packer.append(program.forms);
+    launch.loadings = packer.append(program.loadings);
+    launch.seeds = packer.append(program.seeds);
     launch.sets = packer.append(sets);
     launch.items = packer.append(items);
     launch.gates = packer.append(gates);
@@ -69,6 +72,7 @@ NetBatch::NetBatch(const gaussian::Program& program, std::uint64_t seed, std::si
     launch.exposures = room_for(has_quantiles, items.size() * program.paths());
     launch.parts =
         room_for(program.wanted.parts, items.size() * gaussian::part_count * program.paths());
+    launch.values_of_forms = room_for(true, program.forms.size() * program.paths());
     const std::size_t floats_a_tile =
         std::size_t{replicates} * std::max(launch.row_count, 1U) * gaussian::tile_paths;
     launch.present_tiles = static_cast<unsigned>(
@@ -76,11 +80,17 @@ NetBatch::NetBatch(const gaussian::Program& program, std::uint64_t seed, std::si
     launch.rows = room_for(true, launch.present_tiles * floats_a_tile);
 }
 
+NetStage NetBatch::item_stage() const {
+    return arguments_.kind == gaussian::Adjoints::given ? NetStage::share : NetStage::measure;
+}
+
 std::vector<NetStage> NetBatch::stages() const {
-    std::vector<NetStage> result = {NetStage::simulate, NetStage::measure};
+    std::vector<NetStage> result = {NetStage::simulate};
+    if (!program_.forms.empty()) result.push_back(NetStage::read);
+    if (arguments_.item_count > 0) result.push_back(item_stage());
     if (gate_count_ > 0) result.push_back(NetStage::decide);
     if (arguments_.quantiles >= 0) result.push_back(NetStage::rank);
-    if (arguments_.kind == gaussian::Adjoints::allocation) result.push_back(NetStage::add_up);
+    if (program_.wanted.is_allocation()) result.push_back(NetStage::add_up);
     return result;
 }
 
@@ -101,7 +111,7 @@ void NetBatch::for_each_launch(
                                                         : arguments.count * warps_each);
         }
     };
-    const double terms_an_item = 1.0 * arguments.term_count / arguments.item_count;
+    const double terms_an_item = (arguments.term_count + 1.0) / (arguments.item_count + 1.0);
     for (unsigned tile = 0; tile < arguments.tiles; tile += arguments_.present_tiles) {
         arguments.first_tile = tile;
         arguments.present_tiles = std::min(arguments_.present_tiles, arguments.tiles - tile);
@@ -109,14 +119,14 @@ void NetBatch::for_each_launch(
         for (unsigned first = 0; const unsigned end : program_.tree.level_ends)
             launch_stage(NetStage::simulate, std::exchange(first, end), end, tiles,
                          1.0 * tiles * (arguments.states + 1) * (arguments.states + 4));
+        launch_stage(NetStage::read, 0, program_.forms.size(), tiles, 4.0 * tiles);
         launch_stage(NetStage::decide, 0, gate_count_, tiles, 100.0 * tiles);
-        launch_stage(NetStage::measure, 0, arguments.item_count, replicates,
-                     4 * terms_an_item * tiles);
+        launch_stage(item_stage(), 0, arguments.item_count, replicates, 4 * terms_an_item * tiles);
     }
     if (arguments.quantiles >= 0)
         launch_stage(NetStage::rank, 0, arguments.item_count, replicates + 1,
                      30.0 * replicates * arguments.tiles);
-    if (arguments.kind == gaussian::Adjoints::allocation)
+    if (program_.wanted.is_allocation())
         launch_stage(NetStage::add_up, 0, arguments.term_count, 1, 1);
 }
 
@@ -130,6 +140,7 @@ gaussian::Results NetBatch::collect(
     fetch(results.quantiles, arguments_.quantiles);
     fetch(results.adjoints, arguments_.adjoints);
     fetch(results.parts, arguments_.parts);
+    fetch(results.forms, arguments_.values_of_forms);
     return results;
 }
 

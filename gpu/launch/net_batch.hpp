@@ -34,6 +34,8 @@ public:
     std::size_t workspace_bytes = 0;
 
 private:
+    [[nodiscard]] NetStage item_stage() const;
+
     const gaussian::Program& program_;
     NetLaunch arguments_ = {};
     unsigned gate_count_ = 0;

@@ -104,6 +104,20 @@ struct RateSets : RateDesk {
             BOOST_TEST(point.ee.value + point.ene.value + point.pfe.value <= rounding, point.time);
     }
 
+    static Trade zero_bond(const char* currency) {
+        Bond bond;
+        bond.notional = {million};
+        bond.start = on(2026, 1, 4);
+        bond.expiry = on(2032, 1, 5);
+        return {"bond", bond, 1, currency};
+    }
+
+    /// A row of numbers by path.
+    [[nodiscard]] std::span<const float> row_of(const std::vector<float>& rows,
+                                                std::size_t row) const {
+        return std::span(rows).subspan(row * *settings.paths, *settings.paths);
+    }
+
     Engine engine{{DeviceChoice::Kind::cpu}};
     Settings settings = {.paths = 8192};
     std::optional<exposure::Collateral> collateral;
@@ -415,6 +429,96 @@ BOOST_AUTO_TEST_CASE(trades_on_underlyings_net_with_rate_products_that_they_are_
     BOOST_CHECK_EXCEPTION(exposure_of({swap, forward}), FieldError, [](const FieldError& error) {
         return error.cause().find("by USD with A") != std::string::npos;
     });
+}
+
+BOOST_AUTO_TEST_CASE(increments_are_those_of_brownian_motions) {
+    // One volatility jumps within a day, and then stops.
+    market.hull_white = {0.3,
+                         std::vector<Pillar>{{0.1, 0.001}, {0.5, 0.02}, {0.7, 0.0}, {1.0, 0.01}}};
+    collateral = {.margin_period = 10.0 / 252};
+    hold({zero_bond("USD")});
+    const std::vector<double> times = {0,    1e-5, 0.0995, 0.1001, 0.1002, 0.55,
+                                       0.65, 0.96, 0.9604, 1,      30,     30.0001};
+    const exposure::RateIncrements found =
+        MixedPaths(*this, std::array{0.0, 1.0}, times, engine, settings).increments;
+    BOOST_TEST_REQUIRE(found.drivers == (std::vector<std::string>{"USD", "EUR", "EURUSD"}));
+    BOOST_TEST(found.correlations[1] == market.correlations[0].value);
+    const std::size_t rows = 3 * (times.size() - 1);
+    BOOST_TEST_REQUIRE(found.normals.size() == rows * 8192);
+    for (std::size_t i = 0; i < rows; ++i) {
+        const std::span<const float> one = row_of(found.normals, i);
+        BOOST_TEST(std::abs(std::reduce(one.begin(), one.end())) < 4.5 * std::sqrt(8192), i);
+        for (std::size_t j = 0; j <= i; ++j) {
+            const double expected = i / 3 == j / 3 ? found.correlations[i % 3 * 3 + j % 3] : 0;
+            const double mean =
+                std::inner_product(one.begin(), one.end(), row_of(found.normals, j).begin(), 0.0) /
+                8192;
+            BOOST_TEST(
+                std::abs(mean - expected) < 4.5 * std::sqrt((1 + expected * expected) / 8192),
+                i << " with " << j << " has " << mean);
+        }
+    }
+}
+
+BOOST_AUTO_TEST_CASE(increments_add_up_to_the_paths_of_the_rate_products) {
+    collateral = {.margin_period = 10.0 / 252};
+    const std::vector<double> times = {0, 0.3, 0.3001, 0.96, 1 - 10.0 / 252, 0.9604, 1};
+    const auto paths_of = [&](const char* currency) {
+        hold({zero_bond(currency)});
+        return MixedPaths(*this, std::array{0.0, 1.0}, times, engine, settings);
+    };
+    const auto log_part = [&](const MixedPaths& paths, gaussian::Part part, std::size_t path) {
+        return std::log(double{row_of(paths.parts, gaussian::part_count + part)[path]});
+    };
+    // The first driver's motion after so many steps is `expected`, but for a constant.
+    const auto check_motion = [&](const MixedPaths& paths, std::size_t steps,
+                                  const auto& expected) {
+        std::vector<double> gaps(8192);
+        for (std::size_t path = 0; path < gaps.size(); ++path) {
+            gaps[path] = expected(path);
+            for (std::size_t step = 0; step < steps; ++step)
+                gaps[path] -=
+                    std::sqrt(times[step + 1] - times[step]) *
+                    row_of(paths.increments.normals, step * paths.increments.drivers.size())[path];
+        }
+        BOOST_TEST(std::ranges::max(gaps) - std::ranges::min(gaps) < 1e-4);
+    };
+    market.hull_white = {0.1, 0.01};
+    const MixedPaths home = paths_of("USD");
+    check_motion(home, 6, [&](std::size_t path) {
+        const double integral = -log_part(home, gaussian::discount, path);
+        const double rate = -(log_part(home, gaussian::kept, path) + integral) /
+                            rates::ShortRate::decayed(0.1, 1462.0 / 365);
+        return (rate + 0.1 * integral) / 0.01;
+    });
+
+    market.hull_white.reset();
+    market.currencies[0].hull_white.reset();
+    const MixedPaths abroad = paths_of("EUR");
+    check_motion(abroad, 4,
+                 [&](std::size_t path) { return log_part(abroad, gaussian::called, path) / 0.09; });
+}
+
+BOOST_AUTO_TEST_CASE(a_share_by_given_weights_is_the_weighted_mean_of_the_trades_own_parts) {
+    collateral = {.margin_period = 10.0 / 252};
+    const std::vector<Trade> book = {
+        {"swap", euribor}, {"swaption", option_on(euribor, on(2028, 3, 13)), -2}, zero_bond("USD")};
+    const auto paths_of = [&](std::vector<Trade> held) {
+        hold(std::move(held));
+        return MixedPaths(*this, std::array{0.0, 254.0 / 365, 3.0}, {0, 10}, engine, settings);
+    };
+    const std::vector<double> shares = paths_of(book).shares;
+    for (std::size_t i = 0; i < book.size(); ++i) {
+        const std::vector<float> parts = paths_of({book[i]}).parts;
+        double sum = 0;
+        for (std::size_t at = 0; at < parts.size(); ++at) {
+            if (at / 8192 % gaussian::part_count != gaussian::discount)
+                sum += MixedPaths::weight_at(at) * parts[at];
+        }
+        // Floats round each notional, and the weights of a path add up to about 18.
+        BOOST_TEST(std::abs(shares.at(i) - sum / 8192) < 18 * 2e-7 * million,
+                   shares[i] << " for " << sum / 8192);
+    }
 }
 
 BOOST_AUTO_TEST_CASE(a_model_that_no_paths_can_carry_is_refused) {

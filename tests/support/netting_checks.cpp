@@ -36,6 +36,20 @@ void check_sets_alike(const exposure::SetExposure& found, const exposure::SetExp
     }
 }
 
+void check_mixed_paths_alike(Engine& engine, Engine& cpu, const Settings& settings) {
+    const auto paths_on = [&](Engine& one) {
+        return MixedPaths(RateDesk(), std::array{0.0, 1.0}, {0, 0.3, 0.3001, 0.3002, 1}, one,
+                          settings);
+    };
+    const MixedPaths found = paths_on(engine);
+    const MixedPaths expected = paths_on(cpu);
+    BOOST_TEST(
+        std::ranges::equal(found.increments.normals, expected.increments.normals,
+                           [](float one, float other) { return std::abs(one - other) < 0.01; }));
+    BOOST_TEST(found.shares == expected.shares, boost::test_tools::tolerance(1e-3)
+                                                    << boost::test_tools::per_element());
+}
+
 }  // namespace
 
 RateDesk::RateDesk() {
@@ -46,6 +60,31 @@ RateDesk::RateDesk() {
     market = book.market;
     request =
         io::netting_of(book, {}, io::read_counterparties("data/rates/credit.csv", market)).request;
+}
+
+MixedPaths::MixedPaths(const RateDesk& desk, std::span<const double> dates,
+                       std::vector<double> joint_times, Engine& engine, const Settings& settings) {
+    const MarketIndex index(desk.market);
+    std::optional<exposure::RateInputs> made;
+    std::vector<exposure::TradeOutcome> outcomes(desk.trades.size());
+    const auto sets = exposure::rate_sets_of(desk.request, desk.trades, index, 1, made, outcomes);
+    const exposure::RateInputs& inputs = made.value();
+    const exposure::NettingSet& terms = desk.request.sets[0];
+    const exposure::DatedSet dated = {
+        sets.data(),
+        &terms,
+        {dates, terms.collateral ? terms.collateral->margin_period : 0},
+        std::move(joint_times),
+        {1}};
+    const auto job = [&](const ExecutionContext& context) {
+        std::vector<std::string> warnings;
+        parts = add_rate_members(dated, inputs, settings, context, warnings);
+        increments = rate_increments(dated, inputs, settings, context);
+        std::vector<float> weights(parts.size());
+        for (std::size_t i = 0; i < weights.size(); ++i) weights[i] = weight_at(i);
+        shares = rate_shares(dated, inputs, settings, context, weights);
+    };
+    engine.run([](Planner&) { return 0.0; }, job);
 }
 
 void check_netting_agrees_with_cpu(Engine& engine, const Settings& settings, bool in_full) {
@@ -69,6 +108,7 @@ void check_netting_agrees_with_cpu(Engine& engine, const Settings& settings, boo
         }
     };
     check_desk();
+    check_mixed_paths_alike(engine, cpu, settings);
     if (!in_full) return;
     desk.market.underlyings = {{.name = "A", .spot = 100, .model = BlackScholes{0.3}}};
     desk.request.sets[0].trades.push_back(desk.trades.size());

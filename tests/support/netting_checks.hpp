@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/exposure.hpp"
+#include "engine/exposure/rates/rate_exposure.hpp"
 
 namespace ulam::test {
 
@@ -17,8 +18,21 @@ struct RateDesk {
     exposure::Request request;
 };
 
-/// On that desk, its exposures and shares of CVA differ from the CPU's by rounding alone.
-/// `in_full`, so do its sensitivities, and a set that has a stock too.
+/// What a set that has other trades too gets from its rate products.
+struct MixedPaths {
+    /// The set is the desk's first, with every currency simulated. Its shares are by `weight_at`.
+    MixedPaths(const RateDesk& desk, std::span<const double> dates, std::vector<double> joint_times,
+               Engine& engine, const Settings& settings);
+
+    static float weight_at(std::size_t place) { return static_cast<float>(place % 7) - 1; }
+
+    std::vector<float> parts;
+    exposure::RateIncrements increments;
+    std::vector<double> shares;
+};
+
+/// On that desk, its exposures, shares of CVA and `MixedPaths` differ from the CPU's by rounding
+/// alone. `in_full`, so do its sensitivities, and a set that has a stock too.
 void check_netting_agrees_with_cpu(Engine& engine, const Settings& settings, bool in_full);
 
 }  // namespace ulam::test

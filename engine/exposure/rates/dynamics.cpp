@@ -54,7 +54,7 @@ Dynamics::Dynamics(const RateInputs& inputs, std::span<const std::size_t> curren
     }
     for (Places& places : places_) {
         if (places.rate < 0) continue;
-        places.integral = states();
+        places.integral = drivers_[places.rate].integral = states();
         states_.push_back({Kind::integral, static_cast<std::size_t>(places.rate)});
     }
     for (const Driver& driver : drivers_) driver.vols.append_steps(steps_);
@@ -191,12 +191,12 @@ double Dynamics::covariance_on(double day, int one, int other) const {
 
 double Dynamics::covariance(const Exponent& one, const Exponent& other) const {
     const auto between = [&](const Exponent::Part& early, const Exponent::Part& late) {
-        const double same_day = covariance_on(early.day, early.state, late.state);
+        const double at_once = covariance_on(early.day, early.state, late.state);
         const State state = states_[late.state];
-        if (early.day == late.day || state.kind == Kind::spot) return same_day;
+        if (early.day == late.day || state.kind == Kind::spot) return at_once;
         const double gained = loading_of(state.driver, late.day - early.day) *
                               covariance_on(early.day, early.state, static_cast<int>(state.driver));
-        return same_day +
+        return at_once +
                gained *
                    (state.kind == Kind::rate ? -drivers_[state.driver].vols.mean_reversion : 1);
     };

@@ -34,12 +34,26 @@ class Dynamics {
 public:
     /// A square matrix over the states, by rows.
     using Square = std::vector<double>;
+    /// A short rate or an exchange rate. Its position among them is that of its state x or M.
+    struct Driver {
+        std::string name;
+        rates::ShortRate vols;
+        /// The state I, or −1.
+        int integral = -1;
+        /// B(τ) for each whole number of days.
+        std::vector<double> loadings = {};
+    };
 
     /// `currencies` are places among the curves', and include the reporting one. Covariances are
     /// known until `last`. Throws `FieldError`.
     Dynamics(const RateInputs& inputs, std::span<const std::size_t> currencies, rates::Day last);
 
     [[nodiscard]] int states() const { return static_cast<int>(states_.size()); }
+    [[nodiscard]] const std::vector<Driver>& drivers() const { return drivers_; }
+    /// Of the drivers' Brownian motions, by rows.
+    [[nodiscard]] const std::vector<double>& correlations() const { return correlations_; }
+    /// The times in years at which any volatility changes, rising.
+    [[nodiscard]] const std::vector<double>& vol_changes() const { return steps_; }
     /// The state x of a currency, or −1 if its rates are sure.
     [[nodiscard]] int rate_state(std::size_t currency) const { return places_[currency].rate; }
     /// B(τ) of a currency, or 0 if its rates are sure.
@@ -68,12 +82,6 @@ public:
     std::vector<std::pair<std::string, double>> shortfalls;
 
 private:
-    struct Driver {
-        std::string name;
-        rates::ShortRate vols;
-        /// B(τ) for each whole number of days.
-        std::vector<double> loadings = {};
-    };
     enum class Kind : std::uint8_t { rate, integral, spot };
     struct State {
         Kind kind;
@@ -97,7 +105,6 @@ private:
     std::vector<Driver> drivers_;
     std::vector<Places> places_;
     std::vector<double> correlations_;
-    /// The times in years at which any volatility changes.
     std::vector<double> steps_;
     /// A `Square` for each day.
     std::vector<double> covariances_;

@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <map>
+#include <stdexcept>
 
+#include "engine/exposure/exposure.hpp"
 #include "engine/exposure/rates/cva_greeks.hpp"
+#include "engine/exposure/rates/increments.hpp"
 #include "engine/runtime/parallel.hpp"
 #include "models/market/currencies.hpp"
 #include "models/rates/spot_variance.hpp"
@@ -33,7 +36,7 @@ double guess_terms(const DatedSet& dated) {
 }
 
 /// Each trade's share of CVA is what its own weights contribute.
-void allocate(const RateRun& run, std::size_t set, std::span<TradeOutcome> outcomes) {
+std::vector<double> shares_of(const RateRun& run, std::size_t set) {
     const std::vector<RateMember>& members = run.sets[set]->set->members;
     const SetProgram::Adjoints adjoints = run.adjoints(set);
     const Buckets& buckets = run.buckets(set);
@@ -42,9 +45,27 @@ void allocate(const RateRun& run, std::size_t set, std::span<TradeOutcome> outco
         shares[piece.member] += piece.weight * adjoints.buckets[piece.bucket];
     for (std::size_t i = 0; i < buckets.owners.size(); ++i)
         shares[buckets.owners[i]] += adjoints.rights[i];
-    for (std::size_t i = 0; i < members.size(); ++i)
-        std::get<TradeValue>(outcomes[members[i].index]).cva = shares[i];
+    return shares;
 }
+
+/// The run of a set that has other trades too.
+struct MixedRun {
+    MixedRun(const DatedSet& dated, const RateInputs& inputs, const Settings& given,
+             const ExecutionContext& context)
+        : sets{&dated}, settings(with_philox(given)), run(sets, inputs, settings, context) {
+        if (const std::optional<FieldError>& fault = run.fault(0)) throw FieldError(*fault);
+    }
+
+    /// Two sets of Sobol points would not be independent within a replicate.
+    static Settings with_philox(Settings settings) {
+        settings.rng = Rng::philox;
+        return settings;
+    }
+
+    std::array<const DatedSet*, 1> sets;
+    Settings settings;
+    RateRun run;
+};
 
 /// By `correlations`, or by the matrix if the driver is a pair among the underlyings.
 bool are_correlated(const Market& market, const std::string& driver, const std::string& name) {
@@ -105,7 +126,10 @@ private:
         exposure.rng = settings_.rng;
         exposure.has_random_rates = dated.set->has_random_rates(inputs_.curves);
         std::ranges::move(run.warnings(i), std::back_inserter(exposure.warnings));
-        if (dated.terms->credit) allocate(run, i, result_.trades);
+        if (!dated.terms->credit) return;
+        const std::vector<double> shares = shares_of(run, i);
+        for (std::size_t k = 0; k < shares.size(); ++k)
+            std::get<TradeValue>(result_.trades[dated.set->members[k].index]).cva = shares[k];
     }
 
     void refuse(const RateSet& set, const FieldError& error) {
@@ -194,26 +218,35 @@ void require_independence(const RateSet& set, const Member& other, const std::st
     }
 }
 
-void add_rate_members(const DatedSet& dated, const RateInputs& inputs, const Settings& settings,
-                      const ExecutionContext& context, NetValues& net,
-                      std::vector<std::string>& warnings) {
-    // Two sets of Sobol points would not be independent within a replicate.
-    Settings plain = settings;
-    plain.rng = Rng::philox;
-    const std::array sets = {&dated};
-    RateRun run(sets, inputs, plain, context);
-    if (run.fault(0)) throw FieldError(*run.fault(0));
-    run.net({.parts = true});
+std::vector<float> add_rate_members(const DatedSet& dated, const RateInputs& inputs,
+                                    const Settings& settings, const ExecutionContext& context,
+                                    std::vector<std::string>& warnings) {
+    MixedRun mixed(dated, inputs, settings, context);
+    mixed.run.net({.parts = true});
     // `means` refuses a value that overflows, which the parts alone would pass on.
-    static_cast<void>(run.means(0));
-    for (std::size_t date = 0; date < dated.dates.profile.size(); ++date) {
-        auto& parts = net.at[dated.dates.profile[date].now].of_rates;
-        for (int part = 0; part < gaussian::part_count; ++part) {
-            const std::span<const float> paths = run.part(0, date, part);
-            parts[part].assign(paths.begin(), paths.end());
-        }
-    }
-    std::ranges::move(run.warnings(0), std::back_inserter(warnings));
+    static_cast<void>(mixed.run.means(0));
+    std::ranges::move(mixed.run.warnings(0), std::back_inserter(warnings));
+    return mixed.run.take_parts();
+}
+
+RateIncrements rate_increments(const DatedSet& dated, const RateInputs& inputs,
+                               const Settings& settings, const ExecutionContext& context) {
+    const Dynamics dynamics(inputs, dated.currencies(), dated.root());
+    RateIncrements result = {{}, dynamics.correlations(), {}};
+    for (const Dynamics::Driver& driver : dynamics.drivers()) result.drivers.push_back(driver.name);
+    gaussian::Program program = increments_program(dated, dynamics);
+    if (!program.forms.empty()) result.normals = run_on_paths(program, settings, context).forms;
+    return result;
+}
+
+std::vector<double> rate_shares(const DatedSet& dated, const RateInputs& inputs,
+                                const Settings& settings, const ExecutionContext& context,
+                                std::span<const float> weights) {
+    if (weights.size() != dated.dates.profile.size() * gaussian::part_count * paths_of(settings))
+        throw std::logic_error("rate_shares needs a weight for each date, part and path");
+    MixedRun mixed(dated, inputs, settings, context);
+    mixed.run.net({.adjoints = gaussian::Adjoints::given}, weights);
+    return shares_of(mixed.run, 0);
 }
 
 }  // namespace ulam::exposure

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <bit>
-
 #include "engine/exposure/exposure.hpp"
 #include "engine/exposure/rates/state_tree.hpp"
 #include "engine/runtime/parallel.hpp"
@@ -32,13 +30,11 @@ double widest_deviation(const Dynamics& dynamics, std::span<const std::size_t> c
 
 }  // namespace
 
-rates::Day DatedSet::root() const {
-    rates::Day last = rates::nearest_day(dates.times.back());
-    for (const RateMember& member : set->members) {
-        if (member.option || member.flows.has_options())
-            last = std::max(last, member.flows.last_day());
-    }
-    return static_cast<rates::Day>(std::bit_ceil(static_cast<unsigned>(last)));
+gaussian::Results run_on_paths(gaussian::Program& program, const Settings& settings,
+                               const ExecutionContext& context) {
+    program.tiles =
+        static_cast<std::uint32_t>(paths_of(settings) / replicates / gaussian::tile_paths);
+    return context.device.net(program, mix(settings.seed, "rate exposure"));
 }
 
 RateRun::RateRun(std::span<const DatedSet* const> dated_sets, const RateInputs& inputs,
@@ -48,7 +44,7 @@ RateRun::RateRun(std::span<const DatedSet* const> dated_sets, const RateInputs& 
       settings_(settings),
       context_(context),
       currencies_(sets.front()->set->currencies()),
-      dynamics_(inputs, currencies_, sets.front()->root()),
+      dynamics_(inputs, sets.front()->currencies(), sets.front()->root()),
       plans_(sets.size()) {
     StateTree tree(dynamics_, sets.front()->root());
     std::vector<std::vector<int>> days(sets.size());
@@ -62,34 +58,31 @@ RateRun::RateRun(std::span<const DatedSet* const> dated_sets, const RateInputs& 
                     "`mean_reversion`");
             plan.buckets = same_curves ? same_curves->plans_[i].buckets : nullptr;
             if (!plan.buckets) plan.buckets = std::make_shared<Buckets>(*dated.set, inputs.curves);
-            plan.program.emplace(*dated.set, *plan.buckets, *dated.terms, dated.dates,
-                                 inputs.curves, dynamics_);
+            plan.program.emplace(dated, *plan.buckets, inputs.curves, dynamics_);
             days[i] = tree.days_of(plan.program->code);
         } catch (const FieldError& error) {
             plan.fault = error;
         }
     });
     for (std::size_t i = 0; i < sets.size(); ++i) {
-        if (plans_[i].program) tree.want(days[i], plans_[i].program->call_fraction);
+        if (plans_[i].program) tree.want(days[i], sets[i]->call_fraction());
     }
     program_.tree = tree.grow(settings.rng == Rng::sobol);
-    program_.tiles =
-        static_cast<std::uint32_t>(paths_of(settings) / replicates / gaussian::tile_paths);
     program_.sets.resize(sets.size());
     parallel_for(sets.size(), context.threads, [&](std::size_t i, unsigned) {
         if (std::optional<SetProgram>& program = plans_[i].program) {
-            tree.place(program->code, program->call_fraction);
+            tree.place(program->code, sets[i]->call_fraction());
             program_.sets[i] = std::move(program->code);
         }
     });
     starts_ = program_.starts();
 }
 
-void RateRun::net(const gaussian::Wanted& wanted) {
+void RateRun::net(const gaussian::Wanted& wanted, std::span<const float> seeds) {
     program_.wanted = wanted;
+    program_.seeds = seeds;
     results_.reset();
-    if (starts_.back().item > 0)
-        results_ = context_.device.net(program_, mix(settings_.seed, "rate exposure"));
+    if (starts_.back().item > 0) results_ = run_on_paths(program_, settings_, context_);
 }
 
 std::vector<std::string> RateRun::warnings(std::size_t set) const {
@@ -150,11 +143,6 @@ SetProgram::Adjoints RateRun::adjoints(std::size_t set) const {
     return plans_[set].program.value().pull_back(
         &results_.value().adjoints[starts_[set].term], copies, starts_.back().term,
         static_cast<double>(program_.paths()) / static_cast<double>(copies));
-}
-
-std::span<const float> RateRun::part(std::size_t set, std::size_t date, int part) const {
-    const std::size_t row = (starts_[set].item + date) * gaussian::part_count + part;
-    return std::span(results_.value().parts).subspan(row * program_.paths(), program_.paths());
 }
 
 }  // namespace ulam::exposure

@@ -6,15 +6,9 @@
 
 namespace ulam::exposure {
 
-/// A set with members, and when it is valued.
-struct DatedSet {
-    const RateSet* set;
-    const NettingSet* terms;
-    Dates dates;
-
-    /// The power of two of days that its paths are built over.
-    [[nodiscard]] rates::Day root() const;
-};
+/// Runs a program on the paths of rate products. Throws `MachineError`.
+gaussian::Results run_on_paths(gaussian::Program& program, const Settings& settings,
+                               const ExecutionContext& context);
 
 /// Sets with the same currencies and root, ready for a device.
 class RateRun {
@@ -25,8 +19,8 @@ public:
             const Settings& settings, const ExecutionContext& context,
             const RateRun* same_curves = nullptr);
 
-    /// Runs it on the device. Throws `MachineError`.
-    void net(const gaussian::Wanted& wanted);
+    /// Runs it on the device. `seeds` are for `gaussian::Adjoints::given`. Throws `MachineError`.
+    void net(const gaussian::Wanted& wanted, std::span<const float> seeds = {});
 
     /// Why a set could not be planned. Nothing else may be asked of such a set.
     [[nodiscard]] const std::optional<FieldError>& fault(std::size_t set) const {
@@ -39,8 +33,8 @@ public:
     /// `FieldError`.
     [[nodiscard]] std::vector<DateMeans> means(std::size_t set) const;
     [[nodiscard]] SetProgram::Adjoints adjoints(std::size_t set) const;
-    /// One of a date's `gaussian::Part`s on every path.
-    [[nodiscard]] std::span<const float> part(std::size_t set, std::size_t date, int part) const;
+    /// Gives up `gaussian::Results::parts`.
+    [[nodiscard]] std::vector<float> take_parts() { return std::move(results_.value().parts); }
 
     std::span<const DatedSet* const> sets;
 

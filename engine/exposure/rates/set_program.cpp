@@ -20,20 +20,16 @@ gaussian::Factor exercised_within(int gate, double after, double until) {
 
 }  // namespace
 
-SetProgram::SetProgram(const RateSet& set, const Buckets& buckets, const NettingSet& terms,
-                       const Dates& dates, const rates::RateMarket& curves,
-                       const Dynamics& dynamics)
-    : buckets_(buckets), curves_(curves), dynamics_(dynamics), dates_(dates.profile.size()) {
-    const double lag = terms.collateral ? 365 * terms.collateral->margin_period : 0;
-    call_fraction = std::round((std::ceil(lag) - lag) * 0x1p20) * 0x1p-20;
-    for (const double time : dates.times) {
-        const double day = 365 * time;
-        const bool is_whole = std::abs(day - std::round(day)) < 0x1p-19;
-        days_.push_back(is_whole ? std::round(day) : std::floor(day) + call_fraction);
-    }
-    for (const std::uint32_t owner : buckets.owners) add_right(set.members[owner]);
+SetProgram::SetProgram(const DatedSet& dated, const Buckets& buckets,
+                       const rates::RateMarket& curves, const Dynamics& dynamics)
+    : buckets_(buckets),
+      curves_(curves),
+      dynamics_(dynamics),
+      days_(dated.days()),
+      dates_(dated.dates.profile.size()) {
+    for (const std::uint32_t owner : buckets.owners) add_right(dated.set->members[owner]);
     sort_buckets();
-    for (std::size_t date = 0; date < dates.profile.size(); ++date) add_item(terms, dates, date);
+    for (std::size_t date = 0; date < dates_; ++date) add_item(*dated.terms, dated.dates, date);
     running_ = {};
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/exposure/rates/buckets.hpp"
 #include "engine/exposure/rates/collapse.hpp"
+#include "engine/exposure/rates/dated_set.hpp"
 #include "engine/gaussian/program.hpp"
 #include "models/rates/exercise.hpp"
 
@@ -10,10 +11,9 @@ namespace ulam::exposure {
 /// A netting set's values on its dates, as the terms that a device adds up.
 class SetProgram {
 public:
-    /// All but `terms` must outlive it. The dates of the profile are whole days. Throws
-    /// `FieldError`.
-    SetProgram(const RateSet& set, const Buckets& buckets, const NettingSet& terms,
-               const Dates& dates, const rates::RateMarket& curves, const Dynamics& dynamics);
+    /// The arguments must outlive it. The dates of the profile are whole days. Throws `FieldError`.
+    SetProgram(const DatedSet& dated, const Buckets& buckets, const rates::RateMarket& curves,
+               const Dynamics& dynamics);
 
     /// The adjoints of what the weights of the terms are made from. Each has its copies in a row.
     struct Adjoints {
@@ -32,8 +32,6 @@ public:
 
     /// Its rows are provisional: see `StateTree`.
     gaussian::Set code;
-    /// The part of a day after which its margin calls are.
-    double call_fraction = 0;
 
 private:
     /// The buckets of one gate and one currency that start as bonds.

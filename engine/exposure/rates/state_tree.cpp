@@ -45,19 +45,7 @@ std::array<Square, 3> bridge_of(const Dynamics& dynamics, double left, double da
             joint[2 * size * (size + i) + size + j] = early[i * size + j];
         }
     }
-    const std::vector<double> lower = factor_of(joint, size);
-    const auto at = [&](std::size_t i, std::size_t j) { return lower[2 * size * i + j]; };
-
-    Square noise(size * size);
-    Square of_right(size * size);
-    for (std::size_t i = 0; i < size; ++i) {
-        for (std::size_t j = size; j-- > 0;) {
-            noise[i * size + j] = at(size + i, size + j);
-            double rest = at(size + i, j);
-            for (std::size_t k = j + 1; k < size; ++k) rest -= of_right[i * size + k] * at(k, j);
-            if (at(j, j) > 0) of_right[i * size + j] = rest / at(j, j);
-        }
-    }
+    const auto [noise, of_right] = regression_of(joint, size);
     Square of_left = dynamics.carry(day - left);
     Square drift = dynamics.carry(std::max(right, left) - left);
     for (std::size_t i = 0; i < size; ++i) {
@@ -70,6 +58,22 @@ std::array<Square, 3> bridge_of(const Dynamics& dynamics, double left, double da
 }
 
 }  // namespace
+
+Regression regression_of(const std::vector<double>& joint, std::size_t size) {
+    const std::vector<double> lower = factor_of(joint, size);
+    const auto at = [&](std::size_t i, std::size_t j) { return lower[2 * size * i + j]; };
+    Square noise(size * size);
+    Square slopes(size * size);
+    for (std::size_t i = 0; i < size; ++i) {
+        for (std::size_t j = size; j-- > 0;) {
+            noise[i * size + j] = at(size + i, size + j);
+            double rest = at(size + i, j);
+            for (std::size_t k = j + 1; k < size; ++k) rest -= slopes[i * size + k] * at(k, j);
+            if (at(j, j) > 0) slopes[i * size + j] = rest / at(j, j);
+        }
+    }
+    return {noise, slopes};
+}
 
 StateTree::StateTree(const Dynamics& dynamics, rates::Day root)
     : dynamics_(dynamics), root_(root), rows_(root + 1, -1) {}
@@ -144,13 +148,14 @@ gaussian::Tree StateTree::grow(bool with_sobol) {
     return tree;
 }
 
+int StateTree::row_of(int provisional_day, double fraction) const {
+    return (provisional_day % 2 == 0 ? rows_ : call_rows_.at(fraction))[provisional_day / 2];
+}
+
 void StateTree::place(gaussian::Set& set, double fraction) const {
-    const auto calls = call_rows_.find(fraction);
     const int states = dynamics_.states();
-    for (gaussian::Loading& loading : set.loadings) {
-        const int day = loading.row / states;
-        loading.row = (day % 2 == 0 ? rows_ : calls->second)[day / 2] + loading.row % states;
-    }
+    for (gaussian::Loading& loading : set.loadings)
+        loading.row = row_of(loading.row / states, fraction) + loading.row % states;
 }
 
 }  // namespace ulam::exposure

@@ -7,6 +7,16 @@
 
 namespace ulam::exposure {
 
+/// Some Gaussians, as `slopes` times as many others plus the lower triangular `noise` times
+/// normals.
+struct Regression {
+    Dynamics::Square noise;
+    Dynamics::Square slopes;
+};
+
+/// `joint` is the covariance of so many that are given, and then of those that depend on them.
+Regression regression_of(const std::vector<double>& joint, std::size_t size);
+
 /// Lévy's construction of the states, by halving the days until a power of two. A day's states
 /// depend on its number and not on which other days are wanted, so netting sets that share paths
 /// cannot change each other's results. The first halvings take Sobol points.
@@ -28,6 +38,8 @@ public:
     [[nodiscard]] std::vector<int> days_of(const gaussian::Set& set) const;
     /// To be called once, after every `want`.
     gaussian::Tree grow(bool with_sobol);
+    /// The first row in the grown tree of a day that was wanted.
+    [[nodiscard]] int row_of(int provisional_day, double fraction) const;
     /// Gives a set's loadings their rows in the grown tree. Safe on any thread.
     void place(gaussian::Set& set, double fraction) const;
 
