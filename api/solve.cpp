@@ -9,7 +9,7 @@
 #include <cmath>
 
 #include "api/numeric_terms.hpp"
-#include "models/script/source.hpp"
+#include "models/base/slips.hpp"
 
 namespace ulam {
 namespace {
@@ -30,7 +30,7 @@ const NumericTerm& find_term(const std::vector<NumericTerm>& terms, std::string_
         if (term.value) return term;
         throw FieldError(name, fmt::format("{} needs one value for it in the book", option));
     }
-    const std::string hint = script::did_you_mean(name, names);
+    const std::string hint = did_you_mean(name, names);
     throw FieldError(
         option,
         fmt::format("the trade has no numeric term '{}'{}", name,

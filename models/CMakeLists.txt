@@ -2,6 +2,6 @@ add_library(ulam_models STATIC)
 target_link_libraries(ulam_models PUBLIC ulam_options PRIVATE Boost::headers)
 
 # Each folder includes only those before it, which tests/layers checks.
-foreach(folder base dates ir curves dynamics market joint payoff products script rates trade)
+foreach(folder base dates ir curves dynamics market joint payoff products rates script trade)
   add_subdirectory(${folder})
 endforeach()

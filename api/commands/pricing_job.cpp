@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "models/script/source.hpp"
+#include "models/base/slips.hpp"
 
 namespace ulam::commands {
 
@@ -40,7 +40,7 @@ std::vector<Line> PricingJob::work_on_each(Call& call, Engine& engine, const std
         for (const Trade& trade : book_->trades) ids.emplace_back(trade.id);
         throw InputError(fmt::format("--trade: {} has no trade {}{}", book_->file,
                                      io::in_quotes(trade_.value_or("")),
-                                     script::did_you_mean(trade_.value_or(""), ids)));
+                                     did_you_mean(trade_.value_or(""), ids)));
     }
     if (on_progress) on_progress(1);
     for (std::size_t place = 0; Line & line : lines) line.place = line.trade ? place++ : line.place;

@@ -1,3 +1,4 @@
 target_sources(ulam_models PRIVATE
   errors.cpp
-  implied_vol.cpp)
+  implied_vol.cpp
+  slips.cpp)

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "models/base/limits.hpp"
+#include "models/base/slips.hpp"
 #include "models/market/currencies.hpp"
-#include "models/script/source.hpp"
 
 namespace ulam::rates {
 namespace {
@@ -88,7 +88,7 @@ void RateMarket::add_currency(const Market& market, const Currency& currency) {
         names.reserve(market.curves.size());
         for (const NamedCurve& one : market.curves) names.emplace_back(one.name);
         throw FieldError("rate", fmt::format("'{}' is neither a number nor among `curves`{}", name,
-                                             script::did_you_mean(name, names)));
+                                             did_you_mean(name, names)));
     }
 }
 

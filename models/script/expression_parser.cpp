@@ -6,6 +6,7 @@
 #include <array>
 
 #include "models/base/limits.hpp"
+#include "models/base/slips.hpp"
 
 namespace ulam::script {
 namespace {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -31,8 +30,5 @@ struct Source {
     /// Throws a `FieldError` that ends in the line of text and a caret under the place.
     [[noreturn]] void fail(Place place, std::string_view cause) const;
 };
-
-/// ": did you mean 'a'?" if `word` is a slip for one of `names`, and otherwise nothing.
-std::string did_you_mean(std::string_view word, std::span<const std::string_view> names);
 
 }  // namespace ulam::script
