@@ -31,6 +31,7 @@ Reference reference(const Terms& terms, const Market& market, const Effort& effo
     };
     if (std::ranges::any_of(market.underlyings, pays_in_base))
         return no_reference("it pays in its pair's first currency");
+    if (has_random_rates(market)) return no_reference("its rates are random");
     Reference result = reference_on(terms, market, Unquoted::held, effort);
     if (!result.value || std::ranges::none_of(market.underlyings, has_local_vol)) return result;
 

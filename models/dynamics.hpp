@@ -143,6 +143,9 @@ struct Dynamics {
     /// 1 in a lane whose step is drawn under its own share measure. `spot_normal` already is, so
     /// only a model with a `share_log_density` reads it.
     Value under_share_measure = 0;
+    /// Set where random rates give the spot part of its implied variance. For a model that has no
+    /// `LinearDirection`: the volatility to take in place of the one that sure rates would need.
+    std::function<Value(const Value& vol)> own_vol = nullptr;
 
     [[nodiscard]] Value quote(double Model::*field) const {
         std::vector<double> lanes;
@@ -172,7 +175,8 @@ struct Dynamics {
     [[nodiscard]] Dynamics<Base> as() const {
         return {recorder,  timeline,      tables,      {models.begin(), models.end()},
                 positions, stretch,       spot_normal, normal,
-                forwards,  log_moneyness, cash_share,  under_share_measure};
+                forwards,  log_moneyness, cash_share,  under_share_measure,
+                own_vol};
     }
 };
 

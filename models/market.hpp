@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -99,6 +100,8 @@ struct Currency {
 
 using Matrix = std::vector<std::vector<double>>;
 
+struct TradeRates;
+
 struct Market {
     /// The valuation date, needed once any time is a date.
     std::optional<Date> date = {};
@@ -123,6 +126,8 @@ struct Market {
     std::optional<HullWhite> hull_white = {};
     std::vector<DriverCorrelation> correlations = {};
     Volatilities volatilities = Volatilities::implied;
+    /// Only in a trade's own market, and null if `rate` is all that the trade needs of rates.
+    std::shared_ptr<const TradeRates> rates = {};
 
     [[nodiscard]] Timeline timeline() const { return Timeline(date, dates); }
 };
@@ -130,6 +135,9 @@ struct Market {
 /// Restates a trade's own, checked market with its times in years and its rates Actual/365.
 /// `rate_days` is the day count of its `rate`.
 void resolve_times(Market& market, DayCount rate_days);
+
+/// Whether the paths of a trade with this market of its own have random rates.
+bool has_random_rates(const Market& market);
 
 /// The forward curve of an underlying in a trade's own `market`.
 ForwardCurve forward_of(const Underlying& underlying, const Market& market);

@@ -56,6 +56,8 @@ public:
     explicit Payoff(const Market& market, RecordingOptions options = {});
 
     [[nodiscard]] const Timeline& timeline() const { return timeline_; }
+    [[nodiscard]] const Market& market() const { return market_; }
+    [[nodiscard]] const JointModel& model() const { return model_; }
     [[nodiscard]] const Assets& assets() const { return model_.assets(); }
     /// The underlying of a trade that has one.
     [[nodiscard]] Asset asset() const { return assets()[0]; }
@@ -69,6 +71,11 @@ public:
     Value term(double number);
     /// In an event at one of `times`, which must not be empty: the number for that time.
     Value dated_term(std::span<const double> times, std::span<const double> numbers);
+    /// Gives the number of the event's date, from one for each date.
+    using ByDate = std::function<Value(std::span<const double> numbers)>;
+    /// As `dated_term`, for a formula of several such numbers, which may look curves up.
+    Value on_dates(std::span<const double> times,
+                   const std::function<Value(const ByDate&)>& formula);
     /// In an event: its time, which stays the same as time passes.
     [[nodiscard]] Value now() const;
     /// +1 for a call, −1 for a put.
@@ -110,9 +117,9 @@ public:
     /// Times that stand for any time from `from` to `until`: close enough together that little is
     /// lost, and on both sides of each dividend.
     std::vector<double> any_time(double from, double until);
-    /// Exercise rules are fitted to the amount, to any stochastic volatility, and to these, of
-    /// which the first should matter most. Without this call, `spot_regressors` are added where
-    /// the amount cannot tell the spots.
+    /// Exercise rules are fitted to the amount, to any stochastic volatility or short rate, and to
+    /// these, of which the first should matter most. Without this call, `spot_regressors` are added
+    /// where the amount cannot tell the spots.
     void regress_on(std::vector<Value> regressors) { regressors_ = std::move(regressors); }
     [[nodiscard]] std::vector<Value> spot_regressors() const;
 

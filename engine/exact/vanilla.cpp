@@ -149,9 +149,10 @@ double Vanilla::growth(double years) const {
 }
 
 void use_implied_volatility(Position& position) {
+    if (!std::holds_alternative<European>(position.terms)) return;
     Underlying& underlying = position.market.underlyings.front();
     const auto* model = std::get_if<LocalVol>(&underlying.model);
-    if (!model || !std::holds_alternative<European>(position.terms) || underlying.quanto) return;
+    if (!model || underlying.quanto) return;
     BlackScholes read = read_surface(model->surface, position.terms, underlying, position.market);
     if (read.reading->surface.prices_europeans(read.reading->point.years))
         underlying.model = std::move(read);
@@ -161,7 +162,8 @@ bool may_be_vanilla(const Terms& terms) { return kind_of(terms).has_value(); }
 
 std::optional<Vanilla> vanilla_of(const Position& position) {
     const std::optional<Kind> kind = kind_of(position.terms);
-    if (!kind) return std::nullopt;
+    // Every formula and grid here has sure rates.
+    if (!kind || has_random_rates(position.market)) return std::nullopt;
     const Market& market = position.market;
     const Timeline timeline = market.timeline();
     const Underlying& underlying = market.underlyings.front();

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "engine/greeks/known_branches.hpp"
+#include "models/market/trade_rates.hpp"
 
 namespace ulam {
 namespace {
@@ -141,6 +142,7 @@ void BumpSizer::size(std::span<BumpDirection> directions) const {
         return std::sqrt(expected_variance(market.underlyings[asset], timeline, years));
     };
     const auto least_deviation = [&](double years) {
+        if (market.underlyings.empty()) return years * short_rate_deviation(market, years);
         double least = HUGE_VAL;
         for (int asset = 0; asset < std::ssize(market.underlyings); ++asset)
             least = std::min(least, deviation(asset, years));

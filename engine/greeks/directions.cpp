@@ -6,6 +6,7 @@
 #include <map>
 
 #include "models/market/currencies.hpp"
+#include "models/market/trade_rates.hpp"
 
 namespace ulam {
 namespace {
@@ -32,6 +33,8 @@ public:
             if (every_) add_carry(asset);
             if (every_) add_parameters(asset);
         }
+        for (int rate = 0; rate < std::ssize(state_.short_rates); ++rate) add_short_rate(rate);
+        if (every_) add_projections();
         std::vector<BumpDirection> result;
         result.reserve(directions_.size() + 1);
         directions_[{"theta"}] = {.key = {"theta"},
@@ -166,6 +169,51 @@ private:
             const auto [first, second] = std::minmax(name, name_of(other));
             add({"correlation", first, second},
                 {.kind = FactorKind::correlation, .asset = asset, .other = other}, 0.01);
+        }
+    }
+
+    /// They have the names that rate products give them.
+    void add_short_rate(int rate) {
+        const std::string& currency = state_.rates->short_rates[rate].currency;
+        const ir::Curve vols = {ir::Curve::Kind::rate, state_.short_rates[rate].vols};
+        // A volatility that is near zero cannot step down far.
+        double least = 0.01;
+        for (const ir::Curve::Node& node : vols.nodes)
+            least = node.quote > 0 ? std::min(least, node.quote) : least;
+        const FactorMove move = {.kind = FactorKind::normal_vol, .other = rate};
+        add({"normal_vega", currency}, move, least / 50);
+        add({"relative_vega", currency}, {.kind = FactorKind::relative_normal_vol, .other = rate},
+            0.02);
+        if (!every_) return;
+        add_by_pillar({"normal_vega_by_pillar", currency}, move, vols, least / 100);
+        add({"mean_reversion", currency}, {.kind = FactorKind::mean_reversion, .other = rate},
+            0.002);
+        const auto assets = static_cast<int>(state_.assets.size());
+        for (int other = 0; other < assets + rate; ++other) {
+            const auto [first, second] = std::minmax(
+                currency, other < assets ? name_of(other)
+                                         : state_.rates->short_rates[other - assets].currency);
+            const SensitivityKey key = {"correlation", first, second};
+            add(key, {.kind = FactorKind::correlation, .asset = other, .other = assets + rate},
+                0.01);
+            if (other >= assets) directions_[key].asset = -1;
+        }
+    }
+
+    /// As for rate products, `rho_by_pillar` is to the curve that discounts, and to no other.
+    void add_projections() {
+        for (int place = 0; place < std::ssize(state_.projections); ++place) {
+            for (auto& [key, direction] : directions_) {
+                if (key.name != "rho_by_pillar") continue;
+                FactorMove undone = direction.moves.front();
+                undone.kind = FactorKind::projection;
+                undone.size = -undone.size;
+                undone.other = place;
+                direction.moves.push_back(undone);
+            }
+            add_by_pillar({"rho_by_curve_pillar", state_.rates->projections[place].name},
+                          {.kind = FactorKind::projection, .other = place},
+                          state_.projections[place], rate_step);
         }
     }
 

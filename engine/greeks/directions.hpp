@@ -31,13 +31,15 @@ struct BumpDirection {
     /// Whether it is among the directions of `Greeks::usual`.
     [[nodiscard]] bool is_usual() const {
         return is_time() || key.name == "delta" || key.name == "vega" || key.name == "rho" ||
-               key.name == "rho_by_curve";
+               key.name == "rho_by_curve" || key.name == "normal_vega" ||
+               key.name == "relative_vega";
     }
     void add_to(Shift& shift, double size) const;
 };
 
 /// A trade's directions, in the order of their keys. Without `every`, only delta, vega, rho, theta,
-/// and the rho of each other currency that the trade feels. `state` is that of `market`.
+/// the rho of each other currency that the trade feels, and the vegas of each random short rate.
+/// `state` is that of `market`.
 std::vector<BumpDirection> directions_of(const MarketState& state, const Market& market,
                                          bool every);
 

@@ -149,7 +149,7 @@ std::pair<DrawControls, DrawControls> SensitivityPlan::record_controls(ControlRe
     if (!jumps_) return controls;
     delta_controls_ = recorder.by_steady_drift(controls.first);
     gamma_controls_ = has_deltas ? recorder.by_early_drift(controls.second) : delta_controls_;
-    for (std::size_t i = 0; i < delta_controls_.size(); ++i) {
+    for (std::size_t i = 0; i < std::min(delta_controls_.size(), market.underlyings.size()); ++i) {
         const double variance =
             expected_variance(market.underlyings[i], market.timeline(), horizon);
         for (const auto& [input, weight] : delta_controls_[i])

@@ -19,6 +19,7 @@
 #include "engine/plan/runs.hpp"
 #include "engine/random/bridge.hpp"
 #include "models/base/hash.hpp"
+#include "models/market/trade_rates.hpp"
 
 namespace ulam {
 namespace {
@@ -298,7 +299,7 @@ Plan Planner::plan(Recording recording, const Market& market, const Settings& se
               .weighted_size = recording.size,
               .notional = recording.notional,
               .horizon = grid.times.back(),
-              .spot = market.underlyings.front().spot,
+              .spot = market.underlyings.empty() ? recording.size : market.underlyings.front().spot,
               .jump_size = std::max(recording.stepping.jump_size,
                                     recording.stepping.excursions.speed * grid.times.back()),
               .has_step_bias = grid.steps() > 0 && recording.stepping.biased};
@@ -314,6 +315,10 @@ Plan Planner::plan(Recording recording, const Market& market, const Settings& se
         plan.tail_deviation =
             std::max(plan.tail_deviation,
                      std::sqrt(carrying + spread_of_variance(underlying, carrying, plan.horizon)));
+    }
+    if (!recording.rate_drivers.empty()) {
+        plan.step_bias_share += market.rates->misfit;
+        if (market.underlyings.empty()) plan.deviation = short_rate_deviation(market, plan.horizon);
     }
     plan.feels_ceiling = grid.steps() > 1 && pays_a_maximum(recording.program);
     Settings own = settings;

@@ -10,6 +10,7 @@
 #include "engine/risk/trading_days.hpp"
 #include "models/market.hpp"
 #include "models/market/currencies.hpp"
+#include "models/market/trade_rates.hpp"
 #include "models/rates/rate_market.hpp"
 
 namespace ulam::risk {
@@ -55,6 +56,22 @@ std::vector<Factor> factors_on_curves(const Trade& trade, const MarketIndex& ind
         // Pricing reports it.
     }
     return factors;
+}
+
+/// Those of the short rates that a simulated trade feels.
+void add_normal_vols(const Trade& trade, const MarketIndex& index, std::vector<Factor>& factors) {
+    const auto has_model = [&](const Factor& factor) {
+        return factor.kind == Factor::Kind::rate && hull_white_of(index.market(), factor.name);
+    };
+    if (std::ranges::none_of(factors, has_model)) return;
+    try {
+        const Market own = index.market_of(trade);
+        if (!own.rates) return;
+        for (const TradeRates::ShortRate& rate : own.rates->short_rates)
+            factors.push_back({Factor::Kind::relative_vol, rate.currency});
+    } catch (const FieldError&) {
+        // Pricing reports it.
+    }
 }
 
 void merge_dates(std::vector<Date>& all, const std::vector<Date>& more) {
@@ -113,6 +130,7 @@ std::vector<Factor> factors_of(const Trade& trade, const std::string& currency,
         }
     }
     add_rate(currency);
+    add_normal_vols(trade, index, factors);
     return factors;
 }
 

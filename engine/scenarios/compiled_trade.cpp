@@ -5,6 +5,7 @@
 #include <map>
 
 #include "engine/plan/conditioning.hpp"
+#include "models/market/trade_rates.hpp"
 
 namespace ulam {
 namespace {
@@ -153,6 +154,8 @@ CompiledTrade::CompiledTrade(const Position& position, const PathScheme& scheme,
     for (const Underlying& one : position.market.underlyings)
         deviations_.push_back(
             std::sqrt(expected_variance(one, position.market.timeline(), grid_.times.back())));
+    if (deviations_.empty())
+        deviations_.push_back(short_rate_deviation(position.market, grid_.times.back()));
     if (auto found =
             scheme.is_conditioned ? integrate_out_a_normal(recording, grid_) : std::nullopt)
         recording = std::move(found->recording);
@@ -222,6 +225,7 @@ Shift CompiledTrade::without_small_moves(Shift by) const {
             case FactorKind::rate:
             case FactorKind::dividend_yield: return size <= rate_shift;
             case FactorKind::conversion: return true;
+            case FactorKind::normal_vol: return size <= 2e-4;
             default: return size <= 0.05;
         }
     };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "models/market/trade_rates.hpp"
+
 namespace ulam {
 namespace {
 
@@ -148,6 +150,22 @@ FactorIndex::Reach FactorIndex::reach(const Position& position) const {
         link_rate(underlying.base_currency, underlying.currency, {FactorKind::spot, i});
     }
     link_correlations(market, reach);
+    // As in `rate_moves`.
+    for (int i = 0; market.rates && i < std::ssize(market.rates->short_rates); ++i) {
+        const std::string& currency = market.rates->short_rates[i].currency;
+        const std::size_t first = reach.links_.size();
+        link(
+            currency, [](FactorKind kind) { return kind == FactorKind::relative_vol; }, -1,
+            FactorKind::relative_normal_vol, reach);
+        link(
+            currency, [](FactorKind kind) { return kind == FactorKind::vol; }, -1,
+            FactorKind::normal_vol, reach);
+        for (Reach::Link& added : std::span(reach.links_).subspan(first)) added.move.other = i;
+        std::erase_if(reach.links_, [&](const Reach::Link& one) {
+            return one.move.kind == FactorKind::normal_vol &&
+                   scenarios_.factors[one.factor].name.empty();
+        });
+    }
     return reach;
 }
 

@@ -7,6 +7,7 @@
 
 #include "models/dates/history.hpp"
 #include "models/joint/assets.hpp"
+#include "models/market/trade_rates.hpp"
 #include "models/trade/read_surfaces.hpp"
 
 namespace ulam {
@@ -31,6 +32,32 @@ Trade with_spots_moved(Trade trade, const MarketIndex& from, const MarketIndex& 
     return trade;
 }
 
+/// The first market's `TradeRates`, with the `taken` parts of the second's.
+std::shared_ptr<const TradeRates> mixed_rates(const TradeRates& first, const TradeRates& second,
+                                              const PnlStep::Taken& taken) {
+    TradeRates result = first;
+    if (taken.vols) {
+        result.short_rates = second.short_rates;
+        result.links = second.links;
+        result.added_variance = second.added_variance;
+    }
+    if (taken.correlation) result.correlation = second.correlation;
+    if (taken.rates) result.projections = second.projections;
+    return std::make_shared<const TradeRates>(std::move(result));
+}
+
+/// The currencies whose rates are random on a trade's paths, and then its projection curves.
+std::vector<std::string> rate_names(const Market& market) {
+    std::vector<std::string> names;
+    if (!market.rates) return names;
+    for (const TradeRates::ShortRate& rate : market.rates->short_rates) {
+        if (has_random_rates(market)) names.push_back(rate.currency);
+    }
+    for (const TradeRates::Projection& curve : market.rates->projections)
+        names.push_back(curve.name);
+    return names;
+}
+
 }  // namespace
 
 Market as_of(const Market& from, Market to, double years) {
@@ -52,6 +79,9 @@ PnlStep::PnlStep(const Trade& trade, const MarketIndex& from, const MarketIndex&
       to_as_of_from_(second_market_of(trade, to_as_of_from)),
       years_(years) {
     require(from_.currency == to_.currency, "currency", "differs between the two markets");
+    require(!start_.market.rates || rate_names(from_) == rate_names(to_as_of_from_), "hull_white",
+            "the two markets differ in which short rates are random, or in the curves that project "
+            "its indices");
     for (std::size_t i = 0; i < from_.underlyings.size(); ++i) {
         const Underlying& old = from_.underlyings[i];
         const Underlying& next = to_.underlyings[i];
@@ -81,6 +111,9 @@ Position PnlStep::position(const Taken& taken) const {
     Market& market = position.market;
     if (taken.rates) market.rate = to_as_of_from_.rate;
     if (taken.correlation) market.correlation = to_.correlation;
+    if (market.rates && to_as_of_from_.rates &&
+        has_random_rates(market) == has_random_rates(to_as_of_from_))
+        market.rates = mixed_rates(*market.rates, *to_as_of_from_.rates, taken);
     for (std::size_t i = 0; i < market.underlyings.size(); ++i) {
         Underlying& own = market.underlyings[i];
         const Underlying& next = to_as_of_from_.underlyings[i];

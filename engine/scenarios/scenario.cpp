@@ -18,7 +18,7 @@ void check(const ScenarioSet& scenarios) {
         const bool has_tenors = factor.kind != FactorKind::spot &&
                                 factor.kind != FactorKind::dividends &&
                                 factor.kind != FactorKind::correlation;
-        if (factor.kind == FactorKind::parameter || factor.kind == FactorKind::conversion)
+        if (factor.kind == FactorKind::parameter || factor.kind >= FactorKind::conversion)
             throw InputError("a factor is of a kind that only Greeks move");
         if (!(factor.tenor >= 0 && factor.tenor <= (has_tenors ? limits::years : 0)))
             throw InputError(fmt::format("a factor of this kind cannot have a tenor of {:g} years",

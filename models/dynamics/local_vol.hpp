@@ -39,8 +39,11 @@ inline Evolution evolve(const Dynamics<LocalVol>& assets) {
         surfaces.emplace_back(assets.models[lane]->surface, assets.timeline,
                               *assets.forwards[lane]);
     }
-    const auto vol = dupire_volatility(surfaces, assets.recorder, assets.tables, assets.stretch,
-                                       assets.positions, assets.cash_share);
+    const auto dupire = dupire_volatility(surfaces, assets.recorder, assets.tables, assets.stretch,
+                                          assets.positions, assets.cash_share);
+    const auto vol = [&](const Value& k) {
+        return assets.own_vol ? assets.own_vol(dupire(k)) : dupire(k);
+    };
     const Value root_dt = sqrt(assets.stretch.step_length());
     const Value x = assets.log_moneyness();
 

@@ -60,10 +60,13 @@ struct Label {
         fx_correlation,
         parameter,
         correlation,
+        mean_reversion,
         elapsed,
         cash_until,
         // Curves
         discount,
+        projection,
+        short_rate_vol,
         rate,
         yield,
         volatility,
@@ -76,7 +79,9 @@ struct Label {
     };
 
     Source source = Source::none;
-    /// The positions of the input's one or two assets among the trade's underlyings, or −1.
+    /// The positions of the input's one or two assets among the trade's underlyings, or −1. For a
+    /// correlation, the short rates count on from those. A short rate's own input, or a projection
+    /// curve, has its place in `other`.
     int asset = -1;
     int other = -1;
     /// The field's name, for a model's parameter or volatility curve.

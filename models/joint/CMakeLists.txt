@@ -4,4 +4,6 @@ target_sources(ulam_models PRIVATE
   carry.cpp
   clock.cpp
   joint_model.cpp
-  measure.cpp)
+  measure.cpp
+  rate_coupling.cpp
+  short_rates.cpp)

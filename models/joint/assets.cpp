@@ -9,6 +9,8 @@
 #include "models/base/limits.hpp"
 #include "models/joint/carry.hpp"
 #include "models/joint/measure.hpp"
+#include "models/joint/rate_coupling.hpp"
+#include "models/market/trade_rates.hpp"
 
 namespace ulam {
 
@@ -22,10 +24,12 @@ struct Assets::Context {
     const Segment segment;
     ir::TableCache& tables;
     const std::vector<ForwardCurve>& curves;
+    /// Null if rates are sure.
+    ShortRates* rates;
 };
 
 Assets::Assets(Recorder& recorder, const Market& market, const Clock& clock, ir::TableCache& tables,
-               const MeasureChange& change)
+               const MeasureChange& change, ShortRates* rates)
     : count_(market.underlyings.size()) {
     const auto& underlyings = market.underlyings;
     std::vector<ForwardCurve> curves;
@@ -34,33 +38,53 @@ Assets::Assets(Recorder& recorder, const Market& market, const Clock& clock, ir:
         curves.push_back(forward_of(underlying, market));
     dividend_times_ = dividend_times_of(curves);
     const Segment segment = clock.of_models();
-    const Context context{recorder, market, market.timeline(), clock, segment, tables, curves};
+    const Context context{recorder, market, market.timeline(), clock, segment, tables,
+                          curves,   rates};
 
     // Sorted, so that a price does not depend on the order in which the trade lists them.
-    std::vector<std::size_t> order(underlyings.size());
+    std::vector<std::size_t> order(count_ + (rates ? rates->size() : 0));
     std::iota(order.begin(), order.end(), 0);
     const auto model_at = [&](std::size_t position) { return underlyings[position].model.index(); };
-    std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+    std::ranges::sort(std::span(order).first(count_), [&](std::size_t a, std::size_t b) {
         if (model_at(a) != model_at(b)) return model_at(a) < model_at(b);
         return underlyings[a].name < underlyings[b].name;
     });
 
+    order_ = order;
+    order_.resize(count_);
+    const std::size_t drivers = order.size();
+
     std::vector<Group> groups;
-    std::vector<double> correlation;
-    for (const std::size_t row : order) {
+    for (const std::size_t row : order_) {
         if (groups.empty() || model_at(groups.back().positions.front()) != model_at(row))
             groups.emplace_back();
         groups.back().positions.push_back(row);
+    }
+    const Matrix joint = rates ? joint_correlation(market) : Matrix();
+    std::vector<double> correlation;
+    for (const std::size_t row : order) {
         for (const std::size_t column : order)
-            correlation.push_back(count_ > 1 ? market.correlation[row][column] : 1);
+            correlation.push_back(drivers > 1 ? (rates ? joint : market.correlation)[row][column]
+                                              : 1);
     }
     const auto model_of = [&](const Group& group) -> const Model& {
         return underlyings[group.positions.front()].model;
     };
 
-    const Value draws = draw(context, order, "spot");
+    for (const std::size_t position : order_) add_stream(underlyings[position].name, "spot");
+    for (std::size_t i = count_; i < drivers; ++i) {
+        const std::string& currency = market.rates->short_rates[i - count_].currency;
+        rate_drivers_.push_back({currency, i, 0});
+        add_stream(currency, "short rate");
+    }
+    // A simulation has at least one factor, even if nothing is random.
+    if (drivers == 0) {
+        add_stream("", "spot");
+        return;
+    }
+    const Value draws = recorder.leaf(ir::Op::draw, 0, static_cast<int>(drivers));
     const bool mixes = change.kind == MeasureChange::Kind::share_mixture;
-    Measure measure(recorder, change, correlation,
+    Measure measure(recorder, change, correlation, count_,
                     mixes ? draw(context, {order.data(), 1}, "measure") : 0);
     recorder.program.step = recorder.section([&] {
         for (std::size_t i = 0; mixes && i < groups.size(); ++i) {
@@ -71,27 +95,62 @@ Assets::Assets(Recorder& recorder, const Market& market, const Clock& clock, ir:
                 measure.add_group(variance, static_cast<int>(groups[i].positions.size()));
         }
         Value normals = measure.shift(draws, segment.step_length());
-        if (count_ > 1) {
+        if (drivers > 1) {
             const auto label = [&](std::size_t lane) {
                 return ir::Label{ir::Label::Source::correlation,
-                                 static_cast<int>(order[lane / count_]),
-                                 static_cast<int>(order[lane % count_])};
+                                 static_cast<int>(order[lane / drivers]),
+                                 static_cast<int>(order[lane % drivers])};
             };
             normals = correlate(recorder.quotes(correlation, label), normals);
         }
+        std::vector<Value> of_rates;
+        for (std::size_t i = count_; i < drivers; ++i)
+            of_rates.push_back(slice(normals, static_cast<int>(i), 1));
         for (int first = 0; Group & group : groups) {
             const auto lanes = static_cast<int>(group.positions.size());
+            const Value normal = slice(normals, first, lanes);
+            if (rates)
+                group.coupling =
+                    std::make_shared<RateCoupling>(recorder, market, *rates, group.positions,
+                                                   segment.step_length(), of_rates, normal);
             const Evolution evolution = std::visit(
-                [&]<class Own>(const Own&) {
-                    return add_group<Own>(context, group, slice(normals, first, lanes));
-                },
+                [&]<class Own>(const Own&) { return add_group<Own>(context, group, normal); },
                 model_of(group));
             if (mixes) measure.weigh_group(&group - groups.data(), evolution);
             first += lanes;
         }
+        if (rates) add_rates(context, groups, of_rates);
     });
     weight_ = measure.weight();
     measure_gauge_ = measure.gauge();
+}
+
+void Assets::add_rates(const Context& context, std::span<Group> groups,
+                       std::vector<Value> normals) {
+    const auto first = static_cast<int>(streams_.size());
+    for (int rate = 0; RateDriver & driver : rate_drivers_) {
+        driver.remainder = streams_.size();
+        add_stream(driver.currency, "short rate's integral");
+        // By Girsanov's theorem, a foreign rate's normal loses its covariance with the currency.
+        std::optional<Value> shift;
+        for (const bool from_quantos : {false, true}) {
+            for (const Group& group : groups) {
+                if (!shift && rate != context.market.rates->numeraire)
+                    shift = group.coupling->quanto_shift(rate, from_quantos);
+            }
+        }
+        if (shift) normals[rate] = normals[rate] - *shift;
+        ++rate;
+    }
+    const std::vector<Value> gains = context.rates->advance(
+        normals, context.recorder.leaf(ir::Op::draw, first, static_cast<int>(normals.size())));
+    for (Group& group : groups) {
+        const Value growth = group.coupling->growth(gains);
+        for (State& state : group.earning) state += growth;
+    }
+    // A spot's own volatility changes with time, and is held flat over a step.
+    stepping_ = strictest(stepping_, {.stable_step = count_ > 0 ? 1 : HUGE_VAL, .to_nodes = true});
+    linear_shocks_.clear();
 }
 
 void Assets::add_stream(std::string_view name, std::string_view role) {
@@ -201,7 +260,22 @@ Evolution Assets::add_group(const Context& context, Group& members, const Value&
         return carry.has_dividends() ? shocks_so_far - carry.dropped_so_far() : shocks_so_far;
     };
     dynamics.cash_share = [&](const Value& until) { return carry.cash_share(until); };
+    RateCoupling* coupling = members.coupling.get();
+    std::function<Value(const Value&)> fx_deviation;
+    if (coupling) {
+        dynamics.own_vol = [&](const Value& vol) { return coupling->own_vol(vol); };
+        fx_deviation = [&](const Value& implied) { return coupling->fx_deviation(implied); };
+        if constexpr (std::derived_from<Model, Heston>) {
+            dynamics.normal = [&](std::string_view role) {
+                const Value fresh = draw(context, positions, role);
+                if (role != "variance") return fresh;
+                const Value rho = dynamics.template as<Heston>().quote(&Heston::rho);
+                return coupling->apart_from_rates(fresh, -rho / sqrt(ulam::max(1 - rho * rho, 1e-12)));
+            };
+        }
+    }
     Evolution evolution = evolve(dynamics);
+    if (coupling) coupling->adjust(evolution);
     if (!members.moves.constant())
         evolution.shock =
             select({members.moves}, evolution.shock, -segment.per_step(evolution.drift));
@@ -216,8 +290,9 @@ Evolution Assets::add_group(const Context& context, Group& members, const Value&
                     : select(scheme_less(same_time, length),
                              evolution.variance / ulam::max(length, same_time), *rate);
     }
-    shocks += carry.has_quanto() ? evolution.shock + carry.quanto_drift(evolution.variance)
-                                 : evolution.shock;
+    shocks += carry.has_quanto()
+                  ? evolution.shock + carry.quanto_drift(evolution.variance, fx_deviation)
+                  : evolution.shock;
 
     Asset group;
     group.recorder_ = &recorder;
@@ -227,9 +302,14 @@ Evolution Assets::add_group(const Context& context, Group& members, const Value&
     group.today_ = replays ? recorder.terms(spots) : today;
     group.shocks_ = group.shocks_after_ = group.model_shocks_ = shocks_so_far;
     group.shocks_before_ = kept(shocks_so_far + evolution.jump_at_start);
-    if (!evolution.jump_at_end.constant())
-        group.shocks_after_ = kept(shocks - evolution.jump_at_end);
-    if (carry.has_dividends() || carry.has_quanto()) {
+    members.earning.push_back(shocks);
+    if (!evolution.jump_at_end.constant()) {
+        const Value before_jump = shocks - evolution.jump_at_end;
+        State& after = members.earning.emplace_back(new_state());
+        group.shocks_after_ = after;
+        after = before_jump;
+    }
+    if (carry.has_dividends() || carry.has_quanto() || coupling) {
         State model_shocks = new_state();
         group.model_shocks_ = model_shocks;
         model_shocks += evolution.shock;
@@ -304,6 +384,7 @@ Asset Assets::operator[](std::size_t position) const {
 
 Value Assets::fold(const Formula& formula, Value (*over_lanes)(const Value&),
                    Value (*join)(const Value&, const Value&)) const {
+    if (groups_.empty()) return 0;
     Value result = over_lanes(formula(groups_.front()));
     for (std::size_t i = 1; i < groups_.size(); ++i) {
         result = join(result, over_lanes(formula(groups_[i])));

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "models/joint/asset.hpp"
@@ -12,6 +14,8 @@
 
 namespace ulam {
 
+class RateCoupling;
+class ShortRates;
 struct Market;
 
 /// A dividend is taken this long before its ex-date, about three seconds, after all other events
@@ -26,20 +30,33 @@ struct LinearShock {
     ir::Id offset;
 };
 
+/// The random streams of one currency's short rate, as places among a recording's.
+struct RateDriver {
+    std::string currency;
+    /// The normal of its Brownian increment. These follow the spots', and one Cholesky factor
+    /// correlates the spots' and theirs, in that order.
+    std::size_t increment;
+    /// The normal of what its integral adds to that. These are correlated only with each other, as
+    /// the rates are.
+    std::size_t remainder;
+};
+
 /// All of a trade's underlyings. A function of one `Asset` is recorded once for each model, not
 /// for each asset, so a hundred assets make no longer a program than two.
 class Assets {
 public:
     using Formula = std::function<Value(const Asset&)>;
 
-    /// Records the dynamics of the market's underlyings as the program's step.
+    /// Records the dynamics of the market's underlyings as the program's step, with that of `rates`
+    /// unless it is null.
     Assets(Recorder& recorder, const Market& market, const Clock& clock, ir::TableCache& tables,
-           const MeasureChange& change);
+           const MeasureChange& change, ShortRates* rates);
 
     [[nodiscard]] std::size_t size() const { return count_; }
     /// The asset at `position` among the trade's underlyings.
     [[nodiscard]] Asset operator[](std::size_t position) const;
 
+    /// These three are 0 if there is no asset.
     [[nodiscard]] Value sum(const Formula& formula) const;
     [[nodiscard]] Value min(const Formula& formula) const;
     [[nodiscard]] Value max(const Formula& formula) const;
@@ -71,7 +88,7 @@ public:
     [[nodiscard]] const Value& weight() const { return weight_; }
     /// See `Measure::gauge`.
     [[nodiscard]] const Value& measure_gauge() const { return measure_gauge_; }
-    /// One for each model if all have a `LinearDirection`, and otherwise none.
+    /// One for each model if all have a `LinearDirection` and rates are sure, and otherwise none.
     [[nodiscard]] std::vector<LinearShock> linear_shocks() const {
         return linear_shocks_.size() == groups_.size() ? linear_shocks_
                                                        : std::vector<LinearShock>();
@@ -79,6 +96,9 @@ public:
 
     /// The random stream of each `draw` lane, named by underlying and role.
     [[nodiscard]] const std::vector<std::uint32_t>& streams() const { return streams_; }
+    /// The underlyings' positions, in the order of their spots' streams, which come first.
+    [[nodiscard]] const std::vector<std::size_t>& order() const { return order_; }
+    [[nodiscard]] const std::vector<RateDriver>& rate_drivers() const { return rate_drivers_; }
     /// The strictest of the models' limits on the time step.
     [[nodiscard]] const Stepping& stepping() const { return stepping_; }
 
@@ -93,6 +113,9 @@ private:
         Value under_share_measure = 0;
         /// In a mixture: 0 in a lane that has reached the ceiling, and otherwise 1.
         Value moves = 1;
+        /// Under random rates: how they are joined, and the states that earn them.
+        std::shared_ptr<RateCoupling> coupling = {};
+        std::vector<State> earning = {};
     };
 
     template <class Model>
@@ -101,6 +124,8 @@ private:
     static Value variance_expected(const Context& context, Group& group);
     template <class Model>
     Evolution add_group(const Context& context, Group& members, const Value& normal);
+    /// Ends the step for the short rates, whose correlated `normals` the groups have seen.
+    void add_rates(const Context& context, std::span<Group> groups, std::vector<Value> normals);
     void add_stream(std::string_view name, std::string_view role);
     Value draw(const Context& context, std::span<const std::size_t> positions,
                std::string_view role);
@@ -116,6 +141,8 @@ private:
     std::vector<double> dividend_times_;
     std::vector<std::function<void()>> drops_;
     std::vector<std::uint32_t> streams_;
+    std::vector<std::size_t> order_;
+    std::vector<RateDriver> rate_drivers_;
     Stepping stepping_;
 };
 

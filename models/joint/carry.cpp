@@ -99,7 +99,8 @@ bool Carry::has_quanto() const {
                        [](const Underlying* underlying) { return underlying->quanto.has_value(); });
 }
 
-Value Carry::quanto_drift(const Value& variance) const {
+Value Carry::quanto_drift(const Value& variance,
+                          const std::function<Value(const Value&)>& own_deviation) const {
     std::vector<double> correlations;
     std::vector<double> fx_vols;
     std::vector<double> own_rates;
@@ -110,10 +111,16 @@ Value Carry::quanto_drift(const Value& variance) const {
         own_rates.push_back(quanto.is_on_itself ? 1 : 0);
     }
     using Source = ir::Label::Source;
-    const Value drift =
-        -recorder_.quotes(correlations, labels_of(Source::fx_correlation, positions_)) *
-        recorder_.quotes(fx_vols, labels_of(Source::fx_vol, positions_)) *
-        sqrt(clock_.of_models().step_length()) * sqrt(variance);
+    const auto correlation = [&] {
+        return recorder_.quotes(correlations, labels_of(Source::fx_correlation, positions_));
+    };
+    const auto fx_vol = [&] {
+        return recorder_.quotes(fx_vols, labels_of(Source::fx_vol, positions_));
+    };
+    const auto root_step = [&] { return sqrt(clock_.of_models().step_length()); };
+    const Value drift = own_deviation ? -correlation() * own_deviation(fx_vol() * root_step()) *
+                                            sqrt(variance + 1e-20)
+                                      : -correlation() * fx_vol() * root_step() * sqrt(variance);
     return std::ranges::count(own_rates, 1) == 0 ? drift
                                                  : drift + recorder_.quotes(own_rates) * variance;
 }

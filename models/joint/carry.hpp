@@ -26,8 +26,10 @@ public:
 
     /// The logarithm of the forward's growth by `time`, without the discrete dividends.
     [[nodiscard]] Value growth(const Value& time) const { return rate_(time) - yield_(time); }
-    /// What the quanto adds to the log spot over a step with this variance.
-    [[nodiscard]] Value quanto_drift(const Value& variance) const;
+    /// What the quanto adds to the log spot over a step with this variance. `own_deviation` gives
+    /// the exchange rate's own deviation over the step, if that is not the quoted one.
+    [[nodiscard]] Value quanto_drift(const Value& variance,
+                                     const std::function<Value(const Value&)>& own_deviation) const;
     /// At a dividend time: what the dividend adds to the log spot.
     [[nodiscard]] Value drop(const Value& spot) const;
     /// What the dividends before this step added to the logarithm of the forward.

@@ -2,19 +2,49 @@
 
 #include <numbers>
 
-#include "models/market.hpp"
+#include "models/joint/short_rates.hpp"
+#include "models/market/trade_rates.hpp"
 
 namespace ulam {
 
 JointModel::JointModel(Recorder& recorder, const Market& market, Passing passing,
-                       ir::TableCache& tables, const MeasureChange& change)
+                       ir::TableCache& tables, const MeasureChange& change, bool sure_rates)
     : clock_(recorder, passing),
       integrated_rate_(
           recorder.curves({rate_curve(market.rate.value(), market.timeline(), "rate")},
                           [](std::size_t) { return ir::Label{ir::Label::Source::discount}; })),
-      assets_(recorder, market, clock_, tables, change) {}
+      short_rates_(has_random_rates(market) && !sure_rates
+                       ? std::make_shared<ShortRates>(recorder, *market.rates,
+                                                      market.underlyings.size(), clock_)
+                       : nullptr),
+      assets_(recorder, market, clock_, tables, change, short_rates_.get()) {
+    if (!market.rates) return;
+    if (short_rates_ && market.rates->numeraire >= 0) own_rate_ = market.rates->numeraire;
+    for (const TradeRates::Projection& curve : market.rates->projections) {
+        const ir::Label label = {ir::Label::Source::projection, -1,
+                                 static_cast<int>(projections_.size())};
+        projections_.push_back(
+            recorder.curves({curve.zero_rates}, [&](std::size_t) { return label; }));
+    }
+}
 
-Value JointModel::deflator(const Value& from, const Value& until, const Value& step) const {
+Value JointModel::numeraire() const {
+    const Segment& steps = clock_.steps();
+    return 1 / on_path(bond(steps.start, steps.end, steps.step), 0);
+}
+
+Value JointModel::on_path(const Value& bond, const Value& lag) const {
+    if (!own_rate_) return bond;
+    const Value loading = lag.constant() == 0.0 ? lag : short_rates_->loading(*own_rate_, lag);
+    return bond *
+           exp(short_rates_->log_bond(*own_rate_, loading) - short_rates_->integral(*own_rate_));
+}
+
+Value JointModel::integrated_rate(const Value& time, std::optional<std::size_t> projection) const {
+    return projection ? projections_[*projection](time) : integrated_rate_(time);
+}
+
+Value JointModel::bond(const Value& from, const Value& until, const Value& step) const {
     constexpr double to_bits = -std::numbers::log2e;
     const auto integral = [&](const Value& time) {
         return integrated_rate_(clock_.model_time(time));

@@ -20,10 +20,11 @@ bool normalise(std::vector<double>& vector) {
 }  // namespace
 
 Measure::Measure(Recorder& recorder, const MeasureChange& change, std::vector<double> correlation,
-                 const Value& choice)
+                 std::size_t assets, const Value& choice)
     : recorder_(recorder),
       change_(change),
-      assets_(std::lround(std::sqrt(correlation.size()))),
+      assets_(assets),
+      drivers_(std::lround(std::sqrt(correlation.size()))),
       correlation_(std::move(correlation)),
       choice_(choice) {
     if (change.kind == MeasureChange::Kind::none) return;
@@ -34,7 +35,7 @@ Measure::Measure(Recorder& recorder, const MeasureChange& change, std::vector<do
 
 /// A shift stays as it is when a correlation is bumped, so its direction is made of terms.
 Value Measure::row(std::size_t asset) {
-    return recorder_.terms(std::span(lower_).subspan(asset * assets_, assets_));
+    return recorder_.terms(std::span(lower_).subspan(asset * drivers_, drivers_));
 }
 
 std::pair<Value, Value> Measure::add_group(const Value& variance, int lanes) {
@@ -56,10 +57,10 @@ std::pair<Value, Value> Measure::add_group(const Value& variance, int lanes) {
     return {groups_.back().is_followed * acts, acts};
 }
 
-/// The unit vector of independent normals that moves the sum of the correlated ones most.
+/// The unit vector of independent normals that moves the sum of the assets' most.
 std::vector<double> Measure::common_direction() const {
-    std::vector<double> common(assets_);
-    for (std::size_t i = 0; i < lower_.size(); ++i) common[i % assets_] += lower_[i];
+    std::vector<double> common(drivers_);
+    for (std::size_t i = 0; i < assets_ * drivers_; ++i) common[i % drivers_] += lower_[i];
     if (!normalise(common)) common.front() = 1;
     return common;
 }
@@ -72,7 +73,7 @@ Value Measure::focus(const Value& draws) {
     focused_ = recorder_.state(first, 1);
     const auto moved = Focus::at(first, term(change_.focus.centre), term(change_.focus.width));
     Value shift = recorder_.terms(common) * (moved.first - first);
-    if (assets_ > 1) {
+    if (drivers_ > 1) {
         std::vector<double> mirror = common;
         mirror.front() -= 1;
         normalise(mirror);
@@ -98,7 +99,7 @@ Value Measure::shift(const Value& draws, const Value& step_length) {
             shifted = slice(shift, lane, 1) * row(group.first + lane) + shifted;
     }
     *total_ += 1;
-    normals_ = assets_ > 1 ? correlate(recorder_.terms(correlation_), shifted) : shifted;
+    normals_ = drivers_ > 1 ? correlate(recorder_.terms(correlation_), shifted) : shifted;
     return shifted;
 }
 

@@ -13,10 +13,10 @@ namespace ulam {
 /// groups that share a model. All but the constructor run inside the step, in the order below.
 class Measure {
 public:
-    /// `correlation` is the assets', by rows. A mixture needs `choice`: the draw of a factor of its
-    /// own.
+    /// `correlation` is that of the `assets` and then any short rates, by rows. A mixture needs
+    /// `choice`: the draw of a factor of its own.
     Measure(Recorder& recorder, const MeasureChange& change, std::vector<double> correlation,
-            const Value& choice);
+            std::size_t assets, const Value& choice);
 
     [[nodiscard]] bool is_mixture() const {
         return change_.kind == MeasureChange::Kind::share_mixture;
@@ -56,6 +56,7 @@ private:
     Recorder& recorder_;
     MeasureChange change_;
     std::size_t assets_;
+    std::size_t drivers_;
     std::vector<double> correlation_;
     std::vector<double> lower_;
     Value choice_;

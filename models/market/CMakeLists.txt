@@ -4,4 +4,5 @@ target_sources(ulam_models PRIVATE
   market.cpp
   market_state.cpp
   resolve_times.cpp
-  shift.cpp)
+  shift.cpp
+  trade_rates.cpp)

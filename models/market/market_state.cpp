@@ -6,6 +6,7 @@
 
 #include "models/base/limits.hpp"
 #include "models/dynamics/dupire.hpp"
+#include "models/market/trade_rates.hpp"
 
 namespace ulam {
 namespace {
@@ -16,6 +17,8 @@ double quote_of(const MarketState& market, const ir::Label& label) {
     if (label.source == Source::elapsed) return market.elapsed;
     if (label.source == Source::cash_until) return market.cash_until;
     if (label.source == Source::correlation) return market.correlation[label.asset][label.other];
+    if (label.source == Source::mean_reversion)
+        return market.short_rates[label.other].mean_reversion;
     const AssetState& asset = market.assets[label.asset];
     switch (label.source) {
         case Source::spot:
@@ -38,10 +41,10 @@ void set_spot_path(const AssetState& asset, ir::Curve& curve) {
 }
 
 void set_curve(const MarketState& market, const ir::Label& label, ir::Curve& curve) {
-    if (label.source == Source::discount) {
-        curve = market.discount;
-        return;
-    }
+    if (label.source == Source::discount) return void(curve = market.discount);
+    if (label.source == Source::projection) return void(curve = market.projections[label.other]);
+    if (label.source == Source::short_rate_vol)
+        return void(curve = market.short_rates[label.other].integrated_vol());
     const AssetState& asset = market.assets[label.asset];
     switch (label.source) {
         case Source::rate: curve = asset.forward.rate; break;
@@ -99,9 +102,14 @@ const ir::Curve& AssetState::volatility(std::string_view name) const {
 
 MarketState::MarketState(const Market& market)
     : discount(rate_curve(market.rate.value(), market.timeline(), "rate")),
-      correlation(market.correlation) {
+      rates(market.rates),
+      correlation(joint_correlation(market)) {
     assets.reserve(market.underlyings.size());
     for (const Underlying& underlying : market.underlyings) assets.emplace_back(underlying, market);
+    if (!rates) return;
+    for (const TradeRates::ShortRate& rate : rates->short_rates) short_rates.push_back(rate.today);
+    for (const TradeRates::Projection& curve : rates->projections)
+        projections.push_back(curve.zero_rates);
 }
 
 double MarketState::time_to_first_crossing() const {
@@ -111,6 +119,8 @@ double MarketState::time_to_first_crossing() const {
         if (found != curve.nodes.end()) first = std::min(first, found->time);
     };
     look_at(discount);
+    for (const ir::Curve& curve : projections) look_at(curve);
+    for (const ShortRateState& rate : short_rates) look_at(rate.integrated_vol());
     for (const AssetState& asset : assets) {
         look_at(asset.forward.rate);
         look_at(asset.forward.yield);

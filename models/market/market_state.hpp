@@ -48,6 +48,16 @@ struct AssetState {
     std::vector<ir::Curve::Node> spot_path;
 };
 
+/// A currency's Hull–White model, as the numbers that can move.
+struct ShortRateState {
+    /// The curve of ∫σ dt.
+    [[nodiscard]] ir::Curve integrated_vol() const;
+
+    double mean_reversion = 0;
+    /// Each σ holds until its time, and the last goes on.
+    std::vector<ir::Curve::Node> vols = {};
+};
+
 /// A trade's own market, as the numbers that can move. Every Greek and every scenario moves it by
 /// `shift`, and then either values it by formula or binds it to a recording.
 struct MarketState {
@@ -60,6 +70,11 @@ struct MarketState {
 
     ir::Curve discount;
     std::vector<AssetState> assets;
+    /// The market's `TradeRates`, if any, and its models and projection curves as they stand.
+    std::shared_ptr<const TradeRates> rates;
+    std::vector<ShortRateState> short_rates;
+    std::vector<ir::Curve> projections;
+    /// Of the assets, and then the short rates.
     Matrix correlation;
     /// The price of the trade's currency, over today's.
     double conversion = 1;

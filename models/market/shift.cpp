@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/market/correlation.hpp"
+#include "models/market/trade_rates.hpp"
 
 namespace ulam {
 namespace {
@@ -193,6 +194,16 @@ void pass_time(AssetState& asset, double years) {
     if (asset.reading) asset.reading->years = std::max(asset.reading->years - years, same_time);
 }
 
+void pass_time_for_rates(MarketState& market, double years) {
+    pass_time(market.discount, years);
+    for (ir::Curve& curve : market.projections) pass_time(curve, years);
+    for (ShortRateState& rate : market.short_rates) {
+        ir::Curve vols = {ir::Curve::Kind::rate, std::move(rate.vols)};
+        pass_time(vols, years);
+        rate.vols = std::move(vols.nodes);
+    }
+}
+
 /// Each strike keeps its volatility on the moved forwards.
 void follow_forward(AssetState& asset) {
     if (!asset.surface) return;
@@ -246,7 +257,7 @@ void shift(const MarketState& market, const Shift& by, MarketState& moved) {
             moves_correlation = true;
             moved.correlation[move.other][move.asset] = moved.correlation[move.asset][move.other] +=
                 move.size;
-        } else {
+        } else if (move.kind < Kind::projection) {
             move_asset(moved.assets[move.asset], move, by.sticky);
         }
     }
@@ -257,7 +268,8 @@ void shift(const MarketState& market, const Shift& by, MarketState& moved) {
         require(is_semi_definite(moved.correlation), "correlation",
                 "is moved to a matrix that no assets can have");
     }
-    if (by.years > 0) pass_time(moved.discount, by.years);
+    if (market.rates) move_trade_rates(market, by, moved);
+    if (by.years > 0) pass_time_for_rates(moved, by.years);
     moved.elapsed += by.years;
     if (by.cash_only) moved.cash_until = moved.elapsed - same_time;
     for (int i = 0; i < std::ssize(moved.assets); ++i) {
@@ -286,7 +298,10 @@ void add_tenors(ir::Curve& curve, std::span<const double> tenors) {
 
 void add_tenors(MarketState& market, FactorKind kind, std::span<const double> tenors) {
     const auto add_to = [&](ir::Curve& curve) { add_tenors(curve, tenors); };
-    if (kind == Kind::rate) add_to(market.discount);
+    if (kind == Kind::rate) {
+        add_to(market.discount);
+        std::ranges::for_each(market.projections, add_to);
+    }
     for (AssetState& asset : market.assets) {
         if (kind == Kind::rate) add_to(asset.forward.rate);
         // An exchange rate's yield is a rate.

@@ -22,6 +22,10 @@ enum class FactorKind : std::uint8_t {
     fx_vol,          ///< a quanto's exchange rate volatility, plus x
     fx_correlation,  ///< a quanto's correlation, plus x
     conversion,      ///< the price of the trade's currency, times 1 + x
+    projection,      ///< r + x, of each zero rate of one curve that projects an index
+    normal_vol,      ///< a short rate's swaption volatilities, or else its σ, plus x
+    relative_normal_vol,  ///< the same, times 1 + x
+    mean_reversion,       ///< a short rate's, plus x
 };
 
 constexpr bool is_relative(FactorKind kind) {
@@ -56,7 +60,8 @@ struct FactorMove {
     Hat tenor = {};
     Hat strike = {};
     SmilePart part = SmilePart::whole;
-    /// For a correlation: the other underlying's position.
+    /// For a correlation: the other driver's place in `MarketState::correlation`. For a short rate
+    /// or a projection curve: its place.
     int other = -1;
     std::string_view parameter = {};
 };

@@ -5,6 +5,8 @@
 #include <numbers>
 
 #include "models/curves/forward_curve.hpp"
+#include "models/joint/short_rates.hpp"
+#include "models/market/trade_rates.hpp"
 #include "models/payoff.hpp"
 #include "models/payoff/basis.hpp"
 #include "models/payoff/regressors.hpp"
@@ -15,6 +17,8 @@ namespace {
 using Role = EventTimes::Role;
 
 constexpr double cost_of_waiting = 4e-4;
+/// The trade's own currency comes first.
+constexpr std::size_t most_rate_regressors = 3;
 
 constexpr std::string_view cause_of(Side side) {
     return side == Side::holder ? "holder_exercise" : "issuer_exercise";
@@ -41,6 +45,7 @@ double growth_rate(const Market& market, double years) {
 /// dates keep that to `cost_of_waiting`, as a share of a typical price.
 double enough_dates(const Market& market, double years) {
     double carry = std::abs(rate_curve(market.rate.value(), market.timeline(), "rate").at(years));
+    carry = std::max(carry, years * short_rate_deviation(market, years) / 2);
     for (const Underlying& underlying : market.underlyings) {
         const ForwardCurve curve = forward_of(underlying, market);
         carry = std::max(carry, std::abs(curve.yield.at(years)));
@@ -98,6 +103,7 @@ std::vector<Value> Payoff::spot_regressors() const {
     const auto level = [spots = spots_today()](const Asset& asset) {
         return asset.log_return() + log(asset.spot_today() / asset.term(spots));
     };
+    if (assets().size() == 0) return {};
     if (assets().size() == 1) return {level(asset())};
     if (assets().size() == 2) return {level(assets()[0]), level(assets()[1])};
     return {assets().min(level), assets().max(level), assets().sum(level)};
@@ -130,7 +136,10 @@ void Payoff::settle_last_offer() {
 
 std::vector<Value> Payoff::regressors_of(const Right& right, const Value& scale) const {
     std::vector<Value> result;
-    if (recorder_.varies_by_path(right.amount)) {
+    if (assets().size() == 0) {
+        // One short rate tells every bond, so a polynomial in it needs no help from the amount.
+        if (model_.own_rate()) result.push_back(model_.short_rates()->state(*model_.own_rate()));
+    } else if (recorder_.varies_by_path(right.amount)) {
         // Bounded, and shaped like a delta: it changes most where the decision is close.
         result.push_back(right.amount / sqrt(right.amount * right.amount + scale));
     }
@@ -164,6 +173,14 @@ Value Payoff::record_offers(Recording& recording) {
         scale = scale * (0.9 * relative + 0.1);
     }
 
+    // What the models know besides the spots.
+    std::vector<Value> states;
+    if (hidden) states.push_back(*hidden);
+    const ShortRates* rates = model_.short_rates();
+    for (std::size_t i = 0;
+         rates && assets().size() > 0 && i < std::min(rates->size(), most_rate_regressors); ++i)
+        states.push_back(rates->state(i));
+
     std::vector<Decision> list;
     std::size_t regressors = 1;
     for (const auto& [event, right] : offers_) {
@@ -184,8 +201,8 @@ Value Payoff::record_offers(Recording& recording) {
         // What the rule is fitted to has the path's weight as a factor.
         if (weighs_each_payment())
             own.insert(own.begin() + (own.empty() ? 0 : 1), assets().weight());
-        own.resize(std::min<std::size_t>(own.size(), basis::most_regressors - (hidden ? 1 : 0)));
-        if (hidden) own.push_back(*hidden);
+        own.resize(std::min<std::size_t>(own.size(), basis::most_regressors - states.size()));
+        own.insert(own.end(), states.begin(), states.end());
         // Under the share measure, a ratio of spots can be too large for the training's floats.
         for (std::size_t i = 1; i < own.size() && weighs_each_payment(); ++i)
             own[i] = max(min(own[i], 100), -100);
@@ -197,10 +214,12 @@ Value Payoff::record_offers(Recording& recording) {
     recording.lost_between_dates = lost_between_dates_;
 
     for (double& exposure : exposures_) exposure /= std::max(size_, 1e-30);
-    const Value martingale = assets().weight() * assets().sum([&](const Asset& asset) {
+    Value martingale = assets().weight() * assets().sum([&](const Asset& asset) {
         return exposures_.empty() ? asset.martingale()
                                   : asset.term(exposures_) * asset.martingale();
     });
+    if (assets().size() == 0 && model_.own_rate())
+        martingale = assets().weight() * (1 + term(end) * rates->brownian(*model_.own_rate()));
     add_event({EventTimes::Kind::listed, {end}, Role::internal}, [] {});
     return Decisions{list, cash_, martingale, size, !options_.statistic}.record(
         recorder_, options_.pass, events_.size() - 1);

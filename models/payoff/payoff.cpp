@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "models/base/limits.hpp"
+#include "models/joint/short_rates.hpp"
 #include "models/market.hpp"
 
 namespace ulam {
@@ -19,7 +20,7 @@ Payoff::Payoff(const Market& market, RecordingOptions options)
       timeline_(market.timeline()),
       recorder_(options_.labelled),
       model_(recorder_, market, options_.passing, options_.tables ? *options_.tables : own_tables_,
-             options_.measure),
+             options_.measure, options_.sure_rates),
       segment_(model_.clock().steps()),
       cash_(state(0)),
       stepping_(assets().stepping()) {
@@ -61,6 +62,21 @@ Value Payoff::dated(std::span<const double> times, std::span<const double> numbe
 
 Value Payoff::dated_term(std::span<const double> times, std::span<const double> numbers) {
     return dated(times, numbers, [](const Value&, const Value& number) { return number; });
+}
+
+Value Payoff::on_dates(std::span<const double> times,
+                       const std::function<Value(const ByDate&)>& formula) {
+    const auto at = [&](const Value& time) {
+        return formula([&](std::span<const double> numbers) {
+            ir::Curve table{ir::Curve::Kind::dated, {}};
+            for (std::size_t i = 0; i < times.size(); ++i)
+                table.nodes.push_back({times[i], numbers[i]});
+            return recorder_.curves({std::move(table)})(time);
+        });
+    };
+    if (times.front() > same_time) return at(segment_.end);
+    if (times.size() == 1) return at(segment_.start);
+    return select(scheme_less(segment_.step, 0.5), at(segment_.start), at(segment_.end));
 }
 
 std::vector<double> Payoff::spots_today() const {
@@ -133,16 +149,23 @@ double Payoff::horizon() const {
 
 Value Payoff::discount(const EventTimes& event, const Value& step) {
     const auto between = [&](const Value& from, const Value& until) {
-        const Value factor = model_.deflator(from, until, step);
+        const Value factor = model_.bond(from, until, step);
         if (!model_.clock().waits()) return factor;
         // While the models wait, each step is a segment of its own.
         if (event.times.empty()) return factor * counts(until);
         return factor * select(scheme_less(segment_.step, 0.5), counts(from), counts(until));
     };
-    if (!timeline_.has_payment_lag()) return between(segment_.start, segment_.end);
+    const auto on_path = [&](const Value& bond, const Value& lag) {
+        if (!model_.own_rate() || !event.times.empty()) return model_.on_path(bond, lag);
+        // A continuous event may pay within the step, before the rate's states.
+        const Value early = (step - segment_.step) * model_.clock().of_models().step_length();
+        return model_.on_path(bond, lag) *
+               exp(-early * model_.short_rates()->state(*model_.own_rate()));
+    };
+    if (!timeline_.has_payment_lag()) return on_path(between(segment_.start, segment_.end), 0);
     if (event.times.empty()) {
         const Value lag = term(timeline_.mean_payment_lag());
-        return between(segment_.start + lag, segment_.end + lag);
+        return on_path(between(segment_.start + lag, segment_.end + lag), lag);
     }
     std::vector<double> lags;
     lags.reserve(event.times.size());
@@ -152,7 +175,7 @@ Value Payoff::discount(const EventTimes& event, const Value& step) {
         const Value paid = select(scheme_less(time, same_time), model_.clock().trade_to_model(lag),
                                   model_.clock().model_time(time + lag));
         const Value factor = model_.bond(paid);
-        return model_.clock().waits() ? factor * counts(time + lag) : factor;
+        return on_path(model_.clock().waits() ? factor * counts(time + lag) : factor, lag);
     });
 }
 
@@ -211,7 +234,8 @@ void Payoff::pay_owed(double amount, double due) {
 
 std::optional<NormalLaw> Payoff::control_law(std::span<const double> times,
                                              std::span<const double> weights) const {
-    if (!options_.controlled || options_.statistic || times.empty()) return std::nullopt;
+    if (!options_.controlled || options_.statistic || times.empty() || model_.short_rates())
+        return std::nullopt;
     return law_of_log_returns(market_, times, weights);
 }
 
@@ -274,6 +298,9 @@ Recording Payoff::finish() && {
         // One more bridge, which starts where the last jump ended.
         add_event({EventTimes::Kind::listed, {end - moment}, Role::internal}, [] {});
     }
+    // A bridge takes the short rate to be flat over its step.
+    if (continuous && model_.short_rates())
+        stepping_.accurate_step = std::min(stepping_.accurate_step, 1.0 / 8);
     // Otherwise correlations and bridges would be averaged over the curves' nodes.
     stepping_.to_nodes = stepping_.to_nodes || continuous || assets().size() > 1;
 
@@ -290,6 +317,8 @@ Recording Payoff::finish() && {
     recording.inputs = std::move(recorder_.inputs);
     recording.events = std::move(events_);
     recording.streams = assets().streams();
+    recording.spot_order = assets().order();
+    recording.rate_drivers = assets().rate_drivers();
     recording.measure = options_.measure;
     recording.linear_shocks = assets().linear_shocks();
     recording.stepping = stepping_;

@@ -45,6 +45,8 @@ struct RecordingOptions {
     /// Asks for `Recording::controls` and `Recording::probes`.
     bool controlled = false;
     MeasureChange measure = {};
+    /// Leaves out the short rates, and takes each `vol` as it stands.
+    bool sure_rates = false;
 };
 
 /// How fast what a payoff's jump is worth may change beside its level.
@@ -62,6 +64,10 @@ struct Recording {
     std::vector<EventTimes> events;
     std::vector<std::uint32_t> streams;
     Stepping stepping;
+    /// The first streams are the spots': these are their positions among the trade's underlyings.
+    std::vector<std::size_t> spot_order = {};
+    /// One for each random short rate, in the order of `TradeRates::short_rates`.
+    std::vector<RateDriver> rate_drivers = {};
     /// If it has `Excursions` and a continuous event: the least distance in logarithms from the
     /// forward to a level that is watched, or infinity.
     std::optional<double> nearest_level = {};

@@ -11,7 +11,8 @@ std::vector<Value> Payoff::controls() {
     if (!weight.constant()) list.push_back(term(size_) * (weight - 1));
     // Under Black–Scholes the forward depends on the first Sobol points alone, which leave it no
     // noise to take.
-    if (!weight.constant() || stepping_.biased || stepping_.jump_intensity > 0) {
+    if (assets().size() > 0 &&
+        (!weight.constant() || stepping_.biased || stepping_.jump_intensity > 0)) {
         const double share = 1 / static_cast<double>(assets().size());
         list.push_back(term(size_) * (assets().sum(&Asset::martingale) * weight * share - 1));
     }

@@ -21,6 +21,7 @@ struct Script {
         std::optional<Monitoring> dates = {};
     };
 
+    /// A script that reads rates may have none.
     std::vector<std::string> underlyings;
     Time expiry;
     /// The script's text, or its file. Readers parse one of the two into `tree`.
@@ -33,7 +34,7 @@ struct Script {
 
     static constexpr std::string_view name = "script";
     static constexpr auto fields = std::tuple{
-        required("underlyings", &Script::underlyings), required("expiry", &Script::expiry),
+        defaulted("underlyings", &Script::underlyings), required("expiry", &Script::expiry),
         defaulted("script", &Script::script), defaulted("script_file", &Script::script_file)};
 };
 

@@ -21,6 +21,15 @@ public:
     SpotUnderRates(const Market& market, const RateMarket& rates, std::string_view name,
                    std::string_view quote, std::string_view base);
 
+    /// Each rate's correlation with the spot follows it. A rate without volatilities is sure.
+    SpotUnderRates(ShortRate quote, double with_quote, ShortRate base, double with_base,
+                   double between_rates)
+        : quote_(std::move(quote)),
+          base_(std::move(base)),
+          with_quote_(with_quote),
+          with_base_(with_base),
+          between_rates_(between_rates) {}
+
     [[nodiscard]] bool has_random_rates() const {
         return !quote_.vols.empty() || !base_.vols.empty();
     }

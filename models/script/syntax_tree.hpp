@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "models/dates/tenor.hpp"
 #include "models/dates/time.hpp"
 #include "models/script/source.hpp"
 
@@ -39,6 +40,7 @@ struct Expression {
         literal, spot, start_spot, spot_today, time, index, position, underlyings,
         parameter, given, state, local,  // of item `index`
         count, years,                    // of dates `index`
+        rate,                            // reading `index`
         add, subtract, multiply, divide, power, min, max, abs, sqrt, exp, log,
         less, less_equal, equal, both, either, negation, choice,
         of_asset, worst, best, sum, mean, nth_worst, nth_best, which_worst, which_best,
@@ -64,6 +66,19 @@ struct Expression {
     bool by_asset = false;
     /// It must be written out for each underlying, and cannot use the asset axis.
     bool unrolls = false;
+};
+
+/// A function of the curves, as written.
+struct RateReading {
+    enum class Kind : std::uint8_t { rate, compounded, accrual, discount, swap_rate, annuity };
+
+    Kind kind = Kind::rate;
+    Place place = 0;
+    /// Empty for `discount`, which is of the trade's currency.
+    std::string index = {};
+    /// A swap's length, or the time to a bond's maturity unless it has a date.
+    Tenor tenor = {};
+    Index maturity = absent;
 };
 
 struct Parameter {
@@ -123,6 +138,7 @@ struct SyntaxTree {
     std::vector<Expression> expressions = {};
     std::vector<Dates> dates = {};
     std::vector<Statement> statements = {};
+    std::vector<RateReading> rates = {};
     int locals = 0;
 };
 

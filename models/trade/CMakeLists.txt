@@ -1,6 +1,8 @@
 target_sources(ulam_models PRIVATE
   market_index.cpp
+  random_rates.cpp
   read_surfaces.cpp
+  refits.cpp
   template_key.cpp
   today.cpp
   trade.cpp

@@ -9,6 +9,7 @@
 #include "models/market/currencies.hpp"
 #include "models/rates/layout.hpp"
 #include "models/rates/spot_variance.hpp"
+#include "models/trade/random_rates.hpp"
 #include "models/trade/read_surfaces.hpp"
 #include "models/trade/today.hpp"
 
@@ -33,6 +34,7 @@ struct MarketIndex::LazyRates {
     std::once_flag once;
     std::optional<rates::RateMarket> built;
     std::optional<FieldError> fault;
+    Refits refits;
 };
 
 MarketIndex::MarketIndex(const Market& market)
@@ -113,46 +115,19 @@ std::optional<TermStructure> MarketIndex::fx_vol_of(std::string_view pair) const
     return vols.size() == 1 ? TermStructure(vols[0].value) : TermStructure(vols);
 }
 
-void MarketIndex::add_variance_of_rates(const Market& own, Underlying& underlying) const {
-    auto* model = std::get_if<BlackScholes>(&underlying.model);
-    if (!model) model = std::get_if<Merton>(&underlying.model);
-    if (!model || model->surface || !own.dates.expiry) return;
-    const rates::SpotUnderRates spot(
-        market_, rates(), underlying.name,
-        unit_of(underlying.currency.empty() ? own.currency : underlying.currency).major,
-        underlying.base_currency);
-    const double expiry = own.timeline().signed_years(*own.dates.expiry, "expiry");
-    if (!spot.has_random_rates() || expiry <= same_time) return;
-    const auto vols = rates::forward_vols(variance_curve(model->vol, own.timeline(), "vol"));
-    constexpr int pillars = 8;
-    std::vector<Pillar> implied(pillars);
-    double total = HUGE_VAL;
-    for (int i = pillars; i > 0; --i) {
-        const double time = expiry * i / pillars;
-        total = std::min(total, spot.implied_variance(vols, time));
-        implied[i - 1] = {time, std::sqrt(std::max(total, 0.0) / time)};
-    }
-    model->vol = std::move(implied);
+void MarketIndex::add_short_rates(Market& own) const {
+    const auto has_model = [](const Currency& currency) { return currency.hull_white.has_value(); };
+    if (!market_.hull_white && std::ranges::none_of(market_.currencies, has_model)) return;
+    join_short_rates(market_, {rates_, &rates()}, {rates_, &rates_->refits}, own);
 }
 
-/// Paths have sure rates. With the implied volatility, that is right for what pays on one spot
-/// alone.
-void MarketIndex::warn_of_sure_rates(Position& position) const {
-    const Terms& terms = position.terms;
-    if (market_.correlations.empty() && market_.volatilities == Volatilities::implied) return;
-    if (std::holds_alternative<European>(terms) || std::holds_alternative<Digital>(terms) ||
-        std::holds_alternative<Forward>(terms) || std::holds_alternative<Stock>(terms) ||
-        std::holds_alternative<Settled>(terms))
-        return;
-    for (const Underlying& one : position.market.underlyings) {
-        const rates::SpotUnderRates spot(
-            market_, rates(), one.name, unit_of(position.market.currency).major, one.base_currency);
-        if (!spot.is_correlated()) continue;
-        position.warnings.push_back(
-            fmt::format("its paths have sure rates, so it feels the correlation of {} with them "
-                        "only as Europeans do",
-                        one.name));
-    }
+void MarketIndex::add_rates(const Trade& trade, Market& own) const {
+    const Terms& terms = trade.terms;
+    // A trade that has no time left is worth what is known.
+    const bool is_over =
+        !own.dates.expiry || own.timeline().signed_years(*own.dates.expiry, "expiry") <= same_time;
+    if (!is_over) add_short_rates(own);
+    if (has_random_rates(own)) fit_to_trade(terms, !trade.quotes.vol.empty(), own);
 }
 
 TermStructure MarketIndex::rate_of(const std::string& currency) const {
@@ -236,6 +211,7 @@ Underlying MarketIndex::underlying_of(const Trade& trade, const std::string& nam
 Matrix MarketIndex::correlation_of(const Trade& trade,
                                    const std::vector<std::string>& names) const {
     const std::size_t count = names.size();
+    if (count == 0) return {};
     if (count == 1) return {{1.0}};
     Matrix result(count, std::vector<double>(count, trade.quotes.correlation.value_or(0)));
     for (std::size_t i = 0; i < count; ++i) result[i][i] = 1;
@@ -329,9 +305,7 @@ Market MarketIndex::market_of(const Trade& trade) const {
     result.correlation = correlation_of(trade, names);
     result.dates = date_rules_of(trade, result.underlyings);
     resolve_times(result, currency.day_count.value_or(market_.day_count));
-    if (market_.volatilities == Volatilities::instantaneous && trade.quotes.vol.empty()) {
-        for (Underlying& underlying : result.underlyings) add_variance_of_rates(result, underlying);
-    }
+    add_rates(trade, result);
     return result;
 }
 
@@ -346,9 +320,10 @@ Position MarketIndex::resolve(const Trade& trade) const {
             "the `quanto` of {} is not applied, since the trade pays in its currency", own.name));
     }
     bring_to_today(position);
-    warn_of_sure_rates(position);
+    if (std::holds_alternative<Settled>(position.terms)) position.market.rates.reset();
     for (std::string& warning : read_surfaces(position.terms, position.market))
         position.warnings.push_back(std::move(warning));
+    if (has_random_rates(position.market)) check_variances(position.market);
     return position;
 }
 

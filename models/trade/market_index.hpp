@@ -38,6 +38,11 @@ public:
     /// The trade as it stands today, which the engine and the reference price. Throws `FieldError`.
     [[nodiscard]] Position resolve(const Trade& trade) const;
 
+    /// Gives a trade's own market the short rates of its currency and of its underlyings'.
+    /// `market_of` does so itself, unless the trade is worth the same under sure rates. Throws
+    /// `FieldError`.
+    void add_short_rates(Market& own) const;
+
     /// The payments that are left of a rate product. With `since`, also those from that day on.
     /// Checks the trade too. Throws `FieldError`.
     [[nodiscard]] rates::CashFlows cash_flows(const Trade& trade,
@@ -62,9 +67,8 @@ private:
     [[nodiscard]] Matrix correlation_of(const Trade& trade,
                                         const std::vector<std::string>& names) const;
 
-    /// Turns the spot's own volatility into the implied one, which has the rates' variance too.
-    void add_variance_of_rates(const Market& own, Underlying& underlying) const;
-    void warn_of_sure_rates(Position& position) const;
+    /// Gives a trade's own market what it needs of `TradeRates`.
+    void add_rates(const Trade& trade, Market& own) const;
 
     struct LazyRates;
 

@@ -56,6 +56,11 @@ std::vector<std::string> underlying_names(const Terms& terms) {
         terms);
 }
 
+bool is_on_rates(const Terms& terms) {
+    const auto* script = std::get_if<Script>(&terms);
+    return script ? script->underlyings.empty() : is_rate_product(terms);
+}
+
 std::vector<std::string> index_names(const Terms& terms) {
     std::vector<std::string> names;
     std::visit(

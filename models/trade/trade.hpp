@@ -54,9 +54,12 @@ struct Trade {
 /// The `type` that users write.
 std::string_view type_name(const Terms& terms);
 
-/// The trade's underlyings, in the order in which it lists them. An index counts as one, and a
-/// bond has one with no name.
+/// The trade's underlyings, in the order in which it lists them. Where there is none, an index
+/// counts as one, and without that there is one with no name.
 std::vector<std::string> underlying_names(const Terms& terms);
+
+/// Whether a trade is on rates alone, so that `underlying_names` is not of spots, unless of a pair.
+bool is_on_rates(const Terms& terms);
 
 /// The indices whose fixings a trade may need.
 std::vector<std::string> index_names(const Terms& terms);

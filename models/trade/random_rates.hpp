@@ -1,0 +1,21 @@
+#pragma once
+
+#include "models/products.hpp"
+#include "models/trade/refits.hpp"
+
+/// Which of a market's Hull–White models a simulated trade feels. All of these throw `FieldError`.
+namespace ulam {
+
+/// Gives `own`, a trade's part of `whole`, the short rates of its currency and of its underlyings'.
+void join_short_rates(const Market& whole, const std::shared_ptr<const rates::RateMarket>& curves,
+                      const std::shared_ptr<Refits>& refits, Market& own);
+
+/// Takes the random rates away from a payoff on one date, if a volatility stands for them exactly.
+/// A volatility that the trade brings along is an implied one.
+void fit_to_trade(const Terms& terms, bool has_own_vol, Market& own);
+
+/// Refuses implied variances that leave a spot less than nothing of its own, and sets
+/// `TradeRates::misfit`. The market's surfaces must have been read.
+void check_variances(Market& own);
+
+}  // namespace ulam
