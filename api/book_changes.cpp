@@ -148,7 +148,7 @@ private:
         const double fx = fx_of(pair);
         const bool is_worthless = std::abs(parts.to_value) <= rounding_of(result);
         const bool is_over = has_expired(trade) || is_worthless;
-        const std::optional<double> intrinsic = is_over || is_rate_product(trade.terms)
+        const std::optional<double> intrinsic = is_over || is_on_rates(trade.terms)
                                                     ? std::nullopt
                                                     : intrinsic_value(trade.terms, spot_of(trade));
         // Nobody gives up much time value, so an option that had some was sold.

@@ -58,7 +58,7 @@ void add_all(NumericTerms& terms, Script& product) {
 NumericTerms numeric_terms(Trade& trade, const Market& whole_market) {
     NumericTerms terms;
     std::visit([&](auto& product) { add_all(terms, product); }, trade.terms);
-    if (is_rate_product(trade.terms)) return terms;
+    if (is_on_rates(trade.terms)) return terms;
 
     const Market market = MarketIndex(whole_market).resolve(trade).market;
     OwnQuotes& own = trade.quotes;

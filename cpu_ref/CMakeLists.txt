@@ -72,6 +72,7 @@ add_library(ulam_cpu_ref STATIC
   products/several_assets.cpp
   products/vanilla.cpp
   quantlib_market.cpp
+  random_rates.cpp
   rates/calibration.cpp
   rates/coupons.cpp
   rates/curves.cpp

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <memory>
 #include <numeric>
@@ -14,6 +15,7 @@
 #include <utility>
 
 #include "cpu_ref/methods.hpp"
+#include "cpu_ref/random_rates.hpp"
 
 namespace ulam::cpu_ref {
 namespace {
@@ -307,6 +309,42 @@ std::string describe_paths(const QuantLibMarket& market, double horizon) {
     return "payoff on Sobol paths of " + names + (market.has_jumps(horizon) ? " with jumps" : "");
 }
 
+Reference simulate_with_rates(const PathPayoff& payoff, const QuantLibMarket& market,
+                              const Effort& effort) {
+    NormalPaths paths(payoff, market);
+    const std::size_t count = paths.dimensions();
+    ql::SobolRsg sobol(count, 1, ql::SobolRsg::JoeKuoD7);
+    std::mt19937 random(effort.seed);
+    std::vector<std::uint32_t> shifts(replicates * count);
+    std::ranges::generate(shifts, std::ref(random));
+    // The first point is the origin, as in `Dice`.
+    std::vector<std::uint32_t> point(count);
+    std::vector<double> normals(count);
+    const double work_per_point = replicates * static_cast<double>(count * (32 + count)) / 32;
+    Estimate estimate(false);
+    for (std::size_t points = 1;; ++points) {
+        for (std::size_t replicate = 0; replicate < replicates; ++replicate) {
+            for (std::size_t i = 0; i < count; ++i)
+                normals[i] = ql::InverseCumulativeNormal::standard_value(
+                    ((point[i] ^ shifts[replicate * count + i]) + 0.5) * 0x1p-32);
+            const auto [path, deflator] = paths(normals);
+            Sample one = sample(payoff, path);
+            one.value *= deflator;
+            if (payoff.control)
+                one.control += (deflator - 1) * (one.control + payoff.control->mean);
+            estimate.add(replicate, one, one);
+        }
+        std::ranges::copy(sobol.nextInt32Sequence(), point.begin());
+        if (points < 64 || !std::has_single_bit(points)) continue;
+        const double bias = estimate.unseen_chance() * payoff.size;
+        if (estimate.std_error() + bias > error_goal(estimate.value(), payoff.size, effort) &&
+            2 * static_cast<double>(points) * work_per_point <= most_work * effort.budget)
+            continue;
+        return {estimate.value(), "payoff on jointly normal spots and Hull–White deflators",
+                estimate.std_error(), bias};
+    }
+}
+
 }  // namespace
 
 double work_per_path(const std::vector<double>& times, const QuantLibMarket& market) {
@@ -325,7 +363,8 @@ void for_each_path(const std::vector<double>& times, std::size_t count,
 
 Reference simulate(const PathPayoff& payoff, const QuantLibMarket& market, const Effort& effort) {
     const double horizon = payoff.times.back();
-    if (market.is_certain(horizon)) return on_forwards(payoff, market);
+    const bool has_rates = has_random_rates(market.own());
+    if (market.is_certain(horizon) && !has_rates) return on_forwards(payoff, market);
     for (std::size_t asset = 0; asset < market.assets(); ++asset) {
         const Heston* heston = market.heston(asset);
         const double excess = heston ? std::max(excess_variance(*heston, horizon), 0.0) : 0;
@@ -333,6 +372,8 @@ Reference simulate(const PathPayoff& payoff, const QuantLibMarket& market, const
             return no_reference("the tails are too heavy for a Monte Carlo error to hold");
         }
     }
+
+    if (has_rates) return simulate_with_rates(payoff, market, effort);
 
     const Steps steps(payoff.times, market);
     const double work_per_point = replicates * (steps.work(market) + payoff.extra_work);

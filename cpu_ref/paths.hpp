@@ -28,6 +28,11 @@ struct Path {
     Spots variances;
     /// From today to the last time, if the payoff is `continuous`.
     std::span<const Bridge> bridges;
+    /// Under random rates, for a payoff that `pays_early`: see `carry`.
+    std::span<const double> carries = {};
+
+    /// The factor on a payment at this one of the payoff's times, where one at the expiry has 1.
+    [[nodiscard]] double carry(std::size_t row) const { return carries.empty() ? 1 : carries[row]; }
 };
 
 using WholePathValue = std::function<double(const Path&)>;
@@ -52,6 +57,8 @@ struct PathPayoff {
     std::optional<Control> control = {};
     /// Of valuing a path, in the units of `work_per_path`.
     double extra_work = 0;
+    /// It pays before the trade's expiry, and applies `Path::carry` to that.
+    bool pays_early = false;
 };
 
 /// Sobol points in 32 randomly shifted replicates, whose spread is the standard error. Where steps

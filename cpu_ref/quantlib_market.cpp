@@ -447,7 +447,8 @@ bool QuantLibMarket::has_known_forward(double expiry) const {
 }
 
 bool QuantLibMarket::is_lognormal(double expiry) const {
-    return has_known_variance(expiry) && !has_jumps(expiry) && has_known_forward(expiry);
+    return has_known_variance(expiry) && !has_jumps(expiry) && has_known_forward(expiry) &&
+           !has_random_rates(market_);
 }
 
 bool QuantLibMarket::is_flat(double expiry) const {

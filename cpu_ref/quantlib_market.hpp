@@ -37,6 +37,8 @@ public:
     QuantLibMarket(const QuantLibMarket&) = delete;
     QuantLibMarket& operator=(const QuantLibMarket&) = delete;
 
+    [[nodiscard]] const Market& own() const { return market_; }
+
     /// The past is negative.
     [[nodiscard]] double years(const Time& time) const;
     /// Today or later.
@@ -89,6 +91,7 @@ public:
     [[nodiscard]] bool has_known_variance(double expiry) const;
     /// No dividend can empty a spot, and no drift depends on the path.
     [[nodiscard]] bool has_known_forward(double expiry) const;
+    /// The formulas of Black and Scholes hold, which need sure rates too.
     [[nodiscard]] bool is_lognormal(double expiry) const;
     /// Lognormal, with no dividends, and rates, yields and volatilities that are constant until
     /// the last payment.

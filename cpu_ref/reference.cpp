@@ -5,6 +5,7 @@
 
 #include "cpu_ref/methods.hpp"
 #include "cpu_ref/products/products.hpp"
+#include "cpu_ref/random_rates.hpp"
 
 namespace ulam::cpu_ref {
 namespace {
@@ -31,7 +32,10 @@ Reference reference(const Terms& terms, const Market& market, const Effort& effo
     };
     if (std::ranges::any_of(market.underlyings, pays_in_base))
         return no_reference("it pays in its pair's first currency");
-    if (has_random_rates(market)) return no_reference("its rates are random");
+    if (has_random_rates(market)) {
+        if (std::string obstacle = obstacle_with_random_rates(terms, market); !obstacle.empty())
+            return no_reference(std::move(obstacle));
+    }
     Reference result = reference_on(terms, market, Unquoted::held, effort);
     if (!result.value || std::ranges::none_of(market.underlyings, has_local_vol)) return result;
 

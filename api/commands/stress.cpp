@@ -95,7 +95,7 @@ class StressJob final : public BookJob {
                 warnings);
         }
         if (!scenarios_ && periods_.empty() &&
-            std::ranges::any_of(book_->trades, is_rate_product, &Trade::terms))
+            std::ranges::any_of(book_->trades, is_on_rates, &Trade::terms))
             plan_.named = usual_rate_scenarios(book_->market);
         doc::Texts on_history;
         if (!periods_.empty()) {

@@ -43,7 +43,8 @@ public:
         double missed = terms_.missed_coupons;
         for (std::size_t i = 0; i < observed_.size(); ++i) {
             const double level = worst(spots, observed_[i]);
-            const double notional = terms_.notional * discounts_[observed_[i]];
+            const double notional =
+                terms_.notional * discounts_[observed_[i]] * path.carry(observed_[i]);
             if (level >= terms_.coupon_level) {
                 paid += notional * terms_.coupon * (terms_.memory ? 1 + missed : 1);
                 missed = 0;
@@ -110,8 +111,13 @@ Reference reference_for(const Autocallable& terms, const QuantLibMarket& market,
     const Note note(terms, market);
     const auto value = [&](const Path& path) { return note.value(path); };
     const Method on_paths = [&] {
-        return simulate({note.times, value, terms.notional, true, note.needs_bridge()}, market,
-                        effort);
+        return simulate({.times = note.times,
+                         .value = value,
+                         .size = terms.notional,
+                         .bounded = true,
+                         .continuous = note.needs_bridge(),
+                         .pays_early = true},
+                        market, effort);
     };
     return best_reference({on_paths}, terms.notional, effort);
 }

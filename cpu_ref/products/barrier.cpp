@@ -59,14 +59,21 @@ Reference on_dated_paths(const Barrier& terms, std::vector<double> times,
     std::vector<double> discounts;
     discounts.reserve(times.size());
     for (const double time : times) discounts.push_back(market.discount(time));
-    const auto value = [&](Spots spots) {
+    const auto value = [&](const Path& path) {
+        const Spots spots = path.spots;
         for (std::size_t i = 0; i + 1 < spots.size(); ++i) {
             if (!is_hit(terms, spots[i])) continue;
-            return settle(terms, 1, terms.rebate * discounts[i], spots.back(), discounts.back());
+            return settle(terms, 1, terms.rebate * discounts[i] * path.carry(i), spots.back(),
+                          discounts.back());
         }
         return settle(terms, 0, 0, spots.back(), discounts.back());
     };
-    return simulate({times, value, market.spot(), is_bounded(terms)}, market, effort);
+    return simulate({.times = times,
+                     .value = value,
+                     .size = market.spot(),
+                     .bounded = is_bounded(terms),
+                     .pays_early = !knocks_in(terms.barrier_type) && terms.rebate != 0},
+                    market, effort);
 }
 
 /// The Brownian bridge gives the chance of a hit in a step, exactly where the curves are flat.
@@ -74,6 +81,8 @@ Reference on_bridged_paths(const Barrier& terms, const QuantLibMarket& market,
                            const Effort& effort) {
     const double expiry = market.years(terms.expiry);
     const bool timed = !knocks_in(terms.barrier_type) && terms.rebate > 0;
+    if (timed && has_random_rates(market.own()))
+        return no_reference("under random rates, none is set up for a payment between dates");
     const std::size_t steps = !timed ? 1 : market.has_known_variance(expiry) ? 512 : 64;
     const std::vector<double> times =
         market.time_grid(market.years(EvenlySpaced{steps}, expiry), expiry);
@@ -128,7 +137,7 @@ Reference reference_for(const Barrier& terms, const QuantLibMarket& market, cons
     }
 
     std::vector<Method> methods;
-    if (market.variance(expiry) > 0) {
+    if (market.variance(expiry) > 0 && !has_random_rates(market.own())) {
         if (!dates && market.is_flat(expiry)) {
             methods.emplace_back([&] { return analytic_barrier(terms, market); });
         }

@@ -317,7 +317,7 @@ Plan Planner::plan(Recording recording, const Market& market, const Settings& se
                      std::sqrt(carrying + spread_of_variance(underlying, carrying, plan.horizon)));
     }
     if (!recording.rate_drivers.empty()) {
-        plan.step_bias_share += market.rates->misfit;
+        plan.excursion_bias += plan.size * market.rates->misfit;
         if (market.underlyings.empty()) plan.deviation = short_rate_deviation(market, plan.horizon);
     }
     plan.feels_ceiling = grid.steps() > 1 && pays_a_maximum(recording.program);

@@ -57,7 +57,7 @@ struct Plan {
     bool has_step_bias = false;
     /// The bound on that bias, as a share of the price or of 1% of the size.
     double step_bias_share = 0;
-    /// An amount that continuous monitoring adds to that bound: see `ExcursionBias`.
+    /// An amount that is added to that bound: see `ExcursionBias` and `TradeRates::misfit`.
     double excursion_bias = 0;
     /// The bound on the bias of an exercise rule and its dates, in the unit of `step_bias_share`.
     double exercise_bias_share = 0;

@@ -113,6 +113,7 @@ std::vector<Factor> factors_of(const Trade& trade, const std::string& currency,
         if (!is_stock) factors.push_back({Factor::Kind::rate, std::string(unit_of(code).major)});
     };
     for (const std::string& name : underlying_names(trade.terms)) {
+        if (is_on_rates(trade.terms)) break;
         factors.push_back({Factor::Kind::spot, name});
         if (!is_linear) factors.push_back({Factor::Kind::vol, name});
         if (const std::optional<CurrencyPair> pair = pair_in(index.market(), name)) {

@@ -119,7 +119,7 @@ Used choose_trades(std::span<const Trade> book, const Market& market,
                                           unknown->name));
             continue;
         }
-        if (is_rate_product(book[i].terms) && !factors.empty() && factors[0].kind == Kind::rate &&
+        if (is_on_rates(book[i].terms) && !factors.empty() && factors[0].kind == Kind::rate &&
             !missing.empty() && missing[0] == factors[0]) {
             result.base.trades[i] = FieldError(
                 "currency",

@@ -16,7 +16,7 @@ std::set<std::string> pairs_of_a_currency_book(const Market& market,
     for (const Trade& trade : trades) {
         for (std::string& name : underlying_names(trade.terms)) {
             // An index has no spot.
-            if (is_rate_product(trade.terms) && !pair_in(market, name)) continue;
+            if (is_on_rates(trade.terms) && !pair_in(market, name)) continue;
             if (!pair_in(market, name)) return {};
             names.insert(std::move(name));
         }

@@ -149,6 +149,12 @@ double PnlStep::dividends_received() const {
 
 Shift PnlStep::actual_shock(std::vector<double> fixing_times,
                             std::vector<std::string>& warnings) const {
+    const auto is_meanwhile = [&](double time) {
+        return time > same_time && time <= years_ + same_time;
+    };
+    if (from_.rates && from_.rates->indices && std::ranges::any_of(fixing_times, is_meanwhile))
+        warnings.emplace_back(
+            "any rate that it fixes between the two markets is read off the second one's curves");
     std::erase_if(fixing_times,
                   [&](double time) { return time <= same_time || time >= years_ - same_time; });
     std::sort(fixing_times.begin(), fixing_times.end());

@@ -71,7 +71,7 @@ public:
         for (const Trade& trade : book.trades) {
             for (std::string& name : underlying_names(trade.terms)) {
                 // An index has no spot or volatility of its own.
-                if (!is_rate_product(trade.terms) || pair_in(market_, name))
+                if (!is_on_rates(trade.terms) || pair_in(market_, name))
                     names_.insert(std::move(name));
             }
             currencies_.insert(trade.currency);

@@ -270,7 +270,8 @@ Evolution Assets::add_group(const Context& context, Group& members, const Value&
                 const Value fresh = draw(context, positions, role);
                 if (role != "variance") return fresh;
                 const Value rho = dynamics.template as<Heston>().quote(&Heston::rho);
-                return coupling->apart_from_rates(fresh, -rho / sqrt(ulam::max(1 - rho * rho, 1e-12)));
+                return coupling->apart_from_rates(fresh,
+                                                  -rho / sqrt(ulam::max(1 - rho * rho, 1e-12)));
             };
         }
     }

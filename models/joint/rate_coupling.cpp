@@ -146,9 +146,12 @@ Value RateCoupling::own_vol(const Value& vol) { return budget().own_vol(vol, ste
 
 void RateCoupling::adjust(Evolution& evolution) {
     if (!evolution.linear) {
-        // The derivative of the shock in the log spot, from that of its variance.
+        // The derivative of the shock in the log spot, from that of its variance. The step's
+        // variance is the mean along its bridge, which the shock itself has moved.
         const Value variance = evolution.variance + least_variance;
-        const Value growth = evolution.skew * (0.5 * evolution.shock / variance - 0.25);
+        const Value at_start =
+            max(variance - 0.5 * evolution.skew * evolution.shock, 0.25 * variance);
+        const Value growth = evolution.skew * (0.5 * evolution.shock / at_start - 0.25);
         deviation_ = sqrt(variance);
         return budget().advance(deviation_, max(min(growth, 0.5), -0.5));
     }

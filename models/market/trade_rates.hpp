@@ -53,7 +53,7 @@ struct TradeRates {
     /// Set for a payoff on one date, whose `vol` has had the rates' variance added so that it needs
     /// no random rates: the variance that they add by a time, in a moved market.
     std::function<double(const MarketState&, double time)> added_variance = nullptr;
-    /// A bound on how far the paths miss the prices of Europeans, as a share of a price.
+    /// A bound on how far the paths miss the prices of Europeans, as a share of the spot.
     double misfit = 0;
 
     /// For a script that reads rates: the market's indices, and the curves of those that it reads.

@@ -302,15 +302,9 @@ private:
         return date < view_.today ? timeline.close(pair, time) : timeline.find_close(pair, time);
     }
 
-    /// One curve for everything is a choice, but an overnight index's is no term rate's.
     void warn_of_basis(const RateIndex& index) {
-        const std::string& curve = rates_.curves()[rates_.leg_on(index).curve].name;
-        if (curve == index.name || index.is_overnight() ||
-            currency_of_index(market_, curve).empty())
-            return;
-        result_.warnings.push_back(
-            fmt::format("{} has no curve of its own, so it is projected on {}: add one to `curves`",
-                        index.name, curve));
+        if (std::optional<std::string> warning = basis_warning(index, market_, rates_))
+            result_.warnings.push_back(std::move(*warning));
     }
 
     void warn_if_odd(double rate, std::string_view field) {
@@ -367,6 +361,15 @@ void add_floating_leg(const Swap& terms, const SwapDates& dates, const RateIndex
         if (coupon.paid >= view.since && coupon.start >= dates.first_entry)
             add_floating_coupon(coupon, index, terms, view, leg);
     }
+}
+
+std::optional<std::string> basis_warning(const RateIndex& index, const Market& market,
+                                         const RateMarket& rates) {
+    const std::string& curve = rates.curves()[rates.leg_on(index).curve].name;
+    if (curve == index.name || index.is_overnight() || currency_of_index(market, curve).empty())
+        return std::nullopt;
+    return fmt::format("{} has no curve of its own, so it is projected on {}: add one to `curves`",
+                       index.name, curve);
 }
 
 Date rolled_end(const DateOrTenor& end, Date from, const Calendar& calendar) {

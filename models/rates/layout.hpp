@@ -29,4 +29,8 @@ void add_floating_leg(const Swap& terms, const SwapDates& dates, const RateIndex
 /// An option's expiry or a deposit's end. A tenor counts from `from`, and is rolled.
 Date rolled_end(const DateOrTenor& end, Date from, const Calendar& calendar);
 
+/// One curve for everything is a choice, but an overnight index's is no term rate's.
+std::optional<std::string> basis_warning(const RateIndex& index, const Market& market,
+                                         const RateMarket& rates);
+
 }  // namespace ulam::rates

@@ -90,6 +90,11 @@ double SpotUnderRates::implied_variance(std::span<const ir::Curve::Node> vols,
     return sum;
 }
 
+double SpotUnderRates::cross_term(double time, double expiry) const {
+    return 2 * (with_quote_ * quote_.vol_at(time) * quote_.loading(expiry - time) -
+                with_base_ * base_.vol_at(time) * base_.loading(expiry - time));
+}
+
 std::vector<ir::Curve::Node> SpotUnderRates::own_vols(const ir::Curve& implied,
                                                       std::span<const double> times) const {
     std::vector<ir::Curve::Node> vols;
@@ -109,6 +114,28 @@ std::vector<ir::Curve::Node> SpotUnderRates::own_vols(const ir::Curve& implied,
         vols.back().quote = std::max(root, 0.0);
     }
     return vols;
+}
+
+SpotUnderRates spot_under_rates(std::span<const ShortRateState> models, const Matrix& correlation,
+                                std::size_t asset, const TradeRates::Link& link) {
+    const std::size_t first = correlation.size() - models.size();
+    const auto model = [&](int place) {
+        return place < 0 ? ShortRate()
+                         : ShortRate{models[place].mean_reversion, models[place].vols};
+    };
+    const auto with = [&](std::size_t driver, int place) {
+        return place < 0 ? 0 : correlation[driver][first + place];
+    };
+    return {model(link.earned), with(asset, link.earned), model(link.yielded),
+            with(asset, link.yielded),
+            link.earned < 0 ? 0 : with(first + link.earned, link.yielded)};
+}
+
+SpotUnderRates spot_under_rates(const TradeRates& rates, std::size_t asset) {
+    std::vector<ShortRateState> models;
+    models.reserve(rates.short_rates.size());
+    for (const TradeRates::ShortRate& rate : rates.short_rates) models.push_back(rate.today);
+    return spot_under_rates(models, rates.correlation, asset, rates.links[asset]);
 }
 
 std::vector<ir::Curve::Node> forward_vols(const ir::Curve& variance) {

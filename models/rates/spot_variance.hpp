@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/market/trade_rates.hpp"
 #include "models/rates/rate_market.hpp"
 
 /// How random rates add to the variance of a share's or an exchange rate's forward.
@@ -33,12 +34,14 @@ public:
     [[nodiscard]] bool has_random_rates() const {
         return !quote_.vols.empty() || !base_.vols.empty();
     }
-    [[nodiscard]] bool is_correlated() const { return with_quote_ != 0 || with_base_ != 0; }
 
     /// The variance of the logarithm of the spot at `expiry`, under that date's forward measure.
     /// Each of the spot's own `vols` holds until its time, and the last goes on.
     [[nodiscard]] double implied_variance(std::span<const ir::Curve::Node> vols,
                                           double expiry) const;
+    /// What that variance gains a year at `time`, beyond the square, for each unit of the spot's
+    /// own volatility then.
+    [[nodiscard]] double cross_term(double time, double expiry) const;
     /// The spot's own volatilities until each of `times`, at which Europeans have the `implied`
     /// variance. Where the rates alone give more than that, it is as near as can be.
     [[nodiscard]] std::vector<ir::Curve::Node> own_vols(const ir::Curve& implied,
@@ -51,6 +54,11 @@ private:
     double with_base_ = 0;
     double between_rates_ = 0;
 };
+
+/// One of a trade's underlyings under its short rates: today's, or these `models` and correlations.
+SpotUnderRates spot_under_rates(const TradeRates& rates, std::size_t asset);
+SpotUnderRates spot_under_rates(std::span<const ShortRateState> models, const Matrix& correlation,
+                                std::size_t asset, const TradeRates::Link& link);
 
 /// A curve of total variances as volatilities that each hold until their time. The last goes on.
 std::vector<ir::Curve::Node> forward_vols(const ir::Curve& variance);

@@ -7,8 +7,10 @@ target_sources(ulam_models PRIVATE
   expression_parser.cpp
   flags.cpp
   formulas.cpp
+  observation.cpp
   parser.cpp
   past.cpp
+  rate_formulas.cpp
   rewriter.cpp
   script.cpp
   signs.cpp

@@ -242,7 +242,8 @@ private:
 }  // namespace
 
 Contract bind_terms(const Script& terms, Payoff& payoff) {
-    Contract contract{terms.tree->source, payoff.timeline(), terms.underlyings,
+    Contract contract{terms.tree->source,   payoff.market(),
+                      payoff.timeline(),    terms.underlyings,
                       payoff.spots_today(), payoff.timeline().signed_years(terms.expiry, "expiry")};
     Drafter(terms, contract, payoff).run(terms.tree->statements);
     return contract;

@@ -8,6 +8,7 @@
 
 #include "models/products/script.hpp"
 #include "models/script/formulas.hpp"
+#include "models/script/observation.hpp"
 #include "models/script/syntax_tree.hpp"
 
 namespace ulam::script {
@@ -78,6 +79,7 @@ struct Bridge {
 /// One trade's script, with its parameters filled in and its statements turned into formulas.
 struct Contract {
     const Source& source;
+    const Market& market;
     const Timeline& timeline;
     const std::vector<std::string>& underlyings;
     std::vector<double> spots_today;
@@ -87,6 +89,7 @@ struct Contract {
     std::vector<Variable> variables = {};
     std::vector<Event> events = {};
     std::vector<Bridge> bridges = {};
+    std::vector<Observation> observations = {};
     /// The flag that `stop` clears.
     std::optional<int> running = {};
     std::vector<Id> regressors = {};

@@ -41,6 +41,18 @@ double Dating::single(Index dates) {
     return times.front();
 }
 
+double Dating::maturity(Index dates) {
+    const Dates& written = terms_.tree->dates[dates];
+    const bool is_parameter = written.kind == Dates::Kind::parameter;
+    const std::optional<Monitoring> given =
+        is_parameter ? terms_.arguments[written.a].dates : written.literal;
+    const auto* schedule = given ? std::get_if<Schedule>(&*given) : nullptr;
+    const auto* times = schedule ? std::get_if<std::vector<Time>>(schedule) : nullptr;
+    if (!times || times->size() != 1) return single(dates);
+    return timeline_.signed_years(
+        times->front(), is_parameter ? terms_.tree->parameters[written.a].name : "script");
+}
+
 double Dating::start() {
     depends_on_start_ = true;
     return timeline_.start();

@@ -26,6 +26,8 @@ public:
     /// As `of`, but refuses `continuous`.
     const std::vector<double>& listed(Index dates);
     double single(Index dates);
+    /// As `single`, but a date that is written out may come after the expiry.
+    double maturity(Index dates);
     double start();
     /// Whether anything asked for so far would change with the start.
     [[nodiscard]] bool depends_on_start() const { return depends_on_start_; }

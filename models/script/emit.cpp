@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "models/knock.hpp"
+#include "models/script/rate_formulas.hpp"
 #include "models/script/rewriter.hpp"
 
 namespace ulam::script {
@@ -20,6 +21,10 @@ public:
           assets_(contract.underlyings.size()) {}
 
     void run(const std::map<int, Value>& given, bool regress_on_spots) {
+        // Ahead of all other events, since one may need an event of its own.
+        for (const Observation& observation : contract_.observations)
+            observed_.push_back(
+                contract_.events.empty() ? 0 : record_observation(observation, payoff_));
         const auto count = static_cast<int>(contract_.variables.size());
         stores_.resize(count);
         for (int i = 0; i < count; ++i) {
@@ -181,6 +186,8 @@ private:
             case Op::spot: return asset(formula, lanes).spot();
             case Op::log_return: return asset(formula, lanes).log_return();
             case Op::spot_today: return asset(formula, lanes).spot_today();
+            case Op::rate:
+            case Op::bond: return observed_[formula.index];
             case Op::time: return payoff_.now();
             case Op::variable: return stores_[formula.index].value;
             case Op::sum_over:
@@ -213,6 +220,7 @@ private:
     Signs signs_;
     Rewriter rewriter_;
     std::vector<std::optional<Asset>> assets_;
+    std::vector<Value> observed_;
     std::vector<Store> stores_;
     std::map<Id, Value> values_;
     std::map<Place, std::string_view> suspects_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "models/base/errors.hpp"
 #include "models/base/limits.hpp"
 #include "models/base/slips.hpp"
 
@@ -47,6 +48,15 @@ constexpr std::array<Named, 22> functions = {{{"min", Kind::min},
                                               {"count", Kind::count},
                                               {"years", Kind::years},
                                               {"given", Kind::given}}};
+
+using OfRates = RateReading::Kind;
+constexpr std::array<std::pair<std::string_view, OfRates>, 6> rate_functions = {
+    {{"rate", OfRates::rate},
+     {"compounded", OfRates::compounded},
+     {"accrual", OfRates::accrual},
+     {"discount", OfRates::discount},
+     {"swap_rate", OfRates::swap_rate},
+     {"annuity", OfRates::annuity}}};
 
 bool is_reserved(std::string_view word) {
     return std::find(reserved.begin(), reserved.end(), word) != reserved.end();
@@ -326,6 +336,7 @@ Index ExpressionParser::primary() {
     const Token& token = peek();
     if (token.kind == Token::Kind::number)
         return add(Expression{.place = token.place, .number = next().number});
+    if (token.kind == Token::Kind::tenor) fail(token.place, not_a_number);
     if (accept("true") || accept("false")) {
         return add(Expression{
             .place = token.place, .type = Type::truth, .number = token.text == "true" ? 1.0 : 0.0});
@@ -359,13 +370,17 @@ Index ExpressionParser::primary() {
 
 Index ExpressionParser::call(const Token& function) {
     std::vector<std::string_view> words;
-    words.reserve(functions.size());
+    words.reserve(functions.size() + rate_functions.size());
     for (const auto& [word, kind] : functions) {
         words.push_back(word);
         if (word != function.text) continue;
         const Index result = arguments(kind, function.place);
         expect(")");
         return result;
+    }
+    for (const auto& [word, kind] : rate_functions) {
+        words.push_back(word);
+        if (word == function.text) return rate_reading(kind, function.place);
     }
     fail(function.place, fmt::format("there is no function '{}'{}", function.text.substr(0, 40),
                                      did_you_mean(function.text, words)));
@@ -391,6 +406,39 @@ Index ExpressionParser::arguments(Kind kind, Place place) {
     }
     while (accept(",")) first = arithmetic(kind, place, first, expression());
     return first;
+}
+
+Tenor ExpressionParser::tenor() {
+    if (peek().kind != Token::Kind::tenor) expected("a tenor, such as 6M or 10Y");
+    const Token& token = next();
+    try {
+        check(token.tenor, "tenor");
+    } catch (const FieldError& error) {
+        fail(token.place, error.cause());
+    }
+    return token.tenor;
+}
+
+Index ExpressionParser::rate_reading(RateReading::Kind kind, Place place) {
+    RateReading reading = {kind, place};
+    if (kind != OfRates::discount) {
+        if (peek().kind != Token::Kind::word) expected("an index, such as SOFR or EURIBOR6M");
+        reading.index = next().text;
+    } else if (peek().kind == Token::Kind::tenor) {
+        reading.tenor = tenor();
+    } else {
+        reading.maturity = dates();
+    }
+    if (kind == OfRates::swap_rate || kind == OfRates::annuity) {
+        expect(",");
+        reading.tenor = tenor();
+    }
+    expect(")");
+    tree_.rates.push_back(std::move(reading));
+    return add(Expression{.kind = Kind::rate,
+                          .place = place,
+                          .index = static_cast<Index>(tree_.rates.size() - 1),
+                          .moves = true});
 }
 
 Index ExpressionParser::watched(Kind kind, Place place, Index subject) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -78,6 +79,8 @@ private:
     Index call(const Token& function);
     Index arguments(Expression::Kind kind, Place place);
     Index given(Place place);
+    Tenor tenor();
+    Index rate_reading(RateReading::Kind kind, Place place);
     Index single_dates();
     std::optional<Time> time_literal();
 

@@ -81,12 +81,14 @@ Id Formulas::parameter(double number) {
 }
 
 Id Formulas::leaf(Op op, int index) {
-    return insert({.op = op,
-                   .index = index,
-                   .varies = op == Op::spot || op == Op::log_return || op == Op::variable,
-                   .dated = op == Op::time || op == Op::by_date,
-                   .laned = op == Op::by_underlying || index == each_asset,
-                   .discrete = op == Op::variable});
+    const bool reads_curves = op == Op::rate || op == Op::bond;
+    return insert(
+        {.op = op,
+         .index = index,
+         .varies = op == Op::spot || op == Op::log_return || op == Op::variable || reads_curves,
+         .dated = op == Op::time || op == Op::by_date || reads_curves,
+         .laned = op == Op::by_underlying || index == each_asset,
+         .discrete = op == Op::variable});
 }
 
 Id Formulas::listed(List list) {

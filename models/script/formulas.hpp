@@ -24,6 +24,7 @@ enum class Op : std::uint8_t {
     by_underlying, by_date,        // list `index`
     spot, log_return, spot_today,  // of underlying `index`
     time, variable,                // variable `index`, as the event finds it
+    rate, bond,                    // observation `index`; a bond is positive
     add, subtract, multiply, divide, min, max, abs, sqrt, exp, log, less, less_equal, select,
     sum_over, min_over, max_over,
 };

@@ -35,6 +35,8 @@ double Calculator::work_out(const Formula& formula, int lane) {
             return contract_.timeline.fixed_level(contract_.underlyings[asset], time_,
                                                   contract_.spots_today[asset]);
         case Op::spot_today: return contract_.spots_today[asset];
+        case Op::rate:
+        case Op::bond: return contract_.observations[formula.index].fixed(time_);
         case Op::time: return time_;
         case Op::variable: return variables_[formula.index];
         case Op::select: return value(value(formula.a, lane) != 0 ? formula.b : formula.c, lane);

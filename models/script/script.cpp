@@ -64,6 +64,8 @@ void regress_on_variables(Contract& contract) {
 
 void check(const Script& terms) {
     require(terms.tree != nullptr, "script", "is missing: give its text, or a script_file");
+    require(!terms.underlyings.empty() || !terms.tree->rates.empty(), "underlyings",
+            "is missing: only a script that reads rates needs none");
     const std::vector<Parameter>& parameters = terms.tree->parameters;
     require(terms.arguments.size() == parameters.size(), "script",
             "needs one argument for each of its parameters");
@@ -80,6 +82,8 @@ void record(const Script& terms, Payoff& payoff) {
                size > 0) {
         payoff.set_size(size);
         payoff.set_notional(total);
+    } else if (terms.underlyings.empty()) {
+        payoff.set_size(1);
     }
     payoff.set_steepness(may_be_steep(contract) ? Steepness::steep : Steepness::unknown);
     for (const script::Debt& debt : replay_past(contract))

@@ -58,6 +58,7 @@ Sign Signs::work_out(const Formula& formula) {
         }
         case Op::spot:
         case Op::spot_today:
+        case Op::bond:
         case Op::exp: return Sign::positive;
         case Op::variable: return variables_[formula.index];
         case Op::time:

@@ -41,6 +41,8 @@ double magnitude(const Contract& contract, const Formula& formula, const std::ve
         case Op::spot_today:
             return formula.laned ? largest(contract.spots_today)
                                  : contract.spots_today[formula.index];
+        case Op::rate:
+        case Op::bond: return contract.observations[formula.index].usual_size();
         case Op::time: return std::abs(contract.expiry);
         case Op::variable: return variables[formula.index];
         case Op::multiply: return a * b;

@@ -46,13 +46,30 @@ Token read_number(const Source& source, Place place, std::string_view rest) {
         ++length;
     }
     if (length < rest.size() && (is_in_word(rest[length]) || rest[length] == '.'))
-        source.fail(place, "is not a number: write 1000, 0.25, 1e6 or 25%");
+        source.fail(place, not_a_number);
     return {.kind = Token::Kind::number, .text = rest.substr(0, length), .number = number};
+}
+
+/// Up to four digits and D, W, M or Y, as in 18M.
+std::optional<Token> read_tenor(std::string_view rest) {
+    const std::size_t digits = std::ranges::find_if_not(rest, is_digit) - rest.begin();
+    const std::size_t length = std::ranges::find_if_not(rest, is_in_word) - rest.begin();
+    if (digits == 0 || digits > 4 || length != digits + 1) return std::nullopt;
+    int count = 0;
+    std::from_chars(rest.data(), rest.data() + digits, count);
+    const std::array tenors = {Tenor::days(count), Tenor::days(7 * count), Tenor::months(count),
+                               Tenor::years(count)};
+    const std::size_t unit = std::string_view("DWMYdwmy").find(rest[digits]);
+    if (unit == std::string_view::npos) return std::nullopt;
+    return Token{.kind = Token::Kind::tenor,
+                 .text = rest.substr(0, length),
+                 .tenor = tenors[unit % tenors.size()]};
 }
 
 Token read_token(const Source& source, Place place) {
     const std::string_view rest = std::string_view(source.text).substr(place);
     if (starts_with_date(rest)) return read_date(source, place, rest);
+    if (const std::optional<Token> tenor = read_tenor(rest)) return *tenor;
     if (is_digit(rest[0]) || rest[0] == '.') return read_number(source, place, rest);
     if (is_in_word(rest[0])) {
         const auto length = std::find_if_not(rest.begin(), rest.end(), is_in_word) - rest.begin();

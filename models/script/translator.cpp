@@ -47,6 +47,8 @@ double Translator::number(Index expression, std::optional<int> asset) {
 int Translator::asset_of(const Context& context, Place place, std::string_view name) const {
     if (context.asset) return *context.asset;
     if (assets() == 1) return 0;
+    if (assets() == 0)
+        fail(place, fmt::format("'{}' needs an underlying, and the trade has none", name));
     fail(place, fmt::format("the trade has {0} underlyings: say which, as in {1}[1] or worst({1})",
                             assets(), name));
 }
@@ -113,6 +115,7 @@ Id Translator::leaf(const Expression& expression, const Context& context) {
         }
         case Kind::state:
             return read(variable_of(expression.index, context, place), *context.event);
+        case Kind::rate: return rate_reading(tree_.rates[expression.index], *context.event);
         case Kind::local: return locals_[expression.index];
         case Kind::count:
             return formulas_.parameter(
@@ -121,6 +124,21 @@ Id Translator::leaf(const Expression& expression, const Context& context) {
             return formulas_.parameter(dating_.single(expression.index) - dating_.start());
         default: return formulas_.literal(expression.number);
     }
+}
+
+Id Translator::rate_reading(const RateReading& reading, const Event& event) {
+    using Of = RateReading::Kind;
+    const bool has_periods = reading.kind == Of::compounded || reading.kind == Of::accrual;
+    const double anchor = has_periods                  ? dating_.start()
+                          : reading.maturity != absent ? dating_.maturity(reading.maturity)
+                                                       : 0;
+    const Observation observation(reading, tree_.source, contract_.market, event.times, anchor);
+    if (reading.kind == Of::accrual) return formulas_.listed({observation.accruals(), event.times});
+    std::vector<Observation>& all = contract_.observations;
+    const auto place = std::ranges::find(all, observation) - all.begin();
+    if (place == std::ssize(all)) all.push_back(observation);
+    const bool is_bond = reading.kind == Of::discount || reading.kind == Of::annuity;
+    return formulas_.leaf(is_bond ? Op::bond : Op::rate, static_cast<int>(place));
 }
 
 Id Translator::start_spot(int asset, Place place) {
@@ -332,6 +350,7 @@ Id Translator::ranked(const Expression& expression, const Context& context,
 }
 
 Id Translator::across_assets(const Expression& expression, Context context) {
+    if (assets() == 0) fail(expression.place, "this needs underlyings, and the trade has none");
     const Context outside = context;
     const Kind kind = expression.kind;
     context.guard = formulas_.make(Op::max_over, context.guard);

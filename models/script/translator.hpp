@@ -50,6 +50,7 @@ private:
     Id leaf(const Expression& expression, const Context& context);
     Id parameter(const Expression& expression, const Context& context);
     Id argument(const Parameter& parameter, const std::vector<double>& numbers, int asset);
+    Id rate_reading(const RateReading& reading, const Event& event);
     Id start_spot(int asset, Place place);
     Id arithmetic(const Expression& expression, const Context& context);
     Id power(Id base, Id exponent, Place place, const Context& context);

@@ -1,5 +1,6 @@
 target_sources(ulam_models PRIVATE
   market_index.cpp
+  misfit.cpp
   random_rates.cpp
   read_surfaces.cpp
   refits.cpp

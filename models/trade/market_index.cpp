@@ -4,11 +4,15 @@
 
 #include <algorithm>
 #include <mutex>
+#include <set>
 
 #include "models/base/limits.hpp"
 #include "models/market/currencies.hpp"
+#include "models/market/trade_rates.hpp"
 #include "models/rates/layout.hpp"
 #include "models/rates/spot_variance.hpp"
+#include "models/script/syntax_tree.hpp"
+#include "models/trade/misfit.hpp"
 #include "models/trade/random_rates.hpp"
 #include "models/trade/read_surfaces.hpp"
 #include "models/trade/today.hpp"
@@ -16,16 +20,21 @@
 namespace ulam {
 namespace {
 
-/// A trade's currency: its own, or else that of its underlyings, or else the reporting one.
-const std::string& currency_of(const Trade& trade, const std::vector<Underlying>& underlyings,
-                               const std::string& reporting) {
+/// A trade's currency: its own, or else that of its underlyings or index, or else the reporting
+/// one.
+std::string currency_of(const Trade& trade, const std::vector<Underlying>& underlyings,
+                        const Market& market) {
     if (!trade.currency.empty()) return trade.currency;
+    if (underlyings.empty() && !market.currency.empty()) {
+        std::string code = rates::currency_of_index(market, underlying_names(trade.terms).front());
+        if (!code.empty()) return code;
+    }
     const bool is_held = std::holds_alternative<Stock>(trade.terms);
     for (const Underlying& underlying : underlyings) {
         if (!underlying.currency.empty() && (is_held || !underlying.quanto))
             return underlying.currency;
     }
-    return reporting;
+    return market.currency;
 }
 
 }  // namespace
@@ -123,6 +132,19 @@ void MarketIndex::add_short_rates(Market& own) const {
 
 void MarketIndex::add_rates(const Trade& trade, Market& own) const {
     const Terms& terms = trade.terms;
+    if (const auto* script = std::get_if<Script>(&terms); script && !script->tree->rates.empty()) {
+        TradeRates read = {.indices = {rates_, &rates()}};
+        for (const std::string& name : index_names(terms)) {
+            const std::optional<std::size_t> place = rates().find_curve(name);
+            if (!place ||
+                std::ranges::count(read.projections, name, &TradeRates::Projection::name) > 0)
+                continue;
+            const auto& curve = rates().curves()[*place];
+            if (rates().currencies()[curve.currency].curve != place)
+                read.projections.push_back({name, curve.factors.zero});
+        }
+        own.rates = std::make_shared<const TradeRates>(std::move(read));
+    }
     // A trade that has no time left is worth what is known.
     const bool is_over =
         !own.dates.expiry || own.timeline().signed_years(*own.dates.expiry, "expiry") <= same_time;
@@ -258,6 +280,12 @@ DateRules MarketIndex::date_rules_of(const Trade& trade,
     const Conventions& own = trade.conventions;
     DateRules rules = market_.dates;
     rules.calendar = market_.holidays.joined(own.calendar.value_or(Calendar()));
+    if (underlyings.empty() && !own.calendar) {
+        const std::string name = underlying_names(trade.terms).front();
+        const bool is_index = !rates::currency_of_index(market_, name).empty();
+        rules.calendar = rules.calendar.joined(is_index ? rates().index(name, "script").calendar
+                                                        : market_.dates.calendar);
+    }
     for (const Underlying& underlying : underlyings) {
         if (own.calendar) break;
         rules.calendar =
@@ -277,12 +305,13 @@ Market MarketIndex::market_of(const Trade& trade) const {
     check(trade);
     const Timeline timeline = market_.timeline();
     Market result{.date = market_.date, .day_count = market_.day_count};
-    const std::vector<std::string> names = underlying_names(trade.terms);
+    std::vector<std::string> names;
+    if (!is_on_rates(trade.terms)) names = underlying_names(trade.terms);
     for (std::size_t i = 0; i < names.size(); ++i) {
         result.underlyings.push_back(underlying_of(trade, names[i], i));
         check(result.underlyings.back(), timeline);
     }
-    result.currency = currency_of(trade, result.underlyings, market_.currency);
+    result.currency = currency_of(trade, result.underlyings, market_);
     const Currency currency = currency_in(market_, result.currency);
     const bool is_foreign = !market_.currency.empty() && currency.name != market_.currency;
     if (!currency.has_curve) throw missing_currency(market_, currency.name);
@@ -319,11 +348,21 @@ Position MarketIndex::resolve(const Trade& trade) const {
         position.warnings.push_back(fmt::format(
             "the `quanto` of {} is not applied, since the trade pays in its currency", own.name));
     }
+    if (position.market.rates && position.market.rates->indices) {
+        const std::vector<std::string> names = index_names(trade.terms);
+        for (const std::string& name : std::set(names.begin(), names.end())) {
+            const std::string code = rates::currency_of_index(market_, name);
+            if (code.empty() || code != position.market.currency) continue;
+            if (auto warning =
+                    rates::basis_warning(rates().index(name, "script"), market_, rates()))
+                position.warnings.push_back(std::move(*warning));
+        }
+    }
     bring_to_today(position);
     if (std::holds_alternative<Settled>(position.terms)) position.market.rates.reset();
     for (std::string& warning : read_surfaces(position.terms, position.market))
         position.warnings.push_back(std::move(warning));
-    if (has_random_rates(position.market)) check_variances(position.market);
+    if (has_random_rates(position.market)) set_misfit(position.market);
     return position;
 }
 

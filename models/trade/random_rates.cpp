@@ -9,43 +9,10 @@
 #include "models/market/currencies.hpp"
 #include "models/market/trade_rates.hpp"
 #include "models/rates/spot_variance.hpp"
+#include "models/trade/diffusions.hpp"
 
 namespace ulam {
 namespace {
-
-/// Heston's or Bates's diffusion, or null.
-const Heston* heston_of(const Model& model) {
-    const Heston* found = std::get_if<Heston>(&model);
-    return found ? found : std::get_if<Bates>(&model);
-}
-
-/// Black and Scholes's or Merton's diffusion, or null. `AnyModel` may be const.
-template <class AnyModel>
-auto* black_scholes_of(AnyModel& model) {
-    auto* found = std::get_if<BlackScholes>(&model);
-    return found ? found : std::get_if<Merton>(&model);
-}
-
-rates::SpotUnderRates spot_under(std::span<const ShortRateState> models, const Matrix& correlation,
-                                 std::size_t asset, const TradeRates::Link& link) {
-    const std::size_t first = correlation.size() - models.size();
-    const auto model = [&](int place) {
-        return place < 0 ? rates::ShortRate()
-                         : rates::ShortRate{models[place].mean_reversion, models[place].vols};
-    };
-    const auto with = [&](std::size_t driver, int place) {
-        return place < 0 ? 0 : correlation[driver][first + place];
-    };
-    return {model(link.earned), with(asset, link.earned), model(link.yielded),
-            with(asset, link.yielded),
-            link.earned < 0 ? 0 : with(first + link.earned, link.yielded)};
-}
-
-rates::SpotUnderRates spot_under(const TradeRates& rates, std::size_t asset) {
-    std::vector<ShortRateState> models;
-    for (const TradeRates::ShortRate& rate : rates.short_rates) models.push_back(rate.today);
-    return spot_under(models, rates.correlation, asset, rates.links[asset]);
-}
 
 double expiry_in(const Market& own) {
     return own.timeline().signed_years(own.dates.expiry.value(), "expiry");
@@ -87,7 +54,7 @@ void check_correlations(const Market& own) {
 void add_variance_of_rates(BlackScholes& model, const Market& own, TradeRates& rates) {
     const double expiry = expiry_in(own);
     const auto vols = rates::forward_vols(variance_curve(model.vol, own.timeline(), "vol"));
-    const rates::SpotUnderRates spot = spot_under(rates, 0);
+    const rates::SpotUnderRates spot = rates::spot_under_rates(rates, 0);
     constexpr int pillars = 8;
     std::vector<Pillar> implied(pillars);
     double total = HUGE_VAL;
@@ -98,19 +65,9 @@ void add_variance_of_rates(BlackScholes& model, const Market& own, TradeRates& r
     }
     model.vol = std::move(implied);
     rates.added_variance = [vols, link = rates.links[0]](const MarketState& market, double time) {
-        return spot_under(market.short_rates, market.correlation, 0, link)
+        return rates::spot_under_rates(market.short_rates, market.correlation, 0, link)
             .implied_variance(vols, time);
     };
-}
-
-/// The variance of the diffusion that the rates may take from: under Heston, that of the part which
-/// is independent of the variance.
-double free_variance(const Underlying& underlying, const Timeline& timeline, double years) {
-    if (const Heston* model = heston_of(underlying.model))
-        return (1 - model->rho * model->rho) * expected_variance(*model, timeline, 0, years);
-    if (const BlackScholes* model = black_scholes_of(underlying.model))
-        return expected_variance(*model, timeline, 0, years);
-    return expected_variance(underlying, timeline, years);
 }
 
 }  // namespace
@@ -196,38 +153,6 @@ void fit_to_trade(const Terms& terms, bool has_own_vol, Market& own) {
         if (keeps_forward && model) return add_variance_of_rates(*model, own, *rates);
     }
     check_correlations(own);
-}
-
-void check_variances(Market& own) {
-    constexpr int samples = 8;
-    TradeRates rates = *own.rates;
-    const Timeline timeline = own.timeline();
-    const double expiry = expiry_in(own);
-    for (std::size_t asset = 0; asset < own.underlyings.size(); ++asset) {
-        const Underlying& underlying = own.underlyings[asset];
-        TradeRates::Link& link = rates.links[asset];
-        if (!link.is_implied || (link.earned < 0 && link.yielded < 0)) continue;
-        ir::Curve implied = {ir::Curve::Kind::variance, {}};
-        std::vector<double> times;
-        for (int i = 1; i <= samples; ++i) {
-            const double time = times.emplace_back(expiry * i / samples);
-            implied.nodes.push_back(
-                {time, std::sqrt(free_variance(underlying, timeline, time) / time)});
-        }
-        const rates::SpotUnderRates spot = spot_under(rates, asset);
-        const std::vector<ir::Curve::Node> vols = spot.own_vols(implied, times);
-        for (const double time : times) {
-            const double least = spot.implied_variance(vols, time);
-            if (least <= 1.001 * implied.at(time) + 1e-12) continue;
-            throw FieldError(
-                "hull_white",
-                fmt::format("gives {} more variance by {:.3g} years than its implied volatilities "
-                            "have room for: raise those, or set the market's `volatilities` to "
-                            "`instantaneous`",
-                            underlying.name, time));
-        }
-    }
-    own.rates = std::make_shared<const TradeRates>(std::move(rates));
 }
 
 }  // namespace ulam

@@ -14,8 +14,4 @@ void join_short_rates(const Market& whole, const std::shared_ptr<const rates::Ra
 /// A volatility that the trade brings along is an implied one.
 void fit_to_trade(const Terms& terms, bool has_own_vol, Market& own);
 
-/// Refuses implied variances that leave a spot less than nothing of its own, and sets
-/// `TradeRates::misfit`. The market's surfaces must have been read.
-void check_variances(Market& own);
-
 }  // namespace ulam

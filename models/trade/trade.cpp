@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "models/base/limits.hpp"
+#include "models/script/observation.hpp"
 
 namespace ulam {
 namespace {
@@ -41,6 +42,10 @@ std::string_view type_name(const Terms& terms) {
 }
 
 std::vector<std::string> underlying_names(const Terms& terms) {
+    if (std::holds_alternative<Script>(terms) && is_on_rates(terms)) {
+        const std::vector<std::string> indices = index_names(terms);
+        return {indices.empty() ? "" : indices.front()};
+    }
     return std::visit(
         [](const auto& product) -> std::vector<std::string> {
             if constexpr (requires { product.underlyings; }) {
@@ -70,6 +75,13 @@ std::vector<std::string> index_names(const Terms& terms) {
                 names.push_back(product.foreign_index);
         },
         terms);
+    if (const auto* script = std::get_if<Script>(&terms); script && script->tree) {
+        for (const script::RateReading& reading : script->tree->rates) {
+            names.push_back(reading.index);
+            if (reading.kind == script::RateReading::Kind::swap_rate)
+                names.push_back(series_name(reading));
+        }
+    }
     std::erase(names, "");
     return names;
 }
@@ -89,6 +101,8 @@ void check(const Trade& trade) {
         }
     }
     const auto require_one_each = [&](const std::vector<double>& list, std::string_view field) {
+        require(list.empty() || !is_on_rates(trade.terms), field,
+                "needs an underlying, and the trade has none");
         if (list.empty() || list.size() == names.size()) return;
         throw FieldError(
             field, fmt::format("has {} values for {} underlyings", list.size(), names.size()));

@@ -3,6 +3,7 @@
 import datetime
 import inspect
 import numbers
+import re
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -60,6 +61,22 @@ def _dates(when: When) -> str:
     if isinstance(when, int | float | datetime.date):
         return _time(when)
     return ", ".join(map(_time, when))
+
+
+def _index(name: str) -> str:
+    if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z_]\w*", name):
+        raise ValueError(f"{name!r} is not the name of an index, such as 'SOFR'")
+    return name
+
+
+def _is_tenor(text: object) -> bool:
+    return isinstance(text, str) and bool(re.fullmatch(r"\d{1,4}[DWMYdwmy]", text))
+
+
+def _tenor(text: str) -> str:
+    if not _is_tenor(text):
+        raise ValueError(f"{text!r} is not a tenor, such as '6M' or '10Y'")
+    return text
 
 
 class State(Value):
@@ -182,6 +199,33 @@ class Trade:
     def fixing(self, value: Value, on: When) -> Value:
         """As it was on one date."""
         return self._watch("fixing", value, on)
+
+    def rate(self, index: str) -> Value:
+        """The fixing of an index such as "EURIBOR6M", on the event's date."""
+        return formula(f"rate({_index(index)})", self.time)
+
+    def compounded(self, index: str) -> Value:
+        """An overnight rate, compounded since the event's previous date or else the start."""
+        return formula(f"compounded({_index(index)})", self.time)
+
+    def accrual(self, index: str) -> Value:
+        """The length of that period, in the index's day count."""
+        return formula(f"accrual({_index(index)})", self.time)
+
+    def discount(self, maturity: When) -> Value:
+        """The price of 1 that is paid on a date, or a tenor such as "5Y" after the event."""
+        if isinstance(maturity, numbers.Integral):
+            maturity = float(maturity)
+        until = maturity if _is_tenor(maturity) else _dates(maturity)
+        return formula(f"discount({until})", self.time)
+
+    def swap_rate(self, index: str, tenor: str) -> Value:
+        """The par rate of the swap that is dealt on the event's date."""
+        return formula(f"swap_rate({_index(index)}, {_tenor(tenor)})", self.time)
+
+    def annuity(self, index: str, tenor: str) -> Value:
+        """What a fixed rate of 1 is worth in that swap."""
+        return formula(f"annuity({_index(index)}, {_tenor(tenor)})", self.time)
 
     def trigger(self, holds: Value, on: When) -> Value:
         """True from the first of the dates on which the condition holds."""
