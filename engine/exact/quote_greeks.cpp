@@ -8,9 +8,9 @@
 namespace ulam {
 namespace {
 
-/// A derivative in one zero rate of a currency.
+/// A derivative in one zero rate of a curve, which is named as in `Slope`.
 struct ZeroRateGreek {
-    std::string_view currency;
+    std::string_view curve;
     double time;
     const GreekEstimate* estimate;
 };
@@ -19,7 +19,7 @@ bool feels_one_date(const Trade& trade, const Market& own) {
     return (std::holds_alternative<European>(trade.terms) ||
             std::holds_alternative<Digital>(trade.terms) ||
             std::holds_alternative<Forward>(trade.terms)) &&
-           own.dates.expiry && own.underlyings.front().dividends.empty();
+           !has_random_rates(own) && own.dates.expiry && own.underlyings.front().dividends.empty();
 }
 
 /// Empty if the estimates do not place all of the trade's risk.
@@ -37,6 +37,8 @@ std::vector<ZeroRateGreek> by_zero_rate(const Trade& trade, const Market& own,
                               own.timeline().signed_years(*own.dates.expiry, "expiry"), &estimate});
         } else if (!has_one_date && key.name == "rho_by_pillar") {
             greeks.push_back({currency, key.time, &estimate});
+        } else if (key.name == "rho_by_curve_pillar") {
+            greeks.push_back({key.underlying, key.time, &estimate});
         } else if (!has_one_date && key.name == "dividend_yield_by_pillar") {
             const auto pair = std::ranges::find(own.underlyings, key.underlying, &Underlying::name);
             if (pair->yields_base_rate)
@@ -44,7 +46,7 @@ std::vector<ZeroRateGreek> by_zero_rate(const Trade& trade, const Market& own,
         }
     }
     std::erase_if(greeks, [&](const ZeroRateGreek& greek) {
-        return greek.time <= same_time || (trade.quotes.rate && greek.currency == currency);
+        return greek.time <= same_time || (trade.quotes.rate && greek.curve == currency);
     });
     return greeks;
 }
@@ -62,16 +64,22 @@ bool QuoteGreeks::applies_to(const Market& market) {
 QuoteGreeks::QuoteGreeks(const MarketIndex& index) {
     const rates::RateMarket& curves = index.rates();
     for (const RateBump& bump : rate_bumps(curves, false)) {
+        if (bump.key.name != "rho_by_quote") continue;
         const auto& currency = curves.currencies()[bump.currency];
-        if (bump.key.name != "rho_by_quote" || currency.curve != bump.move.place) continue;
-        Slope slope = {bump.key, currency.name,
-                       bump.applied(curves, 1).discount(bump.currency).zero};
-        const ir::Curve down = bump.applied(curves, -1).discount(bump.currency).zero;
-        for (std::size_t i = 0; i < down.nodes.size(); ++i) {
-            double& rate = slope.zero_rates.nodes[i].quote;
-            rate = (rate - down.nodes[i].quote) / (2 * bump.move.size);
+        const rates::RateMarket up = bump.applied(curves, 1);
+        const rates::RateMarket down = bump.applied(curves, -1);
+        for (std::size_t place = 0; place < curves.curves().size(); ++place) {
+            ir::Curve slope = up.curves()[place].factors.zero;
+            const ir::Curve& below = down.curves()[place].factors.zero;
+            if (slope == below) continue;
+            for (std::size_t i = 0; i < below.nodes.size(); ++i) {
+                double& rate = slope.nodes[i].quote;
+                rate = (rate - below.nodes[i].quote) / (2 * bump.move.size);
+            }
+            slopes_.push_back(
+                {bump.key, currency.curve == place ? currency.name : curves.curves()[place].name,
+                 std::move(slope)});
         }
-        slopes_.push_back(std::move(slope));
     }
 }
 
@@ -80,17 +88,19 @@ void QuoteGreeks::add(const Trade& trade, const Market& own,
     const std::vector<ZeroRateGreek> greeks = by_zero_rate(trade, own, estimates);
     std::vector<GreekEstimate> added;
     for (const Slope& slope : slopes_) {
-        GreekEstimate sum = {slope.key, {}, desk_factor(slope.key.name, 0, 0)};
-        for (const auto& [currency, time, estimate] : greeks) {
+        if (added.empty() || added.back().key != slope.key)
+            added.push_back({slope.key, {}, desk_factor(slope.key.name, 0, 0)});
+        GreekEstimate& sum = added.back();
+        for (const auto& [curve, time, estimate] : greeks) {
             const double weight = slope.zero_rates.at(time) / time;
             // Less than this is the bootstrap's rounding.
-            if (currency != slope.currency || std::abs(weight) < 1e-7) continue;
+            if (curve != slope.curve || std::abs(weight) < 1e-7) continue;
             for (unsigned r = 0; r < replicates; ++r) sum.means[r] += weight * estimate->means[r];
             sum.least_error = std::hypot(sum.least_error, weight * estimate->least_error);
             sum.bias += weight * estimate->bias;
         }
-        if (sum.means != ReplicateMeans{}) added.push_back(std::move(sum));
     }
+    std::erase_if(added, [](const GreekEstimate& sum) { return sum.means == ReplicateMeans{}; });
     std::ranges::move(added, std::back_inserter(estimates));
     std::ranges::sort(estimates, std::less(), &GreekEstimate::key);
 }

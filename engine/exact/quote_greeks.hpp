@@ -21,13 +21,15 @@ public:
     void add(const Trade& trade, const Market& own, std::vector<GreekEstimate>& estimates) const;
 
 private:
-    /// The derivative of the zero rates that discount a currency, in one quote.
+    /// The derivative of one curve's zero rates in one quote. A curve that discounts goes by its
+    /// currency's name.
     struct Slope {
         SensitivityKey key;
-        std::string currency;
+        std::string curve;
         ir::Curve zero_rates;
     };
 
+    /// Those of one quote are together.
     std::vector<Slope> slopes_;
 };
 

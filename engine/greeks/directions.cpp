@@ -66,7 +66,9 @@ private:
     }
 
     void add_by_pillar(SensitivityKey key, FactorMove move, const ir::Curve& curve, double step) {
-        if (!every_ || curve.nodes.size() < 2) return;
+        // No other Greek is that of one curve among several.
+        const bool is_needed = !state_.projections.empty() && key.name.starts_with("rho");
+        if (!every_ || (curve.nodes.size() < 2 && !is_needed)) return;
         std::vector<double> times;
         times.reserve(curve.nodes.size());
         for (const ir::Curve::Node& node : curve.nodes) times.push_back(node.time);

@@ -76,9 +76,10 @@ std::map<double, bool> firm_pillars(const ir::Inputs& inputs) {
     for (std::size_t i = 0; i < inputs.curves.size(); ++i) {
         const ir::Curve& curve = inputs.curves[i];
         const Source source = inputs.curve_labels[i].source;
-        if (curve.kind == ir::Curve::Kind::rate || curve.nodes.size() < 2 ||
-            source == Source::row_pace || source == Source::row_intercept ||
-            source == Source::span_end)
+        const bool is_of_rates =
+            curve.kind == ir::Curve::Kind::rate && source != Source::short_rate_vol;
+        if (is_of_rates || curve.nodes.size() < 2 || source == Source::row_pace ||
+            source == Source::row_intercept || source == Source::span_end)
             continue;
         for (const ir::Curve::Node& node : curve.nodes) pillars[node.time] |= node.on_date;
     }

@@ -127,8 +127,8 @@ double misfit_of(const Underlying& underlying, const rates::SpotUnderRates& spot
     const Heston* heston = heston_of(underlying.model);
     const double share = std::abs(1 - outcome.own / wanted.back());
     const double misfit =
-        heston ? heston_misfit(*heston, spot, expiry) : 0.1 * share * share * price;
-    constexpr double most_missed = 1.0;
+        heston ? heston_misfit(*heston, spot, expiry) : 0.15 * share * share * price;
+    constexpr double most_missed = 0.02;
     if (misfit > most_missed * price)
         throw too_much(
             fmt::format("so much variance that its paths would miss the prices of Europeans by up "
