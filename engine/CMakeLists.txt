@@ -6,7 +6,7 @@ target_include_directories(ulam_engine SYSTEM PRIVATE ${CEREAL_INCLUDE_DIR})
 target_link_libraries(ulam_engine PUBLIC ulam_models PRIVATE hwy::hwy Boost::headers)
 # Unoptimised, the inner loops would make a debug build a hundred times slower.
 set_source_files_properties(cpu/gaussian_sets.cpp cpu/interpreter.cpp cpu/regress.cpp
-  cpu/reversal.cpp cpu/simd.cpp pde/on_cpu.cpp PROPERTIES COMPILE_OPTIONS "-O3;${vector_sanitizing}")
+  cpu/reversal.cpp cpu/row_tasks.cpp cpu/simd.cpp pde/on_cpu.cpp PROPERTIES COMPILE_OPTIONS "-O3;${vector_sanitizing}")
 
 if(CUDAToolkit_FOUND)
   # NVTX is headers alone, and does nothing unless a profiler is attached.
@@ -16,7 +16,7 @@ if(CUDAToolkit_FOUND)
 endif()
 
 # Each folder includes only those before it, which tests/layers checks.
-foreach(folder runtime random job compile pde gaussian device cpu plan workers
+foreach(folder runtime random job compile pde gaussian rows device cpu plan workers
     greeks exact pricing scenarios risk exposure calibration)
   add_subdirectory(${folder})
 endforeach()

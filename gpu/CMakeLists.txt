@@ -2,7 +2,7 @@
 add_library(ulam_gpu STATIC
   codegen/block_source.cpp codegen/codegen.cpp cuda/kernel_cache.cpp launch/adjoint_batch.cpp
   launch/batch.cpp launch/batch_builder.cpp launch/grid_batch.cpp launch/net_batch.cpp
-  launch/pacer.cpp)
+  launch/pacer.cpp launch/card_rows.cpp)
 target_link_libraries(ulam_gpu PUBLIC ulam_engine)
 
 if(NOT CUDAToolkit_FOUND)
@@ -20,6 +20,15 @@ set(kernel_headers
   engine/pde/solver-inl.hpp
   engine/pde/tridiagonal-inl.hpp
   engine/pde/two_factors-inl.hpp
+  engine/rows/bundles-inl.hpp
+  engine/rows/exposures-inl.hpp
+  engine/rows/formulas-inl.hpp
+  engine/rows/least_squares-inl.hpp
+  engine/rows/records.hpp
+  engine/rows/stages-inl.hpp
+  engine/rows/sums-inl.hpp
+  engine/rows/survey-inl.hpp
+  engine/rows/team-inl.hpp
   engine/runtime/layout.hpp
   engine/random/polynomials.hpp
   engine/random/streams.hpp
@@ -29,6 +38,8 @@ set(kernel_headers
   gpu/kernels/adjoint_path.cuh
   gpu/kernels/differentiate.cuh
   gpu/kernels/double_math.cuh
+  gpu/kernels/draws.cuh
+  gpu/kernels/fit_queue.cuh
   gpu/kernels/fold.cuh
   gpu/kernels/grid.cuh
   gpu/kernels/grid_launch.hpp
@@ -42,6 +53,8 @@ set(kernel_headers
   gpu/kernels/path.cuh
   gpu/kernels/pull_back.cuh
   gpu/kernels/regress.cuh
+  gpu/kernels/row_launch.hpp
+  gpu/kernels/rows.cuh
   gpu/kernels/simulate.cuh
   gpu/kernels/table_stage.cuh
   gpu/kernels/tabulate.cuh

@@ -17,6 +17,7 @@
 #include "gpu/launch/adjoint_batch.hpp"
 #include "gpu/launch/batch.hpp"
 #include "gpu/launch/batch_builder.hpp"
+#include "gpu/launch/card_rows.hpp"
 #include "gpu/launch/grid_batch.hpp"
 #include "gpu/launch/net_batch.hpp"
 #include "gpu/launch/pacer.hpp"
@@ -200,11 +201,64 @@ public:
         });
     }
 
+    std::unique_ptr<RowStore> open_rows(std::size_t paths, std::uint64_t seed) override {
+        return std::make_unique<Rows>(*this, paths, seed);
+    }
+
 private:
     struct Entry {
         const char* name;
         Function function = {};
         Pacer pacer = {};
+    };
+
+    class Rows final : public CardRows {
+    public:
+        Rows(GpuDevice& device, std::size_t paths, std::uint64_t seed)
+            : CardRows(paths, seed,
+                       {device.context_.free_bytes(), 2U * device.card_.multiprocessors,
+                        device.card_.has_watchdog}),
+              device_(device),
+              context_(device.context_) {
+            for (int stage = 0; stage < row_stages; ++stage)
+                stages_[stage] =
+                    &device.request(row_source(static_cast<rows::Stage>(stage)), "work_on_rows");
+        }
+
+        std::shared_ptr<std::byte> allocate(std::size_t bytes) override {
+            return context_.allocate_shared(bytes);
+        }
+        void zero(void* to, std::size_t bytes) override {
+            Buffer buffer = buffer_at(to, bytes);
+            context_.zero(buffer, bytes);
+        }
+        void upload(void* to, const void* from, std::size_t bytes) override {
+            Buffer buffer = buffer_at(to, bytes);
+            context_.upload(buffer, from, bytes);
+        }
+        void download(void* to, const void* from, std::size_t bytes) override {
+            context_.download(to, buffer_at(from, bytes), bytes);
+        }
+
+    private:
+        static Buffer buffer_at(const void* address, std::size_t bytes) {
+            return {std::bit_cast<DevicePointer>(address), bytes};
+        }
+
+        void launch(rows::Stage stage, const RowLaunch& arguments, unsigned blocks) override {
+            device_.load_requested();
+            context_.launch(stages_[static_cast<int>(stage)]->function, blocks, row_threads,
+                            {&arguments});
+        }
+        void simulate(const LaunchBatch& batch, void* workspace) override {
+            device_.load_requested();
+            device_.simulate(batch, std::bit_cast<DevicePointer>(workspace));
+        }
+        void expect(const Simulation& simulation) override { device_.request(simulation); }
+
+        GpuDevice& device_;
+        Context& context_;
+        std::array<const Entry*, row_stages> stages_ = {};
     };
 
     /// Tapes take a tenth of the card, or less where others leave little of it. No result depends

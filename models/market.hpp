@@ -64,6 +64,10 @@ struct Underlying {
     bool yields_base_rate = false;
     /// For an exchange rate in a trade's own market: its first currency.
     std::string base_currency = {};
+    /// If a Greek has moved `spot`: where it was, which is what today fixes and first levels take.
+    std::optional<double> unmoved_spot = {};
+
+    [[nodiscard]] double todays_level() const { return unmoved_spot.value_or(spot); }
 
     static constexpr auto fields =
         std::tuple{required("name", &Underlying::name),

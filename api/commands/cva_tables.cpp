@@ -14,7 +14,7 @@ struct CvaRow {
     exposure::CvaSensitivity greek;
 
     [[nodiscard]] double in_desk_units(double raw) const {
-        return raw * desk_factor(greek.name, 0, 0);
+        return raw * desk_factor(greek.name, 1, 1);
     }
 };
 

@@ -6,4 +6,6 @@ target_sources(ulam_engine PRIVATE
   interpreter.cpp
   regress.cpp
   reversal.cpp
+  row_store.cpp
+  row_tasks.cpp
   simd.cpp)

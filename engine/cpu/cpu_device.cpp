@@ -11,6 +11,7 @@
 #include "engine/cpu/gaussian_sets.hpp"
 #include "engine/cpu/regress.hpp"
 #include "engine/cpu/reversal.hpp"
+#include "engine/cpu/row_store.hpp"
 #include "engine/runtime/flush_to_zero.hpp"
 #include "engine/runtime/parallel.hpp"
 #include "engine/runtime/profile.hpp"
@@ -239,6 +240,12 @@ public:
     gaussian::Results net(const gaussian::Program& program, std::uint64_t seed) override {
         const InPhase running(Phase::kernel);
         return net_sets(program, seed, threads_);
+    }
+
+    std::unique_ptr<RowStore> open_rows(std::size_t paths, std::uint64_t seed) override {
+        return make_row_store(paths, seed, threads_, [this](const auto& kernel) -> const Bytecode& {
+            return bytecode_of(kernel);
+        });
     }
 
 private:

@@ -82,6 +82,16 @@ void Interpreter<Real>::write(unsigned replicate, const Training& training, floa
 }
 
 template <class Real>
+void Interpreter<Real>::write_given(const float* draws, int paths, float* outputs,
+                                    std::size_t stride) {
+    replicates_ = 1;
+    given_ = draws;
+    output_ = outputs;
+    output_stride_ = stride;
+    simulate_block(0, paths);
+}
+
+template <class Real>
 void Interpreter<Real>::write_outputs() {
     for (int lane = 0; lane < simulation_->kernel->outputs; ++lane, output_ += output_stride_) {
         std::transform(slot(lane), slot(lane) + count_, output_,
@@ -216,6 +226,11 @@ void Interpreter<Real>::draw(int step) {
         Real* out = slot(bytecode_->draw_slot(factor, step));
         if (sampling == Sampling::sobol) {
             std::copy_n(skeleton(step, factor), count_, out);
+            continue;
+        }
+        if (sampling == Sampling::given) {
+            const std::size_t row = simulation_->streams[factor] + step;
+            std::copy_n(given_ + row * block_paths, count_, out);
             continue;
         }
         if (step % 4 == 0 || step == job_->paths.fork.step) draw_four(step, factor);

@@ -31,6 +31,9 @@ public:
     void run(unsigned first_replicate, PathRange paths, std::span<BlockSums> sums);
     /// Writes the outputs of one replicate's training paths among those of all.
     void write(unsigned replicate, const Training& training, float* outputs);
+    /// Under `Sampling::given`: simulates a block of so many paths on rows of `block_paths` draws.
+    /// Its outputs go `stride` apart.
+    void write_given(const float* draws, int paths, float* outputs, std::size_t stride);
 
 private:
     template <class>
@@ -83,6 +86,7 @@ private:
     /// Where the block's next output goes, and how far it is to the one after.
     float* output_ = nullptr;
     std::size_t output_stride_ = 0;
+    const float* given_ = nullptr;
     /// Draws are taped too: reading them back costs less than making them again.
     std::vector<Real> tape_;
     Real* tape_end_ = nullptr;

@@ -1,4 +1,5 @@
 target_sources(ulam_engine PRIVATE
   device.cpp
   job_list.cpp
-  replicates.cpp)
+  replicates.cpp
+  row_store.cpp)

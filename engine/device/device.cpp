@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 
+#include "engine/device/row_store.hpp"
 #include "models/base/errors.hpp"
 
 namespace ulam {
@@ -49,6 +50,10 @@ void Device::solve(std::span<pde::Problem* const> problems) {
 
 gaussian::Results Device::net(const gaussian::Program& /*program*/, std::uint64_t /*seed*/) {
     throw MachineError("this device cannot measure the exposure of rate products");
+}
+
+std::unique_ptr<RowStore> Device::open_rows(std::size_t /*paths*/, std::uint64_t /*seed*/) {
+    throw MachineError("this device cannot measure exposure");
 }
 
 void Device::trace(std::span<const Training> /*trainings*/, std::uint64_t /*seed*/,

@@ -134,6 +134,8 @@ struct Accumulator {
 /// Called on the caller's thread, with the share of the work that is done.
 using OnProgress = std::function<void(double)>;
 
+class RowStore;
+
 /// Runs kernels. A trade's accumulator depends, to the bit, on its simulation, own parameters,
 /// paths and seed alone: never on threads, on the other jobs or on the trades that share its job.
 class Device {
@@ -185,6 +187,10 @@ public:
     /// Simulates a Gaussian market, and measures netting sets on it. By default it throws
     /// `MachineError`.
     virtual gaussian::Results net(const gaussian::Program& program, std::uint64_t seed);
+
+    /// For work on rows of so many paths, a multiple of 4,096. It must not outlive the device. By
+    /// default it throws `MachineError`.
+    virtual std::unique_ptr<RowStore> open_rows(std::size_t paths, std::uint64_t seed);
 };
 
 }  // namespace ulam

@@ -1,5 +1,4 @@
 target_sources(ulam_engine PRIVATE
-  bundles.cpp
   common_paths.cpp
   conversion_paths.cpp
   credit.cpp
@@ -7,10 +6,13 @@ target_sources(ulam_engine PRIVATE
   drivers.cpp
   exposure.cpp
   formula_trade.cpp
-  least_squares.cpp
+  joint_greeks.cpp
+  joint_set.cpp
+  market_bumps.cpp
   measures.cpp
   members.cpp
   path_means.cpp
+  portfolio.cpp
   rates/buckets.cpp
   rates/collapse.cpp
   rates/curve_knots.cpp
@@ -25,6 +27,7 @@ target_sources(ulam_engine PRIVATE
   rates/set_program.cpp
   rates/state_tree.cpp
   regressed.cpp
+  row_valuer.cpp
   shared_exposure.cpp
   spots.cpp
   trace.cpp

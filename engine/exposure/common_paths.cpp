@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "models/curves/smiles.hpp"
@@ -116,9 +117,10 @@ std::optional<Underlying> pair_of(const std::string& currency, const std::string
     }
     if (traded || into != market.currency) return traded;
     for (const Underlying& underlying : market.underlyings) {
-        if (underlying.quanto && unit_of(underlying.currency).major == currency)
-            return Underlying{.name = currency + into,
-                              .model = BlackScholes{underlying.quanto->fx_vol}};
+        if (!underlying.quanto || unit_of(underlying.currency).major != currency) continue;
+        Trade holding = {currency + into, Stock{currency + into}};
+        holding.quotes.vol = {underlying.quanto->fx_vol};
+        return index.market_of(holding).underlyings.front();
     }
     return std::nullopt;
 }
@@ -129,17 +131,11 @@ Conversion conversion_by(const Underlying& pair, const std::string& currency,
     if (!has_model(index.find(pair.name))) holding.quotes.vol = {0.0};
     Market market = index.market_of(holding);
     market.underlyings.front().model = pair.model;
-    const BlackScholes model = lognormal_like(market);
-    const double sign = market.currency == currency ? -1 : 1;
-    return {currency,
-            into,
-            sign,
-            std::move(market),
-            {.rate = 0.0,
-             .underlyings = {{.name = pair.name, .spot = 1, .model = model}},
-             .correlation = {{1.0}},
-             .currency = into},
-            variance_curve(model.vol, Market().timeline(), "vol")};
+    Conversion conversion = lognormal_conversion({currency, into}, lognormal_like(market));
+    conversion.lognormal.underlyings.front().name = pair.name;
+    conversion.sign = market.currency == currency ? -1 : 1;
+    conversion.market = std::move(market);
+    return conversion;
 }
 
 }  // namespace
@@ -187,6 +183,7 @@ void share_paths(std::span<Member> members, const MarketIndex& index,
 }
 
 std::vector<Conversion> conversions_of(std::span<const Member> members, const MarketIndex& index,
+                                       std::vector<Conversion> conversions,
                                        std::vector<std::string>& warnings) {
     const Market& market = index.market();
     std::set<std::string> currencies;
@@ -195,7 +192,6 @@ std::vector<Conversion> conversions_of(std::span<const Member> members, const Ma
         if (!market.currency.empty() && currency != unit_of(market.currency).major)
             currencies.emplace(currency);
     }
-    std::vector<Conversion> conversions;
     const auto add = [&](const std::string& currency, const std::string& into) {
         if (std::ranges::count(conversions, currency, &Conversion::currency) > 0) return true;
         const std::optional<Underlying> pair = pair_of(currency, into, members, index);
@@ -226,6 +222,16 @@ std::vector<Conversion> conversions_of(std::span<const Member> members, const Ma
                 conversion.pair(), conversion.currency));
     }
     return conversions;
+}
+
+Conversion lognormal_conversion(const CurrencyPair& pair, const BlackScholes& model) {
+    const Market market = {
+        .rate = 0.0,
+        .underlyings = {{.name = pair.base + pair.quote, .spot = 1, .model = model}},
+        .correlation = {{1.0}},
+        .currency = pair.quote};
+    return {pair.base, pair.quote, 1,
+            market,    market,     variance_curve(model.vol, Market().timeline(), "vol")};
 }
 
 std::optional<Conversion> listed_conversion(const std::string& currency, const MarketIndex& index) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "engine/exposure/conversion.hpp"
 #include "engine/exposure/members.hpp"
+#include "models/market/currencies.hpp"
 
 /// What a netting set's trades must agree on to be in one market.
 namespace ulam::exposure {
@@ -12,9 +14,13 @@ void share_paths(std::span<Member> members, const MarketIndex& index,
                  std::vector<std::string>& warnings);
 
 /// For the members' foreign currencies whose pairs have volatilities, after `share_paths`.
-/// `warnings` get the others. Throws `FieldError`.
+/// They join those that there are already. `warnings` get the others. Throws `FieldError`.
 std::vector<Conversion> conversions_of(std::span<const Member> members, const MarketIndex& index,
+                                       std::vector<Conversion> conversions,
                                        std::vector<std::string>& warnings);
+
+/// The conversion of a pair's first currency into its second, as a martingale under this model.
+Conversion lognormal_conversion(const CurrencyPair& pair, const BlackScholes& model);
 
 /// The conversion of a currency into the reporting one, if the market itself gives that pair a
 /// volatility. Throws `FieldError`.

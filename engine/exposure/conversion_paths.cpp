@@ -30,6 +30,7 @@ std::optional<ConversionPaths> ConversionPaths::of(const Market& own, bool is_de
     const double horizon = joint.times[std::ranges::max(marks)];
     const std::vector<const Conversion*> conversions = joint.drivers.conversions_of(own);
     if (conversions.empty() || horizon == 0) return std::nullopt;
+    if (conversions.size() > 2) throw std::logic_error("a conversion goes through two currencies");
     for (const Conversion* conversion : conversions) {
         const bool is_lognormal =
             is_density && !(conversion == conversions[0] && joint.drivers.converts_itself(own));
@@ -49,21 +50,16 @@ std::optional<ConversionPaths> ConversionPaths::of(const Market& own, bool is_de
     return paths;
 }
 
-void ConversionPaths::add_traces(std::vector<Trace*>& traces) {
-    for (Leg& leg : legs_) traces.push_back(&leg.trace);
-}
-
-void ConversionPaths::finish() {
+void ConversionPaths::place(Arena& arena, Batch& batch) {
+    for (Leg& leg : legs_) batch.traces.push_back(leg.trace.place(arena));
     for (std::size_t mark = 0; const int step : legs_[0].trace.marks()) {
-        const std::span<float> product = legs_[0].trace.row(step, 0);
-        for (const Leg& leg : legs_) {
-            const std::span<const float> log_returns = leg.trace.row(step, 0);
-            for (std::size_t i = 0; i < product.size(); ++i) {
-                const auto factor =
-                    static_cast<float>(std::exp(leg.sign * (log_returns[i] - leg.centres[mark])));
-                product[i] = &leg == legs_.data() ? factor : product[i] * factor;
-            }
+        rows::Convert convert = {legs_[0].trace.row(step), nullptr, {}, 0};
+        if (legs_.size() > 1) convert.second = legs_[1].trace.row(step);
+        for (std::size_t i = 0; i < legs_.size(); ++i) {
+            convert.signs[i] = legs_[i].sign;
+            convert.constant -= legs_[i].sign * legs_[i].centres[mark];
         }
+        batch.converts.push_back(convert);
         ++mark;
     }
 }

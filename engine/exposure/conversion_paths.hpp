@@ -1,7 +1,6 @@
 #pragma once
 
-#include "engine/exposure/dates.hpp"
-#include "engine/exposure/trace.hpp"
+#include "engine/exposure/piece.hpp"
 
 namespace ulam::exposure {
 
@@ -15,12 +14,11 @@ public:
     static std::optional<ConversionPaths> density(const Market& own, const std::vector<int>& marks,
                                                   const JointMarket& joint, Planner& planner);
 
-    /// Adds what must be traced before `finish`.
-    void add_traces(std::vector<Trace*>& traces);
-    void finish();
-    [[nodiscard]] std::span<const float> at(int step) const { return legs_[0].trace.row(step, 0); }
-    /// The same, at a time in years.
-    [[nodiscard]] std::span<const float> on(double time) const { return at(step_at(times_, time)); }
+    void place(Arena& arena, Batch& batch);
+    /// The row at a time in years. That of the next mark follows it.
+    [[nodiscard]] const float* on(double time) const {
+        return legs_[0].trace.row(step_at(times_, time));
+    }
 
 private:
     /// Its factor is exp(sign·(log return − centre)), with a centre for each mark.

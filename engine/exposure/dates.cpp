@@ -16,6 +16,9 @@ constexpr std::size_t usual_dates = 48;
 constexpr std::size_t first_year_dates = 24;
 /// Between steps a barrier is hit only with some chance. Short steps leave few paths in doubt.
 constexpr double monitoring_step = 1.0 / 256;
+/// A trade shares a short rate's Brownian increments with the set's curves, but not what the rate
+/// does within a step. On such steps their discount factors part by 0.1% in 30 years, at a σ of 1%.
+constexpr double short_rate_step = 1.0 / 12;
 
 void sort_distinct(std::vector<double>& times) {
     std::sort(times.begin(), times.end());
@@ -144,7 +147,9 @@ Dates dates_of(Lives lives, const NettingSet& set, const Request& request, const
 }
 
 Needs::Needs(const Recording& recording, std::optional<double> steps_per_year)
-    : streams(recording.streams) {
+    : streams(recording.streams.begin() + std::ssize(recording.spot_order) +
+                  std::ssize(recording.rate_drivers),
+              recording.streams.end()) {
     for (const EventTimes& event : recording.events) {
         if (!event.times.empty()) horizon = std::max(horizon, event.times.back());
     }
@@ -152,6 +157,7 @@ Needs::Needs(const Recording& recording, std::optional<double> steps_per_year)
     bare.events = {{.times = {horizon}}};
     bare.stepping = recording.stepping;
     longest_step = horizon / std::max(make_grid(bare, steps_per_year).steps(), 1);
+    if (!recording.rate_drivers.empty()) longest_step = std::min(longest_step, short_rate_step);
 
     for (const EventTimes& event : recording.events) {
         auto& list = stands_for_any_time(recording, event, horizon) ? loose_times : times;

@@ -49,6 +49,7 @@ struct Needs {
     std::vector<double> loose_times;
     double horizon = 0;
     double longest_step = 0;
+    /// Those that are not its spots' or its short rates' Brownian motions.
     std::vector<std::uint32_t> streams;
 };
 

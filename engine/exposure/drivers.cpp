@@ -21,6 +21,13 @@ std::uint32_t spot_stream(std::string_view name) {
     return static_cast<std::uint32_t>(mix(mix(0, name), "spot"));
 }
 
+constexpr std::string_view rate_suffix = " short rate";
+
+/// The market's `correlations` name a short rate by its currency.
+std::string as_quoted(const std::string& name) {
+    return name.ends_with(rate_suffix) ? name.substr(0, name.size() - rate_suffix.size()) : name;
+}
+
 double product_of(std::span<const double> a, std::span<const double> b) {
     return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
@@ -38,16 +45,15 @@ Value step_deviation(const ir::Curve& variance, Recorder& recorder) {
     return sqrt(max(steps.per_step(recorder.curves({variance})), 0));
 }
 
-/// Records the program again, with each draw a weighted sum of new ones.
-void mix_draws(Recording& recording, const Matrix& weights, std::span<const std::size_t> columns,
-               std::span<const Drift> drifts) {
+/// Records the program again, with each of its first draws a weighted sum of those up to its own.
+void mix_draws(Recording& recording, const Matrix& weights, std::span<const Drift> drifts) {
     ir::Program& program = recording.program;
     Recorder recorder;
     recorder.inputs = std::move(recording.inputs);
     std::vector<ir::Id> moved;
     const auto move = [&](ir::Id& id) { id = id == ir::none ? id : moved[id]; };
     for (ir::Instruction instruction : program.code) {
-        if (instruction.op != ir::Op::draw) {
+        if (instruction.op != ir::Op::draw || instruction.index >= std::ssize(weights)) {
             std::for_each(instruction.operands.begin(), instruction.operands.end(), move);
             moved.push_back(static_cast<ir::Id>(recorder.program.code.size()));
             recorder.program.code.push_back(instruction);
@@ -55,9 +61,9 @@ void mix_draws(Recording& recording, const Matrix& weights, std::span<const std:
         }
         Value sum;
         std::vector<double> lanes(instruction.width);
-        for (std::size_t i = 0; i < columns.size(); ++i) {
+        for (std::size_t i = 0; i < instruction.index + lanes.size(); ++i) {
             for (std::size_t lane = 0; lane < lanes.size(); ++lane)
-                lanes[lane] = weights[instruction.index + lane][columns[i]];
+                lanes[lane] = weights.at(instruction.index + lane)[i];
             const Value weight = recorder.quotes(lanes);
             const Value part = weight * recorder.leaf(ir::Op::draw, static_cast<int>(i));
             sum = i == 0 ? part : part + sum;
@@ -82,13 +88,17 @@ void mix_draws(Recording& recording, const Matrix& weights, std::span<const std:
 
 }  // namespace
 
+std::string Drivers::name_of_rate(std::string_view currency) {
+    return fmt::format("{}{}", currency, rate_suffix);
+}
+
 Drivers::Drivers(std::span<const User> users, std::span<const Conversion> conversions,
-                 const Market& market, std::optional<double> other_pairs, bool sobol_wanted)
-    : conversions_(conversions) {
+                 const Given& given, const Market& market, std::optional<double> other_pairs,
+                 bool sobol_wanted)
+    : conversions_(conversions), given_(given.names.size()) {
     for (const User& user : users) {
         for (const Underlying& underlying : user.market->underlyings) names_[underlying.name];
-        for (const std::uint32_t stream : user.streams.subspan(user.market->underlyings.size()))
-            other_streams_[stream] = 0;
+        for (const std::uint32_t stream : user.streams) other_streams_[stream] = 0;
     }
     std::set<std::string> untraded;
     for (const Conversion& conversion : conversions) untraded.insert(conversion.pair());
@@ -97,7 +107,7 @@ Drivers::Drivers(std::span<const User> users, std::span<const Conversion> conver
             if (!user.only_converts) untraded.erase(underlying.name);
         }
     }
-    const std::vector<std::string> motions = place_names(market);
+    const std::vector<std::string> motions = place_names(given, market);
     std::set<std::uint32_t> taken;
     const auto add_stream = [&](std::uint32_t stream) {
         while (!taken.insert(stream).second) ++stream;
@@ -107,10 +117,12 @@ Drivers::Drivers(std::span<const User> users, std::span<const Conversion> conver
     for (const std::string& name : motions) add_stream(spot_stream(name));
     for (auto& [stream, position] : other_streams_) position = add_stream(stream);
     if (streams_.empty()) add_stream(0);
-    uses_sobol_ = sobol_wanted && streams_.size() <= most_sobol_streams;
+    uses_sobol_ = sobol_wanted && given_ == 0 && streams_.size() <= most_sobol_streams;
 
     std::vector<double> matrix(motions_ * motions_, NAN);
     for (const std::string& name : motions) offer(name, name, 1, matrix);
+    for (std::size_t i = 0; i < given.correlations.size(); ++i)
+        offer(motions[i / given_], motions[i % given_], given.correlations[i], matrix);
     if (motions_ > 1 && !market.correlation.empty()) {
         check_correlation_entries(market.correlation, market.underlyings.size());
         take_correlations(market, matrix);
@@ -118,8 +130,8 @@ Drivers::Drivers(std::span<const User> users, std::span<const Conversion> conver
     for (const User& user : users) take_correlations(*user.market, matrix);
     for (const std::string& one : motions) {
         for (const std::string& other : motions) {
-            if (const auto given = rates::driver_correlation(market, one, other))
-                offer(one, other, *given, matrix);
+            const auto listed = rates::driver_correlation(market, as_quoted(one), as_quoted(other));
+            if (listed || one.ends_with(rate_suffix)) offer(one, other, listed.value_or(0), matrix);
         }
     }
     take_quantos(market, matrix);
@@ -144,11 +156,15 @@ Drivers::Drivers(std::span<const User> users, std::span<const Conversion> conver
             "not positive semi-definite");
 }
 
-std::vector<std::string> Drivers::place_names(const Market& market) {
+std::vector<std::string> Drivers::place_names(const Given& given, const Market& market) {
+    std::vector<std::string> order = given.names;
+    for (const auto& [name, place] : names_) {
+        if (std::ranges::count(given.names, name) == 0) order.push_back(name);
+    }
     std::vector<std::string> motions;
     std::map<std::pair<std::string, std::string>, Place> pairs;
-    for (auto& [name, place] : names_) {
-        place = {motions.size()};
+    for (const std::string& name : order) {
+        Place& place = names_[name] = {motions.size()};
         if (const std::optional<CurrencyPair> pair = pair_in(market, name)) {
             pairs.insert({{pair->quote, pair->base}, {place.motion, -1}});
             place = pairs.insert({{pair->base, pair->quote}, place}).first->second;
@@ -157,6 +173,12 @@ std::vector<std::string> Drivers::place_names(const Market& market) {
     }
     motions_ = motions.size();
     return motions;
+}
+
+std::vector<std::string> Drivers::names() const {
+    std::vector<std::string> quoted;
+    for (const auto& [name, place] : names_) quoted.push_back(as_quoted(name));
+    return quoted;
 }
 
 void Drivers::offer(const std::string& one, const std::string& other, double correlation,
@@ -251,62 +273,77 @@ bool Drivers::agrees_with(const Market& own) const {
     return true;
 }
 
-Matrix Drivers::weights_of(const Recording& recording, const Market& own) const {
-    Matrix weights(recording.streams.size(), std::vector<double>(streams_.size()));
-    for (std::size_t lane = 0; lane < weights.size(); ++lane) {
-        std::vector<double>& row = weights[lane];
-        const std::uint32_t stream = recording.streams[lane];
-        if (lane >= own.underlyings.size()) {
-            const auto found = other_streams_.find(stream);
-            if (found != other_streams_.end()) row[found->second] = 1;
-            continue;
+rows::Draws Drivers::draws(std::span<const double> times) const {
+    rows::Draws result = {streams_, {}, static_cast<int>(times.size()) - 1};
+    for (std::size_t i = 0; i < streams_.size(); ++i) {
+        if (i < motions_) {
+            const auto row = std::span(lower_).subspan(i * motions_, i + 1);
+            std::vector<double> weights(row.begin(), row.end());
+            // The given normals are correlated already.
+            for (std::size_t j = std::min(given_, i + 1); j-- > 0;) {
+                const std::span<const double> own = std::span(lower_).subspan(j * motions_, j + 1);
+                weights[j] = own[j] > 0 ? weights[j] / own[j] : 0;
+                for (std::size_t k = 0; k < j; ++k) weights[k] -= weights[j] * own[k];
+            }
+            result.motions.push_back({0, std::move(weights)});
+        } else {
+            result.motions.push_back({i, {1}});
         }
-        const auto underlying =
-            std::find_if(own.underlyings.begin(), own.underlyings.end(),
-                         [&](const Underlying& one) { return spot_stream(one.name) == stream; });
-        require(underlying != own.underlyings.end(), "underlyings",
-                "two of these names have one random stream: rename either");
-        const std::vector<double> joint = row_of(underlying->name);
-        std::copy(joint.begin(), joint.end(), row.begin());
-        // The trade correlates its normals itself, which undoes this Gram–Schmidt step.
-        for (const std::vector<double>& earlier : std::span(weights).first(lane)) {
-            const double overlap = product_of(row, earlier);
-            for (std::size_t i = 0; i < row.size(); ++i) row[i] -= overlap * earlier[i];
+    }
+    result.given_streams = static_cast<unsigned>(given_);
+    if (uses_sobol_ && result.steps > 0)
+        result.bridge = make_bridge(times, sobol_points(static_cast<int>(streams_.size())));
+    return result;
+}
+
+void Drivers::drive(Recording& recording, const Market& own) const {
+    std::vector<std::string> names;
+    for (const std::size_t position : recording.spot_order)
+        names.push_back(own.underlyings[position].name);
+    for (const RateDriver& driver : recording.rate_drivers)
+        names.push_back(name_of_rate(driver.currency));
+    // The trade correlates its normals itself, which undoes this Gram–Schmidt step. Each normal is
+    // kept in terms of the set's streams, and of the motions that the trade reads.
+    Matrix of_streams;
+    Matrix weights;
+    for (std::size_t lane = 0; lane < names.size(); ++lane) {
+        const auto found = names_.find(names[lane]);
+        const Place place = found == names_.end() ? Place{0, 0} : found->second;
+        recording.streams[lane] = static_cast<std::uint32_t>(place.motion);
+        std::vector<double> row = row_of(names[lane]);
+        row.resize(motions_);
+        std::vector<double> mix(names.size());
+        mix[lane] = place.sign;
+        for (std::size_t earlier = 0; earlier < lane; ++earlier) {
+            const double overlap = product_of(row, of_streams[earlier]);
+            for (std::size_t i = 0; i < row.size(); ++i) row[i] -= overlap * of_streams[earlier][i];
+            for (std::size_t i = 0; i < lane; ++i) mix[i] -= overlap * weights[earlier][i];
         }
         const double square = product_of(row, row);
         const bool is_new = square > 1e-12;
         require(
             is_new || agrees_with(own), "correlation",
             "cannot be the trade's own, since the netting set's leave an underlying no freedom");
-        for (double& weight : row) weight *= is_new ? 1 / std::sqrt(square) : 0;
+        for (std::vector<double>* numbers : {&row, &mix}) {
+            for (double& number : *numbers) number *= is_new ? 1 / std::sqrt(square) : 0;
+        }
+        of_streams.push_back(std::move(row));
+        weights.push_back(std::move(mix));
     }
-    return weights;
-}
-
-void Drivers::drive(Recording& recording, const Market& own) const {
-    const Matrix weights = weights_of(recording, own);
-    std::vector<std::size_t> columns(streams_.size());
-    std::iota(columns.begin(), columns.end(), 0);
-    const auto unused = std::stable_partition(columns.begin(), columns.end(), [&](std::size_t i) {
-        return uses_sobol_ || std::any_of(weights.begin(), weights.end(),
-                                          [&](const auto& row) { return row[i] != 0; });
-    });
-    // A few idle draws let many more trades share a kernel.
-    const auto used = static_cast<std::size_t>(unused - columns.begin());
-    std::size_t padded = 1;
-    while (padded < used) padded += (padded + 1) / 2;
-    columns.resize(std::min(padded, columns.size()));
+    for (std::uint32_t& stream : std::span(recording.streams).subspan(names.size())) {
+        // Only a trade that takes no step has streams that the set lacks.
+        const auto found = other_streams_.find(stream);
+        stream = found == other_streams_.end() ? 0 : static_cast<std::uint32_t>(found->second);
+    }
 
     std::vector<Drift> drifts;
     for (const Conversion* conversion : conversions_of(own)) {
         Drift& drift = drifts.emplace_back(Drift{&conversion->variance});
         const std::vector<double> pair = row_of(conversion->pair());
-        for (const std::vector<double>& row : weights)
+        for (const std::vector<double>& row : of_streams)
             drift.shares.push_back(conversion->sign * product_of(pair, row));
     }
-    mix_draws(recording, weights, columns, drifts);
-    recording.streams.clear();
-    for (const std::size_t column : columns) recording.streams.push_back(streams_[column]);
+    mix_draws(recording, weights, drifts);
 }
 
 }  // namespace ulam::exposure

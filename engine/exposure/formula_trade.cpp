@@ -1,74 +1,10 @@
 #include "engine/exposure/formula_trade.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "models/base/black.hpp"
 
 namespace ulam::exposure {
-namespace {
-
-/// A function of the log return at even steps, and one more beyond each end, read by cubics.
-class ValueTable {
-public:
-    ValueTable(double lowest, double range, int cells)
-        : lowest_(lowest), cell_(range / cells), per_cell_(1 / cell_), values_(cells + 4) {}
-
-    /// Whether the table errs by under 1e-4 of the formula's time value at the money.
-    [[nodiscard]] bool suits(const FormulaTrade::Formula& formula) const {
-        return cell_ < 0.04 && formula.variance.value_or(1) > 16 * cell_ * cell_;
-    }
-
-    template <class Function>
-    void add(const Function& function) {
-        for (int i = 0; i < std::ssize(values_); ++i)
-            values_[i] += function(lowest_ + (i - 1) * cell_);
-    }
-
-    double operator()(double log_return) const {
-        const double place = (log_return - lowest_) * per_cell_;
-        const auto left = static_cast<int>(place);
-        const double* y = &values_[left];
-        const double t = place - left;
-        const double bend = (y[0] + y[2] - 2 * y[1]) / 2;
-        const double twist = (y[3] - y[0] + 3 * (y[1] - y[2])) * (1.0 / 6);
-        return y[1] + t * (y[2] - y[1] + (t - 1) * (bend + (t + 1) * twist));
-    }
-
-private:
-    double lowest_;
-    double cell_;
-    double per_cell_;
-    std::vector<double> values_;
-};
-
-void add_formula(std::vector<double>& sums, const FormulaTrade::Formula& formula,
-                 std::span<const float> log_returns, Scale scale) {
-    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += scale[i] * formula(log_returns[i]);
-}
-
-/// Adds the formulas to `sums`. Each goes on the coarsest table that suits it, so that paths read
-/// one table for all of them.
-void add_formulas(std::vector<double>& sums, std::span<const FormulaTrade::Formula> formulas,
-                  std::span<const float> log_returns, Scale scale) {
-    const auto [lowest, highest] = std::ranges::minmax(log_returns);
-    const double range = std::max(static_cast<double>(highest) - lowest, 1e-9);
-    std::array tables = {ValueTable(lowest, range, 128), ValueTable(lowest, range, 512),
-                         ValueTable(lowest, range, 2048)};
-    for (const FormulaTrade::Formula& formula : formulas) {
-        const auto suits = [&](const ValueTable& table) { return table.suits(formula); };
-        if (const auto table = std::ranges::find_if(tables, suits); table != tables.end()) {
-            table->add(formula);
-        } else {
-            add_formula(sums, formula, log_returns, scale);
-        }
-    }
-    for (std::size_t i = 1; i < tables.size(); ++i) tables[i].add(tables[i - 1]);
-    for (std::size_t i = 0; i < sums.size(); ++i)
-        sums[i] += scale[i] * tables.back()(log_returns[i]);
-}
-
-}  // namespace
 
 FormulaTrade::FormulaTrade(const Position& position)
     : forward_(forward_of(position.market.underlyings.front(), position.market)),
@@ -76,6 +12,8 @@ FormulaTrade::FormulaTrade(const Position& position)
 
 std::optional<FormulaTrade> FormulaTrade::of(const Position& position) {
     if (std::holds_alternative<Stock>(position.terms)) return FormulaTrade(position);
+    if (position.market.underlyings.empty() || has_random_rates(position.market))
+        return std::nullopt;
     const Underlying& underlying = position.market.underlyings.front();
     const auto* forward = std::get_if<Forward>(&position.terms);
     const auto* option = std::get_if<European>(&position.terms);
@@ -125,46 +63,6 @@ bool FormulaTrade::needs_expiry(const Dates& dates) const {
            std::ranges::any_of(dates.profile, [&](const Dates::Date& date) {
                return dates.times[date.call] <= paid + same_time && paid < dates.times[date.now];
            });
-}
-
-std::vector<int> formula_marks(std::span<const FormulaTrade* const> trades, const Dates& dates,
-                               std::span<const double> steps) {
-    std::vector<int> marks;
-    double last = 0;
-    for (const FormulaTrade* trade : trades) {
-        last = std::max(last, trade->expiry);
-        if (trade->needs_expiry(dates)) marks.push_back(step_at(steps, trade->expiry));
-    }
-    for (const double time : dates.times) {
-        if (time <= last + same_time) marks.push_back(step_at(steps, time));
-    }
-    return marks;
-}
-
-void add_formula_values(std::span<const FormulaTrade* const> trades, const Trace& spots, int output,
-                        std::span<const double> steps, Scale conversion, NetValues& net,
-                        std::size_t time) {
-    const double now = net.dates.times[time];
-    NetValues::AtTime& sums = net.at[time];
-    std::vector<FormulaTrade::Formula> running;
-    for (const FormulaTrade* trade : trades) {
-        const FormulaTrade::Formula formula = trade->at(now, trade->weight.at(now));
-        const auto add_payoff = [&](std::vector<double>& to) {
-            if (!to.empty())
-                add_formula(to, formula, spots.row(step_at(steps, trade->expiry), output),
-                            conversion);
-        };
-        if (now < trade->expiry - same_time) {
-            running.push_back(formula);
-        } else if (now <= trade->paid + same_time) {
-            add_payoff(sums.value);
-            if (now >= trade->paid - same_time) add_payoff(sums.due);
-        } else if (net.dates.times[sums.call] <= trade->paid + same_time) {
-            add_payoff(sums.paid_since_call);
-        }
-    }
-    if (!running.empty())
-        add_formulas(sums.value, running, spots.row(step_at(steps, now), output), conversion);
 }
 
 }  // namespace ulam::exposure

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/exposure/net_values.hpp"
-#include "engine/exposure/trace.hpp"
+#include "engine/exposure/net_rows.hpp"
 #include "models/curves/forward_curve.hpp"
+#include "models/trade/market_index.hpp"
 
 namespace ulam::exposure {
 
@@ -10,7 +10,8 @@ namespace ulam::exposure {
 /// European under Black–Scholes.
 class FormulaTrade {
 public:
-    /// Nothing for any other kind of trade, nor under a quanto or before a cash dividend.
+    /// Nothing for any other kind of trade, nor under a quanto or before a cash dividend. Under
+    /// random rates, only a stock has one.
     static std::optional<FormulaTrade> of(const Position& position);
 
     /// The discounted value: sign·(asset·exp(log return) − cash), floored at 0 after `variance` for
@@ -44,15 +45,5 @@ private:
     double strike_ = 0;
     std::optional<ir::Curve> variance_;
 };
-
-/// The steps at which trades on one simulated spot need it.
-std::vector<int> formula_marks(std::span<const FormulaTrade* const> trades, const Dates& dates,
-                               std::span<const double> steps);
-
-/// Adds the trades' values to `net`. `output` is their spot's, and `time` a position among the
-/// dates' times. `conversion` is that of their currency then.
-void add_formula_values(std::span<const FormulaTrade* const> trades, const Trace& spots, int output,
-                        std::span<const double> steps, Scale conversion, NetValues& net,
-                        std::size_t time);
 
 }  // namespace ulam::exposure

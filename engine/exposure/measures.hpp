@@ -32,6 +32,8 @@ struct DateMeans {
     PathMean negative;
     PathMean uncollateralised;
     Figure pfe;
+    /// Discounted, and without collateral. Sets of rate products alone leave it out.
+    Figure value = {};
 };
 
 PathMean cva_of(std::span<const DateMeans> dates, const Credit& credit);

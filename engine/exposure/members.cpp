@@ -31,8 +31,13 @@ std::optional<Trade> as_forward(const Trade& trade) {
     return forward;
 }
 
-Member member_of(std::size_t at, const Trade& trade, const Market& market, const MarketIndex& index,
+}  // namespace
+
+Member member_of(std::size_t at, const Trade& given, const MarketIndex& index,
                  const Settings& settings, Planner& planner, TradeValue& outcome) {
+    const Market& market = index.market();
+    const std::optional<Trade> forward = as_forward(given);
+    const Trade& trade = forward ? *forward : given;
     Member member{at, index.resolve(trade), {}, !trade.quotes.vol.empty()};
     const Position& position = member.position;
     const Timeline timeline = position.market.timeline();
@@ -45,6 +50,9 @@ Member member_of(std::size_t at, const Trade& trade, const Market& market, const
     require(std::abs(member.weight.units) * std::max(plan.size, 1.0) < 1e25, "quantity",
             "is so large that its netting set's sums would overflow");
     outcome.warnings = std::move(plan.warnings);
+    // A share is worth its spot under any rates, but its path feels them.
+    if (std::holds_alternative<Stock>(position.terms))
+        index.add_short_rates(member.position.market);
     member.formula = FormulaTrade::of(position);
     if (member.formula) {
         if (std::isfinite(member.formula->paid)) member.maturity = member.formula->paid;
@@ -56,23 +64,20 @@ Member member_of(std::size_t at, const Trade& trade, const Market& market, const
         member.needs.emplace(planner.record(position, settings), settings.steps_per_year);
     needs.longest_step = std::min(needs.longest_step, needs.horizon / fewest_hedges);
     member.maturity = payment_time(position, needs.horizon);
+    member.exercise = std::move(plan.exercise);
     outcome.method = "regression";
     return member;
 }
 
-}  // namespace
-
 std::vector<Member> members_of(std::span<const std::size_t> places, std::span<const Trade> trades,
-                               const Market& market, const MarketIndex& index,
-                               const Settings& settings, const ExecutionContext& context,
-                               std::span<TradeOutcome> outcomes) {
+                               const MarketIndex& index, const Settings& settings,
+                               const ExecutionContext& context, std::span<TradeOutcome> outcomes) {
     std::vector<std::optional<Member>> checked(places.size());
     parallel_for(checked.size(), context.threads, [&](std::size_t i, unsigned) {
         const std::size_t at = places[i];
         try {
-            const std::optional<Trade> forward = as_forward(trades[at]);
-            checked[i] = member_of(at, forward ? *forward : trades[at], market, index, settings,
-                                   context.planner, outcomes[at].emplace<TradeValue>());
+            checked[i] = member_of(at, trades[at], index, settings, context.planner,
+                                   outcomes[at].emplace<TradeValue>());
         } catch (const FieldError& error) {
             outcomes[at] = error;
         }
@@ -82,6 +87,13 @@ std::vector<Member> members_of(std::span<const std::size_t> places, std::span<co
         if (member) members.push_back(std::move(*member));
     }
     return members;
+}
+
+void discount_by(const ir::Curve& rate, std::span<Member> members) {
+    for (Member& member : members) {
+        member.weight.rate = &rate;
+        if (member.formula) member.formula->weight = member.weight;
+    }
 }
 
 ir::Curve discount_rate(std::span<const Member> members, const Market& market, double horizon) {

@@ -18,14 +18,21 @@ struct Member {
     /// A member has one of the two: a formula, or what its simulation needs of the grid.
     std::optional<FormulaTrade> formula = {};
     std::optional<Needs> needs = {};
+    std::shared_ptr<const ExercisePlan> exercise = {};
 };
 
-/// Checks the trades at these `places`, and sets each one's outcome: a refusal, or else its method
-/// and warnings, and its value if a formula gives it. An `fx_forward` is taken for a `forward`.
+/// Checks the trade at a position in the book, and sets its `outcome`: its method and warnings, and
+/// its value if a formula gives it. An `fx_forward` is taken for a `forward`. Throws `FieldError`.
+Member member_of(std::size_t at, const Trade& given, const MarketIndex& index,
+                 const Settings& settings, Planner& planner, TradeValue& outcome);
+
+/// Those of the trades at these `places` that are not refused. Sets each one's outcome.
 std::vector<Member> members_of(std::span<const std::size_t> places, std::span<const Trade> trades,
-                               const Market& market, const MarketIndex& index,
-                               const Settings& settings, const ExecutionContext& context,
-                               std::span<TradeOutcome> outcomes);
+                               const MarketIndex& index, const Settings& settings,
+                               const ExecutionContext& context, std::span<TradeOutcome> outcomes);
+
+/// Gives the members the curve of their set, which must outlive them.
+void discount_by(const ir::Curve& rate, std::span<Member> members);
 
 /// The curve that discounts the set: the market's, unless every trade has a rate of its own.
 /// Throws `FieldError`.

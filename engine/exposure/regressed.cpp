@@ -2,29 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/pricing/estimator.hpp"
-
 namespace ulam::exposure {
-namespace {
-
-/// A formula that is read away from its own dates may have no value there. Returns whether the
-/// feature differs between paths.
-bool clean_feature(std::span<float> feature) {
-    for (float& number : feature) number = std::abs(number) < 1e20F ? number : 0;
-    return std::ranges::any_of(feature, [&](float number) { return number != feature.front(); });
-}
-
-/// Whether one is the other but for scale and shift, judged by the first paths.
-bool is_same_feature(std::span<const float> a, std::span<const float> b) {
-    constexpr std::size_t paths = 512;
-    std::vector<double> first(a.begin(), a.begin() + paths);
-    std::vector<double> second(b.begin(), b.begin() + paths);
-    standardise(first);
-    standardise(second);
-    return std::abs(dot(first, second)) > 0.999999 * paths;
-}
-
-}  // namespace
 
 double payment_time(const Position& position, double time) {
     const auto* settled = std::get_if<Settled>(&position.terms);
@@ -34,10 +12,12 @@ double payment_time(const Position& position, double time) {
     return last;
 }
 
-RegressedTrade::RegressedTrade(const Position& position, double horizon, Weight weight,
+RegressedTrade::RegressedTrade(const Member& member, const ConversionPaths* conversion,
                                const Dates& dates, const JointMarket& joint,
                                const Settings& settings, Planner& planner)
-    : weight_(std::move(weight)), paths_(joint.paths) {
+    : weight_(member.weight), paths_(joint.paths), conversion_(conversion) {
+    const Position& position = member.position;
+    const double horizon = member.needs.value().horizon;
     const int last = step_at(joint.times, horizon);
     const std::span<const double> life = std::span(joint.times).first(last + 1);
     const auto paid_by = [&](double time) {
@@ -54,7 +34,7 @@ RegressedTrade::RegressedTrade(const Position& position, double horizon, Weight 
             totals.paid_before = paid_by(time - same_time);
             totals.paid = paid_by(time + same_time);
         } else if (step <= last) {
-            totals.paid_before = {step, Watched::paid_before};
+            totals.paid_before = {step, rows::paid_before};
         } else {
             totals.paid_before = paid_by(time - same_time);
         }
@@ -72,130 +52,73 @@ RegressedTrade::RegressedTrade(const Position& position, double horizon, Weight 
 
     const Position simulated = {position.terms, joint.drivers.as_simulated(position.market)};
     // A trade that converts itself hedges with a martingale of the set's measure already.
-    weighed_moves_ = !joint.drivers.converts_itself(position.market);
+    fit_.weighs_moves = !joint.drivers.converts_itself(position.market);
     Watched watched = watch_trade(simulated, settings.steps_per_year, planner.tables());
-    martingales_ = watched.martingales;
-    flags_ = watched.flags;
+    fit_.martingales = watched.martingales;
+    fit_.first_flag = watched.first_flag;
+    fit_.end_flag = watched.end_flag;
+    fit_.bundle_paths = static_cast<float>(std::pow(paths_, 2.0 / 3));
     failure_ = watched.recording.failure;
-    conversion_ = ConversionPaths::rate(position.market, dates, joint, planner);
     density_ = ConversionPaths::density(position.market, marks, joint, planner);
     trace_.emplace(std::move(watched), simulated.market, std::move(marks), joint, planner);
+    fit_.marks = static_cast<int>(trace_->marks().size());
+    fit_.outputs = trace_->outputs();
 }
 
-std::vector<Trace*> RegressedTrade::traces() {
-    std::vector<Trace*> all = {&trace()};
-    if (conversion_) conversion_->add_traces(all);
-    if (density_) density_->add_traces(all);
-    return all;
-}
-
-std::span<float> RegressedTrade::row(Total total) const {
-    return total.step < 0 ? std::span<float>() : trace_->row(total.step, total.output);
-}
-
-std::span<float> RegressedTrade::fitted(int step, int part) const {
-    const std::vector<int>& marks = trace_->marks();
-    const auto mark = std::lower_bound(marks.begin(), marks.end(), step) - marks.begin();
-    return {fitted_ + (2 * mark + part) * paths_, paths_};
-}
-
-void RegressedTrade::require_finite_payments() const {
-    const auto is_sound = [](float number) { return std::abs(number) < 1e30F; };
-    for (const int step : trace_->marks()) {
-        for (int output = 0; output < Watched::martingale + martingales_; ++output) {
-            require(std::ranges::all_of(trace_->row(step, output), is_sound), "price",
-                    failure_.empty() ? "overflows on some path" : failure_);
-        }
+void RegressedTrade::place(Arena& kept, Arena& scratch, Batch& batch) {
+    fit_.trace = batch.traces.emplace_back(trace().place(scratch)).outputs;
+    if (density_) {
+        density_->place(scratch, batch);
+        fit_.density = density_->on(0);
     }
+    fit_.fitted = kept.take<float>(paths_ * fit_.marks * rows::fitted_count);
+    fit_.surveys = scratch.take<rows::Survey>(fit_.marks);
+    fit_.entries = scratch.take<rows::Entry>(2 * paths_);
+    const int features = fit_.outputs - rows::martingale - fit_.martingales;
+    fit_.records =
+        scratch.take<float>(paths_ * fit_.record_floats(std::min(features, rows::most_features)));
+    batch.fits.push_back(fit_);
 }
 
-void RegressedTrade::weigh(int step, int next, std::span<double> targets, Sample& sample) const {
-    const std::span<const float> before = density_.value().at(step);
-    const std::span<const float> after = density_.value().at(next);
-    for (std::size_t i = 0; i < paths_; ++i) {
-        const float density = after[i] / before[i];
-        targets[i] *= density;
-        for (int move = 0; weighed_moves_ && move < martingales_; ++move)
-            sample.moves[move][i] *= density;
-        // The density's own move hedges the noise that it adds.
-        sample.moves.back()[i] = density - 1;
-    }
+FieldError RegressedTrade::failure() const {
+    return {"price", failure_.empty() ? "overflows on some path" : failure_};
 }
 
-Figure RegressedTrade::fit(float* room) {
-    require_finite_payments();
-    if (conversion_) conversion_->finish();
-    if (density_) density_->finish();
-    fitted_ = room;
-    const std::vector<int>& marks = trace_->marks();
-    const std::span<const float> in_all = row({marks.back()});
-    for (const int part : {0, 1}) std::ranges::fill(fitted(marks.back(), part), 0.0F);
-
-    Bundler bundler;
-    Sample sample;
-    sample.moves.assign(martingales_ + (density_ ? 1 : 0), std::vector<float>(paths_));
-    sample.payments.resize(paths_);
-    std::vector<double> targets(paths_);
-    for (std::size_t mark = marks.size() - 1; mark-- > 0;) {
-        const int step = marks[mark];
-        const std::span<const float> so_far = row({step});
-        const std::span<const float> by_next = row({marks[mark + 1]});
-        for (std::size_t i = 0; i < paths_; ++i) {
-            targets[i] += by_next[i] - so_far[i];
-            sample.payments[i] = in_all[i] - so_far[i];
-        }
-        for (int i = 0; i < martingales_; ++i) {
-            std::ranges::transform(trace_->row(marks[mark + 1], Watched::martingale + i),
-                                   trace_->row(step, Watched::martingale + i),
-                                   sample.moves[i].begin(), std::minus());
-        }
-        if (density_) weigh(step, marks[mark + 1], targets, sample);
-        sample.features.clear();
-        sample.flags.clear();
-        for (int i = 0; i < std::ssize(flags_); ++i) {
-            const auto feature = trace_->row(step, Watched::martingale + martingales_ + i);
-            const auto is_same = [&](auto other) { return is_same_feature(feature, other); };
-            if (!clean_feature(feature) && i > 0) continue;
-            if (!flags_[i] && std::ranges::any_of(sample.features, is_same)) continue;
-            if (flags_[i]) sample.flags.push_back(sample.features.size());
-            sample.features.emplace_back(feature);
-        }
-        const std::span<float> values = fitted(step, 0);
-        const std::span<float> residuals = fitted(step, 1);
-        bundler.fit(sample, targets, values);
-        for (std::size_t i = 0; i < paths_; ++i)
-            residuals[i] = static_cast<float>(targets[i] - values[i]);
-    }
-
-    const std::span<const float> today = row({0});
-    const std::size_t each = paths_ / replicates;
-    ReplicateMeans means{};
-    for (std::size_t i = 0; i < paths_; ++i)
-        means[i / each] += (today[i] + targets[i]) / static_cast<double>(each);
-    return {weight_.units * mean_of(means), std::abs(weight_.units) * standard_error_of(means)};
+const float* RegressedTrade::row(int step, int part) const {
+    if (step < 0) return nullptr;
+    return fit_.fitted + (trace_->mark_at(step) * rows::fitted_count + part) * paths_;
 }
 
-void RegressedTrade::add_to(NetValues& net, std::size_t time) const {
-    const double now = net.dates.times[time];
-    const Scale weight = {weight_.at(now),
-                          conversion_ ? conversion_->on(now) : std::span<const float>()};
-    NetValues::AtTime& sums = net.at[time];
-    // Trade by trade, so that what is settled leaves no rounding behind.
-    const auto add_between = [&](std::vector<double>& to, Total from, Total until) {
-        if (from == until || until.step < 0) return;
-        const std::span<const float> earlier = row(from);
-        const std::span<const float> later = row(until);
-        for (std::size_t i = 0; i < to.size(); ++i)
-            to[i] += weight[i] * (later[i] - (earlier.empty() ? 0 : earlier[i]));
-    };
-    const auto [fixed, paid_before, paid] = totals_[time];
-    if (fixed.step < trace_->marks().back()) {
-        add_scaled(sums.value, weight, fitted(fixed.step, 0));
-        add_scaled(sums.residual, weight, fitted(fixed.step, 1));
+std::vector<rows::Addend> RegressedTrade::value_today() const {
+    std::vector<rows::Addend> addends;
+    for (const int part : std::array<int, 3>{rows::paid, rows::value, rows::residual})
+        addends.push_back({nullptr, row(0, part), nullptr, nullptr, weight_.units});
+    return addends;
+}
+
+void RegressedTrade::add_to(NetTerms& terms) const {
+    for (std::size_t time = 0; time < totals_.size(); ++time) {
+        const double now = terms.layout.dates.times[time];
+        const NetRows::AtTime& sums = terms.layout.at[time];
+        const auto add = [&](int to, const float* plus, const float* minus) {
+            if (to < 0 || !plus || plus == minus) return;
+            terms.addends.push_back({terms.row(to), plus, minus,
+                                     conversion_ ? conversion_->on(now) : nullptr,
+                                     weight_.at(now)});
+        };
+        // Trade by trade, so that what is settled leaves no rounding behind.
+        const auto add_between = [&](int to, Total from, Total until) {
+            add(to, row(until.step, until.output), row(from.step, from.output));
+        };
+        const auto [fixed, paid_before, paid] = totals_[time];
+        if (fixed.step < trace_->marks().back()) {
+            add(sums.value, row(fixed.step, rows::value), nullptr);
+            if (terms.has_residuals) add(sums.residual, row(fixed.step, rows::residual), nullptr);
+        }
+        add_between(sums.value, paid_before, fixed);
+        add_between(sums.due, paid_before, paid);
+        add_between(sums.paid_since_call, totals_[sums.call].paid_before, paid_before);
     }
-    add_between(sums.value, paid_before, fixed);
-    add_between(sums.due, paid_before, paid);
-    add_between(sums.paid_since_call, totals_[sums.call].paid_before, paid_before);
 }
 
 }  // namespace ulam::exposure

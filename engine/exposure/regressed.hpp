@@ -1,9 +1,7 @@
 #pragma once
 
-#include "engine/exposure/bundles.hpp"
 #include "engine/exposure/conversion_paths.hpp"
-#include "engine/exposure/net_values.hpp"
-#include "engine/exposure/results.hpp"
+#include "engine/exposure/members.hpp"
 
 namespace ulam::exposure {
 
@@ -14,31 +12,24 @@ inline constexpr int fewest_hedges = 16;
 double payment_time(const Position& position, double time);
 
 /// A trade whose future values come from regressing what its paths go on to pay.
-class RegressedTrade {
+class RegressedTrade final : public Piece {
 public:
-    /// `horizon` is the time of its last event. Throws `FieldError`.
-    RegressedTrade(const Position& position, double horizon, Weight weight, const Dates& dates,
+    /// `conversion` is that of its currency, or null. Throws `FieldError`.
+    RegressedTrade(const Member& member, const ConversionPaths* conversion, const Dates& dates,
                    const JointMarket& joint, const Settings& settings, Planner& planner);
 
     [[nodiscard]] Trace& trace() { return *trace_; }
-    /// Its own trace, and those of its exchange rate.
-    [[nodiscard]] std::vector<Trace*> traces();
-    /// What `fit` needs room for, in floats.
-    [[nodiscard]] std::size_t fitted_size() const { return 2 * trace_->marks().size() * paths_; }
 
-    /// Fits the trade's future values once it is traced. Returns today's value. Throws
-    /// `FieldError`.
-    Figure fit(float* room);
-    /// Adds the fitted values to `net`, after `fit`. `time` is a position among the dates' times.
-    void add_to(NetValues& net, std::size_t time) const;
+    void place(Arena& kept, Arena& scratch, Batch& batch) override;
+    [[nodiscard]] FieldError failure() const override;
+    void add_to(NetTerms& terms) const override;
+    [[nodiscard]] std::vector<rows::Addend> value_today() const override;
 
 private:
     /// Where to read a running total of payments. Without a step, it is zero.
     struct Total {
         int step = -1;
-        Watched::Output output = Watched::paid;
-
-        bool operator==(const Total&) const = default;
+        rows::Output output = rows::paid;
     };
     /// At one time: what is fixed, what has been paid before it, and with it.
     struct Totals {
@@ -47,24 +38,17 @@ private:
         Total paid;
     };
 
-    [[nodiscard]] std::span<float> row(Total total) const;
-    /// The fitted values at a mark, and then their residuals.
-    [[nodiscard]] std::span<float> fitted(int step, int part) const;
-    void require_finite_payments() const;
-    /// Takes what a foreign trade's paths pay and gain from `step` to `next` into its own measure.
-    void weigh(int step, int next, std::span<double> targets, Sample& sample) const;
+    /// One of the fitted rows at a mark. Null before the first step.
+    [[nodiscard]] const float* row(int step, int part) const;
 
     Weight weight_;
     std::size_t paths_;
+    const ConversionPaths* conversion_;
     std::vector<Totals> totals_;
-    int martingales_ = 0;
-    bool weighed_moves_ = true;
-    std::vector<bool> flags_;
     std::string failure_;
     std::optional<Trace> trace_;
-    std::optional<ConversionPaths> conversion_;
     std::optional<ConversionPaths> density_;
-    float* fitted_ = nullptr;
+    rows::Fit fit_ = {};
 };
 
 }  // namespace ulam::exposure

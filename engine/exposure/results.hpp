@@ -31,10 +31,11 @@ struct Point {
     Figure uncollateralised_ee = {};
 };
 
-/// A derivative of a set's CVA, with the name and the raw unit of a price's `Sensitivity`.
+/// A derivative of a set's CVA, with the name and the raw unit of a price's `Sensitivity`. A
+/// `delta` is per 1.0 of relative move.
 struct CvaSensitivity {
     std::string_view name;
-    /// A curve, a currency, a pair or a counterparty. A correlation has two.
+    /// An underlying, a curve, a currency, a pair or a counterparty. A correlation has two.
     std::string of = {};
     std::string other = {};
     /// The time of a pillar, or else 0.
@@ -78,7 +79,7 @@ struct TradeValue {
     /// How its future values were found: "formula", "grid" or "regression".
     std::string_view method;
     std::vector<std::string> warnings = {};
-    /// Its share of its set's CVA, if all the set's trades are valued on simulated curves.
+    /// Its share of its set's CVA, if that has one.
     std::optional<double> cva = {};
 };
 

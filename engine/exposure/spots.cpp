@@ -3,14 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
-#include <tuple>
+#include <map>
 
 namespace ulam::exposure {
 namespace {
-
-constexpr std::size_t most_spots_together = 16;
-constexpr std::size_t most_spot_floats = std::size_t{64} << 20;
 
 std::string bytes_of(const std::vector<double>& numbers) {
     return std::string(reinterpret_cast<const char*>(numbers.data()),
@@ -35,13 +31,29 @@ std::string key_of_paths(const Underlying& underlying, const ir::Inputs& inputs)
     return key;
 }
 
+/// The trace writes at the steps at which the group's trades need their spot.
+Trace trace_of(const SpotGroup& group, const Dates& dates, const JointMarket& joint,
+               Planner& planner) {
+    std::vector<int> marks;
+    double last = 0;
+    for (const FormulaTrade* trade : group.trades) {
+        last = std::max(last, trade->expiry);
+        if (trade->needs_expiry(dates)) marks.push_back(step_at(joint.times, trade->expiry));
+    }
+    for (const double time : dates.times) {
+        if (time <= last + same_time) marks.push_back(step_at(joint.times, time));
+    }
+    const Market simulated = joint.drivers.as_simulated(*group.market);
+    return {watch_spots(simulated, dates.times.back(), planner.tables()), simulated,
+            std::move(marks), joint, planner};
+}
+
 }  // namespace
 
 std::vector<SpotGroup> spot_groups(std::span<const Member> members, const Dates& dates,
                                    const Settings& settings, Planner& planner) {
     std::vector<SpotGroup> groups;
     std::map<std::string, std::size_t> by_paths;
-    std::map<std::string, int> uses_of_name;
     for (const Member& member : members) {
         if (!member.formula) continue;
         const Market& market = member.position.market;
@@ -49,49 +61,66 @@ std::vector<SpotGroup> spot_groups(std::span<const Member> members, const Dates&
         const Recording spot = watch_spots(market, dates.times.back(), planner.tables()).recording;
         const auto [entry, is_new] = by_paths.emplace(
             market.currency + key_of_paths(underlying, spot.inputs), groups.size());
-        if (is_new) {
-            const ir::Curve rate = rate_curve(market.rate.value(), market.timeline(), "rate");
-            groups.push_back({&market, Needs(spot, settings.steps_per_year),
-                              market.currency + bytes_of(rate.nodes) +
-                                  std::to_string(uses_of_name[underlying.name]++)});
-        }
+        if (is_new) groups.push_back({&market, Needs(spot, settings.steps_per_year)});
         SpotGroup& group = groups[entry->second];
         group.trades.push_back(&*member.formula);
-        group.indices.push_back(member.index);
+        group.members.push_back(&member - members.data());
         if (member.formula->needs_expiry(dates))
             group.needs.times.push_back(member.formula->expiry);
     }
-    std::sort(groups.begin(), groups.end(), [](const SpotGroup& a, const SpotGroup& b) {
-        return std::tie(a.company, a.market->underlyings.front().name) <
-               std::tie(b.company, b.market->underlyings.front().name);
-    });
     return groups;
 }
 
-Spots trace_spots(std::span<const SpotGroup> groups, const Dates& dates, const JointMarket& joint,
-                  Planner& planner) {
-    Market market = *groups.front().market;
-    market.underlyings.clear();
-    std::set<int> marks;
-    for (const SpotGroup& group : groups.first(std::min(groups.size(), most_spots_together))) {
-        const std::vector<int> own = formula_marks(group.trades, dates, joint.times);
-        std::set<int> more = marks;
-        more.insert(own.begin(), own.end());
-        const std::size_t floats = (market.underlyings.size() + 1) * more.size() * joint.paths;
-        const bool goes_alone = joint.drivers.converts_itself(*group.market) ||
-                                joint.drivers.converts_itself(*groups.front().market);
-        if (!marks.empty() &&
-            (goes_alone || group.company != groups.front().company || floats > most_spot_floats))
-            break;
-        marks = std::move(more);
-        market.underlyings.push_back(group.market->underlyings.front());
+SpotPiece::SpotPiece(const SpotGroup& group, const ConversionPaths* conversion, const Dates& dates,
+                     const JointMarket& joint, Planner& planner)
+    : trades_(group.trades),
+      conversion_(conversion),
+      steps_(joint.times),
+      trace_(trace_of(group, dates, joint, planner)) {
+    members = group.members;
+}
+
+void SpotPiece::place(Arena& kept, Arena& /*scratch*/, Batch& batch) {
+    batch.traces.push_back(trace_.place(kept));
+    batch.checks.push_back({trace_.row(trace_.marks().back())});
+}
+
+void SpotPiece::add_to(NetTerms& terms) const {
+    for (std::size_t time = 0; time < terms.layout.at.size(); ++time) add_at(time, terms);
+}
+
+void SpotPiece::add_at(std::size_t time, NetTerms& terms) const {
+    const std::vector<double>& times = terms.layout.dates.times;
+    const double now = times[time];
+    const NetRows::AtTime& sums = terms.layout.at[time];
+    // The positions among the trades of those that add to a row, and read the spot at a step.
+    std::map<std::pair<int, int>, std::vector<std::size_t>> strands;
+    for (std::size_t i = 0; i < trades_.size(); ++i) {
+        const FormulaTrade& trade = *trades_[i];
+        const auto add = [&](int row, double read_at) {
+            if (row >= 0) strands[{row, step_at(steps_, read_at)}].push_back(i);
+        };
+        if (now < trade.expiry - same_time) {
+            add(sums.value, now);
+        } else if (now <= trade.paid + same_time) {
+            add(sums.value, trade.expiry);
+            if (now >= trade.paid - same_time) add(sums.due, trade.expiry);
+        } else if (times[sums.call] <= trade.paid + same_time) {
+            add(sums.paid_since_call, trade.expiry);
+        }
     }
-    market.correlation = joint.drivers.correlation_of(market.underlyings);
-    const Market simulated = joint.drivers.as_simulated(market);
-    return {groups.first(market.underlyings.size()),
-            Trace(watch_spots(simulated, dates.times.back(), planner.tables()), simulated,
-                  {marks.begin(), marks.end()}, joint, planner),
-            ConversionPaths::rate(market, dates, joint, planner)};
+    for (const auto& [key, places] : strands) {
+        terms.strands.push_back({terms.row(key.first), trace_.row(key.second),
+                                 conversion_ ? conversion_->on(now) : nullptr,
+                                 static_cast<unsigned>(terms.formulas.size()),
+                                 static_cast<unsigned>(places.size())});
+        for (const std::size_t i : places) {
+            const auto [weight, sign, asset, cash, variance] =
+                trades_[i]->at(now, trades_[i]->weight.at(now));
+            terms.formulas.push_back({weight, sign, asset, cash, variance.value_or(-1)});
+            terms.owners.push_back(members[i]);
+        }
+    }
 }
 
 }  // namespace ulam::exposure

@@ -9,26 +9,34 @@ namespace ulam::exposure {
 struct SpotGroup {
     const Market* market;
     Needs needs;
-    /// Groups of one `company` have the same currency and rate, and different names.
-    std::string company;
     std::vector<const FormulaTrade*> trades = {};
-    /// The positions of `trades` in the book.
-    std::vector<std::size_t> indices = {};
+    /// The positions of `trades` among the members.
+    std::vector<std::size_t> members = {};
 };
 
-/// The formula trades, grouped by spot. The groups are sorted by company, then name.
+/// The formula trades, grouped by spot.
 std::vector<SpotGroup> spot_groups(std::span<const Member> members, const Dates& dates,
                                    const Settings& settings, Planner& planner);
 
-/// The spots of a few groups, one an output. Simulated together, they share the cost of the draws.
-struct Spots {
-    std::span<const SpotGroup> groups;
-    Trace trace;
-    std::optional<ConversionPaths> conversion = {};
-};
+class SpotPiece final : public Piece {
+public:
+    /// `conversion` is that of the group's currency, or null. Throws `FieldError`.
+    SpotPiece(const SpotGroup& group, const ConversionPaths* conversion, const Dates& dates,
+              const JointMarket& joint, Planner& planner);
 
-/// One trace of the first few of `groups`: at least one.
-Spots trace_spots(std::span<const SpotGroup> groups, const Dates& dates, const JointMarket& joint,
-                  Planner& planner);
+    void place(Arena& kept, Arena& scratch, Batch& batch) override;
+    [[nodiscard]] FieldError failure() const override {
+        return {"underlying", "overflows on some path"};
+    }
+    void add_to(NetTerms& terms) const override;
+
+private:
+    void add_at(std::size_t time, NetTerms& terms) const;
+
+    std::vector<const FormulaTrade*> trades_;
+    const ConversionPaths* conversion_;
+    std::span<const double> steps_;
+    Trace trace_;
+};
 
 }  // namespace ulam::exposure

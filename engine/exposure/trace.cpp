@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "engine/exposure/dates.hpp"
-
 namespace ulam::exposure {
 namespace {
 
+/// Events after the last of `times` are dropped.
 Grid grid_on(std::span<const double> times, Recording& recording) {
     for (EventTimes& event : recording.events) {
+        std::erase_if(event.times, [&](double time) { return time > times.back() + same_time; });
         for (double& time : event.times) time = times[step_at(times, time)];
     }
     recording.stepping = {};
@@ -22,6 +22,14 @@ Grid grid_on(std::span<const double> times, Recording& recording) {
 
 }  // namespace
 
+JointMarket::JointMarket(Drivers set_drivers, std::vector<double> grid, std::size_t path_count,
+                         Precision of_steps)
+    : drivers(std::move(set_drivers)),
+      times(std::move(grid)),
+      paths(path_count),
+      precision(of_steps),
+      draws(drivers.draws(times)) {}
+
 Trace::Trace(Watched watched, const Market& own, std::vector<int> marks, const JointMarket& joint,
              Planner& planner)
     : marks_(std::move(marks)), paths_(joint.paths) {
@@ -32,31 +40,21 @@ Trace::Trace(Watched watched, const Market& own, std::vector<int> marks, const J
         for (const int mark : marks_) recording.events[event].times.push_back(joint.times[mark]);
     }
     joint.drivers.drive(recording, own);
-    // Laid out over the whole grid, so that every trade has the same Brownian bridge.
-    const Grid grid = grid_on(joint.times, recording);
+    const Grid grid = grid_on(std::span(joint.times).first(marks_.back() + 1), recording);
     if (!recording.sides.empty()) exercise_.emplace(recording, grid);
-    simulation_ = planner.lay_out(recording, grid,
-                                  joint.drivers.uses_sobol() ? Sampling::bridge : Sampling::philox,
-                                  joint.precision);
-
-    std::vector<Run> runs(simulation_.runs.begin(), simulation_.runs.end());
-    for (; (runs.back().events & simulation_.kernel->writes) == 0; runs.pop_back())
-        simulation_.steps -= runs.back().steps;
-    simulation_.runs = runs;
-    Parameters parameters = simulation_.kernel->prepare.run(
-        recording.inputs, std::span(grid.segments).first(runs.back().segment + 1));
+    simulation_ = planner.lay_out(recording, grid, Sampling::given, joint.precision);
+    Parameters parameters = simulation_.kernel->prepare.run(recording.inputs, grid.segments);
     simulation_.shared = std::move(parameters.shared);
     simulation_.segments = parameters.segments;
 }
 
-Training Trace::training() const {
-    return {&simulation_, static_cast<std::uint32_t>(paths_ / replicates),
-            static_cast<int>(marks_.size()) - 1};
+Traced Trace::place(Arena& arena) {
+    outputs_ = arena.take<float>(marks_.size() * outputs() * paths_);
+    return {&simulation_, outputs_};
 }
 
-std::span<float> Trace::row(int step, int output) const {
-    const auto mark = std::lower_bound(marks_.begin(), marks_.end(), step) - marks_.begin();
-    return {outputs_ + (mark * simulation_.kernel->outputs + output) * paths_, paths_};
+std::size_t Trace::mark_at(int step) const {
+    return std::ranges::lower_bound(marks_, step) - marks_.begin();
 }
 
 }  // namespace ulam::exposure

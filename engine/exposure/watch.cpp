@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "models/joint/short_rates.hpp"
+
 namespace ulam::exposure {
 namespace {
 
@@ -168,11 +170,33 @@ void close_with_outputs(Watched& watched, Recorder& recorder, std::span<const Va
     watched.recording.program = std::move(recorder.program);
 }
 
+/// So many `martingales`, and then the states of the models.
+std::vector<Value> watch_market(const JointModel& model, int& martingales) {
+    const Assets& assets = model.assets();
+    const bool one_by_one = assets.size() <= most_watched_assets;
+    std::vector<Value> market;
+    const auto add = [&](Value (Asset::*of)() const) {
+        for (std::size_t i = 0; i < (one_by_one ? assets.size() : 1); ++i)
+            market.push_back(one_by_one ? (assets[i].*of)() : assets.sum(of));
+    };
+    const ShortRates* rates = model.short_rates();
+    const std::optional<std::size_t> own = model.own_rate();
+    add(&Asset::martingale);
+    if (own) market.push_back(rates->brownian(*own));
+    martingales = static_cast<int>(market.size());
+    add(&Asset::spot);
+    if (const std::optional<Value> hidden = assets.hidden_state()) market.push_back(*hidden);
+    for (std::size_t i = 0; rates && i < rates->size(); ++i) market.push_back(rates->state(i));
+    if (own) market.push_back(exp(-rates->integral(*own)));
+    return market;
+}
+
 Watched watch_assets(const Market& market, double horizon, ir::TableCache& tables,
-                     const std::function<Value(const Asset&)>& observe) {
+                     const std::function<Value(const Asset&, const JointModel&)>& observe) {
     Payoff payoff(market, {.tables = &tables});
     std::vector<Value> observed(payoff.assets().size());
-    for (std::size_t i = 0; i < observed.size(); ++i) observed[i] = observe(payoff.assets()[i]);
+    for (std::size_t i = 0; i < observed.size(); ++i)
+        observed[i] = observe(payoff.assets()[i], payoff.model());
     set_aside(payoff, observed);
     payoff.at(horizon, [] {});
     Watched watched{std::move(payoff).finish()};
@@ -190,20 +214,12 @@ Watched watch_trade(const Position& position, std::optional<double> exercises_pe
     Payoff payoff(position.market, {.exercises_per_year = exercises_per_year,
                                     .statistic = Statistic{std::string(Statistic::present_value)},
                                     .tables = &tables});
-    const Assets& assets = payoff.assets();
-    const bool one_by_one = assets.size() <= most_watched_assets;
-    const std::size_t count = one_by_one ? assets.size() : 1;
-    std::vector<Value> market;
-    for (const auto of : {&Asset::martingale, &Asset::spot}) {
-        for (std::size_t i = 0; i < count; ++i)
-            market.push_back(one_by_one ? (assets[i].*of)() : assets.sum(of));
-    }
-    if (const std::optional<Value> hidden = assets.hidden_state()) market.push_back(*hidden);
+    int count = 0;
+    std::vector<Value> market = watch_market(payoff.model(), count);
     set_aside(payoff, market);
     visit_payoff([&](const auto& product) { record(product, payoff); }, position.terms);
 
-    Watched watched{.recording = std::move(payoff).finish(),
-                    .martingales = static_cast<int>(count)};
+    Watched watched{.recording = std::move(payoff).finish(), .martingales = count};
     Recorder recorder;
     market = reopen(watched.recording, recorder);
     std::vector<EventTimes>& events = watched.recording.events;
@@ -221,24 +237,28 @@ Watched watch_trade(const Position& position, std::optional<double> exercises_pe
     add_event(watched, recorder, after_continuous, [&] { paid_before = paid; });
     std::vector<Value> outputs = {paid, paid_before};
     outputs.insert(outputs.end(), market.begin(), market.end());
-    watched.flags.resize(market.size() - count);
+    const std::size_t first_feature = outputs.size() - market.size() + count;
+    watched.first_flag = watched.end_flag = static_cast<int>(outputs.size());
     for (const auto& [value, is_flag] : features) {
         // States are never left out.
-        if (!is_flag && watched.flags.size() >= most_features) break;
+        if (!is_flag && outputs.size() - first_feature >= most_features) break;
         outputs.push_back(value);
-        watched.flags.push_back(is_flag);
+        watched.end_flag += is_flag ? 1 : 0;
     }
     close_with_outputs(watched, recorder, outputs);
     return watched;
 }
 
 Watched watch_spots(const Market& market, double horizon, ir::TableCache& tables) {
-    return watch_assets(market, horizon, tables,
-                        [](const Asset& asset) { return asset.log_return(); });
+    return watch_assets(market, horizon, tables, [](const Asset& asset, const JointModel& model) {
+        const std::optional<std::size_t> own = model.own_rate();
+        return own ? asset.log_return() - model.short_rates()->integral(*own) : asset.log_return();
+    });
 }
 
 Watched watch_levels(const Market& market, double horizon, ir::TableCache& tables) {
-    return watch_assets(market, horizon, tables, [](const Asset& asset) { return asset.spot(); });
+    return watch_assets(market, horizon, tables,
+                        [](const Asset& asset, const JointModel&) { return asset.spot(); });
 }
 
 }  // namespace ulam::exposure

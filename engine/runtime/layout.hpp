@@ -14,6 +14,7 @@ enum class Sampling : unsigned char {
     bridge,  ///< Sobol points place the path's skeleton, and Philox fills in between them
     sobol,   ///< so few steps that each has its own Sobol dimensions
     forked,  ///< Philox, and a replicate's paths are one path until a given step
+    given,   ///< rows in memory, one for each step, which many simulations share
 };
 
 constexpr bool uses_sobol(Sampling sampling) {

@@ -48,29 +48,6 @@ void take_moved_fields(const AssetState& moved, Model& any_model) {
         any_model);
 }
 
-/// Moves the spot and the volatilities by `shift`, so that they have the floors of a stress test.
-void move_underlying(const Market& market, double spot, double vol, Sticky sticky,
-                     Underlying& underlying) {
-    Market own = {
-        .date = market.date, .rate = 0.0, .underlyings = {underlying}, .dates = market.dates};
-    Model& model = own.underlyings[0].model;
-    auto* reads_one_vol = std::get_if<BlackScholes>(&underlying.model);
-    const bool has_surface = reads_one_vol && reads_one_vol->surface;
-    if (has_surface) model = LocalVol{*reads_one_vol->surface};
-    const MarketState before(own);
-    MarketState after = before;
-    shift(before,
-          {.moves = {{FactorKind::spot, 0, spot}, {FactorKind::vol, 0, vol}}, .sticky = sticky},
-          after);
-    take_moved_fields(after.assets[0], model);
-    underlying.spot = after.assets[0].forward.spot;
-    if (has_surface) {
-        reads_one_vol->surface = std::get<LocalVol>(model).surface;
-    } else {
-        underlying.model = model;
-    }
-}
-
 /// A shock is to zero rates, so a curve of par quotes that it moves becomes one of zero rates.
 template <class ShockOf>
 void move_named_curves(Market& market, const ShockOf& shock_of) {
@@ -122,6 +99,26 @@ void require_known_names(const Market& market, const NamedScenario& scenario) {
 }
 
 }  // namespace
+
+void move_underlying(const Market& market, std::vector<FactorMove> moves, Sticky sticky,
+                     Underlying& underlying) {
+    Market own = {
+        .date = market.date, .rate = 0.0, .underlyings = {underlying}, .dates = market.dates};
+    Model& model = own.underlyings[0].model;
+    auto* reads_one_vol = std::get_if<BlackScholes>(&underlying.model);
+    const bool has_surface = reads_one_vol && reads_one_vol->surface;
+    if (has_surface) model = LocalVol{*reads_one_vol->surface};
+    const MarketState before(own);
+    MarketState after = before;
+    shift(before, {.moves = std::move(moves), .sticky = sticky}, after);
+    take_moved_fields(after.assets[0], model);
+    underlying.spot = after.assets[0].forward.spot;
+    if (has_surface) {
+        reads_one_vol->surface = std::get<LocalVol>(model).surface;
+    } else {
+        underlying.model = model;
+    }
+}
 
 Market shifted(Market market, const NamedScenario& scenario, Sticky sticky) {
     require_known_names(market, scenario);
@@ -175,8 +172,10 @@ Market shifted(Market market, const NamedScenario& scenario, Sticky sticky) {
             if (pillars && pillars->empty() && !model->surface) {
                 underlying.spot *= 1 + spot;
             } else {
-                move_underlying(market, spot, shock_of(FactorKind::vol, underlying.name), sticky,
-                                underlying);
+                move_underlying(market,
+                                {{FactorKind::spot, 0, spot},
+                                 {FactorKind::vol, 0, shock_of(FactorKind::vol, underlying.name)}},
+                                sticky, underlying);
             }
         } catch (const FieldError& error) {
             throw InputError(fmt::format("'{}': {}", underlying.name, error.what()));

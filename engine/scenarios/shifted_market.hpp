@@ -4,6 +4,11 @@
 
 namespace ulam {
 
+/// Moves the spot and the volatilities of one of a market's underlyings, with the floors of a
+/// stress test. Each move's `asset` is 0. Throws `FieldError`.
+void move_underlying(const Market& market, std::vector<FactorMove> moves, Sticky sticky,
+                     Underlying& underlying);
+
 /// A whole market after a scenario's shocks, for a user to keep. They may be to spots, exchange
 /// rates, volatilities, rates, dividend yields and correlations, with no tenor. Rates and yields
 /// move as they are written, in their own day count. Throws `InputError`.

@@ -38,6 +38,7 @@ std::string_view name_of(Sampling sampling) {
         case Sampling::philox: return "philox";
         case Sampling::bridge: return "bridge";
         case Sampling::forked: return "forked";
+        case Sampling::given: return "given";
         default: return "sobol";
     }
 }

@@ -79,6 +79,26 @@ ULAM_INLINE double warp_shift(double value, int distance) {
 /// Bit i is lane i's vote.
 ULAM_INLINE unsigned warp_votes(bool vote) { return __ballot_sync(~0U, vote); }
 
+/// The value of the lane whose number differs in these bits.
+template <class T>
+ULAM_INLINE T warp_exchange(T value, int bits) {
+    return __shfl_xor_sync(~0U, value, bits);
+}
+
+/// The same address, which the compiler then knows is not in shared memory.
+template <class T>
+ULAM_INLINE T* in_device(T* pointer) {
+    __builtin_assume(__isGlobal(pointer));
+    return pointer;
+}
+
+/// For a thread that waits for another block.
+ULAM_INLINE void pause() {
+#if __CUDA_ARCH__ >= 700
+    __nanosleep(200);
+#endif
+}
+
 /// The sum over a warp, by the same tree in every launch, with the result in every lane.
 template <class T>
 ULAM_INLINE T warp_sum(T value) {

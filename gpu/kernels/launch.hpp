@@ -44,6 +44,8 @@ struct JobRecord {
     /// The offset in bytes within the workspace of a training's outputs, or an adjoint's sums by
     /// chunk and replicate.
     unsigned long long outputs;
+    /// The paths of each replicate that the outputs have room for.
+    unsigned written_paths;
     /// For an adjoint: each replicate's sums, which are those of `AdjointSums::width` and then the
     /// tables' along their `Reverse::table_tangents`; and the offset of a `TableSums` for each
     /// table.

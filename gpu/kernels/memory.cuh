@@ -23,6 +23,9 @@ struct Memory {
     /// Where a training path's next output goes, and how far it is to the one after.
     float* output = nullptr;
     unsigned output_stride = 0;
+    /// Under `Sampling::given`: the path's normal in the workspace's first row, and a row's length.
+    const float* draws = nullptr;
+    unsigned long long draw_stride = 0;
 
     /// The lanes of a warp keep their tapes side by side.
     Real* tape = nullptr;

@@ -150,6 +150,13 @@ protected:
         shared_.load(common_.shared);
 #pragma unroll lane_unroll
         for (int factor = 0; factor < factors; ++factor) streams_[factor] = common_.streams[factor];
+        if constexpr (sampling == Sampling::given) load_given();
+    }
+
+    ULAM_INLINE void load_given() {
+#pragma unroll lane_unroll
+        for (int factor = 0; factor < factors; ++factor)
+            fresh_[1][factor] = memory_.draws[(streams_[factor] + step_) * memory_.draw_stride];
     }
 
     ULAM_INLINE Run run_at(int index) const {
@@ -203,6 +210,14 @@ protected:
         while (step_ < end) {
             if constexpr (sampling == Sampling::sobol) {
                 advance<Loop>(skeleton_[step_++], {});
+            } else if constexpr (sampling == Sampling::given) {
+                // The next step's normals are on their way during this one.
+#pragma unroll lane_unroll
+                for (int factor = 0; factor < factors; ++factor)
+                    fresh_[0][factor] = fresh_[1][factor];
+                ++step_;
+                load_given();
+                advance<Loop>(fresh_[0], {});
             } else if constexpr (sampling == Sampling::forked) {
                 if (step_ % 4 == 0 || step_ == common_.fork.step) draw_four();
                 advance<Loop>(fresh_[step_++ % 4], {});

@@ -44,9 +44,14 @@ void simulate(const Launch launch, const char* __restrict__ data,
                                tile == first && i == 0, skeleton);
             // A training has whole warps of paths, so every lane has its place.
             Memory<Real> memory = memory_of(job, data);
-            memory.output =
-                reinterpret_cast<float*>(workspace + job.outputs) + (replicate * job.paths + path);
-            memory.output_stride = replicates * job.paths;
+            memory.output = reinterpret_cast<float*>(workspace + job.outputs) +
+                            (replicate * job.written_paths + path);
+            memory.output_stride = replicates * job.written_paths;
+            if constexpr (sampling == Sampling::given) {
+                memory.draws = reinterpret_cast<const float*>(workspace) +
+                               (replicate * job.paths + path - job.first_path);
+                memory.draw_stride = replicates * job.paths;
+            }
             Path(common, path, skeleton, memory).simulate(carried[i]);
         }
 

@@ -34,7 +34,7 @@ JobRecord cut(const Job& job, unsigned chunk_limit) {
     JobRecord record{};
     record.purpose = job.paths.purpose;
     record.first_path = job.paths.first;
-    record.paths = job.paths.count;
+    record.paths = record.written_paths = job.paths.count;
     record.fork = job.paths.fork;
     record.steps = job.simulation->steps;
     record.chunk_paths = chunk_tiles * tile;

@@ -82,7 +82,8 @@ Value Payoff::on_dates(std::span<const double> times,
 std::vector<double> Payoff::spots_today() const {
     std::vector<double> spots;
     spots.reserve(market_.underlyings.size());
-    for (const Underlying& underlying : market_.underlyings) spots.push_back(underlying.spot);
+    for (const Underlying& underlying : market_.underlyings)
+        spots.push_back(underlying.todays_level());
     return spots;
 }
 

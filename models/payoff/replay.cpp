@@ -118,7 +118,8 @@ void Payoff::replay_past() {
             std::vector<double> moved = shocks;
             for (int lane = 0; lane < std::ssize(moved); ++lane) {
                 const Underlying& underlying = market_.underlyings[group.positions[lane]];
-                const double close = timeline_.fixed_level(underlying.name, date, underlying.spot);
+                const double close =
+                    timeline_.fixed_level(underlying.name, date, underlying.todays_level());
                 moved[lane] += std::log(close / underlying.spot) - before(group.log_return, lane);
             }
             shocks = std::move(moved);

@@ -149,7 +149,8 @@ void MarketIndex::add_rates(const Trade& trade, Market& own) const {
     const bool is_over =
         !own.dates.expiry || own.timeline().signed_years(*own.dates.expiry, "expiry") <= same_time;
     if (!is_over) add_short_rates(own);
-    if (has_random_rates(own)) fit_to_trade(terms, !trade.quotes.vol.empty(), own);
+    if (has_random_rates(own))
+        fit_to_trade(is_for_paths_ ? nullptr : &terms, !trade.quotes.vol.empty(), own);
 }
 
 TermStructure MarketIndex::rate_of(const std::string& currency) const {
@@ -334,8 +335,19 @@ Market MarketIndex::market_of(const Trade& trade) const {
     result.correlation = correlation_of(trade, names);
     result.dates = date_rules_of(trade, result.underlyings);
     resolve_times(result, currency.day_count.value_or(market_.day_count));
+    if (move_) move_(result);
     add_rates(trade, result);
     return result;
+}
+
+MarketIndex MarketIndex::for_paths(Move move) const {
+    MarketIndex index = *this;
+    index.is_for_paths_ = true;
+    index.move_ = std::move(move.own);
+    if (!move.curves) return index;
+    index.rates_ = std::make_shared<LazyRates>();
+    std::call_once(index.rates_->once, [&] { index.rates_->built = *move.curves; });
+    return index;
 }
 
 Position MarketIndex::resolve(const Trade& trade) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
@@ -29,6 +30,17 @@ class MarketIndex {
 public:
     /// Throws `InputError` if two underlyings have one name.
     explicit MarketIndex(const Market& market);
+
+    /// What a Greek does to the market.
+    struct Move {
+        /// If set, these take the place of the market's curves and short rates.
+        std::shared_ptr<const rates::RateMarket> curves;
+        /// If set, it is called on each trade's own market, once that is in years and Actual/365.
+        std::function<void(Market&)> own;
+    };
+    /// An index for trades that are valued on their paths, and not just today. So they keep their
+    /// random rates even where their prices do not depend on those.
+    [[nodiscard]] MarketIndex for_paths(Move move = {}) const;
 
     /// A checked market with a rate, the trade's underlyings in the trade's order, and their
     /// correlations, after the trade's own quotes are applied. Its rate is of the trade's currency,
@@ -74,6 +86,8 @@ private:
 
     const Market& market_;
     std::shared_ptr<LazyRates> rates_;
+    bool is_for_paths_ = false;
+    std::function<void(Market&)> move_;
     std::unordered_map<std::string_view, std::size_t> positions_;
 };
 

@@ -134,13 +134,12 @@ void join_short_rates(const Market& whole, const std::shared_ptr<const rates::Ra
     own.rates = std::make_shared<const TradeRates>(std::move(result));
 }
 
-void fit_to_trade(const Terms& terms, bool has_own_vol, Market& own) {
+void fit_to_trade(const Terms* terms, bool has_own_vol, Market& own) {
     const auto rates = std::make_shared<TradeRates>(*own.rates);
     own.rates = rates;
     for (TradeRates::Link& link : rates->links) link.is_implied = link.is_implied || has_own_vol;
-    const bool is_forward = std::holds_alternative<Forward>(terms);
-    if (is_forward || std::holds_alternative<European>(terms) ||
-        std::holds_alternative<Digital>(terms)) {
+    const bool is_forward = std::get_if<Forward>(terms) != nullptr;
+    if (is_forward || std::get_if<European>(terms) || std::get_if<Digital>(terms)) {
         Underlying& underlying = own.underlyings.front();
         // A quanto's mean moves with the rates, and so does a future's if it is correlated.
         const bool keeps_forward =

@@ -10,8 +10,8 @@ namespace ulam {
 void join_short_rates(const Market& whole, const std::shared_ptr<const rates::RateMarket>& curves,
                       const std::shared_ptr<Refits>& refits, Market& own);
 
-/// Takes the random rates away from a payoff on one date, if a volatility stands for them exactly.
-/// A volatility that the trade brings along is an implied one.
-void fit_to_trade(const Terms& terms, bool has_own_vol, Market& own);
+/// Takes the random rates away from a payoff on one date, if a volatility stands for them exactly
+/// and `terms` is not null. A volatility that the trade brings along is an implied one.
+void fit_to_trade(const Terms* terms, bool has_own_vol, Market& own);
 
 }  // namespace ulam

@@ -151,7 +151,8 @@ void bring_to_today(Position& position) {
     const double due = timeline.paid(expiry);
     std::vector<History::Spot> spots;
     spots.reserve(market.underlyings.size());
-    for (const Underlying& one : market.underlyings) spots.push_back({one.name, one.spot});
+    for (const Underlying& one : market.underlyings)
+        spots.push_back({one.name, one.todays_level()});
     History history(timeline, std::move(spots), expiry, position.warnings);
     if (due < 0) {
         history.settle((timeline.today() ? "it expired on " : "it expired at time ") +

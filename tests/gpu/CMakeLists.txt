@@ -1,5 +1,5 @@
 ulam_test(kernels_on_host SOURCES kernel_cache.cpp on_host.cpp pacer.cpp
-  LIBRARIES ulam_netting_checks ${CMAKE_DL_LIBS})
+  LIBRARIES ulam_netting_checks ulam_io ${CMAKE_DL_LIBS})
 target_compile_definitions(test_kernels_on_host PRIVATE ULAM_HOST_COMPILER="${CMAKE_CXX_COMPILER}")
 # The kernels call back for the normal quantile.
 set_target_properties(test_kernels_on_host PROPERTIES ENABLE_EXPORTS ON)

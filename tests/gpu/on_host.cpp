@@ -12,10 +12,12 @@
 #include "gpu/codegen/codegen.hpp"
 #include "gpu/launch/adjoint_batch.hpp"
 #include "gpu/launch/batch.hpp"
+#include "gpu/launch/card_rows.hpp"
 #include "gpu/launch/grid_batch.hpp"
 #include "gpu/launch/net_batch.hpp"
 #include "tests/support/books.hpp"
 #include "tests/support/device_checks.hpp"
+#include "tests/support/exposure_checks.hpp"
 #include "tests/support/netting_checks.hpp"
 #include "tests/support/random_programs.hpp"
 #include "tests/support/scratch.hpp"
@@ -122,6 +124,15 @@ void launch(const NetLaunch& arguments, unsigned blocks, const char* data, const
 }
 )";
 using Netter = void(const NetLaunch&, unsigned, const char*, const unsigned*, char*);
+
+constexpr const char* row_worker = R"(
+using namespace ulam::gpu;
+extern "C" __attribute__((visibility("default")))
+void launch(const RowLaunch& arguments, unsigned blocks) {
+    for (blockIdx.x = 0; blockIdx.x < blocks; ++blockIdx.x) work_on_rows(arguments);
+}
+)";
+using RowWorker = void(const RowLaunch&, unsigned);
 
 void compile(const std::string& arguments) {
     const std::string command = fmt::format(
@@ -243,7 +254,41 @@ public:
         });
     }
 
+    std::unique_ptr<RowStore> open_rows(std::size_t paths, std::uint64_t seed) override {
+        return std::make_unique<Rows>(*this, paths, seed);
+    }
+
 private:
+    /// So little is free that trades go one at a time, and draws a few paths at a time.
+    class Rows final : public CardRows {
+    public:
+        Rows(HostDevice& device, std::size_t paths, std::uint64_t seed)
+            : CardRows(paths, seed, {1 << 20, 2, true}), device_(device) {}
+
+        std::shared_ptr<std::byte> allocate(std::size_t bytes) override {
+            const auto memory = std::make_shared<std::vector<std::byte>>(bytes, std::byte{0xFF});
+            return {memory, memory->data()};
+        }
+        void zero(void* to, std::size_t bytes) override { std::memset(to, 0, bytes); }
+        void upload(void* to, const void* from, std::size_t bytes) override {
+            std::memcpy(to, from, bytes);
+        }
+        void download(void* to, const void* from, std::size_t bytes) override {
+            std::memcpy(to, from, bytes);
+        }
+
+    private:
+        void launch(rows::Stage stage, const RowLaunch& arguments, unsigned blocks) override {
+            reinterpret_cast<RowWorker*>(device_.load(row_source(stage) + row_worker))(arguments,
+                                                                                       blocks);
+        }
+        void simulate(const LaunchBatch& batch, void* workspace) override {
+            device_.simulate(batch, nullptr, static_cast<char*>(workspace));
+        }
+
+        HostDevice& device_;
+    };
+
     /// The batch's data as a card has it.
     std::vector<char> with_tables(const LaunchBatch& batch) {
         std::vector<char> data = batch.data;
@@ -306,6 +351,11 @@ BOOST_AUTO_TEST_CASE(the_kernel_of_grids_agrees_with_the_cpu) {
 BOOST_AUTO_TEST_CASE(the_kernels_of_netting_sets_agree_with_the_cpu) {
     Engine engine(std::make_unique<HostDevice>());
     check_netting_agrees_with_cpu(engine, {.paths = 12'288}, false);
+}
+
+BOOST_AUTO_TEST_CASE(the_kernels_of_rows_agree_with_the_cpu) {
+    Engine engine(std::make_unique<HostDevice>());
+    check_exposure_agrees_with_cpu(engine, {"data/exposure/abroad.json"}, {.paths = 8192}, 3);
 }
 
 BOOST_AUTO_TEST_CASE(generated_source_forks_as_the_cpu_does) {

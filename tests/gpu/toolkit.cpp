@@ -15,6 +15,7 @@
 #include "gpu/codegen/codegen.hpp"
 #include "gpu/cuda/nvrtc.hpp"
 #include "gpu/inventory.hpp"
+#include "gpu/launch/card_rows.hpp"
 #include "gpu/launch/net_batch.hpp"
 #include "models/trade/market_index.hpp"
 #include "tests/support/books.hpp"
@@ -108,6 +109,15 @@ BOOST_AUTO_TEST_CASE(the_kernels_of_netting_sets_compile_cleanly_and_do_not_spil
         const std::string log = gpu::Compiler(90).compile(gpu::net_source(stage)).log;
         BOOST_TEST(log.find("warning") == std::string::npos, log);
         BOOST_TEST(log.find(" 0 bytes spill stores") != std::string::npos, log);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(the_kernels_of_rows_compile_cleanly) {
+    for (int stage = 0; stage < gpu::row_stages; ++stage) {
+        const std::string source = gpu::row_source(static_cast<rows::Stage>(stage));
+        const std::string log = gpu::Compiler(90).compile(source).log;
+        BOOST_TEST(log.find("warning") == std::string::npos, log);
+        BOOST_TEST_MESSAGE(log);
     }
 }
 

@@ -10,8 +10,6 @@
 #include "engine/exposure/rates/cva_greeks.hpp"
 #include "engine/exposure/rates/increments.hpp"
 #include "engine/runtime/parallel.hpp"
-#include "models/market/currencies.hpp"
-#include "models/rates/spot_variance.hpp"
 
 namespace ulam::exposure {
 namespace {
@@ -66,22 +64,6 @@ struct MixedRun {
     Settings settings;
     RateRun run;
 };
-
-/// By `correlations`, or by the matrix if the driver is a pair among the underlyings.
-bool are_correlated(const Market& market, const std::string& driver, const std::string& name) {
-    if (const auto given = rates::driver_correlation(market, driver, name)) return *given != 0;
-    const auto pair = pair_in(market, driver);
-    const std::size_t row =
-        std::ranges::find(market.underlyings, name, &Underlying::name) - market.underlyings.begin();
-    for (std::size_t i = 0;
-         pair && row < market.correlation.size() && i < market.correlation.size(); ++i) {
-        const auto listed = pair_in(market, market.underlyings.at(i).name);
-        if (listed &&
-            std::minmax(listed->base, listed->quote) == std::minmax(pair->base, pair->quote))
-            return market.correlation[row].at(i) != 0;
-    }
-    return false;
-}
 
 class RateMeter {
 public:
@@ -184,36 +166,6 @@ void measure_rate_sets(std::span<const RateSet> sets, const RateInputs& inputs,
             meter.measure(rest.first(count));
             on_done(trades);
             rest = rest.subspan(count);
-        }
-    }
-}
-
-void require_independence(const RateSet& set, const Member& other, const std::string& id,
-                          const Market& market, const RateInputs& inputs) {
-    const auto refuse = [&](const std::string& cause) {
-        throw FieldError("netting_set",
-                         fmt::format("its rate products and '{}' {}, and cannot be simulated "
-                                     "jointly: give that trade a netting set of its own",
-                                     id, cause));
-    };
-    const Market& own = other.position.market;
-    std::vector<std::string> codes = {std::string(unit_of(own.currency).major)};
-    std::vector<std::string> names = {codes.back() + market.currency};
-    for (const Underlying& underlying : own.underlyings) {
-        names.push_back(underlying.name);
-        codes.push_back(underlying.base_currency);
-        codes.emplace_back(unit_of(underlying.currency).major);
-    }
-    for (const std::size_t place : set.currencies()) {
-        const auto& currency = inputs.curves.currencies()[place];
-        const std::vector<std::string> drivers = inputs.drivers_of(place);
-        if (place != 0 && !drivers.empty() && std::ranges::count(codes, currency.name) > 0)
-            refuse("both depend on " + inputs.pair_of(place));
-        for (const std::string& driver : drivers) {
-            for (const std::string& name : names) {
-                if (are_correlated(market, driver, name))
-                    refuse(fmt::format("are correlated, by {} with {}", driver, name));
-            }
         }
     }
 }

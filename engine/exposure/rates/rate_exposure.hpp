@@ -1,6 +1,5 @@
 #pragma once
 
-#include "engine/exposure/members.hpp"
 #include "engine/exposure/rates/rate_run.hpp"
 
 namespace ulam::exposure {
@@ -11,11 +10,6 @@ void measure_rate_sets(std::span<const RateSet> sets, const RateInputs& inputs,
                        const Market& market, const Request& request, const Settings& settings,
                        const ExecutionContext& context,
                        const std::function<void(std::size_t)>& on_done, Exposure& result);
-
-/// Throws `FieldError` unless the members' paths can be drawn apart from those of another of the
-/// set's trades, which is if the two share no exchange rate and no correlation.
-void require_independence(const RateSet& set, const Member& other, const std::string& id,
-                          const Market& market, const RateInputs& inputs);
 
 // The functions below are for a set that has other trades too. With the same `dated` and `settings`
 // they share their paths, which are from Philox whatever the settings say. Each throws

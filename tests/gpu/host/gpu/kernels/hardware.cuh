@@ -35,6 +35,7 @@ inline float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); 
 inline double normcdfinv(double u) { return normal_quantile(u); }
 inline void __syncwarp() {}
 inline void __syncthreads() {}
+inline void __threadfence() {}
 
 inline int __double2hiint(double x) { return __builtin_bit_cast(long, x) >> 32; }
 inline int __double2loint(double x) { return __builtin_bit_cast(long, x); }
@@ -73,6 +74,18 @@ T atomicAdd(T* sum, T term) {
     *sum += term;
     return before;
 }
+
+template <class T>
+T warp_exchange(T value, int /*bits*/) {
+    return value;
+}
+
+template <class T>
+T* in_device(T* pointer) {
+    return pointer;
+}
+
+inline void pause() {}
 
 template <class T>
 T warp_sum(T value) {

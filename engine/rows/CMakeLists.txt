@@ -1,0 +1,1 @@
+target_sources(ulam_engine PRIVATE draws.cpp)
