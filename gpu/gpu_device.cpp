@@ -183,7 +183,7 @@ public:
         NetBatch batch(program, seed, most_row_bytes, std::move(host_data_));
         std::map<NetStage, const Entry*> entries;
         for (const NetStage stage : batch.stages())
-            entries[stage] = &request(net_source(stage), "net");
+            entries[stage] = &request(net_source(stage, program.drivers.size()), "net");
         load_requested();
         upload_sobol();
         context_.upload(data_, batch.data.data(), batch.data.size());

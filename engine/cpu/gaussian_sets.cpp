@@ -10,6 +10,7 @@
 #include "engine/runtime/heartbeat.hpp"
 #include "engine/runtime/parallel.hpp"
 #include "engine/runtime/targets.hpp"
+#include "models/base/limits.hpp"
 
 #define HWY_TARGET_INCLUDE "engine/cpu/gaussian_sets.cpp"
 #include <hwy/aligned_allocator.h>
@@ -88,15 +89,19 @@ void read_on_tile(const Program& program, const float* rows, float* results) {
     }
 }
 
+SetView view_of(const Set& set, int gate_row) {
+    return {set.items.data(),
+            set.terms.data(),
+            set.loadings.data(),
+            set.factors.data(),
+            set.decisions.data(),
+            set.cells.data(),
+            gate_row};
+}
+
 /// Writes the rows of the set's gates.
 SetView decide_on_tile(const Set& set, int gate_row, float* rows) {
-    const SetView view = {set.items.data(),
-                          set.terms.data(),
-                          set.loadings.data(),
-                          set.factors.data(),
-                          set.decisions.data(),
-                          set.cells.data(),
-                          gate_row};
+    const SetView view = view_of(set, gate_row);
     for (int gate = 0; gate < std::ssize(set.gates); ++gate) {
         for (int first = 0; first < tile_paths; first += strip_paths)
             decide(set.gates[gate], gate, view, rows + first);
@@ -116,15 +121,32 @@ void share_on_tile(const Set& set, int gate_row, float* rows, const float* seeds
 
 /// The outputs are those of the set's first item.
 void measure_on_tile(const Set& set, int gate_row, float* rows, Adjoints kind, double* sums,
-                     float* exposures, float* parts, unsigned paths, float* adjoints) {
+                     float* exposures, float* parts, unsigned paths, float* adjoints,
+                     float* seeds) {
     const SetView view = decide_on_tile(set, gate_row, rows);
     for (std::size_t item = 0; item < set.items.size(); ++item) {
         for (int first = 0; first < tile_paths; first += strip_paths) {
             measure(
                 set.items[item], view, rows + first, kind,
                 {sums + item * sum_count, exposures ? exposures + item * paths + first : nullptr,
-                 parts ? parts + item * part_count * paths + first : nullptr, paths, adjoints});
+                 parts ? parts + item * part_count * paths + first : nullptr, paths, adjoints,
+                 seeds ? seeds + item * part_count * tile_paths + first : nullptr});
         }
+    }
+}
+
+void sweep_on_tile(const Program& program, const Set& set, int gate_row, const float* rows,
+                   const float* seeds, float* results) {
+    const SweepView view = {set.steps.data(),
+                            set.uses.data(),
+                            set.spans.data(),
+                            program.drivers.data(),
+                            static_cast<int>(program.drivers.size()),
+                            program.tree.states};
+    for (const Sweep& sweep : set.sweeps) {
+        for (int first = 0; first < tile_paths; first += strip_paths)
+            sweep_back<2 * limits::exposure_currencies>(sweep, view, view_of(set, gate_row),
+                                                        rows + first, seeds + first, results);
     }
 }
 
@@ -142,6 +164,7 @@ HWY_EXPORT(place_on_tile);
 HWY_EXPORT(read_on_tile);
 HWY_EXPORT(share_on_tile);
 HWY_EXPORT(measure_on_tile);
+HWY_EXPORT(sweep_on_tile);
 HWY_EXPORT(ranked_exposure);
 
 namespace {
@@ -157,6 +180,10 @@ public:
             exposures_ = hwy::AllocateAligned<float>(starts_.back().item * program.paths());
         if (program.wanted.is_allocation())
             results_.adjoints.resize(replicates * starts_.back().term);
+        for (const Set& set : program.sets) {
+            if (program.runs_sweeps() && !set.sweeps.empty())
+                seed_rows_ = std::max(seed_rows_, set.items.size() * part_count);
+        }
     }
 
     Results run(unsigned threads) && {
@@ -164,8 +191,8 @@ public:
         parallel_for(replicates, rows.size(), [&](std::size_t replicate, unsigned worker) {
             [[maybe_unused]] const FlushToZero flush;
             if (!rows[worker])
-                rows[worker] =
-                    hwy::AllocateAligned<float>((starts_.back().gate_row + 1) * tile_paths);
+                rows[worker] = hwy::AllocateAligned<float>(
+                    (starts_.back().gate_row + seed_rows_ + 1) * tile_paths);
             for (unsigned tile = 0; tile < program_.tiles; ++tile) {
                 Heartbeat::beat();
                 simulate(replicate, tile, rows[worker].get());
@@ -209,6 +236,7 @@ private:
         const std::size_t paths = program_.paths();
         const std::size_t path = (std::size_t{replicate} * program_.tiles + tile) * tile_paths;
         const Program::Start& end = starts_.back();
+        float* seeds = seed_rows_ > 0 ? rows + end.gate_row * tile_paths : nullptr;
         if (!results_.forms.empty())
             HWY_DYNAMIC_DISPATCH(read_on_tile)(program_, rows, &results_.forms[path]);
         for (std::size_t set = 0; set < program_.sets.size(); ++set) {
@@ -229,7 +257,11 @@ private:
              exposures_ ? &exposures_[start.item * paths + path] : nullptr,
              results_.parts.empty() ? nullptr
                                     : &results_.parts[start.item * part_count * paths + path],
-             static_cast<unsigned>(paths), adjoints);
+             static_cast<unsigned>(paths), adjoints, seeds);
+            if (!seeds) continue;
+            HWY_DYNAMIC_DISPATCH(sweep_on_tile)
+            (program_, program_.sets[set], static_cast<int>(start.gate_row), rows, seeds,
+             results_.sweep_sums.data() + replicate * end.sweep_sum + start.sweep_sum);
         }
     }
 
@@ -257,6 +289,8 @@ private:
     std::vector<Program::Start> starts_;
     PhiloxKeys keys_;
     cpu::Simd<float> simd_ = cpu::best_simd<float>();
+    /// They follow those of the gates, and serve each set's sweeps in turn.
+    std::size_t seed_rows_ = 0;
     /// By item and path, until their quantiles are found.
     hwy::AlignedFreeUniquePtr<float[]> exposures_;
     Results results_;

@@ -20,12 +20,15 @@ target_sources(ulam_engine PRIVATE
   rates/dated_set.cpp
   rates/dynamics.cpp
   rates/increments.cpp
+  rates/noise_periods.cpp
   rates/rate_exposure.cpp
   rates/rate_inputs.cpp
   rates/rate_run.cpp
   rates/rate_sets.cpp
   rates/set_program.cpp
   rates/state_tree.cpp
+  rates/sweeps.cpp
+  rates/variance_adjoint.cpp
   regressed.cpp
   row_valuer.cpp
   shared_exposure.cpp

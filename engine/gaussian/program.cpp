@@ -6,11 +6,11 @@
 namespace ulam::gaussian {
 
 std::vector<Program::Start> Program::starts() const {
-    std::vector<Start> result = {{0, 0, tree.nodes.size() * tree.states}};
+    std::vector<Start> result = {{0, 0, tree.nodes.size() * tree.states, 0}};
     for (const Set& set : sets) {
         const Start last = result.back();
         result.push_back({last.item + set.items.size(), last.term + set.terms.size(),
-                          last.gate_row + set.gates.size()});
+                          last.gate_row + set.gates.size(), last.sweep_sum + set.sweep_sums});
     }
     return result;
 }
@@ -27,6 +27,7 @@ Results::Results(const Program& program) {
     adjoints.resize(program.wanted.adjoint_copies() * end.term);
     if (program.wanted.parts) parts.resize(end.item * part_count * program.paths());
     forms.resize(program.forms.size() * program.paths());
+    if (program.runs_sweeps()) sweep_sums.resize(replicates * end.sweep_sum);
 }
 
 }  // namespace ulam::gaussian

@@ -26,6 +26,15 @@ struct Set {
     std::vector<Gate> gates;
     std::vector<Decision> decisions;
     std::vector<float> cells;
+
+    /// These are run only for `Adjoints::derivatives`.
+    std::vector<Sweep> sweeps;
+    std::vector<Step> steps;
+    std::vector<Use> uses;
+    /// By step and driver: (1 − exp(−aτ)) / a, for its mean reversion a and the step's years τ.
+    std::vector<float> spans;
+    /// How many sums all its sweeps make.
+    unsigned sweep_sums = 0;
 };
 
 struct Wanted {
@@ -46,6 +55,8 @@ struct Wanted {
 struct Program {
     Tree tree;
     std::vector<Set> sets;
+    /// Only if some set has sweeps.
+    std::vector<Driver> drivers;
     /// Of each replicate.
     std::uint32_t tiles = 0;
     Wanted wanted;
@@ -55,15 +66,17 @@ struct Program {
     std::vector<Form> forms;
     std::vector<Loading> loadings;
 
-    /// Where each set starts among all the items, terms and rows of gates. A last entry has the
-    /// ends.
+    /// Where each set starts among all the items, terms, rows of gates and sums of sweeps. A last
+    /// entry has the ends.
     struct Start {
         std::size_t item;
         std::size_t term;
         std::size_t gate_row;
+        std::size_t sweep_sum;
     };
     [[nodiscard]] std::vector<Start> starts() const;
     [[nodiscard]] std::size_t paths() const { return std::size_t{replicates} * tiles * tile_paths; }
+    [[nodiscard]] bool runs_sweeps() const { return wanted.adjoints == Adjoints::derivatives; }
     /// The rank of the quantile among so many paths, from 1.
     [[nodiscard]] unsigned rank_among(std::size_t count) const;
 };
@@ -79,6 +92,8 @@ struct Results {
     std::vector<float> quantiles;
     /// Sums over paths, by `Wanted::adjoint_copies` and term.
     std::vector<float> adjoints;
+    /// The sweeps' sums over paths: by replicate and set.
+    std::vector<float> sweep_sums;
     /// By item, `Part` and path.
     std::vector<float> parts;
     /// By `Program::forms` and path.

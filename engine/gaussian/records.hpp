@@ -37,8 +37,8 @@ struct Form {
     unsigned loadings;
 };
 
-/// A function of a form: 1 without `nodes`, the normal distribution if they are −1, and otherwise
-/// the cubics through so many cells, of which the form is the position.
+/// A function of a form: 1 without `nodes`, the normal distribution if they are −1, its density if
+/// they are −2, and otherwise the cubics through so many cells, of which the form is the position.
 struct Lookup {
     Form argument;
     unsigned first_cell;
@@ -118,6 +118,52 @@ enum class Adjoints : unsigned char {
     allocation,
     /// An allocation whose derivatives in the parts are `Program::seeds`. Nothing else is measured.
     given,
+};
+
+/// A source of noise Y. It moves a `state` by dx = dY − `mean_reversion`·x·dt.
+struct Driver {
+    int state;
+    /// The state ∫x dt, or −1. Drivers that have one come first.
+    int integral;
+    float mean_reversion;
+};
+
+/// A term that has loadings on a step's node.
+struct Use {
+    unsigned term;
+    /// Its item times `part_count`, plus its part.
+    unsigned part;
+};
+
+/// From a node back to an earlier one.
+struct Step {
+    /// The first rows of the two. That of today is −1.
+    int later;
+    int earlier;
+    unsigned first_use;
+    unsigned uses;
+    /// If it completes a period, where that period's sums start among its set's. Otherwise −1.
+    int sums;
+};
+
+/// Takes the adjoints of some items' states back in time. They give Kᵢ(s), the derivative of CVA in
+/// driver i's noise at time s. For each period, it sums ∫Kᵢ dYⱼ for every driver j ≤ i. If it ends
+/// after today, it also sums the adjoint there of each state i times each state j ≤ i.
+struct Sweep {
+    unsigned first_step;
+    unsigned steps;
+    /// Where those last sums start.
+    unsigned end_sums;
+};
+
+/// The arrays of a set's sweeps.
+struct SweepView {
+    const Step* steps;
+    const Use* uses;
+    const float* spans;
+    const Driver* drivers;
+    int driver_count;
+    int states;
 };
 
 /// The arrays of one netting set.

@@ -94,6 +94,14 @@ ULAM_INLINE void look_up(const Lookup& lookup, const SetView& set, const float* 
                          Strip& result) {
     if (lookup.nodes == 0) return fill(result, 1);
     evaluate(lookup.argument, set, rows, result);
+    if (lookup.nodes == -2) {
+        ULAM_EACH_PART(i) {
+            // φ(x) = 2^(−x²·log₂e / 2) / √(2π).
+            const Lanes power = result.at[i] * result.at[i] * splat(-0.72134752F);
+            result.at[i] = power_of_two(larger(power, splat(-100))) * splat(0.39894228F);
+        }
+        return;
+    }
     if (lookup.nodes < 0) {
         ULAM_EACH_PART(i) result.at[i] = normal_below(result.at[i]);
         return;
@@ -181,6 +189,8 @@ struct Outputs {
     unsigned paths;
     /// Those of the set's terms.
     float* adjoints;
+    /// A row for the adjoint of each part, which a sweep will read.
+    float* seeds;
 };
 
 /// One side of a date's payments.
@@ -266,8 +276,126 @@ ULAM_INLINE void measure(const Item& item, const SetView& set, const float* rows
     }
     if (!outputs.adjoints || (item.losses[0] == 0 && item.losses[1] == 0)) return;
     ULAM_UNROLL
-    for (int part = 0; part < part_count; ++part)
+    for (int part = 0; part < part_count; ++part) {
+        if (outputs.seeds) store_row(parts[part], outputs.seeds + part * tile_paths);
         pull_back(item, part, set, rows, parts[part], outputs.adjoints);
+    }
+}
+
+/// Adds to the `adjoints` of a step's later states what the terms that read them give.
+ULAM_INLINE void take_uses(const Step& step, const SweepView& view, const SetView& set,
+                           const float* rows, const float* seeds, Strip* adjoints) {
+    constexpr float log_of_two = 0.69314718F;
+    for (unsigned j = 0; j < step.uses; ++j) {
+        const Use use = view.uses[step.first_use + j];
+        const Term term = set.terms[use.term];
+        Strip slope;
+        unit_value(term, set, rows, slope);
+        ULAM_EACH_PART(i) slope.at[i] = slope.at[i] * load(seeds + use.part * tile_paths, i);
+        for (unsigned k = 0; k < term.exponent.loadings; ++k) {
+            const Loading loading = set.loadings[term.exponent.first_loading + k];
+            const int state = loading.row - step.later;
+            if (state < 0 || state >= view.states) continue;
+            const Lanes size = splat(log_of_two * term.weight * loading.size);
+            ULAM_EACH_PART(i)
+            adjoints[state].at[i] = mul_add(size, slope.at[i], adjoints[state].at[i]);
+        }
+    }
+}
+
+/// A state at the start of a step, and what it gains in it.
+ULAM_INLINE void read_change(const Step& step, int state, const float* rows, Strip& start,
+                             Strip& gain) {
+    ULAM_EACH_PART(i) {
+        start.at[i] =
+            step.earlier < 0 ? splat(0) : load(rows + (step.earlier + state) * tile_paths, i);
+        gain.at[i] = load(rows + (step.later + state) * tile_paths, i) - start.at[i];
+    }
+}
+
+/// Adds ∫Kᵢ dYⱼ over a step to the `sums` of each i ≥ j. At a time u before its end,
+/// Kᵢ = x̄ᵢ + (Īᵢ − aᵢ·x̄ᵢ)·Bᵢ(u), and the states give ∫dYⱼ = Δxⱼ + aⱼ·ΔIⱼ and ∫Bⱼ dYⱼ = ΔIⱼ − Bⱼ·xⱼ.
+/// Bⱼ stands in for Bᵢ.
+ULAM_INLINE void add_noise(const Step& step, int j, float span, const SweepView& view,
+                           const float* rows, const Strip* adjoints, Lanes* sums) {
+    const Driver source = view.drivers[j];
+    Strip start;
+    Strip noise;
+    Strip area;
+    read_change(step, source.state, rows, start, noise);
+    fill(area, 0);
+    if (source.integral >= 0) {
+        Strip level;
+        read_change(step, source.integral, rows, level, area);
+        ULAM_EACH_PART(i) {
+            noise.at[i] = mul_add(splat(source.mean_reversion), area.at[i], noise.at[i]);
+            area.at[i] = mul_add(splat(-span), start.at[i], area.at[i]);
+        }
+    }
+    for (int row = j; row < view.driver_count; ++row) {
+        const Driver own = view.drivers[row];
+        Lanes sum = splat(0);
+        ULAM_EACH_PART(i) {
+            const Lanes adjoint = adjoints[own.state].at[i];
+            sum = mul_add(adjoint, noise.at[i], sum);
+            if (own.integral < 0) continue;
+            sum =
+                mul_add(mul_add(splat(-own.mean_reversion), adjoint, adjoints[own.integral].at[i]),
+                        area.at[i], sum);
+        }
+        sums[row * (row + 1) / 2 + j] = sums[row * (row + 1) / 2 + j] + sum;
+    }
+}
+
+/// Adds each state's adjoint times each state up to it, to the `results`.
+ULAM_INLINE void add_products(const Strip* adjoints, int states, const float* rows,
+                              float* results) {
+    for (int own = 0; own < states; ++own) {
+        for (int other = 0; other <= own; ++other, ++results) {
+            Lanes sum = splat(0);
+            ULAM_EACH_PART(i)
+            sum = mul_add(adjoints[own].at[i], load(rows + other * tile_paths, i), sum);
+            const float all = total(sum);
+            if (is_first_lane()) *results += all;
+        }
+    }
+}
+
+/// Runs a sweep on a strip. `seeds` and `results` are the set's first.
+template <int MostDrivers>
+ULAM_INLINE void sweep_back(const Sweep& sweep, const SweepView& view, const SetView& set,
+                            const float* rows, const float* seeds, float* results) {
+    Strip adjoints[2 * MostDrivers];
+    Lanes sums[MostDrivers * (MostDrivers + 1) / 2];
+    const int pairs = view.driver_count * (view.driver_count + 1) / 2;
+    for (int state = 0; state < view.states; ++state) fill(adjoints[state], 0);
+    for (int pair = 0; pair < pairs; ++pair) sums[pair] = splat(0);
+    for (unsigned place = sweep.first_step; place < sweep.first_step + sweep.steps; ++place) {
+        const Step step = view.steps[place];
+        take_uses(step, view, set, rows, seeds, adjoints);
+        for (int j = 0; j < view.driver_count; ++j) {
+            const float span = view.spans[place * view.driver_count + j];
+            add_noise(step, j, span, view, rows, adjoints, sums);
+            // No later j reads this driver's adjoint, so it can go back to the step's start.
+            const Driver own = view.drivers[j];
+            if (own.integral < 0) continue;
+            ULAM_EACH_PART(i) {
+                Lanes& adjoint = adjoints[own.state].at[i];
+                adjoint = mul_add(
+                    splat(span),
+                    mul_add(splat(-own.mean_reversion), adjoint, adjoints[own.integral].at[i]),
+                    adjoint);
+            }
+        }
+        for (int pair = 0; pair < pairs && step.sums >= 0; ++pair) {
+            const float all = total(sums[pair]);
+            if (is_first_lane()) results[step.sums + pair] += all;
+            sums[pair] = splat(0);
+        }
+    }
+    const int end = view.steps[sweep.first_step + sweep.steps - 1].earlier;
+    if (end >= 0)
+        add_products(adjoints, view.states, rows + end * tile_paths, results + sweep.end_sums);
 }
 
 /// The exposure of this rank, from 1, among those of so many tiles. Floats that are not negative

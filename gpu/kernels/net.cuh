@@ -59,6 +59,9 @@ struct Memory {
     ULAM_INLINE float* rows_of(unsigned tile) const {
         return made<float>(launch.rows, Size{tile} * launch.row_count * tile_paths);
     }
+    ULAM_INLINE float* seeds_of(unsigned tile, unsigned item) const {
+        return rows_of(tile) + (launch.seed_row + Size{item} * part_count) * tile_paths;
+    }
     ULAM_INLINE const SetRecord& record_of(unsigned set) const {
         return given<SetRecord>(launch.sets)[set];
     }
@@ -172,8 +175,31 @@ ULAM_INLINE void measure_item(const Memory& memory, unsigned place, unsigned rep
                     {memory.made<double>(launch.sums,
                                          (Size{replicate} * launch.item_count + place) * sum_count),
                      memory.made<float>(launch.exposures, Size{place} * paths + path),
-                     memory.made<float>(launch.parts, first_part), paths, adjoints});
+                     memory.made<float>(launch.parts, first_part), paths, adjoints,
+                     net_stage == NetStage::seed ? memory.seeds_of(tile, place) + first % tile_paths
+                                                 : nullptr});
         }
+    }
+}
+
+ULAM_INLINE void run_sweep(const Memory& memory, unsigned place, unsigned replicate) {
+    const NetLaunch& launch = memory.launch;
+    const InSet sweep = memory.given<InSet>(launch.sweeps)[place];
+    const SetRecord& record = memory.record_of(sweep.set);
+    const SweepView view = {memory.given<Step>(record.steps),
+                            memory.given<Use>(record.uses),
+                            memory.given<float>(record.spans),
+                            memory.given<Driver>(launch.drivers),
+                            net_drivers,
+                            launch.states};
+    float* results = memory.made<float>(
+        launch.sweep_sums, Size{replicate} * launch.sweep_sum_count + record.first_sweep_sum);
+    for (unsigned first = 0; first < launch.present_tiles * tile_paths; first += strip_paths) {
+        const unsigned tile = replicate * launch.present_tiles + first / tile_paths;
+        sweep_back<net_drivers>(memory.given<Sweep>(record.sweeps)[sweep.place], view,
+                                memory.view_of(record), memory.rows_of(tile) + first % tile_paths,
+                                memory.seeds_of(tile, record.first_item) + first % tile_paths,
+                                results);
     }
 }
 
@@ -198,8 +224,11 @@ ULAM_INLINE void add_replicates(const Memory& memory, unsigned term) {
 
 namespace ulam::gpu {
 
-/// It follows generated code that defines `net_stage`.
-ULAM_KERNEL_OF(net_warps* warp_size, 6)
+/// The blocks of a multiprocessor: the most that leave a stage the registers that it needs.
+constexpr int net_blocks = net_stage == NetStage::sweep ? 4 : net_stage == NetStage::seed ? 5 : 6;
+
+/// It follows generated code that defines `net_stage` and `net_drivers`.
+ULAM_KERNEL_OF(net_warps* warp_size, net_blocks)
 void net(const NetLaunch launch, const char* __restrict__ data, const unsigned* __restrict__ sobol,
          char* workspace) {
     using namespace gaussian::warp;
@@ -214,8 +243,12 @@ void net(const NetLaunch launch, const char* __restrict__ data, const unsigned* 
         const unsigned rest = warp - launch.count;
         if (rest / replicates < launch.count)
             rank_item(memory, launch.first + rest / replicates, rest % replicates);
+    } else if constexpr (net_stage == NetStage::sweep) {
+        if (warp / replicates < launch.count)
+            run_sweep(memory, launch.first + warp / replicates, warp % replicates);
     } else {
-        constexpr bool is_of_items = net_stage == NetStage::measure || net_stage == NetStage::share;
+        constexpr bool is_of_items = net_stage == NetStage::measure ||
+                                     net_stage == NetStage::share || net_stage == NetStage::seed;
         const unsigned each = replicates * (is_of_items ? 1 : launch.present_tiles);
         if (warp / each >= launch.count) return;
         const unsigned place = launch.first + warp / each;

@@ -17,11 +17,17 @@ struct SetRecord {
     unsigned gates;
     unsigned decisions;
     unsigned cells;
+    unsigned sweeps;
+    unsigned steps;
+    unsigned uses;
+    unsigned spans;
+    unsigned first_item;
     unsigned first_term;
+    unsigned first_sweep_sum;
     int gate_row;
 };
 
-/// An item or a gate: its set, and its position there.
+/// An item, a gate or a sweep: its set, and its position there.
 struct InSet {
     unsigned set;
     unsigned place;
@@ -35,6 +41,8 @@ enum class NetStage : unsigned char {
     decide,    ///< for each gate, replicate and tile
     measure,   ///< for each item and replicate
     share,     ///< the same, for `gaussian::Adjoints::given`
+    seed,      ///< as `measure`, and it keeps the adjoints of the parts
+    sweep,     ///< for each sweep and replicate
     rank,      ///< for each item and replicate, and one more for each item
     add_up,    ///< a thread for each term, which adds the replicates' adjoints to the first's
 };
@@ -45,6 +53,7 @@ struct NetLaunch {
     long long sums;
     long long quantiles;
     long long adjoints;
+    long long sweep_sums;
     long long parts;
     long long values_of_forms;
     long long exposures;
@@ -58,9 +67,14 @@ struct NetLaunch {
     unsigned sets;
     unsigned items;
     unsigned gates;
+    unsigned sweeps;
+    unsigned drivers;
     int states;
     unsigned item_count;
     unsigned term_count;
+    unsigned sweep_sum_count;
+    /// The rows of the parts' adjoints come last, by item.
+    unsigned seed_row;
     unsigned row_count;
     /// The tiles of each replicate, and those of them that have rows at present.
     unsigned tiles;
@@ -70,7 +84,7 @@ struct NetLaunch {
     unsigned rank;
     gaussian::Adjoints kind;
     NetStage stage;
-    /// The stage's nodes, forms, gates, items or terms that this launch takes.
+    /// The stage's nodes, forms, gates, items, sweeps or terms that this launch takes.
     unsigned first;
     unsigned count;
 };

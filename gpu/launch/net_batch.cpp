@@ -3,17 +3,20 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "gpu/launch/packer.hpp"
 
 namespace ulam::gpu {
 
-std::string net_source(NetStage stage) {
+std::string net_source(NetStage stage, std::size_t drivers) {
     return fmt::format(
         "#include \"gpu/kernels/net_launch.hpp\"\n"
         "constexpr auto net_stage = static_cast<ulam::gpu::NetStage>({});\n"
+        "constexpr int net_drivers = {};\n"
         "#include \"gpu/kernels/net.cuh\"\n",
-        static_cast<int>(stage));
+        static_cast<int>(stage), stage == NetStage::sweep ? drivers : 1);
 }
 
 NetBatch::NetBatch(const gaussian::Program& program, std::uint64_t seed, std::size_t most_row_bytes,
@@ -24,17 +27,29 @@ NetBatch::NetBatch(const gaussian::Program& program, std::uint64_t seed, std::si
     std::vector<SetRecord> sets;
     std::vector<InSet> items;
     std::vector<InSet> gates;
+    std::vector<InSet> sweeps;
+    const gaussian::Set none;
     for (unsigned i = 0; i < program.sets.size(); ++i) {
         const gaussian::Set& set = program.sets[i];
-        sets.push_back({packer.append(set.items), packer.append(set.terms),
-                        packer.append(set.loadings), packer.append(set.factors),
-                        packer.append(set.gates), packer.append(set.decisions),
-                        packer.append(set.cells), static_cast<unsigned>(starts[i].term),
-                        static_cast<int>(starts[i].gate_row)});
+        const gaussian::Set& swept = program.runs_sweeps() ? set : none;
+        sets.push_back(
+            {packer.append(set.items), packer.append(set.terms), packer.append(set.loadings),
+             packer.append(set.factors), packer.append(set.gates), packer.append(set.decisions),
+             packer.append(set.cells), packer.append(swept.sweeps), packer.append(swept.steps),
+             packer.append(swept.uses), packer.append(swept.spans),
+             static_cast<unsigned>(starts[i].item), static_cast<unsigned>(starts[i].term),
+             static_cast<unsigned>(starts[i].sweep_sum), static_cast<int>(starts[i].gate_row)});
+        for (unsigned place = 0; place < swept.sweeps.size(); ++place) {
+            sweeps.push_back({i, place});
+            const double work = swept.sweeps[place].steps * std::pow(program.drivers.size(), 2) +
+                                2.0 * swept.uses.size() / swept.sweeps.size();
+            sweep_work_ = std::max(sweep_work_, work);
+        }
         for (unsigned place = 0; place < set.items.size(); ++place) items.push_back({i, place});
         for (unsigned place = 0; place < set.gates.size(); ++place) gates.push_back({i, place});
     }
     gate_count_ = static_cast<unsigned>(gates.size());
+    sweep_count_ = static_cast<unsigned>(sweeps.size());
 
     NetLaunch& launch = arguments_;
     launch.keys = philox_keys(seed);
@@ -46,10 +61,15 @@ NetBatch::NetBatch(const gaussian::Program& program, std::uint64_t seed, std::si
     launch.sets = packer.append(sets);
     launch.items = packer.append(items);
     launch.gates = packer.append(gates);
+    launch.sweeps = packer.append(sweeps);
+    launch.drivers = packer.append(program.drivers);
     launch.states = program.tree.states;
     launch.item_count = static_cast<unsigned>(items.size());
     launch.term_count = static_cast<unsigned>(starts.back().term);
-    launch.row_count = static_cast<unsigned>(starts.back().gate_row);
+    launch.sweep_sum_count = static_cast<unsigned>(starts.back().sweep_sum);
+    launch.seed_row = static_cast<unsigned>(starts.back().gate_row);
+    launch.row_count =
+        launch.seed_row + (sweeps.empty() ? 0 : launch.item_count * gaussian::part_count);
     launch.tiles = program.tiles;
     launch.replicate_rank = program.rank_among(program.paths() / replicates);
     launch.rank = program.rank_among(program.paths());
@@ -67,6 +87,7 @@ NetBatch::NetBatch(const gaussian::Program& program, std::uint64_t seed, std::si
     launch.sums = room_for(true, 2 * items.size() * replicates * gaussian::sum_count);
     launch.adjoints =
         room_for(program.wanted.adjoint_copies() > 0, replicates * starts.back().term);
+    launch.sweep_sums = room_for(program.runs_sweeps(), replicates * starts.back().sweep_sum);
     zeroed_bytes = workspace_bytes;
     launch.quantiles = room_for(has_quantiles, items.size() * (replicates + 1));
     launch.exposures = room_for(has_quantiles, items.size() * program.paths());
@@ -81,6 +102,7 @@ NetBatch::NetBatch(const gaussian::Program& program, std::uint64_t seed, std::si
 }
 
 NetStage NetBatch::item_stage() const {
+    if (sweep_count_ > 0) return NetStage::seed;
     return arguments_.kind == gaussian::Adjoints::given ? NetStage::share : NetStage::measure;
 }
 
@@ -88,6 +110,7 @@ std::vector<NetStage> NetBatch::stages() const {
     std::vector<NetStage> result = {NetStage::simulate};
     if (!program_.forms.empty()) result.push_back(NetStage::read);
     if (arguments_.item_count > 0) result.push_back(item_stage());
+    if (sweep_count_ > 0) result.push_back(NetStage::sweep);
     if (gate_count_ > 0) result.push_back(NetStage::decide);
     if (arguments_.quantiles >= 0) result.push_back(NetStage::rank);
     if (program_.wanted.is_allocation()) result.push_back(NetStage::add_up);
@@ -122,6 +145,7 @@ void NetBatch::for_each_launch(
         launch_stage(NetStage::read, 0, program_.forms.size(), tiles, 4.0 * tiles);
         launch_stage(NetStage::decide, 0, gate_count_, tiles, 100.0 * tiles);
         launch_stage(item_stage(), 0, arguments.item_count, replicates, 4 * terms_an_item * tiles);
+        launch_stage(NetStage::sweep, 0, sweep_count_, replicates, sweep_work_ * tiles);
     }
     if (arguments.quantiles >= 0)
         launch_stage(NetStage::rank, 0, arguments.item_count, replicates + 1,
@@ -139,6 +163,7 @@ gaussian::Results NetBatch::collect(
     fetch(results.sums, arguments_.sums);
     fetch(results.quantiles, arguments_.quantiles);
     fetch(results.adjoints, arguments_.adjoints);
+    fetch(results.sweep_sums, arguments_.sweep_sums);
     fetch(results.parts, arguments_.parts);
     fetch(results.forms, arguments_.values_of_forms);
     return results;

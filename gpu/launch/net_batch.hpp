@@ -8,7 +8,8 @@
 
 namespace ulam::gpu {
 
-std::string net_source(NetStage stage);
+/// Only a sweep's depends on the number of `drivers`.
+std::string net_source(NetStage stage, std::size_t drivers);
 
 /// A `gaussian::Program`, packed for the kernel `net`.
 class NetBatch {
@@ -39,6 +40,9 @@ private:
     const gaussian::Program& program_;
     NetLaunch arguments_ = {};
     unsigned gate_count_ = 0;
+    unsigned sweep_count_ = 0;
+    /// The work of the longest sweep on a tile.
+    double sweep_work_ = 1;
 };
 
 }  // namespace ulam::gpu

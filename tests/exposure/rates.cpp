@@ -104,6 +104,26 @@ struct RateSets : RateDesk {
             BOOST_TEST(point.ee.value + point.ene.value + point.pfe.value <= rounding, point.time);
     }
 
+    /// Checks a sensitivity of `set` against the slope of `cva` in an input.
+    static void check_slope(const SetExposure& set, const exposure::CvaSensitivity& key,
+                            double& input, double step, const std::function<double()>& cva,
+                            double most_error) {
+        BOOST_TEST_INFO_SCOPE(key.name << " " << key.of << " " << key.other << " " << key.time);
+        const auto greek = std::ranges::find_if(set.sensitivities, [&](const auto& one) {
+            return one.name == key.name && one.of == key.of && one.other == key.other &&
+                   std::abs(one.time - key.time) < 0.1;
+        });
+        BOOST_TEST_REQUIRE((greek != set.sensitivities.end()));
+        const double middle = input;
+        input = middle + step;
+        const double up = cva();
+        input = middle - step;
+        const double expected = (up - cva()) / (2 * step);
+        input = middle;
+        check(greek->figure(), expected, 0.002 * std::abs(expected),
+              most_error * std::abs(expected));
+    }
+
     static Trade zero_bond(const char* currency) {
         Bond bond;
         bond.notional = {million};
@@ -360,7 +380,8 @@ BOOST_AUTO_TEST_CASE(sensitivities_are_those_of_a_market_that_is_built_again) {
             return cva;
         };
         const double expected = unit * (cva_after(step) - cva_after(-step)) / (2 * step);
-        // The paths are the same, but a few cross a threshold within the step.
+        // The normals are the same, but a few paths cross a threshold within the step, and the
+        // adjoint makes a volatility's move from them in its own way.
         const Figure found = greek->figure();
         BOOST_TEST(std::abs(found.value - expected) <= 0.002 * std::abs(expected) + found.std_error,
                    found.value << " ± " << found.std_error << " for " << expected);
@@ -385,6 +406,67 @@ BOOST_AUTO_TEST_CASE(sensitivities_are_those_of_a_market_that_is_built_again) {
     BOOST_TEST(set.sensitivities[0].name == "credit_spread_by_pillar");
     BOOST_TEST(set.sensitivities[0].figure().value == (cva_at(0.0101) - cva_at(0.0099)) / 2e-4,
                boost::test_tools::tolerance(1e-3));
+}
+
+BOOST_AUTO_TEST_CASE(a_long_caps_cva_moves_as_the_prices_of_its_caplets_do) {
+    std::vector<Pillar>& vols =
+        std::get<std::vector<Pillar>>(market.currencies[0].hull_white->vol.emplace(
+            std::vector<Pillar>{{0.7, 0.006}, {3.3, 0.009}, {6.0, 0.007}}));
+    const Trade cap = {"cap", strip_like<Cap>(euribor)};
+    // None of these days has a payment.
+    request.dates = std::vector<Time>{1.0, 2.0, 4.0, 5.0};
+    request.greeks = true;
+    const SetExposure set = exposure_of({cap});
+    const auto cva = [&] {
+        double sum = 0;
+        for (std::size_t i = 1; i < set.profile.size(); ++i) {
+            const double from = set.profile[i - 1].time;
+            const double until = set.profile[i].time;
+            sum += credit.loss(from, until) * (price_from(cap, from) + price_from(cap, until)) / 2;
+        }
+        return sum;
+    };
+    for (Pillar& vol : vols)
+        check_slope(set, {"normal_vega_by_pillar", "EUR", {}, std::get<double>(vol.time)},
+                    vol.value, 1e-5, cva, 0.01);
+    check_slope(set, {"mean_reversion", "EUR"}, market.currencies[0].hull_white->mean_reversion,
+                1e-4, cva, 0.01);
+}
+
+BOOST_AUTO_TEST_CASE(model_sensitivities_hold_under_collateral_and_where_a_rate_stands_still) {
+    market.hull_white = {0.4, std::vector<Pillar>{{1.0, 0.02}, {1.5, 0.0}, {9.0, 0.02}}};
+    std::vector<Pillar>& vols = std::get<std::vector<Pillar>>(*market.hull_white->vol);
+    market.correlations.push_back({{"EUR", "EURUSD"}, 0.3});
+    collateral = {5'000, 5'000, 0, 0, 10.0 / 252};
+    FxForward forward;
+    forward.underlying = "EURUSD";
+    forward.notional = million;
+    forward.strike = 1.15;
+    forward.expiry = on(2031, 1, 6);
+    const std::vector<Trade> book = {
+        {"euros", euribor},
+        {"dollars", swap_on("SOFR", 0.036, on(2027, 2, 1), on(2033, 2, 1))},
+        {"forward", forward}};
+    request.dates = EvenlySpaced{5};
+    settings.paths = 65'536;
+    request.greeks = true;
+    const SetExposure set = exposure_of(book);
+    BOOST_TEST(set.has_all_sensitivities);
+    request.greeks = false;
+    const auto cva = [&] { return exposure_of(book).cva->value; };
+    check_slope(set, {"correlation", "USD", "EUR"}, market.correlations[0].value, 0.05, cva, 0.05);
+    check_slope(set, {"correlation", "EUR", "EURUSD"}, market.correlations[2].value, 0.05, cva,
+                0.05);
+    check_slope(set, {"vega", "EURUSD"}, std::get<double>(*market.currencies[0].fx_vol), 2e-3, cva,
+                0.02);
+    check_slope(set, {"normal_vega_by_pillar", "USD", {}, 9}, vols[2].value, 5e-4, cva, 0.02);
+
+    // No adjoint can move a volatility of 0, so that is a difference on the same paths.
+    const auto still = std::ranges::find(set.sensitivities, 1.5, &exposure::CvaSensitivity::time);
+    BOOST_TEST_REQUIRE((still != set.sensitivities.end()));
+    vols[1].value = 1e-5;
+    BOOST_TEST(still->figure().value == (cva() - set.cva->value) / 1e-5,
+               boost::test_tools::tolerance(1e-6));
 }
 
 BOOST_AUTO_TEST_CASE(a_long_options_cva_moves_as_its_price_does) {

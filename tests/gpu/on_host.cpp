@@ -245,9 +245,10 @@ public:
         std::vector<char> workspace(batch.workspace_bytes, '\xFF');
         std::fill_n(workspace.begin(), batch.zeroed_bytes, 0);
         batch.for_each_launch(1, false, [&](const NetLaunch& launch, unsigned warps) {
-            reinterpret_cast<Netter*>(load(net_source(launch.stage) + netter))(
-                launch, (warps + net_warps - 1) / net_warps, batch.data.data(),
-                sobol_tables().data(), workspace.data());
+            reinterpret_cast<Netter*>(load(net_source(launch.stage, program.drivers.size()) +
+                                           netter))(launch, (warps + net_warps - 1) / net_warps,
+                                                    batch.data.data(), sobol_tables().data(),
+                                                    workspace.data());
         });
         return batch.collect([&](void* to, std::size_t offset, std::size_t bytes) {
             std::memcpy(to, &workspace[offset], bytes);

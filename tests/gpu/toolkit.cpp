@@ -105,8 +105,9 @@ BOOST_AUTO_TEST_CASE(the_kernels_of_tables_and_grids_compile_cleanly) {
 
 BOOST_AUTO_TEST_CASE(the_kernels_of_netting_sets_compile_cleanly_and_do_not_spill) {
     using enum gpu::NetStage;
-    for (const gpu::NetStage stage : {simulate, read, decide, measure, share, rank, add_up}) {
-        const std::string log = gpu::Compiler(90).compile(gpu::net_source(stage)).log;
+    for (const gpu::NetStage stage :
+         {simulate, read, decide, measure, share, seed, sweep, rank, add_up}) {
+        const std::string log = gpu::Compiler(90).compile(gpu::net_source(stage, 5)).log;
         BOOST_TEST(log.find("warning") == std::string::npos, log);
         BOOST_TEST(log.find(" 0 bytes spill stores") != std::string::npos, log);
     }

@@ -109,7 +109,14 @@ void check_netting_agrees_with_cpu(Engine& engine, const Settings& settings, boo
     };
     check_desk();
     check_mixed_paths_alike(engine, cpu, settings);
-    if (!in_full) return;
+    if (!in_full) {
+        // Without rights, sensitivities take few runs.
+        desk.request.greeks = true;
+        desk.request.sets[0].trades = {0, 1, 2, 3};
+        desk.request.sets[1].trades = {4, 5};
+        desk.request.sets.resize(2);
+        return check_desk();
+    }
     desk.market.underlyings = {{.name = "A", .spot = 100, .model = BlackScholes{0.3}}};
     desk.request.sets[0].trades.push_back(desk.trades.size());
     desk.trades.push_back({"shares", Stock{"A"}, 1e4});

@@ -32,7 +32,8 @@ struct MixedPaths {
 };
 
 /// On that desk, its exposures, shares of CVA and `MixedPaths` differ from the CPU's by rounding
-/// alone. `in_full`, so do its sensitivities, and a set that has a stock too.
+/// alone, and so do the sensitivities of sets without rights. `in_full`, so do those of the desk's
+/// own sets, and a set that has a stock too.
 void check_netting_agrees_with_cpu(Engine& engine, const Settings& settings, bool in_full);
 
 }  // namespace ulam::test

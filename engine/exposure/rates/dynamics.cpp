@@ -39,7 +39,7 @@ Dynamics::Square product(const Dynamics::Square& one, const Dynamics::Square& ot
 }
 
 Dynamics::Dynamics(const RateInputs& inputs, std::span<const std::size_t> currencies,
-                   rates::Day last)
+                   rates::Day last, Covariances covariances)
     : places_(inputs.curves.currencies().size()) {
     if (currencies.size() > limits::exposure_currencies)
         throw FieldError("netting_set",
@@ -60,7 +60,19 @@ Dynamics::Dynamics(const RateInputs& inputs, std::span<const std::size_t> curren
     for (const Driver& driver : drivers_) driver.vols.append_steps(steps_);
     std::ranges::sort(steps_);
     correlate(inputs.drivers);
-    tabulate(last);
+    if (covariances == Covariances::tabulated) tabulate(last);
+}
+
+Dynamics Dynamics::with_unit_noise(rates::Day last) const {
+    Dynamics unit;
+    unit.states_ = states_;
+    unit.places_ = places_;
+    for (const Driver& driver : drivers_)
+        unit.drivers_.push_back(
+            {driver.name, {driver.vols.mean_reversion, {{1, 1}}}, driver.integral});
+    unit.correlations_.assign(correlations_.size(), 1);
+    unit.tabulate(last);
+    return unit;
 }
 
 int Dynamics::add_driver(Kind kind, std::string name, rates::ShortRate vols) {

@@ -44,9 +44,15 @@ public:
         std::vector<double> loadings = {};
     };
 
-    /// `currencies` are places among the curves', and include the reporting one. Covariances are
-    /// known until `last`. Throws `FieldError`.
-    Dynamics(const RateInputs& inputs, std::span<const std::size_t> currencies, rates::Day last);
+    enum class Covariances : std::uint8_t { tabulated, none };
+
+    /// `currencies` are places among the curves', and include the reporting one. Volatilities and
+    /// any covariances are known until `last`. Throws `FieldError`.
+    Dynamics(const RateInputs& inputs, std::span<const std::size_t> currencies, rates::Day last,
+             Covariances covariances = Covariances::tabulated);
+
+    /// The same states, where every volatility and every correlation is 1.
+    [[nodiscard]] Dynamics with_unit_noise(rates::Day last) const;
 
     [[nodiscard]] int states() const { return static_cast<int>(states_.size()); }
     [[nodiscard]] const std::vector<Driver>& drivers() const { return drivers_; }
@@ -58,6 +64,8 @@ public:
     [[nodiscard]] int rate_state(std::size_t currency) const { return places_[currency].rate; }
     /// B(τ) of a currency, or 0 if its rates are sure.
     [[nodiscard]] double loading(std::size_t currency, double days) const;
+    /// The same of a driver, by its own mean reversion.
+    [[nodiscard]] double loading_of(std::size_t driver, double days) const;
 
     /// Adds `size` times what is known on the day `seen` of the currency's I on the day `until`.
     void add_integral(std::size_t currency, double until, double seen, double size,
@@ -68,6 +76,8 @@ public:
     /// The exponent of a discounted bond whose B(τ) on this day is `loading`.
     [[nodiscard]] Exponent bond(std::size_t currency, double day, double loading) const;
     [[nodiscard]] double covariance(const Exponent& one, const Exponent& other) const;
+    /// That of two states.
+    [[nodiscard]] double covariance_on(double day, int one, int other) const;
 
     /// What the states at the start of so many days give those at their end.
     [[nodiscard]] Square carry(double days) const;
@@ -93,12 +103,12 @@ private:
         int spot = -1;
     };
 
+    Dynamics() = default;
+
     int add_driver(Kind kind, std::string name, rates::ShortRate vols);
     void add_exchange_rate(const RateInputs& inputs, std::size_t currency, rates::Day last);
     void correlate(const Market& market);
     void tabulate(rates::Day last);
-    [[nodiscard]] double loading_of(std::size_t driver, double days) const;
-    [[nodiscard]] double covariance_on(double day, int one, int other) const;
 
     /// The x or M of each driver in turn, and then the integrals.
     std::vector<State> states_;

@@ -19,6 +19,9 @@ namespace {
 constexpr double run_path_dates = 1 << 28;
 constexpr double run_terms = 1 << 22;
 
+/// For sensitivities, a date takes as much memory as it would on so many paths at least.
+constexpr std::size_t swept_paths = 16'384;
+
 double guess_terms(const DatedSet& dated) {
     const auto dates = static_cast<double>(dated.dates.times.size());
     double terms = 0;
@@ -77,9 +80,12 @@ public:
 
     void measure(std::span<const DatedSet* const> sets) {
         try {
-            RateRun run(sets, inputs_, settings_, context_);
             const bool has_credit = std::ranges::any_of(
                 sets, [](const DatedSet* dated) { return dated->terms->credit.has_value(); });
+            const bool has_sweeps =
+                request_.greeks && has_credit && !sets.front()->set->has_rights();
+            RateRun run(sets, inputs_, settings_, context_,
+                        has_sweeps ? SetProgram::Inputs::noises : SetProgram::Inputs::weights);
             run.net({request_.confidence,
                      has_credit ? gaussian::Adjoints::allocation : gaussian::Adjoints::none});
             parallel_for(sets.size(), context_.threads,
@@ -152,15 +158,18 @@ void measure_rate_sets(std::span<const RateSet> sets, const RateInputs& inputs,
     }
 
     RateMeter meter(inputs, request, settings, context, result);
+    const std::size_t paths = std::max<std::size_t>(result.paths, request.greeks ? swept_paths : 0);
     for (const auto& [kind, alike] : by_kind) {
+        // A sweep has a sum for each pair of drivers in about a hundred periods.
+        const double sums = request.greeks ? 200 * std::pow(std::get<0>(kind).size(), 2) : 0;
         for (std::span rest(alike); !rest.empty();) {
             double path_dates = 0;
             double terms = 0;
             std::size_t count = 0;
             std::size_t trades = 0;
             for (; count < rest.size(); trades += rest[count++]->set->members.size()) {
-                path_dates += static_cast<double>(rest[count]->dates.profile.size() * result.paths);
-                terms += guess_terms(*rest[count]);
+                path_dates += static_cast<double>(rest[count]->dates.profile.size() * paths);
+                terms += guess_terms(*rest[count]) + sums;
                 if (count > 0 && (path_dates > run_path_dates || terms > run_terms)) break;
             }
             meter.measure(rest.first(count));

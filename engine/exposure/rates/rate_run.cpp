@@ -4,6 +4,7 @@
 
 #include "engine/exposure/exposure.hpp"
 #include "engine/exposure/rates/state_tree.hpp"
+#include "engine/exposure/rates/sweeps.hpp"
 #include "engine/runtime/parallel.hpp"
 #include "models/base/hash.hpp"
 
@@ -14,19 +15,6 @@ namespace {
 /// past which none does.
 constexpr double doubtful_deviation = 2;
 constexpr double hopeless_deviation = 4;
-
-double widest_deviation(const Dynamics& dynamics, std::span<const std::size_t> currencies,
-                        const DatedSet& dated) {
-    const double day = std::round(365 * dated.dates.times.back());
-    const double last = std::max(365 * std::ranges::max(dated.set->maturities()), day);
-    double variance = 0;
-    for (const std::size_t currency : currencies) {
-        Exponent payment;
-        dynamics.add_payment(currency, last, day, 1, payment);
-        variance = std::max(variance, dynamics.covariance(payment, payment));
-    }
-    return std::sqrt(variance);
-}
 
 }  // namespace
 
@@ -39,43 +27,70 @@ gaussian::Results run_on_paths(gaussian::Program& program, const Settings& setti
 
 RateRun::RateRun(std::span<const DatedSet* const> dated_sets, const RateInputs& inputs,
                  const Settings& settings, const ExecutionContext& context,
-                 const RateRun* same_curves)
+                 SetProgram::Inputs adjoints_in, const RateRun* same_curves)
     : sets(dated_sets),
       settings_(settings),
       context_(context),
       currencies_(sets.front()->set->currencies()),
       dynamics_(inputs, sets.front()->currencies(), sets.front()->root()),
       plans_(sets.size()) {
-    StateTree tree(dynamics_, sets.front()->root());
+    const rates::Day root = sets.front()->root();
+    const bool has_sweeps = adjoints_in == SetProgram::Inputs::noises;
+    StateTree tree(dynamics_, root);
     std::vector<std::vector<int>> days(sets.size());
     parallel_for(sets.size(), context.threads, [&](std::size_t i, unsigned) {
         const DatedSet& dated = *sets[i];
         SetPlan& plan = plans_[i];
+        plan.last_time = same_curves ? same_curves->last_time(i)
+                                     : std::max(dated.dates.times.back(),
+                                                std::ranges::max(dated.set->maturities()));
         try {
-            require(widest_deviation(dynamics_, currencies_, dated) < hopeless_deviation,
-                    "hull_white",
+            require(widest_deviation(i) < hopeless_deviation, "hull_white",
                     "and any `fx_vol` move its last payments too far to simulate: check `vol` and "
                     "`mean_reversion`");
             plan.buckets = same_curves ? same_curves->plans_[i].buckets : nullptr;
             if (!plan.buckets) plan.buckets = std::make_shared<Buckets>(*dated.set, inputs.curves);
-            plan.program.emplace(dated, *plan.buckets, inputs.curves, dynamics_);
+            plan.program.emplace(dated, *plan.buckets, inputs.curves, dynamics_, adjoints_in);
             days[i] = tree.days_of(plan.program->code);
         } catch (const FieldError& error) {
             plan.fault = error;
         }
     });
     for (std::size_t i = 0; i < sets.size(); ++i) {
-        if (plans_[i].program) tree.want(days[i], sets[i]->call_fraction());
+        if (!plans_[i].program) continue;
+        const double fraction = sets[i]->call_fraction();
+        tree.want(days[i], fraction);
+        if (!has_sweeps) continue;
+        const NoisePeriods& periods =
+            periods_.try_emplace(fraction, dynamics_, root, fraction).first->second;
+        if (!days[i].empty())
+            tree.want(periods.stops_before(StateTree::day_of(days[i].back(), fraction)), fraction);
+        program_.drivers = periods.drivers();
     }
     program_.tree = tree.grow(settings.rng == Rng::sobol);
     program_.sets.resize(sets.size());
     parallel_for(sets.size(), context.threads, [&](std::size_t i, unsigned) {
         if (std::optional<SetProgram>& program = plans_[i].program) {
-            tree.place(program->code, sets[i]->call_fraction());
+            const double fraction = sets[i]->call_fraction();
+            if (has_sweeps)
+                plans_[i].summed = add_sweeps(program->code, periods_.at(fraction), tree);
+            tree.place(program->code, fraction);
             program_.sets[i] = std::move(program->code);
         }
     });
     starts_ = program_.starts();
+}
+
+double RateRun::widest_deviation(std::size_t set) const {
+    const double day = std::round(365 * sets[set]->dates.times.back());
+    const double last = std::max(365 * last_time(set), day);
+    double variance = 0;
+    for (const std::size_t currency : currencies_) {
+        Exponent payment;
+        dynamics_.add_payment(currency, last, day, 1, payment);
+        variance = std::max(variance, dynamics_.covariance(payment, payment));
+    }
+    return std::sqrt(variance);
 }
 
 void RateRun::net(const gaussian::Wanted& wanted, std::span<const float> seeds) {
@@ -93,7 +108,7 @@ std::vector<std::string> RateRun::warnings(std::size_t set) const {
                 "rates alone give {} more than its implied volatility, from {:g} years on", pair,
                 years));
     }
-    if (widest_deviation(dynamics_, currencies_, *sets[set]) > doubtful_deviation)
+    if (widest_deviation(set) > doubtful_deviation)
         result.emplace_back(
             "rates and exchange rates move so far by its last dates that a few paths carry the "
             "means there, and their errors may be too small: raise --paths");
@@ -143,6 +158,23 @@ SetProgram::Adjoints RateRun::adjoints(std::size_t set) const {
     return plans_[set].program.value().pull_back(
         &results_.value().adjoints[starts_[set].term], copies, starts_.back().term,
         static_cast<double>(program_.paths()) / static_cast<double>(copies));
+}
+
+std::vector<ReplicateMeans> RateRun::noise_adjoints(std::size_t set) const {
+    const gaussian::Results& results = results_.value();
+    const NoisePeriods& periods = periods_.at(sets[set]->call_fraction());
+    const double paths = static_cast<double>(program_.paths()) / replicates;
+    VarianceAdjoint variances(periods);
+    plans_[set].program.value().pull_back_variances(program_.sets[set], program_.tree,
+                                                    &results.adjoints[starts_[set].term],
+                                                    starts_.back().term, paths, variances);
+    std::vector<ReplicateMeans> adjoints = std::move(variances).of_slopes();
+    for (std::size_t r = 0; r < replicates; ++r) {
+        const float* sum =
+            results.sweep_sums.data() + r * starts_.back().sweep_sum + starts_[set].sweep_sum;
+        for (const std::uint32_t slope : plans_[set].summed) adjoints[slope][r] += *sum++ / paths;
+    }
+    return adjoints;
 }
 
 }  // namespace ulam::exposure

@@ -12,6 +12,7 @@ namespace ulam::exposure {
 namespace {
 
 constexpr std::size_t table_nodes = 129;
+constexpr double least_variance = 1e-14;
 constexpr gaussian::Factor no_factor = {{}, -1, 0, 0};
 
 gaussian::Factor exercised_within(int gate, double after, double until) {
@@ -21,10 +22,12 @@ gaussian::Factor exercised_within(int gate, double after, double until) {
 }  // namespace
 
 SetProgram::SetProgram(const DatedSet& dated, const Buckets& buckets,
-                       const rates::RateMarket& curves, const Dynamics& dynamics)
+                       const rates::RateMarket& curves, const Dynamics& dynamics, Inputs inputs)
     : buckets_(buckets),
       curves_(curves),
       dynamics_(dynamics),
+      inputs_(inputs),
+      call_fraction_(dated.call_fraction()),
       days_(dated.days()),
       dates_(dated.dates.profile.size()) {
     for (const std::uint32_t owner : buckets.owners) add_right(dated.set->members[owner]);
@@ -201,6 +204,7 @@ void SetProgram::add_paid(double from, double until, float scale) {
 
 void SetProgram::add_bucket(std::uint32_t place, double day, float scale, rates::Day after) {
     const Bucket& bucket = buckets_.kinds[place];
+    if (bucket.half >= 0) return add_half(place, day, scale);
     gaussian::Factor factor = no_factor;
     if (bucket.gate >= 0) {
         const rates::Day first = rights_[bucket.gate].right->exercises.front().day;
@@ -208,13 +212,11 @@ void SetProgram::add_bucket(std::uint32_t place, double day, float scale, rates:
                                   std::min<double>(bucket.entry, day));
         if (factor.until <= factor.after) return;
     }
-    if (bucket.half >= 0) factor.lookup = exercise_chance(bucket, day);
     add_term(buckets_.weights[place], bucket.exponent(dynamics_, day), factor,
              {Source::Kind::bucket, 0, 0, place, 0, scale});
 }
 
-/// Margrabe's formula: the chance under this half's own measure that the option is exercised.
-gaussian::Lookup SetProgram::exercise_chance(const Bucket& bucket, double day) {
+SetProgram::Exchange SetProgram::exchange_of(const Bucket& bucket, double day) const {
     const Buckets::Option& option = buckets_.options[bucket.half / 2];
     const int received = option.sign * buckets_.weights[option.buckets[0]] > 0 ? 0 : 1;
     const Bucket& asset = buckets_.kinds[option.buckets[received]];
@@ -227,16 +229,37 @@ gaussian::Lookup SetProgram::exercise_chance(const Bucket& bucket, double day) {
     ratio.add(paid, -1);
     Exponent at_expiry = asset.exponent(dynamics_, option.expiry);
     at_expiry.add(strike.exponent(dynamics_, option.expiry), -1);
-    constexpr double least_variance = 1e-14;
     const double variance =
         std::max(option.variance_ratio * (dynamics_.covariance(at_expiry, at_expiry) -
                                           dynamics_.covariance(ratio, ratio)),
                  least_variance);
     const double moneyness = std::log(-buckets_.weights[option.buckets[received]] /
                                       buckets_.weights[option.buckets[1 - received]]);
-    return {form_of(moneyness + drift + (bucket.half % 2 == received ? variance : -variance) / 2,
-                    ratio, 1 / std::sqrt(variance)),
-            0, -1};
+    return {received, ratio, at_expiry, moneyness + drift, variance};
+}
+
+/// Margrabe's formula: each half counts by the chance of exercise under its own measure. Only a
+/// move of the variance v changes the sum through those chances, by the received half's φ(d) / 2√v.
+void SetProgram::add_half(std::uint32_t place, double day, float scale) {
+    const Bucket& bucket = buckets_.kinds[place];
+    const Exchange exchange = exchange_of(bucket, day);
+    const bool is_received = bucket.half % 2 == exchange.received;
+    const double deviation = std::sqrt(exchange.variance);
+    gaussian::Factor factor = no_factor;
+    factor.lookup = {form_of(exchange.moneyness + (is_received ? 0.5 : -0.5) * exchange.variance,
+                             exchange.ratio, 1 / deviation),
+                     0, -1};
+    const Exponent exponent = bucket.exponent(dynamics_, day);
+    add_term(buckets_.weights[place], exponent, factor,
+             {Source::Kind::bucket, 0, 0, place, 0, scale});
+    if (inputs_ != Inputs::noises || !is_received || exchange.variance == least_variance) return;
+    factor.lookup.nodes = -2;
+    const double vega = scale * buckets_.weights[place] / (2 * deviation) *
+                        buckets_.options[bucket.half / 2].variance_ratio;
+    add_term(0, exponent, factor,
+             {Source::Kind::vega, 0, 0, place,
+              static_cast<std::uint32_t>(StateTree::provisional_row(day, 0, 1)),
+              static_cast<float>(vega)});
 }
 
 void SetProgram::add_term(double weight, const Exponent& exponent, const gaussian::Factor& factor,
@@ -273,6 +296,7 @@ SetProgram::Adjoints SetProgram::pull_back(const float* sums, std::size_t copies
         const double scale = source.scale / paths;
         for (std::size_t i = 0; i < copies; ++i) adjoint[i] = scale * sums[i * stride];
         ++sums;
+        if (source.kind == Source::Kind::vega) continue;
         if (source.kind == Source::Kind::bond) {
             bonds[source.index].add(source.time, source.count, source.which, adjoint);
             continue;
@@ -290,6 +314,31 @@ SetProgram::Adjoints SetProgram::pull_back(const float* sums, std::size_t copies
         }
     }
     return result;
+}
+
+void SetProgram::pull_back_variances(const gaussian::Set& placed, const gaussian::Tree& tree,
+                                     const float* sums, std::size_t stride, double paths,
+                                     VarianceAdjoint& variances) const {
+    ReplicateMeans adjoint = {};
+    for (std::size_t i = 0; i < sources_.size(); ++i) {
+        for (std::size_t r = 0; r < replicates; ++r) adjoint[r] = sums[r * stride + i];
+        if (const Source& source = sources_[i]; source.kind == Source::Kind::vega) {
+            const Exchange exchange = exchange_of(buckets_.kinds[source.index],
+                                                  StateTree::day_of(source.time, call_fraction_));
+            variances.add(exchange.at_expiry, source.scale / paths, adjoint);
+            variances.add(exchange.ratio, -source.scale / paths, adjoint);
+            continue;
+        }
+        const gaussian::Term& term = placed.terms[i];
+        Exponent exponent;
+        for (const gaussian::Loading& loading :
+             std::span(placed.loadings)
+                 .subspan(term.exponent.first_loading, term.exponent.loadings))
+            exponent.add(
+                StateTree::day_of(tree.nodes[loading.row / tree.states].counter, call_fraction_),
+                loading.row % tree.states, std::numbers::ln2 * loading.size);
+        variances.add(exponent, -term.weight / (2 * paths), adjoint);
+    }
 }
 
 }  // namespace ulam::exposure

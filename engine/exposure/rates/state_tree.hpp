@@ -29,6 +29,12 @@ public:
         return (2 * whole + (day > whole ? 1 : 0)) * states + state;
     }
 
+    /// The inverse, for one state. A node's `counter` is such a day.
+    static double day_of(unsigned provisional_day, double fraction) {
+        const unsigned whole = provisional_day / 2;
+        return whole + (provisional_day % 2 == 0 ? 0 : fraction);
+    }
+
     /// `root` is a power of two, and no day is after it.
     StateTree(const Dynamics& dynamics, rates::Day root);
 
