@@ -488,6 +488,25 @@ BOOST_AUTO_TEST_CASE(a_long_options_cva_moves_as_its_price_does) {
     check(greek->figure(), vega, 1e-3 * vega, 0.01 * vega);
 }
 
+BOOST_AUTO_TEST_CASE(a_set_with_a_right_has_the_risks_of_the_other_currencies_too) {
+    const std::vector<Trade> book = {
+        {"swaption", option_on(euribor, on(2028, 3, 13))},
+        {"swap", swap_on("SOFR", 0.036, on(2027, 2, 1), on(2031, 2, 1))}};
+    request.dates = EvenlySpaced{3};
+    request.greeks = true;
+    const SetExposure set = exposure_of(book);
+    BOOST_TEST(set.has_all_sensitivities);
+    request.greeks = false;
+    const auto cva = [&] {
+        build_curves(market);
+        return exposure_of(book).cva->value;
+    };
+    check_slope(set, {"rho_by_quote", "SOFR", {}, 5}, market.curves[0].quotes[3].rate, 1e-4, cva,
+                0.01);
+    check_slope(set, {"rho_by_quote", "EURIBOR6M", {}, 5}, market.curves[2].quotes[3].rate, 2e-4,
+                cva, 0.05);
+}
+
 BOOST_AUTO_TEST_CASE(trades_on_underlyings_net_with_rate_products_that_they_are_independent_of) {
     market.underlyings = {{.name = "A", .spot = 100, .model = BlackScholes{0.2}}};
     const Trade swap = {"swap", swap_on("SOFR", 0.036, on(2027, 2, 1), on(2031, 2, 1)), 5};

@@ -153,16 +153,16 @@ std::vector<CvaGreeks::Input> CvaGreeks::inputs_of(const RateRun& run) const {
         list_exchange_rate(currency, list);
     }
     list_correlations(currencies, list);
-    const bool has_rights = run.sets.front()->set->has_rights();
-    for (const Moved& moved : moved_) {
-        if (has_rights && is_of_curves(moved.bump, currencies))
-            list.push_back(input_of(moved.bump));
+    for (std::size_t i = 0; i < moved_.size(); ++i) {
+        if (is_of_curves(moved_[i].bump, currencies))
+            list.emplace_back(input_of(moved_[i].bump)).moved = i;
     }
     double last = 0;
     for (std::size_t i = 0; i < run.sets.size(); ++i) last = std::max(last, run.last_time(i));
     std::erase_if(list, [&](const Input& one) { return one.starts > last; });
     parallel_for(list.size(), context_.threads, [&](std::size_t i, unsigned) {
-        if (list[i].reach == Reach::noises && !has_rights) find_slopes(run, list[i]);
+        if (list[i].reach == Reach::noises && !run.periods().empty()) find_slopes(run, list[i]);
+        choose_differences(run, list[i]);
     });
     return list;
 }
@@ -184,66 +184,78 @@ void CvaGreeks::find_slopes(const RateRun& run, Input& input) const {
     }
 }
 
-std::vector<CvaMeans> CvaGreeks::take_differences(const RateRun& run, const CvaMeans& unmoved,
-                                                  std::span<const Input> list) {
+void CvaGreeks::choose_differences(const RateRun& run, Input& input) const {
+    for (std::size_t i = 0; i < run.sets.size(); ++i) {
+        const DatedSet& dated = *run.sets[i];
+        const bool has_adjoint = input.reach == Reach::curves
+                                     ? !dated.set->has_rights_in(moved_[input.moved].bump.currency)
+                                     : input.slopes.contains(dated.call_fraction());
+        if (!has_adjoint && dated.terms->credit && !run.fault(i)) input.differenced.push_back(i);
+    }
+}
+
+void CvaGreeks::take_differences(const RateRun& run, const CvaMeans& unmoved,
+                                 std::span<const Input> list, std::span<Row> rows) {
     const bool has_rights = run.sets.front()->set->has_rights();
     struct Side {
         std::size_t input;
         double size;
+        CvaMeans cvas;
     };
     std::vector<Side> sides;
     for (std::size_t i = 0; i < list.size(); ++i) {
+        if (list[i].differenced.empty()) continue;
         const double size = list[i].step * (has_rights ? steps_with_rights : 1);
-        if (has_rights || list[i].slopes.size() < run.periods().size()) sides.push_back({i, size});
-        if (has_rights) sides.push_back({i, -size});
+        sides.push_back({i, size, CvaMeans(list[i].differenced.size())});
+        if (has_rights) sides.push_back({i, -size, sides.back().cvas});
     }
     // A GPU would wait for the parts of a plan that one thread makes, so several are made at once.
     const auto at_once = static_cast<unsigned>(std::clamp<std::size_t>(
         sides.size(), 1, context_.works_beside_device() ? context_.threads : 1));
     const ExecutionContext each = {context_.planner, context_.device, context_.threads / at_once};
-    std::vector<CvaMeans> cvas(sides.size(), CvaMeans(run.sets.size()));
     parallel_for(sides.size(), at_once, [&](std::size_t job, unsigned) {
         const Input& input = list[sides[job].input];
+        std::vector<const DatedSet*> sets;
+        sets.reserve(input.differenced.size());
+        for (const std::size_t set : input.differenced) sets.push_back(run.sets[set]);
         try {
             RateInputs inputs = inputs_;
             input.move(inputs, sides[job].size);
-            RateRun moved(run.sets, inputs, settings_, each, SetProgram::Inputs::weights,
+            RateRun moved(sets, inputs, settings_, each, SetProgram::Inputs::weights,
                           input.reach == Reach::curves ? nullptr : &run);
             {
                 const std::lock_guard lock(device_);
                 moved.net({});
             }
-            cvas[job] = cva_of(moved, each.threads);
+            sides[job].cvas = cva_of(moved, each.threads);
         } catch (const FieldError&) {
-            cvas[job].assign(run.sets.size(), std::nullopt);
+            // The input is left out, with a warning.
         }
     });
 
-    std::vector<CvaMeans> result(list.size(), CvaMeans(run.sets.size()));
     for (std::size_t job = 0; job < sides.size(); job += has_rights ? 2 : 1) {
-        const double width = (has_rights ? 2 : 1) * sides[job].size;
-        for (std::size_t i = 0; i < run.sets.size(); ++i) {
-            std::optional<ReplicateMeans>& means = result[sides[job].input][i] = ReplicateMeans{};
-            add_means(1 / width, cvas[job][i], means);
-            add_means(-1 / width, (has_rights ? cvas[job + 1] : unmoved)[i], means);
+        const Side& up = sides[job];
+        const double width = (has_rights ? 2 : 1) * up.size;
+        for (std::size_t i = 0; i < up.cvas.size(); ++i) {
+            const std::size_t set = list[up.input].differenced[i];
+            std::optional<ReplicateMeans>& means = rows[up.input].means[set] = ReplicateMeans{};
+            add_means(1 / width, up.cvas[i], means);
+            add_means(-1 / width, has_rights ? sides[job + 1].cvas[i] : unmoved[set], means);
         }
     }
-    return result;
 }
 
-std::vector<CvaMeans> CvaGreeks::noise_derivatives(const RateRun& run, const CvaMeans& unmoved,
-                                                   std::span<const Input> list) const {
-    std::vector<CvaMeans> result(list.size(), CvaMeans(run.sets.size()));
+void CvaGreeks::take_noises(const RateRun& run, const CvaMeans& unmoved,
+                            std::span<const Input> list, std::span<Row> rows) const {
     parallel_for(run.sets.size(), context_.threads, [&](std::size_t set, unsigned) {
-        if (!unmoved[set]) return;
+        if (!unmoved[set] || run.periods().empty()) return;
         const std::vector<ReplicateMeans> adjoints = run.noise_adjoints(set);
         for (std::size_t i = 0; i < list.size(); ++i) {
             const auto slopes = list[i].slopes.find(run.sets[set]->call_fraction());
             if (slopes != list[i].slopes.end())
-                result[i][set] = derivative_of(slopes->second, adjoints);
+                rows[i].means[set] = derivative_of(slopes->second, adjoints);
         }
     });
-    return result;
 }
 
 void CvaGreeks::build_sides(std::span<const std::size_t> currencies) {
@@ -261,28 +273,27 @@ void CvaGreeks::build_sides(std::span<const std::size_t> currencies) {
     });
 }
 
-std::vector<CvaMeans> CvaGreeks::curve_derivatives(const RateRun& run,
-                                                   const CvaMeans& unmoved) const {
-    const std::vector<std::size_t> currencies = run.sets.front()->currencies();
-    std::vector<std::vector<double>> slopes(moved_.size());
-    for (std::size_t i = 0; i < moved_.size(); ++i) {
-        const auto& [bump, sides] = moved_[i];
-        if (!is_of_curves(bump, currencies) || sides.value().empty()) continue;
-        slopes[i] = knots_.values_in(sides.value()[0]);
-        const std::vector<double> down = knots_.values_in(sides.value()[1]);
+void CvaGreeks::take_curves(const RateRun& run, const CvaMeans& unmoved,
+                            std::span<const Input> list, std::span<Row> rows) const {
+    std::vector<std::vector<double>> slopes(list.size());
+    for (std::size_t i = 0; i < list.size(); ++i) {
+        if (list[i].reach != Reach::curves) continue;
+        const std::vector<rates::RateMarket>& sides = moved_[list[i].moved].sides.value();
+        if (sides.empty()) continue;
+        slopes[i] = knots_.values_in(sides[0]);
+        const std::vector<double> down = knots_.values_in(sides[1]);
         for (std::size_t knot = 0; knot < down.size(); ++knot)
-            slopes[i][knot] = (slopes[i][knot] - down[knot]) / (2 * bump.move.size);
+            slopes[i][knot] = (slopes[i][knot] - down[knot]) / (2 * list[i].step);
     }
-    std::vector<CvaMeans> result(moved_.size(), CvaMeans(run.sets.size()));
     parallel_for(run.sets.size(), context_.threads, [&](std::size_t set, unsigned) {
         if (!unmoved[set]) return;
         const std::vector<ReplicateMeans> adjoints =
             knots_.pull_back(run.adjoints(set), run.buckets(set), run.sets[set]->dates);
-        for (std::size_t i = 0; i < slopes.size(); ++i) {
-            if (!slopes[i].empty()) result[i][set] = derivative_of(slopes[i], adjoints);
+        for (std::size_t i = 0; i < list.size(); ++i) {
+            if (!slopes[i].empty() && list[i].is_by_adjoint(set))
+                rows[i].means[set] = derivative_of(slopes[i], adjoints);
         }
     });
-    return result;
 }
 
 std::vector<double> CvaGreeks::refit_by(const Moved& moved) const {
@@ -310,52 +321,46 @@ std::vector<double> CvaGreeks::refit_by(const Moved& moved) const {
     return moves;
 }
 
-void CvaGreeks::add_refit(const Moved& moved, std::span<const Row> rows, CvaMeans& means) const {
+void CvaGreeks::add_refit(const Input& input, std::span<const Row> rows, CvaMeans& means) const {
+    const Moved& moved = moved_[input.moved];
     const auto& currency = inputs_.curves.currencies()[moved.bump.currency];
     if (!currency.swaptions || moved.sides.value().empty()) return;
     const std::vector<double> refit = refit_by(moved);
     std::size_t pillar = 0;
     for (const Row& vega : rows) {
         if (!vega.key.name.starts_with("normal_vega") || vega.key.of != currency.name) continue;
-        for (std::size_t i = 0; i < means.size() && refit[pillar] != 0; ++i)
-            add_means(refit[pillar], vega.means[i], means[i]);
+        for (std::size_t i = 0; i < means.size() && refit[pillar] != 0; ++i) {
+            if (input.is_by_adjoint(i)) add_means(refit[pillar], vega.means[i], means[i]);
+        }
         ++pillar;
     }
 }
 
 std::vector<CvaGreeks::Row> CvaGreeks::rows_of(RateRun& run, const CvaMeans& unmoved) {
-    const std::vector<std::size_t> currencies = run.sets.front()->currencies();
-    const bool has_rights = run.sets.front()->set->has_rights();
     const std::vector<Input> list = inputs_of(run);
-    std::vector<CvaMeans> of_noises;
-    std::vector<CvaMeans> of_curves;
-    std::vector<CvaMeans> differences;
+    std::vector<Row> rows;
+    rows.reserve(list.size());
+    for (const Input& input : list) rows.push_back({input.key, CvaMeans(run.sets.size())});
     const auto take_adjoints = [&] {
         {
             const std::lock_guard lock(device_);
             run.net({.adjoints = gaussian::Adjoints::derivatives});
         }
-        of_noises = noise_derivatives(run, unmoved, list);
-        build_sides(currencies);
-        of_curves = curve_derivatives(run, unmoved);
+        take_noises(run, unmoved, list, rows);
+        build_sides(run.sets.front()->currencies());
+        take_curves(run, unmoved, list, rows);
     };
-    const auto take_the_rest = [&] { differences = take_differences(run, unmoved, list); };
-    has_rights ? take_the_rest()
-               : alongside(context_.works_beside_device(), take_adjoints, take_the_rest);
+    // The runs for rights are many, and must stay on the thread that a caller can interrupt.
+    alongside(
+        context_.works_beside_device(), [&] { take_differences(run, unmoved, list, rows); },
+        take_adjoints);
 
-    std::vector<Row> rows;
     for (std::size_t i = 0; i < list.size(); ++i) {
-        CvaMeans& means = rows.emplace_back(Row{list[i].key, std::move(differences[i])}).means;
-        for (std::size_t set = 0; set < means.size(); ++set) {
-            if (!has_rights && of_noises[i][set]) means[set] = of_noises[i][set];
+        if (list[i].reach == Reach::curves) add_refit(list[i], rows, rows[i].means);
+        for (std::size_t set = 0; set < run.sets.size(); ++set) {
             // Such a pillar only moves the set's paths about.
-            if (list[i].starts > run.last_time(set)) means[set] = ReplicateMeans{};
+            if (list[i].starts > run.last_time(set)) rows[i].means[set] = ReplicateMeans{};
         }
-    }
-    for (std::size_t i = 0; i < of_curves.size(); ++i) {
-        if (!is_of_curves(moved_[i].bump, currencies)) continue;
-        add_refit(moved_[i], rows, of_curves[i]);
-        rows.push_back({key_of(moved_[i].bump), std::move(of_curves[i])});
     }
     return rows;
 }

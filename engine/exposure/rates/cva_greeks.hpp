@@ -15,8 +15,8 @@ using CvaMeans = std::vector<std::optional<ReplicateMeans>>;
 ///
 /// One adjoint pass gives nearly all. Curves and exchange rates change only the weights of a set's
 /// terms, and volatilities and correlations only its `NoisePeriods`. A mean reversion changes the
-/// terms' shapes, and is a difference on the same paths. So is everything for a set with a right,
-/// since an adjoint would miss the paths whose exercise changes.
+/// terms' shapes, and is a difference on the same paths. So is whatever may move a right, since an
+/// adjoint would miss the paths whose exercise changes: the whole model, and its currency's curves.
 class CvaGreeks {
 public:
     /// The arguments must outlive it.
@@ -40,7 +40,6 @@ private:
     };
     /// What an input changes.
     enum class Reach : std::uint8_t { noises, model, curves };
-    /// An input that may take runs of its own.
     struct Input {
         CvaSensitivity key;
         double step;
@@ -49,33 +48,40 @@ private:
         std::function<void(RateInputs&, double)> move;
         /// It changes nothing that ends before this time.
         double starts = 0;
+        /// For curves, its place in `moved_`.
+        std::size_t moved = 0;
+        /// The places of the run's sets for which it is a difference.
+        std::vector<std::size_t> differenced = {};
         /// Its `NoisePeriods::slopes` by the fraction of the margin calls, where it has them.
         std::map<double, std::vector<double>> slopes = {};
+
+        [[nodiscard]] bool is_by_adjoint(std::size_t set) const {
+            return !std::ranges::binary_search(differenced, set);
+        }
     };
 
     static Input input_of(const RateBump& bump);
     void list_short_rate(std::size_t currency, std::vector<Input>& list) const;
     void list_exchange_rate(std::size_t currency, std::vector<Input>& list) const;
     void list_correlations(std::span<const std::size_t> currencies, std::vector<Input>& list) const;
-    /// All but the curves of sets that have no right, and what starts after every set has ended.
+    /// All that start before the run's sets have ended. Those of the curves come last.
     [[nodiscard]] std::vector<Input> inputs_of(const RateRun& run) const;
     void find_slopes(const RateRun& run, Input& input) const;
+    void choose_differences(const RateRun& run, Input& input) const;
 
-    /// For each input, none if it has slopes for every set. `unmoved` is the run's own CVA.
-    [[nodiscard]] std::vector<CvaMeans> take_differences(const RateRun& run,
-                                                         const CvaMeans& unmoved,
-                                                         std::span<const Input> list);
-    /// For each input, on the sets for which it has slopes.
-    [[nodiscard]] std::vector<CvaMeans> noise_derivatives(const RateRun& run,
-                                                          const CvaMeans& unmoved,
-                                                          std::span<const Input> list) const;
-    /// Builds the sides that these currencies' `curve_derivatives` and `add_refit` read.
+    /// These three set some of `rows`, which has one for each of the `list`. `unmoved` is the run's
+    /// own CVA.
+    void take_differences(const RateRun& run, const CvaMeans& unmoved, std::span<const Input> list,
+                          std::span<Row> rows);
+    void take_noises(const RateRun& run, const CvaMeans& unmoved, std::span<const Input> list,
+                     std::span<Row> rows) const;
+    /// It holds every σ still.
+    void take_curves(const RateRun& run, const CvaMeans& unmoved, std::span<const Input> list,
+                     std::span<Row> rows) const;
+    /// Builds the sides that `take_curves` and `add_refit` read for these currencies.
     void build_sides(std::span<const std::size_t> currencies);
-    /// For each of `moved_` that is of the run's curves, while every σ stays.
-    [[nodiscard]] std::vector<CvaMeans> curve_derivatives(const RateRun& run,
-                                                          const CvaMeans& unmoved) const;
-    /// Adds what a bump of curves does through the fit of σ. `rows` have the vegas.
-    void add_refit(const Moved& moved, std::span<const Row> rows, CvaMeans& means) const;
+    /// Adds to what `take_curves` gave the effect of fitting σ again. `rows` have the vegas.
+    void add_refit(const Input& input, std::span<const Row> rows, CvaMeans& means) const;
     /// The moves of a currency's swaption volatilities that change σ as a bump of its curves does.
     [[nodiscard]] std::vector<double> refit_by(const Moved& moved) const;
     [[nodiscard]] std::vector<Row> rows_of(RateRun& run, const CvaMeans& unmoved);

@@ -41,14 +41,15 @@ RateRun::RateRun(std::span<const DatedSet* const> dated_sets, const RateInputs& 
     parallel_for(sets.size(), context.threads, [&](std::size_t i, unsigned) {
         const DatedSet& dated = *sets[i];
         SetPlan& plan = plans_[i];
-        plan.last_time = same_curves ? same_curves->last_time(i)
-                                     : std::max(dated.dates.times.back(),
-                                                std::ranges::max(dated.set->maturities()));
+        const SetPlan* same = same_curves ? &same_curves->plan_of(dated) : nullptr;
+        plan.last_time =
+            same ? same->last_time
+                 : std::max(dated.dates.times.back(), std::ranges::max(dated.set->maturities()));
         try {
             require(widest_deviation(i) < hopeless_deviation, "hull_white",
                     "and any `fx_vol` move its last payments too far to simulate: check `vol` and "
                     "`mean_reversion`");
-            plan.buckets = same_curves ? same_curves->plans_[i].buckets : nullptr;
+            plan.buckets = same ? same->buckets : nullptr;
             if (!plan.buckets) plan.buckets = std::make_shared<Buckets>(*dated.set, inputs.curves);
             plan.program.emplace(dated, *plan.buckets, inputs.curves, dynamics_, adjoints_in);
             days[i] = tree.days_of(plan.program->code);
@@ -79,6 +80,10 @@ RateRun::RateRun(std::span<const DatedSet* const> dated_sets, const RateInputs& 
         }
     });
     starts_ = program_.starts();
+}
+
+const RateRun::SetPlan& RateRun::plan_of(const DatedSet& dated) const {
+    return plans_.at(std::ranges::find(sets, &dated) - sets.begin());
 }
 
 double RateRun::widest_deviation(std::size_t set) const {

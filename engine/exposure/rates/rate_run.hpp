@@ -15,9 +15,9 @@ gaussian::Results run_on_paths(gaussian::Program& program, const Settings& setti
 /// Sets with the same currencies and root, ready for a device.
 class RateRun {
 public:
-    /// The arguments must outlive it. `same_curves` is a run of these sets whose buckets serve.
-    /// Sets with rights have no adjoints in `noises`. Throws `FieldError` for a fault that all the
-    /// sets share.
+    /// The arguments must outlive it. `same_curves` is a run that has these sets, whose buckets
+    /// serve. Sets with rights have no adjoints in `noises`. Throws `FieldError` for a fault that
+    /// all the sets share.
     RateRun(std::span<const DatedSet* const> dated_sets, const RateInputs& inputs,
             const Settings& settings, const ExecutionContext& context,
             SetProgram::Inputs adjoints_in = SetProgram::Inputs::weights,
@@ -58,6 +58,7 @@ private:
         std::vector<std::uint32_t> summed;
     };
 
+    [[nodiscard]] const SetPlan& plan_of(const DatedSet& dated) const;
     /// Of the logarithm of a set's discounted payments.
     [[nodiscard]] double widest_deviation(std::size_t set) const;
 

@@ -184,6 +184,12 @@ bool RateSet::has_rights() const {
                                [](const RateMember& one) { return one.flows.right.has_value(); });
 }
 
+bool RateSet::has_rights_in(std::size_t currency) const {
+    return std::ranges::any_of(members, [&](const RateMember& one) {
+        return one.flows.right && one.flows.right->underlying.currency == currency;
+    });
+}
+
 bool RateSet::has_random_rates(const rates::RateMarket& curves) const {
     return std::ranges::any_of(currencies(), [&](std::size_t currency) {
         return !curves.currencies()[currency].model.vols.empty();

@@ -35,6 +35,7 @@ struct RateSet {
     /// The places of its currencies among the curves', rising from the reporting one.
     [[nodiscard]] std::vector<std::size_t> currencies() const;
     [[nodiscard]] bool has_rights() const;
+    [[nodiscard]] bool has_rights_in(std::size_t currency) const;
     [[nodiscard]] bool has_random_rates(const rates::RateMarket& curves) const;
     /// When each trade ends, in years.
     [[nodiscard]] std::vector<double> maturities() const;
