@@ -381,10 +381,10 @@ class ExposureJob final : public BookJob {
         const std::vector<SetExposure>& sets = result_.exposure.sets;
         if (std::ranges::none_of(sets, &SetExposure::has_random_rates))
             return "Interest rates are deterministic.";
-        return "Rate products follow the market's Hull-White models" +
+        return "Interest rates follow the market's Hull-White models" +
                std::string(std::ranges::all_of(sets, &SetExposure::has_random_rates)
                                ? "."
-                               : ", and other sets have deterministic rates.");
+                               : ", and are deterministic in currencies that have none.");
     }
 
     void add_notes(std::size_t rows, Call& call) const {

@@ -266,7 +266,7 @@ def test_exposures_of_two_seeds_do_not_differ():
     assert not ulam.diff(*results)
 
 
-def test_a_share_a_currency_option_and_a_swap_net_unless_they_are_correlated():
+def test_a_share_a_currency_option_and_a_swap_net():
     share = {"name": "A", "spot": 100, "vol": 0.2}
     forward = {"id": "F", "type": "forward", "underlying": "A", "strike": 100, "expiry": 1}
     book = [trade | {"netting_set": "N"} for trade in (TRADES[1], TRADES[6], forward)]
@@ -274,11 +274,6 @@ def test_a_share_a_currency_option_and_a_swap_net_unless_they_are_correlated():
     options = {"dates": 3, "paths": 4096}
     value = ulam.exposure(book, market, **options).to_frame("netting_sets")["value"][0]
     assert value == pytest.approx(values(market, book, None).sum(), rel=1e-4)
-
-    pair = {"name": "EURUSD", "vol": 0.09}
-    market |= {"underlyings": [share, pair], "correlation": [[1, 0.3], [0.3, 1]]}
-    with pytest.warns(ulam.UlamWarning, match="'F' are correlated, by EURUSD with A"):
-        ulam.exposure(book, market, **options)
 
 
 def test_a_spread_that_looks_like_a_percentage_gets_a_warning():

@@ -1,0 +1,104 @@
+"""Shares, exchange rates and rate products in one netting set, under Hull-White."""
+
+import numpy as np
+import pytest
+import ulam
+from black import black
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*stocks are held")
+
+END, YEARS = "2032-01-05", 1827 / 365
+CREDIT = [{"netting_set": "N", "hazard_rate": 0.02, "recovery": 0.4}]
+
+
+def market(correlation=0.5, rate_vol=0.02):
+    euros = {"name": "EUR", "rate": 0.02, "fx": 1.1, "fx_vol": 0.1}
+    euros["hull_white"] = {"mean_reversion": 0.05, "vol": 0.015}
+    pairs = {("A", "USD"): correlation, ("USD", "EUR"): 0.3, ("EUR", "EURUSD"): -0.3}
+    pairs |= {("E", "EUR"): 0.4, ("E", "EURUSD"): -0.2}
+    return {
+        "date": "2027-01-04",
+        "currency": "USD",
+        "rate": 0.03,
+        "hull_white": {"mean_reversion": 0.03, "vol": rate_vol},
+        "currencies": [euros],
+        "volatilities": "instantaneous",
+        "underlyings": [
+            {"name": "A", "spot": 100, "vol": 0.15},
+            {"name": "E", "spot": 100, "vol": 0.15, "currency": "EUR"},
+        ],
+        "correlations": [{"between": list(two), "value": value} for two, value in pairs.items()],
+    }
+
+
+def forward(name, quantity=1):
+    return {"type": "forward", "underlying": name, "strike": 110, "expiry": END, "quantity": quantity}
+
+
+def share_and_loan(name, currency):
+    loan = {"type": "bond", "notional": 110, "fixed_rate": 0, "currency": currency, "quantity": -1}
+    loan |= {"fixed_frequency": "annually", "fixed_day_count": "act/365"}
+    return [{"type": "stock", "underlying": name}, loan | {"start": "2027-01-04", "expiry": END}]
+
+
+def measure(book, moved=None, **options):
+    book = [trade | {"netting_set": "N"} for trade in book]
+    return ulam.exposure(book, moved or market(), **({"dates": 4, "paths": 8192} | options))
+
+
+def exchange_option(time, correlation=0.5, rate_vol=0.02, spot=100, rate=0.03):
+    """The discounted EE of a forward on A: the share's lead over the bond is lognormal."""
+    times = (np.arange(1000) + 0.5) * time / 1000
+    bond_vols = rate_vol * -np.expm1(-0.03 * (YEARS - times)) / 0.03
+    variance = np.mean(0.15**2 + 2 * correlation * 0.15 * bond_vols + bond_vols**2)
+    return float(black("call", spot, 110 * np.exp(-rate * YEARS), max(time, 1e-12), variance**0.5, 0))
+
+
+@pytest.mark.parametrize("correlation", [-0.5, 0.5])
+@pytest.mark.parametrize("book", [[forward("A")], share_and_loan("A", "USD")])
+def test_a_forward_is_an_exchange_of_a_share_for_a_bond(book, correlation):
+    rows = measure(book, market(correlation), paths=32768).to_frame()
+    right = np.array([exchange_option(time, correlation) for time in rows["time"]])
+    assert (abs(rows["discounted_ee"] - right) <= 4 * rows["discounted_ee_std_error"] + 1e-3).all()
+    assert (rows["discounted_ee_std_error"] < 0.015 * right).all()
+
+
+@pytest.mark.parametrize(("name", "currency"), [("A", "USD"), ("E", "EUR")])
+def test_a_forward_offsets_a_share_and_a_loan(name, currency):
+    alone = measure([forward(name)]).to_frame()
+    hedged = measure([forward(name, -1), *share_and_loan(name, currency)]).to_frame()
+    assert (hedged["ee"] + hedged["ene"]).max() < 0.01 * (alone["ee"] + alone["ene"]).max()
+
+
+def test_a_scripted_floater_offsets_a_swap():
+    swap = {"type": "swap", "index": "SOFR", "notional": 100, "fixed": "pay", "fixed_rate": 0.03}
+    swap |= {"start": "2027-01-04", "expiry": "2030-01-04", "payment_lag": 0}
+    script = "on annually: pay 100 * accrual(SOFR) * (0.03 - compounded(SOFR)) end"
+    scripted = {"type": "script", "script": script, "start": "2027-01-04", "expiry": "2030-01-04"}
+    alone, hedged = measure([swap], dates=5).to_frame(), measure([swap, scripted], dates=5).to_frame()
+    assert (hedged["ee"] + hedged["ene"]).max() < 0.02 * (alone["ee"] + alone["ene"]).max()
+
+
+def test_a_mixed_sets_shares_add_up_and_its_greeks_are_the_formulas():
+    result = measure(share_and_loan("A", "USD"), credit=CREDIT, greeks=True, paths=32768)
+    times = result.to_frame()["time"].to_numpy()
+    losses = 0.6 * -np.diff(np.exp(-0.02 * times))
+
+    def cva(**moved):
+        exposures = np.array([exchange_option(time, **moved) for time in times])
+        return losses @ (exposures[1:] + exposures[:-1]) / 2
+
+    shares = result.to_frame("trades")["cva"]
+    assert shares.sum() == pytest.approx(result.to_frame("netting_sets")["cva"][0], rel=1e-4)
+    assert result.to_dict()["greeks_complete"]
+    greeks = result.to_frame("net_greeks").set_index(["greek", "underlying"])
+    for key, moved, level, unit in [
+        (("delta_cash", "A"), "spot", 100, 100),
+        (("rho_by_curve_1bp", "USD"), "rate", 0.03, 1e-4),
+        (("normal_vega_1bp", "USD"), "rate_vol", 0.02, 1e-4),
+        (("correlation_1pct", "A"), "correlation", 0.5, 0.01),
+    ]:
+        right = unit * (cva(**{moved: level + 1e-5}) - cva(**{moved: level - 1e-5})) / 2e-5
+        value, error = greeks.loc[key, ["value", "std_error"]]
+        assert value == pytest.approx(right, abs=4 * error + 2e-3 * abs(right)), key
+        assert error < 0.08 * abs(right), key
