@@ -18,7 +18,20 @@ Market resolved_market(const Market& market, double years) {
     const Terms terms = names.size() == 1
                             ? Terms(Forward{names[0], market.underlyings[0].spot, years})
                             : Basket{names, OptionType::call, 0, years, weights};
-    return MarketIndex(market).resolve({"", terms}).market;
+    // Paths come without a numeraire, so their rates are sure, and each `vol` is that of Europeans.
+    Market sure = market;
+    sure.hull_white.reset();
+    for (Currency& currency : sure.currencies) currency.hull_white.reset();
+    Market own = MarketIndex(sure).resolve({"", terms}).market;
+    if (market.volatilities == Volatilities::implied) return own;
+    const MarketIndex index(market);
+    for (Underlying& underlying : own.underlyings) {
+        const Market alone =
+            index.market_of({"", Forward{underlying.name, underlying.spot, years}});
+        if (alone.rates && !has_random_rates(alone))
+            underlying.model = alone.underlyings.front().model;
+    }
+    return own;
 }
 
 /// `write` runs the simulation, and the result says how its outputs are laid out.

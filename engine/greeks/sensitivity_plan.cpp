@@ -42,6 +42,10 @@ SensitivityPlan::SensitivityPlan(const Position& position, const Plan& plan, std
     : tables_(planner.tables()), method_(settings.greeks_method), sticky_(settings.sticky) {
     Recording recording =
         planner.record_with_labels(position, settings, plan.scheme.for_moved_markets());
+    // A mixture shifts the draws before they are correlated, and an adjoint stops at a correlation.
+    if (recording.measure.kind == MeasureChange::Kind::share_mixture &&
+        recording.spot_order.size() + recording.rate_drivers.size() > 1)
+        method_ = GreeksMethod::bump;
     Grid grid = make_grid(recording, settings.steps_per_year);
     cut_at_first_date(recording, grid);
     const double spread = 0.0025 * settings.greeks_bias_factor();

@@ -318,6 +318,7 @@ Plan Planner::plan(Recording recording, const Market& market, const Settings& se
     }
     if (!recording.rate_drivers.empty()) {
         plan.excursion_bias += plan.size * market.rates->misfit;
+        plan.has_step_bias = plan.has_step_bias || market.rates->misfit > 0;
         if (market.underlyings.empty()) plan.deviation = short_rate_deviation(market, plan.horizon);
     }
     plan.feels_ceiling = grid.steps() > 1 && pays_a_maximum(recording.program);

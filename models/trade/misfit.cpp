@@ -39,9 +39,11 @@ public:
         Totals reached;
         /// The spot's own part in the last.
         double own = 0;
+        /// The rates' own part in it. The rest is their covariance with the spot.
+        double of_rates = 0;
     };
     [[nodiscard]] Outcome spend(const Totals& wanted) const {
-        Outcome result = {};
+        Outcome result = {.reached = {}, .of_rates = of_rates_.back()};
         Totals vols = {};
         for (int i = 0; i < fit_steps; ++i) {
             const double fixed = std::inner_product(vols.begin(), vols.begin() + i,
@@ -100,8 +102,9 @@ double heston_misfit(const Heston& model, const rates::SpotUnderRates& spot, dou
     return at_the_money * std::max(sum / paths, 0.0);
 }
 
-double misfit_of(const Underlying& underlying, const rates::SpotUnderRates& spot,
-                 const Timeline& timeline, double expiry) {
+double misfit_of(const Underlying& underlying, const rates::SpotUnderRates& spot, const Market& own,
+                 double expiry) {
+    const Timeline timeline = own.timeline();
     const auto too_much = [&](std::string_view cause) {
         return FieldError("hull_white", fmt::format("gives {} {}", underlying.name, cause));
     };
@@ -121,13 +124,21 @@ double misfit_of(const Underlying& underlying, const rates::SpotUnderRates& spot
             fmt::format("more variance by {:.3g} years than its implied volatilities have: {}",
                         expiry * (i + 1) / fit_steps, remedy));
     }
-    if (lognormal || wanted.back() == 0) return 0;
+    if (wanted.back() == 0) return 0;
 
     const double price = at_the_money * std::sqrt(wanted.back());
     const Heston* heston = heston_of(underlying.model);
-    const double share = std::abs(1 - outcome.own / wanted.back());
-    const double misfit =
-        heston ? heston_misfit(*heston, spot, expiry) : 0.15 * share * share * price;
+    const double share =
+        (outcome.of_rates + std::abs(wanted.back() - outcome.own - outcome.of_rates)) /
+        wanted.back();
+    // Under local volatility the miss is of the second order in the rates' share of the variance:
+    // this is an envelope of the measurements in docs/rates.md.
+    double misfit = lognormal ? 0
+                    : heston  ? heston_misfit(*heston, spot, expiry)
+                              : 0.1 * share * share * price;
+    // Cash dividends make the last spot depend on earlier ones, with which the rates give it a
+    // covariance of at most a quarter of their part in its variance.
+    misfit += forward_of(underlying, own).cash_share(0, expiry) * share / 4 * price;
     constexpr double most_missed = 0.02;
     if (misfit > most_missed * price)
         throw too_much(
@@ -141,13 +152,12 @@ double misfit_of(const Underlying& underlying, const rates::SpotUnderRates& spot
 
 void set_misfit(Market& own) {
     TradeRates rates = *own.rates;
-    const Timeline timeline = own.timeline();
-    const double expiry = timeline.signed_years(own.dates.expiry.value(), "expiry");
+    const double expiry = own.timeline().signed_years(own.dates.expiry.value(), "expiry");
     for (std::size_t asset = 0; asset < own.underlyings.size(); ++asset) {
         const rates::SpotUnderRates spot = rates::spot_under_rates(rates, asset);
         if (rates.links[asset].is_implied && spot.has_random_rates())
             rates.misfit =
-                std::max(rates.misfit, misfit_of(own.underlyings[asset], spot, timeline, expiry));
+                std::max(rates.misfit, misfit_of(own.underlyings[asset], spot, own, expiry));
     }
     own.rates = std::make_shared<const TradeRates>(std::move(rates));
 }

@@ -11,7 +11,8 @@ if(ULAM_SANITIZE STREQUAL address)
   list(APPEND environment ${asan_options}:detect_leaks=0 ${ubsan_options}
     LD_PRELOAD=${runtime}:libstdc++.so.6)
 endif()
-foreach(suite calls commands tables markets measures book_changes week diff exposure cva hybrid_exposure rates payoffs greeks talk ranks batches outputs guest checkpoints
+foreach(suite calls commands tables markets measures book_changes week diff exposure cva
+    hybrid_exposure rates rate_scripts payoffs greeks talk ranks batches outputs guest checkpoints
     manual studies on_gpu)
   add_test(NAME python_${suite}
     COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider tests/python/test_${suite}.py
