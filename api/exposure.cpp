@@ -37,15 +37,17 @@ void check_request(const exposure::Request& request, std::size_t trades) {
     }
 }
 
-/// Of the paths alone, since the regressions run on the host whatever the device. A trade takes a
-/// few hundred steps, with a draw for about half of its set's underlyings. A rate product
-/// costs about as much as 20 draws.
-double guess_path_seconds(std::span<const Trade> trades, const exposure::Request& request,
-                          const Settings& settings) {
-    double draws = 0;
+/// On one core, each path takes about so many nanoseconds for each of a set's underlyings, for a
+/// trade that is regressed, and for a rate product.
+double guess_core_seconds(std::span<const Trade> trades, const Market& market,
+                          const exposure::Request& request, const Settings& settings) {
+    constexpr double of_name = 1000;
+    constexpr double of_regression = 8000;
+    constexpr double of_rate_product = 40;
+    double nanoseconds = 0;
     for (const exposure::NettingSet& set : request.sets) {
         std::set<std::string> names;
-        double exotics = 0;
+        double regressed = 0;
         double rate_products = 0;
         for (const std::size_t index : set.trades) {
             const Terms& terms = trades[index].terms;
@@ -54,17 +56,18 @@ double guess_path_seconds(std::span<const Trade> trades, const exposure::Request
                 continue;
             }
             for (std::string& name : underlying_names(terms)) names.insert(std::move(name));
-            exotics += std::holds_alternative<European>(terms) ||
-                               std::holds_alternative<Forward>(terms) ||
-                               std::holds_alternative<Stock>(terms)
-                           ? 0
-                           : 1;
+            const bool is_plain =
+                std::holds_alternative<European>(terms) || std::holds_alternative<Forward>(terms);
+            const bool has_formula =
+                std::holds_alternative<Stock>(terms) || (is_plain && !market.hull_white);
+            regressed += has_formula ? 0 : 1;
         }
-        const auto count = static_cast<double>(names.size());
-        draws += (exotics > 0 ? 400 : 100) * (exotics + count) * (1 + count / 2);
-        if (rate_products > 0) draws += (request.greeks ? 200 : 20) * (rate_products + 20);
+        nanoseconds += (request.greeks ? 15 : 1) *
+                       (of_name * static_cast<double>(names.size()) + of_regression * regressed);
+        if (rate_products > 0)
+            nanoseconds += (request.greeks ? 5 : 1) * of_rate_product * (rate_products + 20);
     }
-    return draws * static_cast<double>(exposure::paths_of(settings)) / 5e8;
+    return 1e-9 * nanoseconds * static_cast<double>(exposure::paths_of(settings));
 }
 
 }  // namespace
@@ -80,7 +83,7 @@ MeasuredExposure measure_exposure(std::span<const Trade> trades, const Market& m
     }
     MeasuredExposure measured;
     measured.run = engine.run(
-        [&](Planner&) { return guess_path_seconds(trades, request, settings); },
+        [&](Planner&) { return guess_core_seconds(trades, market, request, settings); },
         [&](const ExecutionContext& context) {
             measured.exposure = exposure::measure(trades, market, request, settings, context);
         },

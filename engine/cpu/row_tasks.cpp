@@ -15,6 +15,7 @@
 
 #define ULAM_INLINE inline
 #define ULAM_UNROLL _Pragma("GCC unroll 4")
+#define ULAM_ONCE
 #define ULAM_SHARED
 
 HWY_BEFORE_NAMESPACE();

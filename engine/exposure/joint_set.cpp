@@ -112,9 +112,8 @@ bool JointSet::has_random_rates(const Job& job) const {
 }
 
 double JointSet::horizon() const {
-    double last = dates.times.back();
+    double last = dated ? dated->last_time() : dates.times.back();
     for (const Member& member : members) last = std::max(last, member.maturity.value_or(0));
-    for (const double maturity : of_rates.maturities()) last = std::max(last, maturity);
     return last;
 }
 

@@ -8,8 +8,8 @@
 namespace ulam::exposure {
 namespace {
 
-/// A task of `Stage::add` takes so many paths through all of a portfolio's addends.
-constexpr unsigned added_paths = 512;
+/// The paths of one task that adds or weighs addends.
+constexpr unsigned part_paths = 4096;
 /// The traces of one call have at most about so many steps together, which bounds their draws.
 constexpr std::size_t most_traced_steps = std::size_t{1} << 17;
 
@@ -57,6 +57,20 @@ void trace_all(RowStore& store, const rows::Draws& draws, std::vector<Traced>& t
 }
 
 unsigned count_of(const auto& items) { return static_cast<unsigned>(items.size()); }
+
+/// Sorts the terms. A task has all those that add to a row, on so many of the `paths`, so that none
+/// writes where another does.
+template <class Term>
+std::vector<rows::Part> parts_by_row(std::vector<Term>& terms, unsigned each, unsigned paths) {
+    std::ranges::stable_sort(terms, std::less(), &Term::to);
+    std::vector<rows::Part> parts;
+    for (unsigned first = 0, end = 0; first < terms.size(); first = end) {
+        while (end < terms.size() && terms[end].to == terms[first].to) ++end;
+        for (unsigned path = 0; path < paths; path += each)
+            parts.push_back({first, end - first, path, each});
+    }
+    return parts;
+}
 
 /// The terms of several portfolios, as a stage takes them.
 struct AllTerms {
@@ -209,27 +223,17 @@ void RowValuer::value_batch(Round entries, Arena& kept, Arena scratch) {
 void RowValuer::add(Round round) {
     const auto paths = static_cast<unsigned>(store_->paths());
     AllTerms all;
-    std::vector<rows::Part> of_addends;
     for_each_portfolio(round, [&](std::size_t place, Round own) {
         const Portfolio& portfolio = *portfolios_[place];
         NetTerms terms = {portfolio.layout, portfolio.net, true};
         for (const Entry& entry : own) {
             if (entry.is_sound) entry.piece->add_to(terms);
         }
-        for (unsigned first = 0; first < paths && !terms.addends.empty(); first += added_paths)
-            of_addends.push_back(
-                {count_of(all.addends), count_of(terms.addends), first, added_paths});
         all.append(terms);
     });
-    // One task has all the strands of a row, so that none writes where another does.
-    std::ranges::stable_sort(all.strands, std::less(), &rows::Strand::to);
-    std::vector<rows::Part> of_strands;
-    for (unsigned i = 0; i < all.strands.size(); ++i) {
-        if (i == 0 || all.strands[i].to != all.strands[i - 1].to)
-            of_strands.push_back({i, 0, 0, paths});
-        ++of_strands.back().items;
-    }
+    const std::vector<rows::Part> of_strands = parts_by_row(all.strands, paths, paths);
     store_->run(rows::Stage::add_formulas, of_strands, 0, all.strands, all.formulas);
+    const std::vector<rows::Part> of_addends = parts_by_row(all.addends, part_paths, paths);
     store_->run(rows::Stage::add, of_addends, 0, all.addends);
 }
 
@@ -265,7 +269,6 @@ void RowValuer::share_out(std::span<double* const> weights) {
 }
 
 void RowValuer::weigh(Round round, std::span<double* const> weights) {
-    constexpr unsigned weighed_paths = 4096;
     const auto paths = static_cast<unsigned>(store_->paths());
     AllTerms all;
     std::vector<rows::Part> of_addends;
@@ -276,9 +279,9 @@ void RowValuer::weigh(Round round, std::span<double* const> weights) {
         if (!entry.is_sound || !weights[entry.portfolio]) continue;
         NetTerms terms = {portfolio.layout, weights[entry.portfolio], false};
         entry.piece->add_to(terms);
-        for (unsigned first = 0; first < paths && !terms.addends.empty(); first += weighed_paths) {
+        for (unsigned first = 0; first < paths && !terms.addends.empty(); first += part_paths) {
             of_addends.push_back(
-                {count_of(all.addends), count_of(terms.addends), first, weighed_paths});
+                {count_of(all.addends), count_of(terms.addends), first, part_paths});
             addend_shares.push_back(&portfolio.findings[entry.piece->members[0]].cva);
         }
         for (const std::size_t member : terms.owners)

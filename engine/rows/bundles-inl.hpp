@@ -121,7 +121,7 @@ private:
     }
 
     /// Calls `visit(entry, place)` on the first `count`. Loads go a few at a time, to overlap.
-    template <bool ReadsRecords = false, class Visit>
+    template <class Visit>
     ULAM_INLINE void for_entries(unsigned count, Visit visit) const {
         constexpr unsigned ahead = 4;
         for (unsigned first = rank(); first < count; first += ahead * team_size) {
@@ -130,11 +130,28 @@ private:
             for (unsigned k = 0; k < ahead; ++k)
                 own[k] = entries_[lesser(first + k * team_size, count - 1)];
             ULAM_UNROLL
-            for (unsigned k = 0; k < ahead && ReadsRecords; ++k) fetch_record(own[k].path);
-            ULAM_UNROLL
             for (unsigned k = 0; k < ahead; ++k) {
                 if (first + k * team_size < count) visit(own[k], first + k * team_size);
             }
+        }
+    }
+
+    /// The same, for a `visit` that reads the entry's record, which is fetched two turns early.
+    template <class Visit>
+    ULAM_INLINE void for_records(unsigned count, Visit visit) const {
+        const auto entry_at = [&](unsigned i) { return entries_[lesser(i, count - 1)]; };
+        Entry now = entry_at(rank());
+        Entry next = entry_at(rank() + team_size);
+        Entry later = entry_at(rank() + 2 * team_size);
+        fetch_record(next.path);
+        ULAM_ONCE
+        for (unsigned i = rank(); i < count; i += team_size) {
+            const Entry last = entry_at(i + 3 * team_size);
+            fetch_record(later.path);
+            visit(now, i);
+            now = next;
+            next = later;
+            later = last;
         }
     }
 
@@ -423,7 +440,7 @@ private:
         const auto intercept = static_cast<float>(
             noise > 0 ? bench_.solutions[0][constant()] * residual_units / sqrt(noise) : 0);
         const int planar = bench_.planar;
-        for_entries<true>(count, [&](const Entry& entry, unsigned) {
+        for_records(count, [&](const Entry& entry, unsigned) {
             const float miss = clamped(dot(entry.path, bench_.weights[1]) - intercept, -8e3F, 8e3F);
             const int counted = static_cast<int>(miss) * 4096 + 1;
             const auto add_to_bin = [&](int i, float place) {
@@ -463,19 +480,20 @@ private:
             sums[1] += 1;
         };
         if (direction == sloped) {
-            for_entries<true>(bundle_.count, [&](const Entry& entry, unsigned i) {
+            for_records(bundle_.count, [&](const Entry& entry, unsigned i) {
                 place(dot(entry.path, bench_.weights[0]), i);
             });
         } else if (features_ == 1) {
             for_entries(bundle_.count,
                         [&](const Entry& entry, unsigned i) { place(entry.along, i); });
         } else {
-            for_entries<true>(bundle_.count, [&](const Entry& entry, unsigned i) {
+            for_records(bundle_.count, [&](const Entry& entry, unsigned i) {
                 place(slot_of(entry.path, direction), i);
             });
         }
         float lowest = -huge;
         float highest = huge;
+        ULAM_ONCE
         for (int attempt = 0; attempt < 4; ++attempt) {
             across_team(sums, Plus());
             test.cut = static_cast<float>(sums[0] / greater(sums[1], 1.0));
@@ -558,6 +576,7 @@ private:
     ULAM_INLINE void fit_hedges(unsigned half) const {
         const int count = bench_.count;
         const bool has_enough = lesser(half, bundle_.count - half) >= 4U * count;
+        ULAM_ONCE
         for (int own = 0; own < 2; ++own) {
             double* hedge = bench_.solutions[1 - own];
             if (has_enough) {
@@ -589,6 +608,7 @@ private:
         const Leaf leaf = describe();
         if (-leaf.ends[0] == leaf.ends[1]) return settle(leaf.ends[1]);
         set_origins(bundle_.count);
+        ULAM_ONCE
         for (int own = 0; own < 2; ++own) {
             const unsigned first = own == 0 ? 0 : leaf.half;
             const auto fill_all = [&](unsigned i, float* to, int pitch) {
@@ -621,7 +641,7 @@ private:
         sync();
         const double level = bench_.origins[target()] + plane[constant()] * size;
         const auto bend = static_cast<float>(plane[square()]);
-        for_entries<true>(bundle_.count, [&](const Entry& entry, unsigned i) {
+        for_records(bundle_.count, [&](const Entry& entry, unsigned i) {
             const float along = leaf.standard(entry);
             const float* hedge = hedges + (i < leaf.half ? 0 : 2 * moves_);
             float gain = 0;

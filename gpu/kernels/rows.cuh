@@ -7,6 +7,7 @@
 #include "gpu/kernels/draws.cuh"
 
 #define ULAM_UNROLL _Pragma("unroll 4")
+#define ULAM_ONCE _Pragma("unroll 1")
 #define ULAM_SHARED __shared__
 
 namespace ulam::rows::block {

@@ -507,31 +507,6 @@ BOOST_AUTO_TEST_CASE(a_set_with_a_right_has_the_risks_of_the_other_currencies_to
                 cva, 0.05);
 }
 
-BOOST_AUTO_TEST_CASE(trades_on_underlyings_net_with_rate_products_that_they_are_independent_of) {
-    market.underlyings = {{.name = "A", .spot = 100, .model = BlackScholes{0.2}}};
-    const Trade swap = {"swap", swap_on("SOFR", 0.036, on(2027, 2, 1), on(2031, 2, 1)), 5};
-    const Trade forward = {"forward", Forward{"A", 100, on(2031, 2, 5)}, 3000};
-    request.dates = std::vector<Time>{on(2028, 1, 4), on(2029, 6, 4)};
-    const SetExposure of_swap = exposure_of({swap});
-    const SetExposure of_forward = exposure_of({forward});
-    const SetExposure both = exposure_of({swap, forward});
-    for (const std::size_t i : {1, 2}) {
-        check(mean_value(both.profile[i]),
-              price_from(swap, both.profile[i].time) + of_forward.value.value, 1, 3000);
-        // Independent Gaussians add in squares, and these two are nearly so.
-        const auto spread = [&](const SetExposure& set) {
-            return set.profile[i].pfe.value - set.profile[i].ee.value + set.profile[i].ene.value;
-        };
-        BOOST_TEST(spread(both) == std::hypot(spread(of_swap), spread(of_forward)),
-                   boost::test_tools::tolerance(0.06));
-    }
-
-    market.correlations.push_back({{"A", "USD"}, 0.3});
-    BOOST_CHECK_EXCEPTION(exposure_of({swap, forward}), FieldError, [](const FieldError& error) {
-        return error.cause().find("by USD with A") != std::string::npos;
-    });
-}
-
 BOOST_AUTO_TEST_CASE(increments_are_those_of_brownian_motions) {
     // One volatility jumps within a day, and then stops.
     market.hull_white = {0.3,

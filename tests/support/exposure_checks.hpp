@@ -37,6 +37,7 @@ inline void check_exposure_agrees_with_cpu(Engine& engine, const io::BookSource&
     for (std::size_t i = 0; i < book.trades.size(); ++i) {
         const auto& one = std::get<exposure::TradeValue>(expected.trades[i]);
         const auto& other = std::get<exposure::TradeValue>(found.trades[i]);
+        BOOST_TEST_INFO_SCOPE(book.trades[i].id);
         check_alike(one.value, other.value, std::abs(one.value.value));
         shares += other.cva.value();
     }

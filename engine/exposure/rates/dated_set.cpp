@@ -11,6 +11,12 @@ std::vector<std::size_t> DatedSet::currencies() const {
     return {places.begin(), places.end()};
 }
 
+double DatedSet::last_time() const {
+    double last = dates.times.back();
+    for (const double maturity : set->maturities()) last = std::max(last, maturity);
+    return last;
+}
+
 rates::Day DatedSet::root() const {
     rates::Day last = rates::nearest_day(dates.times.back());
     if (!joint_times.empty())

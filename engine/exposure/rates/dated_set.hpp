@@ -16,6 +16,8 @@ struct DatedSet {
 
     /// The places of all that are simulated, rising from the reporting one.
     [[nodiscard]] std::vector<std::size_t> currencies() const;
+    /// That of its last date or of its members' last payment, in years.
+    [[nodiscard]] double last_time() const;
     /// The power of two of days that its paths are built over.
     [[nodiscard]] rates::Day root() const;
     /// The part of a day after which its margin calls are.

@@ -42,9 +42,7 @@ RateRun::RateRun(std::span<const DatedSet* const> dated_sets, const RateInputs& 
         const DatedSet& dated = *sets[i];
         SetPlan& plan = plans_[i];
         const SetPlan* same = same_curves ? &same_curves->plan_of(dated) : nullptr;
-        plan.last_time =
-            same ? same->last_time
-                 : std::max(dated.dates.times.back(), std::ranges::max(dated.set->maturities()));
+        plan.last_time = same ? same->last_time : dated.last_time();
         try {
             require(widest_deviation(i) < hopeless_deviation, "hull_white",
                     "and any `fx_vol` move its last payments too far to simulate: check `vol` and "
