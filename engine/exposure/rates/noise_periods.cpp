@@ -85,7 +85,8 @@ NoisePeriods::NoisePeriods(const Dynamics& dynamics, rates::Day root, double fra
         least = std::min(least, reversion);
         most = std::max(most, reversion);
     }
-    std::ranges::stable_partition(drivers_, [](const auto& one) { return one.integral >= 0; });
+    std::stable_partition(drivers_.begin(), drivers_.end(),
+                          [](const auto& one) { return one.integral >= 0; });
     places_.resize(dynamics.states());
     for (std::size_t place = 0; place < drivers_.size(); ++place) {
         places_[drivers_[place].state] = place;
