@@ -1,5 +1,7 @@
 #include "engine/exposure/portfolio.hpp"
 
+#include <algorithm>
+
 #include "engine/exposure/regressed.hpp"
 #include "engine/runtime/parallel.hpp"
 
@@ -49,6 +51,10 @@ Portfolio::Portfolio(std::span<const Member> members, std::span<const SpotGroup>
         }
     });
     std::erase(pieces, nullptr);
+    // A batch draws until its last trade ends, so trades of one length go together.
+    std::ranges::stable_sort(std::span(pieces).subspan(groups.size()), {}, [&](const auto& piece) {
+        return members[piece->members.front()].maturity;
+    });
     std::erase_if(untrained, [](const auto& one) { return !one.second; });
 }
 

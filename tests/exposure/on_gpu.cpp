@@ -14,6 +14,8 @@ BOOST_AUTO_TEST_CASE(exposure_on_the_gpu_is_the_cpus) {
         {{"data/scripts/book.json", "data/market.json"}, {.rng = Rng::philox}},
         {{"data/exposure/book.csv", "data/market.json"}, {.precision = Precision::full}},
         {{"data/exposure/abroad.json"}, {}},
+        {{"data/exposure/hybrid.json"}, {}},
+        {{"data/rates/notes.json", "data/rates/market.json"}, {}},
         {{.book = "data/mid_life/book.csv",
           .market = "data/mid_life/market.json",
           .fixings = "data/mid_life/fixings.csv"},

@@ -357,6 +357,7 @@ BOOST_AUTO_TEST_CASE(the_kernels_of_netting_sets_agree_with_the_cpu) {
 BOOST_AUTO_TEST_CASE(the_kernels_of_rows_agree_with_the_cpu) {
     Engine engine(std::make_unique<HostDevice>());
     check_exposure_agrees_with_cpu(engine, {"data/exposure/abroad.json"}, {.paths = 8192}, 3);
+    check_exposure_agrees_with_cpu(engine, {"data/exposure/hybrid.json"}, {.paths = 4096}, 3);
 }
 
 BOOST_AUTO_TEST_CASE(generated_source_forks_as_the_cpu_does) {

@@ -118,7 +118,6 @@ BOOST_AUTO_TEST_CASE(the_kernels_of_rows_compile_cleanly) {
         const std::string source = gpu::row_source(static_cast<rows::Stage>(stage));
         const std::string log = gpu::Compiler(90).compile(source).log;
         BOOST_TEST(log.find("warning") == std::string::npos, log);
-        BOOST_TEST_MESSAGE(log);
     }
 }
 

@@ -23,7 +23,7 @@ def measure(book, market, terms=None, **options):
 
 def greeks_of(book, market, terms=None, **options):
     result = measure(book, market, terms, greeks=True, **options)
-    assert result.to_dict()["greeks_complete"]
+    assert result.to_dict()["run"]["greeks_complete"]
     return result.to_frame("net_greeks")
 
 

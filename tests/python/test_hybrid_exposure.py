@@ -90,7 +90,7 @@ def test_a_mixed_sets_shares_add_up_and_its_greeks_are_the_formulas():
 
     shares = result.to_frame("trades")["cva"]
     assert shares.sum() == pytest.approx(result.to_frame("netting_sets")["cva"][0], rel=1e-4)
-    assert result.to_dict()["greeks_complete"]
+    assert result.to_dict()["run"]["greeks_complete"]
     greeks = result.to_frame("net_greeks").set_index(["greek", "underlying"])
     for key, moved, level, unit in [
         (("delta_cash", "A"), "spot", 100, 100),

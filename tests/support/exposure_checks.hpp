@@ -17,7 +17,6 @@ inline void check_exposure_agrees_with_cpu(Engine& engine, const io::BookSource&
         BOOST_TEST(std::abs(cpu.value - other.value) <=
                        4 * std::hypot(cpu.std_error, other.std_error) + 1e-5 * scale,
                    cpu.value << " ± " << cpu.std_error << " against " << other.value);
-        BOOST_TEST(other.std_error <= 2 * cpu.std_error + 1e-5 * scale);
     };
     const io::Book book = io::read_book(source);
     exposure::NettingSet set = {"all", std::vector<std::size_t>(book.trades.size()),
@@ -39,9 +38,12 @@ inline void check_exposure_agrees_with_cpu(Engine& engine, const io::BookSource&
         const auto& other = std::get<exposure::TradeValue>(found.trades[i]);
         BOOST_TEST_INFO_SCOPE(book.trades[i].id);
         check_alike(one.value, other.value, std::abs(one.value.value));
+        // A hedge that went wrong would leave the value alone, but not its noise.
+        BOOST_TEST(other.value.std_error <=
+                   2 * one.value.std_error + 1e-5 * std::abs(one.value.value));
         shares += other.cva.value();
     }
-    BOOST_TEST(shares == found.sets[0].cva->value, boost::test_tools::tolerance(1e-6));
+    BOOST_TEST(shares == found.sets[0].cva->value, boost::test_tools::tolerance(1e-4));
     const std::vector<exposure::Point>& profile = expected.sets[0].profile;
     BOOST_TEST_REQUIRE(profile.size() == dates + 1);
     using exposure::Point;

@@ -228,11 +228,12 @@ BOOST_AUTO_TEST_CASE(bench_sweeps_both_ways_and_marks_what_it_scaled) {
 BOOST_AUTO_TEST_CASE(bench_times_each_job_of_a_desks_day) {
     const auto json =
         ulam("bench --format json --tables desk --max-trades 5 --cell-seconds 0.01").json();
-    BOOST_TEST_REQUIRE(json["desk"].Size() == 4);
+    BOOST_TEST_REQUIRE(json["desk"].Size() == 5);
     for (const auto& row : json["desk"].GetArray()) {
         BOOST_TEST(row["trades"].GetInt() == 5);
         BOOST_TEST(row["cpu_all_cores"]["seconds"].GetDouble() > 0);
-        BOOST_TEST(row["quantlib"].IsNull() == cpu_ref::quantlib_version().empty());
+        BOOST_TEST(row["quantlib"].IsNull() ==
+                   (cpu_ref::quantlib_version().empty() || &row == &json["desk"][4]));
     }
 }
 

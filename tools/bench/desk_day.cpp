@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "api/exposure.hpp"
 #include "api/risk.hpp"
 #include "api/scenarios.hpp"
 #include "cpu_ref/reference.hpp"
@@ -28,7 +29,7 @@ struct DeskJob {
     /// Returns the paths that the least of its scenarios took, or 1 if it has none.
     std::uint64_t (*run)(Engine&, const Desk&);
     /// The values that it takes of a trade on so many underlyings, without an adjoint: to the
-    /// price's accuracy, and in scenarios.
+    /// price's accuracy, and in scenarios. It is null for a job that QuantLib cannot do.
     double (*prices)(double underlyings);
     std::size_t scenarios;
 };
@@ -38,7 +39,32 @@ std::uint64_t price_desk(Engine& engine, const Desk& desk, Greeks greeks) {
     return 1;
 }
 
-std::array<DeskJob, 4> desk_jobs() {
+/// The trades that are not listed, in netting sets of 40.
+std::uint64_t measure_desk(Engine& engine, const Desk& desk) {
+    constexpr std::size_t set_trades = 40;
+    const std::vector<Trade>& trades = desk.book.trades;
+    exposure::Request request;
+    for (std::size_t i = 0, count = 0; i < trades.size(); ++i) {
+        const Terms& terms = trades[i].terms;
+        if (std::holds_alternative<American>(terms) || std::holds_alternative<European>(terms))
+            continue;
+        if (count++ % set_trades == 0)
+            request.sets.push_back(
+                {.name = trades[i].id, .credit = {{{ir::Curve::Kind::rate, {{5, 0.02}}}, 0.4}}});
+        request.sets.back().trades.push_back(i);
+    }
+    const exposure::Exposure result =
+        measure_exposure(trades, desk.book.market, request, {}, engine).exposure;
+    for (const exposure::NettingSet& set : request.sets) {
+        for (const std::size_t trade : set.trades) {
+            if (const auto* error = std::get_if<FieldError>(&result.trades[trade]))
+                throw FieldError(*error);
+        }
+    }
+    return 1;
+}
+
+std::array<DeskJob, 5> desk_jobs() {
     const auto once = [](double /*underlyings*/) { return 1.0; };
     return {
         {{"price",
@@ -64,7 +90,8 @@ std::array<DeskJob, 4> desk_jobs() {
               require_prices(result.base);
               return std::max<std::uint64_t>(result.paths, 1);
           },
-          once, StressPlan().rungs()}}};
+          once, StressPlan().rungs()},
+         {"exposure", measure_desk, nullptr, 0}}};
 }
 
 /// QuantLib's seconds for one value of a trade.
@@ -133,16 +160,16 @@ std::vector<Row> time_desk_day(const Request& request, Sides& sides) {
         // Kernels are compiled here, and not while the clock runs.
         if (sides.gpu) job.run(*sides.gpu, desks[std::min<std::size_t>(desks.size() - 1, 1)]);
         double quantlib = 0;
-        for (const QuantLibCost& cost : costs)
-            quantlib += job.prices(cost.underlyings) * cost.price +
-                        static_cast<double>(job.scenarios) * cost.scenario;
+        for (std::size_t i = 0; i < costs.size() && job.prices; ++i)
+            quantlib += job.prices(costs[i].underlyings) * costs[i].price +
+                        static_cast<double>(job.scenarios) * costs[i].scenario;
         for (const Desk& desk : desks) {
             Row& row = rows.emplace_back(Row{job.name, desk.book.trades.size()});
             const auto times = [&](const Desk& part) {
                 return static_cast<double>(row.trades) /
                        static_cast<double>(part.book.trades.size());
             };
-            if (!costs.empty()) row.quantlib = Timing{quantlib * times(one_round), true};
+            if (quantlib > 0) row.quantlib = Timing{quantlib * times(one_round), true};
             row.all_cores = Timing{on_cpu.seconds * times(sample), times(sample) != 1};
             if (!sides.gpu) continue;
             const DeskRun on_gpu = time_job(job, *sides.gpu, desk);

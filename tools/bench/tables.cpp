@@ -66,7 +66,8 @@ page::HtmlTable desk_table(const std::vector<Row>& rows) {
         "40 names under local volatility: 10% worst-of autocallables, 5% daily barriers and 5% "
         "Asians "
         "in mid-life, 50% Americans and 30% Europeans.\nVaR is over 250 days, and stress has 84 "
-        "scenarios.\nQuantLib has its best method for each trade, on one core: a sample's times, "
+        "scenarios. Exposure is of the exotics, in netting sets of 40.\nQuantLib has its best "
+        "method for each trade, on one core: a sample's times, "
         "multiplied by the values that the job needs. A budget of work may stop it short of Ulam's "
         "accuracy.");
 }
