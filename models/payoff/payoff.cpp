@@ -168,10 +168,16 @@ Value Payoff::discount(const EventTimes& event, const Value& step) {
         const Value lag = term(timeline_.mean_payment_lag());
         return on_path(between(segment_.start + lag, segment_.end + lag), lag);
     }
+    std::vector<double> times = event.times;
     std::vector<double> lags;
-    lags.reserve(event.times.size());
-    for (const double time : event.times) lags.push_back(timeline_.paid(time) - time);
-    return dated(event.times, lags, [&](const Value& time, const Value& lag) {
+    lags.reserve(times.size() + 1);
+    for (const double time : times) lags.push_back(timeline_.paid(time) - time);
+    // The date must end its segment, and a table of one node has no kink to end one.
+    if (times.size() == 1) {
+        times.push_back(2 * limits::years);
+        lags.push_back(lags.front());
+    }
+    return dated(times, lags, [&](const Value& time, const Value& lag) {
         // What is fixed today and paid later is no date of the steps, so it comes nearer by itself.
         const Value paid = select(scheme_less(time, same_time), model_.clock().trade_to_model(lag),
                                   model_.clock().model_time(time + lag));

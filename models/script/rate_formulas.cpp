@@ -128,7 +128,7 @@ Value record_observation(const Observation& observation, Payoff& payoff) {
         std::vector<double> ends = {observation.period_start(first)};
         ends.insert(ends.end(), times.begin(), times.end());
         std::erase_if(ends, [](double time) { return time <= same_time; });
-        ends.erase(std::ranges::unique(ends).begin(), ends.end());
+        ends.erase(std::unique(ends.begin(), ends.end()), ends.end());
         gain = ends.empty() ? 0 : latest_gain(std::move(ends), payoff);
     }
     return payoff.on_dates(times, [&](const Payoff::ByDate& by_date) {

@@ -1,4 +1,4 @@
-"""Scripts on rates, beside a plain simulation of Hull–White in daily steps."""
+"""Scripts on rates, beside a plain simulation of Hull-White in daily steps."""
 
 import datetime
 from pathlib import Path
