@@ -30,7 +30,9 @@ double bias_of_differences(const SensitivityPlan& sensitivities,
     return sensitivities.jumps() ? 0.002 : 0;
 }
 
-double bias_of_a_rule(std::string_view name) {
+/// A misplaced boundary costs the price little, but it moves the time of exercise, and rho with it.
+double bias_of_a_rule(std::string_view name, bool is_dense_on_rates) {
+    if (is_dense_on_rates && name.starts_with("rho")) return name.ends_with("pillar") ? 0.06 : 0.02;
     if (name == "delta") return 0.004;
     return is_second_order(name) ? 0.025 : 0.006;
 }
@@ -46,6 +48,9 @@ GreeksEstimator::GreeksEstimator(const Position& position, const Plan& plan, dou
                      settings, planner, cpu, price),
       scale_(price, plan.size, plan.horizon),
       has_rule_(plan.exercise && plan.simulation.steps > 0),
+      has_dense_rule_on_rates_(has_rule_ && plan.exercise->decisions.size() > 16 &&
+                               has_random_rates(position.market) &&
+                               !position.market.underlyings.empty()),
       running_(sensitivities_.formulas().size()),
       active_(running_.size(), true) {
     begin_stage(plan.simulation.steps == 0 ? 1 : first_paths(),
@@ -129,7 +134,7 @@ double GreeksEstimator::bias_of(std::size_t formula) const {
     const double share =
         std::hypot(settings_.greeks_bias_factor() *
                        bias_of_differences(sensitivities_, sensitivities_.formulas()[formula]),
-                   has_rule_ ? bias_of_a_rule(name) : 0,
+                   has_rule_ ? bias_of_a_rule(name, has_dense_rule_on_rates_) : 0,
                    2 * plan_.step_bias_share + sensitivities_.spread_share());
     const double greek = mean_of(running_[formula].means);
     // Where the value jumps, a Greek near zero is a difference of parts that each have a bias.

@@ -67,6 +67,8 @@ private:
     SensitivityPlan sensitivities_;
     GreekScale scale_;
     bool has_rule_;
+    /// The rule has many dates, and is fitted to short rates besides the spots.
+    bool has_dense_rule_on_rates_;
     std::vector<Running> running_;
 
     /// A stage is one round, or where there is a rule several equal ones, of the same formulas.

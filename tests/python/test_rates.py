@@ -178,6 +178,8 @@ def test_bad_funding_and_margin_terms_name_their_field(row, message):
 
 def test_options_on_underlyings_are_in_the_books_quote_sensitivities():
     market = MARKET | {"underlyings": [{"name": "A", "spot": 100, "vol": 0.2}]}
+    # Under sure rates the American has a grid, whose differences have no noise.
+    del market["hull_white"]
     terms = {"underlying": "A", "option": "put", "strike": 110, "expiry": "2028-06-30"}
     american = terms | {"type": "american", "quantity": 3e4}
     book = [TRADES[6], terms | {"type": "european", "quantity": 1e4}, american]
