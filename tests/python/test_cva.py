@@ -52,7 +52,9 @@ def forward_cva(spot, vol, rate, cap=None):
         found = black("call", spot, strike, max(time, 1e-12), vol, 0)
         if cap is None:
             return found
-        return found - black("call", spot, strike + cap * np.exp(-rate * time), max(time, 1e-12), vol, 0)
+        return found - black(
+            "call", spot, strike + cap * np.exp(-rate * time), max(time, 1e-12), vol, 0
+        )
 
     exposures = np.array([exposure(time) for time in DATES])
     return LOSSES @ (exposures[1:] + exposures[:-1]) / 2
@@ -111,7 +113,10 @@ def test_a_foreign_trade_moves_with_its_currency_and_its_curve():
     pounds = {"name": "GBP", "rate": 0.05, "fx": 1.3, "fx_vol": 0.1}
     market = {"currency": "USD", "rate": 0.02, "currencies": [pounds], "underlyings": [share]}
     market["correlations"] = [{"between": ["A", "GBPUSD"], "value": 0.4}]
-    book = [trade("forward", strike=0), trade("script", -1, script="on expiry: pay 130 end", currency="USD", underlying="GBPUSD")]
+    book = [
+        trade("forward", strike=0),
+        trade("script", -1, script="on expiry: pay 130 end", currency="USD", underlying="GBPUSD"),
+    ]
 
     def cva(fx=1.3, fx_vol=0.1, correlation=0.4):
         vol = np.sqrt(0.25**2 + fx_vol**2 + 2 * correlation * 0.25 * fx_vol)

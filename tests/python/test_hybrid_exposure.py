@@ -32,7 +32,13 @@ def market(correlation=0.5, rate_vol=0.02):
 
 
 def forward(name, quantity=1):
-    return {"type": "forward", "underlying": name, "strike": 110, "expiry": END, "quantity": quantity}
+    return {
+        "type": "forward",
+        "underlying": name,
+        "strike": 110,
+        "expiry": END,
+        "quantity": quantity,
+    }
 
 
 def share_and_loan(name, currency):
@@ -51,7 +57,9 @@ def exchange_option(time, correlation=0.5, rate_vol=0.02, spot=100, rate=0.03):
     times = (np.arange(1000) + 0.5) * time / 1000
     bond_vols = rate_vol * -np.expm1(-0.03 * (YEARS - times)) / 0.03
     variance = np.mean(0.15**2 + 2 * correlation * 0.15 * bond_vols + bond_vols**2)
-    return float(black("call", spot, 110 * np.exp(-rate * YEARS), max(time, 1e-12), variance**0.5, 0))
+    return float(
+        black("call", spot, 110 * np.exp(-rate * YEARS), max(time, 1e-12), variance**0.5, 0)
+    )
 
 
 @pytest.mark.parametrize("correlation", [-0.5, 0.5])
@@ -75,7 +83,10 @@ def test_a_scripted_floater_offsets_a_swap():
     swap |= {"start": "2027-01-04", "expiry": "2030-01-04", "payment_lag": 0}
     script = "on annually: pay 100 * accrual(SOFR) * (0.03 - compounded(SOFR)) end"
     scripted = {"type": "script", "script": script, "start": "2027-01-04", "expiry": "2030-01-04"}
-    alone, hedged = measure([swap], dates=5).to_frame(), measure([swap, scripted], dates=5).to_frame()
+    alone, hedged = (
+        measure([swap], dates=5).to_frame(),
+        measure([swap, scripted], dates=5).to_frame(),
+    )
     assert (hedged["ee"] + hedged["ene"]).max() < 0.02 * (alone["ee"] + alone["ene"]).max()
 
 
