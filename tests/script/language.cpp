@@ -241,7 +241,7 @@ BOOST_AUTO_TEST_CASE(the_past_is_replayed_from_the_closes) {
 BOOST_AUTO_TEST_CASE(a_lone_date_among_equal_steps_is_discounted_from_its_own_payment) {
     const Price found = price(scripted("on 1: pay 1 end on expiry: pay 1e-12 * spot end",
                                        R"("expiry": 2, "payment_lag": 2)"));
-    BOOST_TEST(found.value == std::exp(-0.05 * (1 + 2 / business_days_a_year)),
+    BOOST_TEST(found.value == std::exp(-0.05 * (1 + 2.0 / 365)),
                boost::test_tools::tolerance(1e-6));
 }
 
