@@ -42,6 +42,7 @@ add_library(ulam_io STATIC
   markets/curves_reader.cpp
   markets/fixings_reader.cpp
   markets/market_reader.cpp
+  markets/correlation_repair.cpp
   markets/nearest_correlation.cpp
   markets/rates_reader.cpp
   series/dated_rows.cpp

@@ -55,7 +55,8 @@ public:
                                     block.count, normals_[4 * i].paths);
             blend(point - layout_.points, 0);
         }
-        for (int step = 0; const unsigned needed = streams_at(step); step += 4) {
+        for (int step = 0; streams_at(step) > 0; step += 4) {
+            const unsigned needed = streams_at(step);
             for (unsigned i = 0; i < needed; ++i) {
                 if (i >= draws_.given_streams) {
                     simd_.philox_normals({step / 4U, draws_.streams[i], block.first, word}, keys_,

@@ -8,6 +8,7 @@
 
 #include "models/curves/smiles.hpp"
 #include "models/market/currencies.hpp"
+#include "models/market/trade_rates.hpp"
 
 namespace ulam::exposure {
 namespace {
@@ -72,6 +73,16 @@ Model common_model(const std::string& name, std::span<const Use> uses, const Mar
     if (has_model(index.find(name)) && (on_market >= on_own || pair_in(index.market(), name)))
         return listed_model(name, index);
     return BlackScholes{vols / on_own};
+}
+
+/// Under random rates a row's own volatility is an implied one, but the path that it joins may not
+/// have one.
+void read_as_the_market(Market& own) {
+    if (!has_random_rates(own)) return;
+    const auto rates = std::make_shared<TradeRates>(*own.rates);
+    rates->links.front().is_implied = own.volatilities == Volatilities::implied ||
+                                      surface_of(own.underlyings.front().model) != nullptr;
+    own.rates = rates;
 }
 
 /// A lognormal model with about the variance of any other, at each time.
@@ -166,6 +177,7 @@ void share_paths(std::span<Member> members, const MarketIndex& index,
                 far += std::abs(*use.own_vol - vol) > vol / 4 ? use.size() : 0;
             }
             *use.model = common.model;
+            read_as_the_market(use.member->position.market);
         }
         if (regressed_at.size() > 1) {
             warnings.push_back(fmt::format(

@@ -11,6 +11,7 @@
 #include "models/market/correlation.hpp"
 #include "models/market/currencies.hpp"
 #include "models/rates/spot_variance.hpp"
+#include "models/trade/crosses.hpp"
 
 namespace ulam::exposure {
 namespace {
@@ -30,6 +31,13 @@ std::string as_quoted(const std::string& name) {
 
 double product_of(std::span<const double> a, std::span<const double> b) {
     return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+/// The first row of a failed Cholesky factor that has no pivot.
+std::size_t first_without_room(std::span<const double> lower, std::size_t size) {
+    std::size_t row = 0;
+    while (row + 1 < size && lower[row * size + row] > 0) ++row;
+    return row;
 }
 
 /// What a foreign currency's measure takes off each of a recording's draws: its entry of `shares`
@@ -93,9 +101,10 @@ std::string Drivers::name_of_rate(std::string_view currency) {
 }
 
 Drivers::Drivers(std::span<const User> users, std::span<const Conversion> conversions,
-                 const Given& given, const Market& market, std::optional<double> other_pairs,
+                 const Given& given, const MarketIndex& index, std::optional<double> other_pairs,
                  bool sobol_wanted)
     : conversions_(conversions), given_(given.names.size()) {
+    const Market& market = index.market();
     for (const User& user : users) {
         for (const Underlying& underlying : user.market->underlyings) names_[underlying.name];
         for (const std::uint32_t stream : user.streams) other_streams_[stream] = 0;
@@ -130,15 +139,45 @@ Drivers::Drivers(std::span<const User> users, std::span<const Conversion> conver
     for (const User& user : users) take_correlations(*user.market, matrix);
     for (const std::string& one : motions) {
         for (const std::string& other : motions) {
-            const auto listed = rates::driver_correlation(market, as_quoted(one), as_quoted(other));
-            if (listed || one.ends_with(rate_suffix)) offer(one, other, listed.value_or(0), matrix);
+            if (const auto listed =
+                    rates::driver_correlation(market, as_quoted(one), as_quoted(other)))
+                offer(one, other, *listed, matrix);
         }
     }
     take_quantos(market, matrix);
+    std::vector<double> with_legs = matrix;
+    for (const std::string& one : motions) {
+        if (!vol_of_legs(index, one)) continue;
+        for (const std::string& other : motions) {
+            if (const auto derived = correlation_by_legs(index, one, as_quoted(other)))
+                offer(one, other, *derived, with_legs);
+        }
+    }
+    // What the market says of a cross may leave no room for what its legs do.
+    if (factorise(with_legs, motions, untraded, other_pairs) ||
+        factorise(matrix, motions, untraded, other_pairs))
+        return;
+    throw FieldError(
+        "correlation",
+        fmt::format(
+            "those of its netting set, from the market, the trades and --correlation together, "
+            "are not positive semi-definite: see those of {}, where any that are missing count as "
+            "0. "
+            "If the market's are only slightly off, use --repair-correlation",
+            motions[first_without_room(lower_, motions_)]));
+}
+
+bool Drivers::factorise(std::vector<double> matrix, std::span<const std::string> motions,
+                        const std::set<std::string>& untraded, std::optional<double> other_pairs) {
+    uncorrelated_.clear();
     for (std::size_t i = 0; i < matrix.size(); ++i) {
         if (!std::isnan(matrix[i])) continue;
         const std::string& name = motions[i / motions_];
         const std::string& other = motions[i % motions_];
+        if (name.ends_with(rate_suffix) || other.ends_with(rate_suffix)) {
+            matrix[i] = 0;
+            continue;
+        }
         if (untraded.contains(name)) uncorrelated_.insert(name);
         const bool only_converts = untraded.contains(name) || untraded.contains(other);
         if (!other_pairs && !only_converts) {
@@ -151,9 +190,7 @@ Drivers::Drivers(std::span<const User> users, std::span<const Conversion> conver
         matrix[i] = only_converts ? 0 : *other_pairs;
     }
     lower_.resize(matrix.size());
-    require(ir::cholesky(matrix, lower_), "correlation",
-            "those of its netting set, from the market, the trades and --correlation together, are "
-            "not positive semi-definite");
+    return ir::cholesky(matrix, lower_);
 }
 
 std::vector<std::string> Drivers::place_names(const Given& given, const Market& market) {

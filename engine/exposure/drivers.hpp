@@ -7,6 +7,7 @@
 #include "engine/exposure/conversion.hpp"
 #include "engine/rows/draws.hpp"
 #include "models/payoff/recording.hpp"
+#include "models/trade/market_index.hpp"
 
 namespace ulam::exposure {
 
@@ -31,10 +32,10 @@ public:
     };
     static std::string name_of_rate(std::string_view currency);
 
-    /// `other_pairs` is the correlation of pairs for which neither `market` nor a user has one.
+    /// `other_pairs` is the correlation of pairs for which neither the market nor a user has one.
     /// The `conversions` are among the users, and must outlive it. Throws `FieldError`.
     Drivers(std::span<const User> users, std::span<const Conversion> conversions,
-            const Given& given, const Market& market, std::optional<double> other_pairs,
+            const Given& given, const MarketIndex& index, std::optional<double> other_pairs,
             bool sobol_wanted);
 
     /// Those of the motions, as the market's `correlations` have them.
@@ -75,6 +76,10 @@ private:
                std::vector<double>& matrix) const;
     void take_correlations(const Market& market, std::vector<double>& matrix) const;
     void take_quantos(const Market& market, std::vector<double>& matrix) const;
+    /// Gives the entries that are still missing their defaults, and returns whether the matrix then
+    /// has a factor. Throws `FieldError` if one has no default.
+    bool factorise(std::vector<double> matrix, std::span<const std::string> motions,
+                   const std::set<std::string>& untraded, std::optional<double> other_pairs);
     [[nodiscard]] std::vector<double> row_of(const std::string& name) const;
 
     std::span<const Conversion> conversions_;

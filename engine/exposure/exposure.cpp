@@ -19,7 +19,7 @@ using Flight = std::vector<std::unique_ptr<JointSet>>;
 /// Measures the sets that have trades other than rate products.
 class JointMeter {
 public:
-    JointMeter(const Job& job, Exposure& result, std::function<void(std::size_t)> on_done)
+    JointMeter(const Job& job, Exposure& result, std::function<void(double)> on_done)
         : job_(job),
           result_(result),
           on_done_(std::move(on_done)),
@@ -97,7 +97,8 @@ private:
         });
         std::vector<Portfolio*> portfolios;
         for (const auto& set : flight) portfolios.push_back(&set->portfolio);
-        valuer_.value(portfolios, nets_, on_done_);
+        // Beside that of the Greeks, this work hardly counts.
+        valuer_.value(portfolios, nets_, job_.request.greeks ? nullptr : on_done_);
         std::vector<SetRows> rows;
         for (const auto& set : flight) rows.push_back(set->rows());
         const std::vector<std::vector<DateMeans>> means =
@@ -108,9 +109,14 @@ private:
             const JointSet& set = *flight[i];
             take_results(set, means[i]);
             SetExposure& exposure = result_.sets[set.of_rates.place];
-            if (job_.request.greeks && exposure.cva)
-                add_market_greeks(set, job_, valuer_, extras_, exposure);
-            on_done_(set.of_rates.members.size());
+            const auto left = static_cast<double>(set.of_rates.members.size() +
+                                                  (job_.request.greeks ? set.members.size() : 0));
+            if (job_.request.greeks && exposure.cva) {
+                add_market_greeks(set, job_, valuer_, extras_, exposure,
+                                  [&](double share) { on_done_(share * left); });
+            } else {
+                on_done_(left);
+            }
         }
     }
 
@@ -178,7 +184,8 @@ private:
 
     const Job& job_;
     Exposure& result_;
-    std::function<void(std::size_t)> on_done_;
+    /// It gets a number of trades.
+    std::function<void(double)> on_done_;
     RowValuer valuer_;
     RowStore::Room room_;
     Pool nets_;
@@ -198,8 +205,8 @@ Exposure measure_here(std::span<const Trade> trades, const Market& market, const
     std::vector<RateSet> sets =
         rate_sets_of(request, trades, index, context.threads, rates, result.trades);
     double done = 0;
-    const auto advance = [&](std::size_t count) {
-        done += static_cast<double>(count) / static_cast<double>(trades.size());
+    const auto advance = [&](double count) {
+        done += count / static_cast<double>(trades.size());
         if (context.on_progress) context.on_progress(std::min(done, 1.0));
     };
     if (std::ranges::any_of(sets, [](const RateSet& set) { return !set.others.empty(); })) {

@@ -12,8 +12,7 @@ FormulaTrade::FormulaTrade(const Position& position)
 
 std::optional<FormulaTrade> FormulaTrade::of(const Position& position) {
     if (std::holds_alternative<Stock>(position.terms)) return FormulaTrade(position);
-    if (position.market.underlyings.empty() || has_random_rates(position.market))
-        return std::nullopt;
+    if (position.market.underlyings.empty()) return std::nullopt;
     const Underlying& underlying = position.market.underlyings.front();
     const auto* forward = std::get_if<Forward>(&position.terms);
     const auto* option = std::get_if<European>(&position.terms);
@@ -35,7 +34,29 @@ std::optional<FormulaTrade> FormulaTrade::of(const Position& position) {
     };
     if (trade.expiry <= same_time || std::ranges::any_of(trade.forward_.dividends, is_awkward))
         return std::nullopt;
+    if (!has_random_rates(position.market)) return trade;
+    // The formula takes the rates to stand still during the lag.
+    constexpr double longest_lag = 10.0 / 365;
+    if (underlying.future || trade.paid > trade.expiry + longest_lag) return std::nullopt;
+    trade.take_rates(*position.market.rates);
     return trade;
+}
+
+void FormulaTrade::take_rates(const TradeRates& all) {
+    const auto model_at = [&](int place) {
+        if (place < 0) return rates::ShortRate();
+        const ShortRateState& today = all.short_rates[place].today;
+        return rates::ShortRate{today.mean_reversion, today.vols};
+    };
+    const TradeRates::Link& link = all.links.front();
+    Rates& own = rates_.emplace(
+        Rates{rates::spot_under_rates(all, 0), model_at(link.yielded), model_at(link.earned), {}});
+    if (!variance_) return;
+    constexpr int pieces = 16;
+    std::vector<double> times;
+    for (int i = 1; i <= pieces; ++i) times.push_back(expiry * i / pieces);
+    own.own_vols =
+        link.is_implied ? own.spot.own_vols(*variance_, times) : rates::forward_vols(*variance_);
 }
 
 double FormulaTrade::Formula::operator()(double log_return) const {
@@ -54,6 +75,17 @@ FormulaTrade::Formula FormulaTrade::at(double time, double scale) const {
                        strike_,
                        {}};
     if (variance_) formula.variance = std::max(variance_->at(expiry) - variance_->at(time), 0.0);
+    if (!rates_) return formula;
+    if (variance_)
+        formula.variance =
+            std::max(rates_->spot.implied_variance(rates_->own_vols, expiry, time), 0.0);
+    const auto discount = [&](const rates::ShortRate& rate, double& amount, double& loading) {
+        if (rate.vols.empty()) return;
+        loading = -rate.loading(expiry - time);
+        amount *= std::exp(-loading * loading * rate.variance(time) / 2);
+    };
+    discount(rates_->of_asset, formula.asset, formula.asset_loading);
+    discount(rates_->of_cash, formula.cash, formula.cash_loading);
     return formula;
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/exposure/net_rows.hpp"
 #include "models/curves/forward_curve.hpp"
+#include "models/rates/spot_variance.hpp"
 #include "models/trade/market_index.hpp"
 
 namespace ulam::exposure {
@@ -11,7 +12,7 @@ namespace ulam::exposure {
 class FormulaTrade {
 public:
     /// Nothing for any other kind of trade, nor under a quanto or before a cash dividend. Under
-    /// random rates, only a stock has one.
+    /// random rates, nor for one on a future or with a long payment lag.
     static std::optional<FormulaTrade> of(const Position& position);
 
     /// The discounted value: sign·(asset·exp(log return) − cash), floored at 0 after `variance` for
@@ -22,6 +23,9 @@ public:
         double asset;
         double cash;
         std::optional<double> variance;
+        /// See `rows::Formula`.
+        double asset_loading = 0;
+        double cash_loading = 0;
 
         [[nodiscard]] double operator()(double log_return) const;
     };
@@ -39,11 +43,21 @@ public:
 private:
     explicit FormulaTrade(const Position& position);
 
+    void take_rates(const TradeRates& all);
+
     ForwardCurve forward_;
     ir::Curve rate_;
     double sign_ = 1;
     double strike_ = 0;
     std::optional<ir::Curve> variance_;
+    /// Under random rates, a formula exchanges two bonds, as Margrabe's does.
+    struct Rates {
+        rates::SpotUnderRates spot;
+        rates::ShortRate of_asset;
+        rates::ShortRate of_cash;
+        std::vector<ir::Curve::Node> own_vols;
+    };
+    std::optional<Rates> rates_;
 };
 
 }  // namespace ulam::exposure

@@ -116,7 +116,13 @@ public:
         }
     }
 
-    void run(std::span<const MarketBump> bumps) {
+    void run(std::span<const MarketBump> bumps, const std::function<void(double)>& on_done) {
+        const auto all = static_cast<double>(bumps.size());
+        const auto land = [&] {
+            const double share = static_cast<double>(flight_.size()) / all;
+            take_flight();
+            on_done(share);
+        };
         const std::size_t room = valuer_.store().room().kept;
         std::size_t bytes = 0;
         while (!bumps.empty()) {
@@ -125,7 +131,7 @@ public:
                 const std::size_t own =
                     difference.is_possible() ? 3 * difference.sides[0]->bytes() : 0;
                 if (!flight_.empty() && bytes + own > room) {
-                    take_flight();
+                    land();
                     bytes = 0;
                 }
                 bytes += own;
@@ -134,7 +140,7 @@ public:
             }
             bumps = bumps.subspan(count);
         }
-        take_flight();
+        if (!flight_.empty()) land();
     }
 
 private:
@@ -233,10 +239,10 @@ private:
 }  // namespace
 
 void add_market_greeks(const JointSet& set, const Job& job, RowValuer& valuer, Pool& nets,
-                       SetExposure& exposure) {
+                       SetExposure& exposure, const std::function<void(double)>& on_done) {
     exposure.has_all_sensitivities = true;
     try {
-        Differ(set, job, valuer, nets, exposure).run(market_bumps(set, job));
+        Differ(set, job, valuer, nets, exposure).run(market_bumps(set, job), on_done);
     } catch (const FieldError& error) {
         exposure.has_all_sensitivities = false;
         exposure.warnings.push_back(

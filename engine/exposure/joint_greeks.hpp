@@ -9,8 +9,9 @@ namespace ulam::exposure {
 /// same draws. Only the trades that an input reaches are valued again. A trade's value jumps where
 /// it is knocked out or called, and an adjoint would miss what that does to the set's exposure.
 ///
-/// The set has a credit curve, and its net is on the device. `nets` is other memory.
+/// The set has a credit curve, and its net is on the device. `nets` is other memory. `on_done` gets
+/// each further share of the work.
 void add_market_greeks(const JointSet& set, const Job& job, RowValuer& valuer, Pool& nets,
-                       SetExposure& exposure);
+                       SetExposure& exposure, const std::function<void(double)>& on_done);
 
 }  // namespace ulam::exposure

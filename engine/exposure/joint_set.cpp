@@ -10,6 +10,7 @@
 #include "engine/exposure/rates/dynamics.hpp"
 #include "engine/exposure/rates/rate_exposure.hpp"
 #include "models/market/currencies.hpp"
+#include "models/rates/spot_variance.hpp"
 
 namespace ulam::exposure {
 namespace {
@@ -133,7 +134,35 @@ std::vector<Conversion> JointSet::put_in_one_market(const Job& job) {
             simulated.push_back(lognormal_conversion(pair, own_model(driver.vols, horizon())));
         }
     }
+    warn_of_smiles(simulated, job);
     return conversions_of(members, job.index, std::move(simulated), warnings);
+}
+
+void JointSet::warn_of_smiles(std::span<const Conversion> lognormal, const Job& job) {
+    const Market& market = job.index.market();
+    std::set<std::string> converted;
+    for (const std::size_t place : of_rates.currencies()) {
+        if (place != 0) converted.insert(job.rates->curves.currencies()[place].name);
+    }
+    for (const Member& member : members)
+        converted.emplace(unit_of(member.position.market.currency).major);
+    std::set<std::string> names;
+    for (const Member& member : members) {
+        for (const Underlying& own : member.position.market.underlyings) {
+            const auto is_it = [&](const Conversion& conversion) {
+                return converted.contains(conversion.currency) &&
+                       rates::likeness(market, own.name, conversion.pair()) != 0;
+            };
+            if (!std::holds_alternative<BlackScholes>(own.model) &&
+                std::ranges::any_of(lognormal, is_it))
+                names.insert(own.name);
+        }
+    }
+    for (const std::string& name : names)
+        warnings.push_back(fmt::format(
+            "rate products and conversions take {} as lognormal, and trades on it keep its own "
+            "model, so they net only in part",
+            name));
 }
 
 void JointSet::load_rates(const Job& job, RowStore& store) {
@@ -181,7 +210,7 @@ JointMarket JointSet::joint_market(const Job& job, const JointSet* like) const {
             users.push_back({market, needs.back()->streams, true});
         }
     }
-    return {Drivers(users, conversions_, given_, job.index.market(), job.request.correlation,
+    return {Drivers(users, conversions_, given_, job.index, job.request.correlation,
                     job.settings.rng == Rng::sobol),
             like ? like->joint.times : joint_times(needs, dates.times), job.paths,
             job.settings.precision};

@@ -79,6 +79,7 @@ public:
 private:
     [[nodiscard]] Dates find_dates(const Job& job, const JointSet* like);
     [[nodiscard]] std::vector<Conversion> put_in_one_market(const Job& job);
+    void warn_of_smiles(std::span<const Conversion> lognormal, const Job& job);
     [[nodiscard]] JointMarket joint_market(const Job& job, const JointSet* like) const;
 
     std::shared_ptr<const float> parts_;

@@ -110,14 +110,16 @@ void SpotPiece::add_at(std::size_t time, NetTerms& terms) const {
         }
     }
     for (const auto& [key, places] : strands) {
-        terms.strands.push_back({terms.row(key.first), trace_.row(key.second),
-                                 conversion_ ? conversion_->on(now) : nullptr,
-                                 static_cast<unsigned>(terms.formulas.size()),
-                                 static_cast<unsigned>(places.size())});
+        const float* log_returns = trace_.row(key.second);
+        terms.strands.push_back(
+            {terms.row(key.first), log_returns, conversion_ ? conversion_->on(now) : nullptr,
+             trace_.outputs() > 1 ? log_returns + terms.layout.paths : nullptr,
+             static_cast<unsigned>(terms.formulas.size()), static_cast<unsigned>(places.size())});
         for (const std::size_t i : places) {
-            const auto [weight, sign, asset, cash, variance] =
+            const auto [weight, sign, asset, cash, variance, asset_loading, cash_loading] =
                 trades_[i]->at(now, trades_[i]->weight.at(now));
-            terms.formulas.push_back({weight, sign, asset, cash, variance.value_or(-1)});
+            terms.formulas.push_back(
+                {weight, sign, asset, cash, variance.value_or(-1), asset_loading, cash_loading});
             terms.owners.push_back(members[i]);
         }
     }

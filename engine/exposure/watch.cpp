@@ -4,6 +4,7 @@
 #include <set>
 
 #include "models/joint/short_rates.hpp"
+#include "models/market/trade_rates.hpp"
 
 namespace ulam::exposure {
 namespace {
@@ -192,11 +193,9 @@ std::vector<Value> watch_market(const JointModel& model, int& martingales) {
 }
 
 Watched watch_assets(const Market& market, double horizon, ir::TableCache& tables,
-                     const std::function<Value(const Asset&, const JointModel&)>& observe) {
+                     const std::function<std::vector<Value>(const JointModel&)>& observe) {
     Payoff payoff(market, {.tables = &tables});
-    std::vector<Value> observed(payoff.assets().size());
-    for (std::size_t i = 0; i < observed.size(); ++i)
-        observed[i] = observe(payoff.assets()[i], payoff.model());
+    const std::vector<Value> observed = observe(payoff.model());
     set_aside(payoff, observed);
     payoff.at(horizon, [] {});
     Watched watched{std::move(payoff).finish()};
@@ -250,15 +249,27 @@ Watched watch_trade(const Position& position, std::optional<double> exercises_pe
 }
 
 Watched watch_spots(const Market& market, double horizon, ir::TableCache& tables) {
-    return watch_assets(market, horizon, tables, [](const Asset& asset, const JointModel& model) {
-        const std::optional<std::size_t> own = model.own_rate();
-        return own ? asset.log_return() - model.short_rates()->integral(*own) : asset.log_return();
-    });
+    return watch_assets(market, horizon, tables,
+                        [&](const JointModel& model) -> std::vector<Value> {
+                            const Value log_return = model.assets()[0].log_return();
+                            const ShortRates* rates = model.short_rates();
+                            if (!rates) return {log_return};
+                            const auto state_of = [&](int rate) {
+                                return rate < 0 ? Value(0) : rates->state(rate);
+                            };
+                            const int own = market.rates->numeraire;
+                            const Value integral = own < 0 ? Value(0) : rates->integral(own);
+                            return {log_return - integral, integral, state_of(own),
+                                    state_of(market.rates->links.front().yielded)};
+                        });
 }
 
 Watched watch_levels(const Market& market, double horizon, ir::TableCache& tables) {
-    return watch_assets(market, horizon, tables,
-                        [](const Asset& asset, const JointModel&) { return asset.spot(); });
+    return watch_assets(market, horizon, tables, [](const JointModel& model) {
+        std::vector<Value> spots(model.assets().size());
+        for (std::size_t i = 0; i < spots.size(); ++i) spots[i] = model.assets()[i].spot();
+        return spots;
+    });
 }
 
 }  // namespace ulam::exposure

@@ -21,10 +21,10 @@ struct Watched {
 Watched watch_trade(const Position& position, std::optional<double> exercises_per_year,
                     ir::TableCache& tables);
 
-/// Writes the log return of each of the market's underlyings, and nothing else. Under random
-/// rates it is less what the bank account has gained on today's curve.
+/// Writes the log return of the market's one underlying, and under random rates each
+/// `rows::RateRow`.
 Watched watch_spots(const Market& market, double horizon, ir::TableCache& tables);
-/// As `watch_spots`, but writes the spots themselves.
+/// Writes the spot of each of the market's underlyings.
 Watched watch_levels(const Market& market, double horizon, ir::TableCache& tables);
 
 }  // namespace ulam::exposure

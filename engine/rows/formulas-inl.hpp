@@ -13,14 +13,25 @@ ULAM_INLINE double value_of(const Formula& formula, double log_return) {
            (forward * erfc(scale * d1) - formula.cash * erfc(scale * (d1 - deviation))) / 2;
 }
 
+ULAM_INLINE double value_on(const Strand& strand, Formula formula, unsigned paths, unsigned path) {
+    if (strand.rates) {
+        const auto at = [&](RateRow row) { return strand.rates[row * Size{paths} + path]; };
+        if (formula.asset_loading != 0)
+            formula.asset *= exp(formula.asset_loading * at(asset_rate));
+        formula.cash *= exp(formula.cash_loading * at(cash_rate) - at(cash_integral));
+    }
+    return value_of(formula, strand.log_returns[path]);
+}
+
 constexpr int table_levels = 3;
 constexpr int cells_of(int level) { return 128 << 2 * level; }
 /// A table has a node beyond each end, for its cubics.
 constexpr int most_nodes = cells_of(table_levels - 1) + 4;
 
-/// Even steps over the log returns of a strand.
+/// Even steps over the log returns of a strand. Under random rates no table suits a formula.
 struct Tables {
     ULAM_INLINE Tables(const Strand& strand, const Formula* formulas, unsigned paths) {
+        if (strand.rates) return;
         unsigned smooth = 0;
         for (unsigned i = rank(); i < strand.formulas; i += team_size)
             smooth += formulas[i].variance != 0 ? 1 : 0;
@@ -67,7 +78,7 @@ struct Tables {
     }
 
     double lowest = 0;
-    double range = 1;
+    double range = huge;
     unsigned used[1] = {};
 };
 
@@ -103,7 +114,7 @@ ULAM_INLINE void add(const Strand& strand, const Formula* formulas, unsigned pat
         const Formula formula = formulas[j];
         if (tables.level_of(formula) < table_levels) continue;
         for (unsigned i = rank(); i < paths; i += team_size)
-            strand.to[i] += scale_of(strand, i) * value_of(formula, strand.log_returns[i]);
+            strand.to[i] += scale_of(strand, i) * value_on(strand, formula, paths, i);
     }
 }
 
@@ -149,7 +160,7 @@ ULAM_INLINE void weigh(const Strand& strand, const Formula* formulas, unsigned p
         if (tables.level_of(formula) < table_levels) continue;
         double sum = 0;
         for (unsigned i = rank(); i < paths; i += team_size) {
-            if (strand.to[i] != 0) sum += weight_of(i) * value_of(formula, strand.log_returns[i]);
+            if (strand.to[i] != 0) sum += weight_of(i) * value_on(strand, formula, paths, i);
         }
         sum = team_sum(sum);
         if (rank() == 0) results[j] = sum;

@@ -84,6 +84,17 @@ struct Formula {
     double asset;
     double cash;
     double variance;
+    /// Under `Strand::rates`: what the logarithms of `asset` and `cash` gain for each unit of the
+    /// short rate that discounts each.
+    double asset_loading;
+    double cash_loading;
+};
+
+/// The rows that follow a log return under random rates. Each rate is less its mean.
+enum RateRow : int {
+    cash_integral,  ///< `cash` is discounted by it, and the log return has been already
+    cash_rate,
+    asset_rate,
 };
 
 /// Formulas of one row. They are added and weighed as an `Addend` is, with a result for each.
@@ -91,6 +102,8 @@ struct Strand {
     double* to;
     const float* log_returns;
     const float* scale;
+    /// By `RateRow` and path, or null.
+    const float* rates;
     unsigned first_formula;
     unsigned formulas;
 };

@@ -7,8 +7,8 @@
 
 #include "io/files/bind.hpp"
 #include "io/files/format_version.hpp"
+#include "io/markets/correlation_repair.hpp"
 #include "io/markets/curves_reader.hpp"
-#include "io/markets/nearest_correlation.hpp"
 #include "io/text/text.hpp"
 #include "models/base/limits.hpp"
 #include "models/curves/forward_curve.hpp"
@@ -201,42 +201,6 @@ void read_currencies(const Node& list, Notation notation, bool is_rolled, bool h
     }
 }
 
-/// Returns what was done.
-std::string repair(Matrix& matrix) {
-    if (matrix.size() > limits::repaired_rows) {
-        throw FieldError("correlation", fmt::format("is not positive semi-definite, and has {} "
-                                                    "rows; the limit for a repair is {}",
-                                                    matrix.size(), limits::repaired_rows));
-    }
-    Matrix nearest = nearest_correlation(matrix);
-    const auto move_of = [&](std::size_t i, std::size_t j) {
-        return std::abs(nearest[i][j] - matrix[i][j]);
-    };
-    double squares = 0;
-    std::size_t row = 0;
-    std::size_t column = 0;
-    for (std::size_t i = 0; i < matrix.size(); ++i) {
-        for (std::size_t j = i + 1; j < matrix.size(); ++j) {
-            squares += 2 * move_of(i, j) * move_of(i, j);
-            if (move_of(i, j) > move_of(row, column)) std::tie(row, column) = std::pair(i, j);
-        }
-    }
-    const std::string distance = fmt::format(
-        "at a Frobenius distance of {:.3g}; row {}, column {} moves most, from {:g} to {:g}",
-        std::sqrt(squares), row + 1, column + 1, matrix[row][column], nearest[row][column]);
-    if (move_of(row, column) > limits::correlation_repair) {
-        throw FieldError(
-            "correlation",
-            fmt::format("is too far from positive semi-definite to repair: the nearest "
-                        "valid matrix is {}, and the limit for a move is {}",
-                        distance, limits::correlation_repair));
-    }
-    matrix = std::move(nearest);
-    return "correlation: is not positive semi-definite, and is replaced by the nearest valid "
-           "matrix, " +
-           distance;
-}
-
 /// Keeps the rows of the `good` underlyings.
 void read_correlation(const Node& node, std::string_view file, bool may_repair,
                       std::span<const std::size_t> good, MarketReading& reading) {
@@ -252,7 +216,7 @@ void read_correlation(const Node& node, std::string_view file, bool may_repair,
         require(may_repair, "correlation",
                 "is not positive semi-definite, so no assets can have these correlations: if it is "
                 "only slightly off, --repair-correlation uses the nearest matrix that is");
-        reading.warnings.push_back(located(file, node.line, repair(whole)));
+        reading.warnings.push_back(located(file, node.line, repair_matrix(whole)));
     }
     if (good.size() == whole.size()) {
         reading.market.correlation = std::move(whole);
@@ -302,11 +266,19 @@ MarketReading read_market(const Node& object, std::string_view file, const BookS
     }
 
     const Node* matrix = record.take("correlation");
-    if (!matrix || (matrix->kind == Node::Kind::list && matrix->items.empty())) return reading;
     try {
-        read_correlation(*matrix, file, source.repair_correlation, good, reading);
+        if (matrix && (matrix->kind != Node::Kind::list || !matrix->items.empty()))
+            read_correlation(*matrix, file, source.repair_correlation, good, reading);
     } catch (const FieldError& error) {
         reading.bad_correlation = located(file, record.line_of(error), error.what());
+    }
+    if (!source.repair_correlation || market.correlations.empty()) return reading;
+    const int line = member(object, "correlations")->line;
+    try {
+        if (const auto done = repair_drivers(market))
+            reading.warnings.push_back(located(file, line, *done));
+    } catch (const FieldError& error) {
+        throw InputError(located(file, line, error.what()));
     }
     return reading;
 }

@@ -7,16 +7,6 @@
 namespace ulam::rates {
 namespace {
 
-/// 1 if two names are one driver, −1 if they are a pair and its inverse, and otherwise 0.
-int likeness(const Market& market, std::string_view one, std::string_view other) {
-    if (one == other) return 1;
-    const std::optional<CurrencyPair> first = pair_in(market, one);
-    const std::optional<CurrencyPair> second = pair_in(market, other);
-    if (!first || !second) return 0;
-    if (first->base == second->base && first->quote == second->quote) return 1;
-    return first->base == second->quote && first->quote == second->base ? -1 : 0;
-}
-
 int sign_for(const DriverCorrelation& entry, const Market& market, std::string_view one,
              std::string_view other) {
     if (entry.between.size() != 2) return 0;
@@ -28,6 +18,15 @@ int sign_for(const DriverCorrelation& entry, const Market& market, std::string_v
 }
 
 }  // namespace
+
+int likeness(const Market& market, std::string_view one, std::string_view other) {
+    if (one == other) return 1;
+    const std::optional<CurrencyPair> first = pair_in(market, one);
+    const std::optional<CurrencyPair> second = pair_in(market, other);
+    if (!first || !second) return 0;
+    if (first->base == second->base && first->quote == second->quote) return 1;
+    return first->base == second->quote && first->quote == second->base ? -1 : 0;
+}
 
 std::optional<double> driver_correlation(const Market& market, std::string_view one,
                                          std::string_view other) {
@@ -72,14 +71,14 @@ SpotUnderRates::SpotUnderRates(const Market& market, const RateMarket& rates, st
     between_rates_ = driver_correlation(market, quote, base).value_or(0);
 }
 
-double SpotUnderRates::implied_variance(std::span<const ir::Curve::Node> vols,
-                                        double expiry) const {
+double SpotUnderRates::implied_variance(std::span<const ir::Curve::Node> vols, double expiry,
+                                        double from) const {
     const ShortRate spot = {.vols = {vols.begin(), vols.end()}};
     std::vector<double> steps;
     for (const ShortRate* one : {&spot, &quote_, &base_}) one->append_steps(steps);
     std::ranges::sort(steps);
     double sum = 0;
-    integrate(0, expiry, steps, [&](double time, double weight) {
+    integrate(from, expiry, steps, [&](double time, double weight) {
         const double own = spot.vol_at(time);
         const double quote = quote_.vol_at(time) * quote_.loading(expiry - time);
         const double base = base_.vol_at(time) * base_.loading(expiry - time);

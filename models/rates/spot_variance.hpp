@@ -6,6 +6,9 @@
 /// How random rates add to the variance of a share's or an exchange rate's forward.
 namespace ulam::rates {
 
+/// 1 if two names are one driver, −1 if they are a pair and its inverse, and otherwise 0.
+int likeness(const Market& market, std::string_view one, std::string_view other);
+
 /// The correlation that the market's `correlations` give two drivers, if any. A pair may be spelt
 /// in any way, and the inverse of one has the opposite sign.
 std::optional<double> driver_correlation(const Market& market, std::string_view one,
@@ -36,9 +39,10 @@ public:
     }
 
     /// The variance of the logarithm of the spot at `expiry`, under that date's forward measure.
-    /// Each of the spot's own `vols` holds until its time, and the last goes on.
-    [[nodiscard]] double implied_variance(std::span<const ir::Curve::Node> vols,
-                                          double expiry) const;
+    /// Each of the spot's own `vols` holds until its time, and the last goes on. With `from`, it is
+    /// what is still to come then.
+    [[nodiscard]] double implied_variance(std::span<const ir::Curve::Node> vols, double expiry,
+                                          double from = 0) const;
     /// What that variance gains a year at `time`, beyond the square, for each unit of the spot's
     /// own volatility then.
     [[nodiscard]] double cross_term(double time, double expiry) const;

@@ -1,4 +1,5 @@
 target_sources(ulam_models PRIVATE
+  crosses.cpp
   market_index.cpp
   misfit.cpp
   random_rates.cpp

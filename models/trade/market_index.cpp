@@ -127,7 +127,7 @@ std::optional<TermStructure> MarketIndex::fx_vol_of(std::string_view pair) const
 void MarketIndex::add_short_rates(Market& own) const {
     const auto has_model = [](const Currency& currency) { return currency.hull_white.has_value(); };
     if (!market_.hull_white && std::ranges::none_of(market_.currencies, has_model)) return;
-    join_short_rates(market_, {rates_, &rates()}, {rates_, &rates_->refits}, own);
+    join_short_rates(*this, {rates_, &rates()}, {rates_, &rates_->refits}, own);
 }
 
 void MarketIndex::add_rates(const Trade& trade, Market& own) const {

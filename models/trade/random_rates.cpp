@@ -9,6 +9,7 @@
 #include "models/market/currencies.hpp"
 #include "models/market/trade_rates.hpp"
 #include "models/rates/spot_variance.hpp"
+#include "models/trade/crosses.hpp"
 #include "models/trade/diffusions.hpp"
 
 namespace ulam {
@@ -70,10 +71,23 @@ void add_variance_of_rates(BlackScholes& model, const Market& own, TradeRates& r
     };
 }
 
+/// A payment lag moves a forward by the lag times the covariance of the short rate with the log
+/// spot. The usual two days leave that far below any price's tolerance.
+bool feels_payment_lag(const Market& own) {
+    constexpr double negligible = 1e-4;
+    constexpr double usual_vol = 0.3;
+    const double expiry = expiry_in(own);
+    const double lag = own.timeline().paid(expiry) - expiry;
+    return lag > 0 &&
+           lag * short_rate_deviation(own, expiry) * usual_vol * std::sqrt(expiry) > negligible;
+}
+
 }  // namespace
 
-void join_short_rates(const Market& whole, const std::shared_ptr<const rates::RateMarket>& curves,
+void join_short_rates(const MarketIndex& index,
+                      const std::shared_ptr<const rates::RateMarket>& curves,
                       const std::shared_ptr<Refits>& refits, Market& own) {
+    const Market& whole = index.market();
     TradeRates result = own.rates ? *own.rates : TradeRates();
     const auto place_of = [&](std::string_view code) {
         const std::optional<std::size_t> found = curves->find_currency(unit_of(code).major);
@@ -103,7 +117,8 @@ void join_short_rates(const Market& whole, const std::shared_ptr<const rates::Ra
 
     std::vector<std::string_view> drivers;
     const auto between = [&](std::string_view one, std::string_view other) {
-        return rates::driver_correlation(whole, one, other).value_or(0);
+        const std::optional<double> given = rates::driver_correlation(whole, one, other);
+        return given ? *given : correlation_by_legs(index, one, other).value_or(0);
     };
     const auto foreign_place = [&](const std::string& code) {
         return code.empty() || whole.currency.empty() ? -1 : place_of(code);
@@ -139,7 +154,9 @@ void fit_to_trade(const Terms* terms, bool has_own_vol, Market& own) {
     own.rates = rates;
     for (TradeRates::Link& link : rates->links) link.is_implied = link.is_implied || has_own_vol;
     const bool is_forward = std::get_if<Forward>(terms) != nullptr;
-    if (is_forward || std::get_if<European>(terms) || std::get_if<Digital>(terms)) {
+    const bool has_one_date =
+        is_forward || std::get_if<European>(terms) || std::get_if<Digital>(terms);
+    if (has_one_date && !feels_payment_lag(own)) {
         Underlying& underlying = own.underlyings.front();
         // A quanto's mean moves with the rates, and so does a future's if it is correlated.
         const bool keeps_forward =

@@ -41,6 +41,16 @@ def forward(name, quantity=1):
     }
 
 
+def scripted(name, quantity=1):
+    terms = {"type": "script", "script": "on expiry: pay spot - 110 end", "expiry": END}
+    return terms | {"underlying": name, "quantity": quantity}
+
+
+def largest(book, moved=None, **options):
+    rows = measure(book, moved, **options).to_frame()
+    return (rows["ee"] + rows["ene"]).max()
+
+
 def share_and_loan(name, currency):
     loan = {"type": "bond", "notional": 110, "fixed_rate": 0, "currency": currency, "quantity": -1}
     loan |= {"fixed_frequency": "annually", "fixed_day_count": "act/365"}
@@ -63,7 +73,7 @@ def exchange_option(time, correlation=0.5, rate_vol=0.02, spot=100, rate=0.03):
 
 
 @pytest.mark.parametrize("correlation", [-0.5, 0.5])
-@pytest.mark.parametrize("book", [[forward("A")], share_and_loan("A", "USD")])
+@pytest.mark.parametrize("book", [[forward("A")], [scripted("A")], share_and_loan("A", "USD")])
 def test_a_forward_is_an_exchange_of_a_share_for_a_bond(book, correlation):
     rows = measure(book, market(correlation), paths=32768).to_frame()
     right = np.array([exchange_option(time, correlation) for time in rows["time"]])
@@ -72,10 +82,40 @@ def test_a_forward_is_an_exchange_of_a_share_for_a_bond(book, correlation):
 
 
 @pytest.mark.parametrize(("name", "currency"), [("A", "USD"), ("E", "EUR")])
-def test_a_forward_offsets_a_share_and_a_loan(name, currency):
-    alone = measure([forward(name)]).to_frame()
-    hedged = measure([forward(name, -1), *share_and_loan(name, currency)]).to_frame()
-    assert (hedged["ee"] + hedged["ene"]).max() < 0.01 * (alone["ee"] + alone["ene"]).max()
+@pytest.mark.parametrize("kind", [forward, scripted])
+def test_a_forward_offsets_a_share_and_a_loan(kind, name, currency):
+    hedged = largest([kind(name, -1), *share_and_loan(name, currency)])
+    assert hedged < 0.01 * largest([forward(name)])
+
+
+@pytest.mark.parametrize("volatilities", ["implied", "instantaneous"])
+@pytest.mark.parametrize(("name", "strike"), [("A", 110), ("EURUSD", 1.2)])
+def test_a_european_keeps_its_mean_and_its_parity(name, strike, volatilities):
+    moved = market() | {"volatilities": volatilities}
+    call = forward(name) | {"type": "european", "option": "call", "strike": strike}
+    [(price, error)] = ulam.price([call], moved).to_frame()[["price", "std_error"]].to_numpy()
+    rows = measure([call], moved, paths=131072).to_frame()
+    allowed = 4 * (rows["discounted_ee_std_error"] + error) + 1e-3 * price
+    assert (abs(rows["discounted_ee"] - price) <= allowed).all()
+    assert (allowed < 0.03 * price).all()
+
+    own = {"vol": 0.14}
+    sold = [call | own | {"option": "put", "quantity": -1}, forward(name, -1) | {"strike": strike}]
+    assert largest([call | own, *sold], moved) < 1e-5 * strike
+
+
+def test_a_cross_moves_with_its_legs():
+    moved = market()
+    moved["currencies"].append({"name": "GBP", "rate": 0.04, "fx": 1.3, "fx_vol": 0.12})
+    moved["correlations"].append({"between": ["EURUSD", "GBPUSD"], "value": 0.5})
+    [_, euros], [_, pounds] = share_and_loan("E", "EUR"), share_and_loan("E", "GBP")
+    loans = [euros | {"quantity": 1}, pounds | {"notional": 99}]
+    sold = scripted("EURGBP", -110) | {"script": "on expiry: pay spot - 0.9 end"}
+    assert largest([*loans, sold], moved) < 0.02 * largest(loans, moved)
+
+    moved["underlyings"].append({"name": "EURGBP", "vol": 0.06})
+    with pytest.warns(ulam.UlamWarning, match="a vol of 11.1% and not its own 6.0%"):
+        largest(loans, moved)
 
 
 def test_a_scripted_floater_offsets_a_swap():
@@ -113,3 +153,27 @@ def test_a_mixed_sets_shares_add_up_and_its_greeks_are_the_formulas():
         value, error = greeks.loc[key, ["value", "std_error"]]
         assert value == pytest.approx(right, abs=4 * error + 2e-3 * abs(right)), key
         assert error < 0.08 * abs(right), key
+
+
+def test_correlations_that_no_market_can_have_are_named_or_repaired():
+    wrong = market()
+    wrong["correlations"][0]["value"] = 0.97
+    book = [forward("A"), forward("E")]
+    with pytest.warns(ulam.UlamWarning, match="not positive semi-definite: see those of A,"):
+        measure(book, wrong, correlation=0, paths=4096)
+    wrong["correlations"].append({"between": ["A", "E"], "value": 0})
+    with pytest.warns(ulam.UlamWarning, match="that of A with USD moves most"):
+        result = measure(book, wrong, repair_correlation=True, paths=4096)
+    assert result.to_frame("netting_sets")["complete"].all()
+
+
+def test_a_long_payment_lag_has_its_convexity():
+    late = forward("A") | {"strike": 0, "payment_lag": 250}
+    [(price, error)] = ulam.price([late], market()).to_frame()[["price", "std_error"]].to_numpy()
+    lag = (np.busday_offset(END, 250) - np.datetime64(END)).astype(int) / 365
+    times = (np.arange(1000) + 0.5) * YEARS / 1000
+    decay = np.exp(-0.03 * (YEARS - times))
+    with_rate = np.mean(0.02 * decay * (0.5 * 0.15 + 0.02 * (1 - decay) / 0.03)) * YEARS
+    right = 100 * np.exp(-0.03 * lag + with_rate * np.expm1(-0.03 * lag) / 0.03)
+    assert price == pytest.approx(right, abs=4 * error)
+    assert error < 0.05

@@ -272,7 +272,8 @@ def test_a_share_a_currency_option_and_a_swap_net():
     share = {"name": "A", "spot": 100, "vol": 0.2}
     forward = {"id": "F", "type": "forward", "underlying": "A", "strike": 100, "expiry": 1}
     book = [trade | {"netting_set": "N"} for trade in (TRADES[1], TRADES[6], forward)]
-    market = MARKET | {"underlyings": [share]}
+    correlations = [*MARKET["correlations"], {"between": ["A", "EURUSD"], "value": 0.3}]
+    market = MARKET | {"underlyings": [share], "correlations": correlations}
     options = {"dates": 3, "paths": 4096}
     value = ulam.exposure(book, market, **options).to_frame("netting_sets")["value"][0]
     assert value == pytest.approx(values(market, book, None).sum(), rel=1e-4)

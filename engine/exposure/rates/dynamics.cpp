@@ -60,6 +60,12 @@ Dynamics::Dynamics(const RateInputs& inputs, std::span<const std::size_t> curren
     for (const Driver& driver : drivers_) driver.vols.append_steps(steps_);
     std::ranges::sort(steps_);
     correlate(inputs.drivers);
+    for (const RateInputs::Cross& cross : inputs.odd_crosses) {
+        const auto is_driver = [&](const std::string& leg) {
+            return std::ranges::count(drivers_, leg, &Driver::name) > 0;
+        };
+        if (std::ranges::all_of(cross.legs, is_driver)) warnings.push_back(cross.warning);
+    }
     if (covariances == Covariances::tabulated) tabulate(last);
 }
 

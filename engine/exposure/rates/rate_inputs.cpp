@@ -1,8 +1,11 @@
 #include "engine/exposure/rates/rate_inputs.hpp"
 
+#include <fmt/format.h>
+
 #include "engine/exposure/common_paths.hpp"
 #include "models/market/currencies.hpp"
 #include "models/rates/spot_variance.hpp"
+#include "models/trade/crosses.hpp"
 
 namespace ulam::exposure {
 
@@ -31,6 +34,18 @@ RateInputs::RateInputs(const MarketIndex& index) : curves(index.rates()) {
         const Model& model = conversion->market.underlyings.front().model;
         fx_vols[i] = {conversion->variance,
                       market.volatilities == Volatilities::instantaneous && !surface_of(model)};
+    }
+    for (const Underlying& listed : market.underlyings) {
+        const std::optional<double> of_legs = vol_of_legs(index, listed.name);
+        const std::optional<double> own = of_legs ? vol_of_pair(index, listed.name) : std::nullopt;
+        if (!of_legs || !own || std::abs(*own / *of_legs - 1) < 0.1) continue;
+        const auto [base, quote] = pair_in(market, listed.name).value();
+        const std::array legs = {base + market.currency, quote + market.currency};
+        odd_crosses.push_back(
+            {legs,
+             fmt::format("rate products take {} from {} and {}, which give it a vol of {:.1f}% "
+                         "and not its own {:.1f}%: check the correlation of those two",
+                         listed.name, legs[0], legs[1], 100 * *of_legs, 100 * *own)});
     }
 }
 

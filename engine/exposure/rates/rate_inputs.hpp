@@ -27,6 +27,12 @@ struct RateInputs {
     Market drivers;
     /// For each currency of `curves`.
     std::vector<std::optional<FxVol>> fx_vols;
+    /// A cross whose own volatility is not the one that its legs give it.
+    struct Cross {
+        std::array<std::string, 2> legs;
+        std::string warning;
+    };
+    std::vector<Cross> odd_crosses;
 };
 
 }  // namespace ulam::exposure

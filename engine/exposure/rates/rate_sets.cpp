@@ -9,6 +9,7 @@
 #include "engine/runtime/parallel.hpp"
 #include "models/market/currencies.hpp"
 #include "models/rates/valuation.hpp"
+#include "models/trade/crosses.hpp"
 
 namespace ulam::exposure {
 namespace {
@@ -22,7 +23,8 @@ std::optional<RateMember> fx_member(std::size_t at, const Trade& trade, const Ma
     if (!pair) return std::nullopt;
     Position position = index.resolve(trade);
     const std::optional<FormulaTrade> terms = FormulaTrade::of(position);
-    if (!terms || position.market.currency != pair->quote) return std::nullopt;
+    if (!terms || has_random_rates(position.market) || position.market.currency != pair->quote)
+        return std::nullopt;
     const rates::RateMarket& curves = inputs.curves;
     const std::array places = {curves.place_of_currency(pair->base),
                                curves.place_of_currency(pair->quote)};
@@ -111,7 +113,13 @@ void place_fx_trades(RateSet& set, std::span<const Trade> trades, const MarketIn
     const auto is_linked = [&](std::size_t at) {
         return request.correlation.value_or(0) != 0 || is_on_currencies(trades[at], index.market());
     };
-    if (!rest.empty() && std::ranges::all_of(set.members, is_forward)) {
+    // A cross that the market lists has a path of its own, which the curves lack.
+    const auto is_on_listed_cross = [&](const RateMember& member) {
+        const std::string name = underlying_names(trades[member.index].terms).front();
+        return index.find(name) != nullptr && vol_of_legs(index, name) && vol_of_pair(index, name);
+    };
+    if (std::ranges::all_of(set.members, is_forward) &&
+        (!rest.empty() || std::ranges::any_of(set.members, is_on_listed_cross))) {
         for (const RateMember& member : std::exchange(set.members, {}))
             set.others.push_back(member.index);
         std::ranges::sort(set.others);
