@@ -163,6 +163,10 @@ void share_paths(std::span<Member> members, const MarketIndex& index,
         std::set<std::optional<double>> regressed_at;
         double in_all = 0;
         double far = 0;
+        // The options' values today: their sum, that of their sizes, and what the path adds to it.
+        double net = 0;
+        double gross = 0;
+        double drift = 0;
         for (const Use& use : uses) {
             in_all += use.size();
             if (!use.member->formula) {
@@ -175,6 +179,12 @@ void share_paths(std::span<Member> members, const MarketIndex& index,
                 const double vol =
                     std::sqrt(expected_variance(common, Market().timeline(), years) / years);
                 far += std::abs(*use.own_vol - vol) > vol / 4 ? use.size() : 0;
+                FormulaTrade::Formula today = use.member->formula->at(0, use.member->weight.units);
+                const double value = today(0);
+                today.variance = vol * vol * years;
+                net += value;
+                gross += std::abs(value);
+                drift += today(0) - value;
             }
             *use.model = common.model;
             read_as_the_market(use.member->position.market);
@@ -185,7 +195,8 @@ void share_paths(std::span<Member> members, const MarketIndex& index,
                 "paths, so they net only in part: give the market a surface, and the rows no vol",
                 name));
         }
-        if (far > in_all / 100) {
+        // A spread between two near volatilities may be worth little more than their difference.
+        if (far > in_all / 100 || std::abs(drift) > std::max(std::abs(net) / 2, gross / 10)) {
             warnings.push_back(fmt::format(
                 "{} has one path, and a row's vol is far from that path's, so the row's mean value "
                 "drifts: give the market a surface, and the rows no vol",

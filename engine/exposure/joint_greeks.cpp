@@ -218,6 +218,10 @@ private:
             for (const int side : {0, 1})
                 slope.add((0.5 - side) / bumps[i]->step,
                           cva_of(means[2 * i + side], set_.terms.credit.value()));
+            // A pillar that nothing reads is left with the bootstrap's rounding.
+            const double rounding = 1e-5 * exposure_.cva.value().value;
+            const auto is_rounding = [&](double mean) { return std::abs(mean) <= rounding; };
+            if (bumps[i]->key.time > 0 && std::ranges::all_of(slope.means, is_rounding)) continue;
             // The replicates count the regressions' residuals, and CVA itself does not.
             CvaSensitivity& result = exposure_.sensitivities.emplace_back(bumps[i]->key);
             for (unsigned r = 0; r < replicates; ++r)

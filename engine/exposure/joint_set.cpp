@@ -99,6 +99,7 @@ Dates JointSet::find_dates(const Job& job, const JointSet* like) {
     Lives lives = has_curves ? of_rates.lives(job.request, job.rates->curves) : Lives();
     for (const Member& member : members) {
         if (member.maturity) lives.maturities.push_back(*member.maturity);
+        if (member.maturity && lives.payments) lives.payments->push_back(*member.maturity);
         lives.has_stocks = lives.has_stocks || !member.maturity;
     }
     Dates found =

@@ -57,6 +57,50 @@ struct CurveMove {
     }
 };
 
+/// Whether it is a cross that the market does not list, whose volatility `fx_vol`s give.
+bool takes_legs_vols(const Market& market, const std::string& name) {
+    const std::optional<CurrencyPair> pair = pair_in(market, name);
+    return pair && pair->base != market.currency && pair->quote != market.currency &&
+           std::ranges::count(market.underlyings, name, &Underlying::name) == 0;
+}
+
+/// All of a market that gives such a cross its volatility.
+Market currencies_of(const Market& market) {
+    return {.date = market.date,
+            .currency = market.currency,
+            .currencies = market.currencies,
+            .correlations = market.correlations};
+}
+
+/// False if the trade has given the cross a volatility of its own.
+bool is_made_from_legs(const Market& whole, const Market& own, const Underlying& underlying) {
+    if (!takes_legs_vols(whole, underlying.name)) return false;
+    const Market legs = currencies_of(whole);
+    try {
+        const std::optional<TermStructure> vol = MarketIndex(legs).fx_vol_of(underlying.name);
+        return vol && std::abs(vol_of({.name = {}, .spot = 1, .model = BlackScholes{*vol}}, own) -
+                               vol_of(underlying, own)) < 1e-12;
+    } catch (const FieldError&) {
+        return false;
+    }
+}
+
+/// Makes the cross's volatility again, after the `fx_vol` of this currency has moved.
+void move_leg(const Market& whole, const std::string& code, double size, Hat tenor,
+              Underlying& cross) {
+    Market legs = currencies_of(whole);
+    std::optional<TermStructure>& vol =
+        std::ranges::find(legs.currencies, code, &Currency::name)->fx_vol;
+    if (!vol) return;
+    if (auto* pillars = std::get_if<std::vector<Pillar>>(&*vol)) {
+        for (Pillar& pillar : *pillars)
+            pillar.value += size * tenor(legs.timeline().years(pillar.time, "fx_vol"));
+    } else {
+        std::get<double>(*vol) += size;
+    }
+    cross.model = BlackScholes{MarketIndex(legs).fx_vol_of(cross.name).value()};
+}
+
 class Lister {
 public:
     Lister(const JointSet& set, const Job& job)
@@ -74,8 +118,10 @@ public:
             for (std::size_t place = 0; place < curves_.currencies().size(); ++place) {
                 if (depends_on(own, place)) currencies_.insert(place);
             }
+            has_rate_scripts_ = has_rate_scripts_ || (own.rates && own.rates->indices);
             for (const Underlying& underlying : own.underlyings) {
                 const auto [use, is_new] = uses_.try_emplace(underlying.name);
+                use->second.has_own_vol = use->second.has_own_vol || set.members[i].has_own_vol;
                 if (is_new) use->second.vol = vol_of(underlying, own);
                 use->second.members.push_back(i);
             }
@@ -102,6 +148,7 @@ public:
 private:
     struct Use {
         double vol = 0;
+        bool has_own_vol = false;
         std::vector<std::size_t> members;
     };
 
@@ -187,7 +234,13 @@ private:
         std::vector<double> times;
         for (const ir::Curve::Node& node : nodes) times.push_back(node.time);
         const auto add = [&](const CvaSensitivity& key, Hat tenor) {
-            const auto move = [=](const Market& own, Underlying& underlying, double size) {
+            const auto move = [=, &whole = market_](const Market& own, Underlying& underlying,
+                                                    double size) {
+                if (is_made_from_legs(whole, own, underlying)) {
+                    if (pair.quote == whole.currency)
+                        move_leg(whole, pair.base, size, tenor, underlying);
+                    return;
+                }
                 const auto is_it = [&](std::string_view one, std::string_view other) {
                     return (one == pair.base && other == pair.quote) ||
                            (one == pair.quote && other == pair.base);
@@ -223,7 +276,9 @@ private:
             add_pair(conversion.pair(), {conversion.currency, conversion.into},
                      std::sqrt(conversion.variance.at(1)), {});
         for (const auto& [name, use] : uses_) {
-            if (const auto pair = pair_in(market_, name)) add_pair(name, *pair, use.vol, {});
+            const auto pair = pair_in(market_, name);
+            if (pair && (use.has_own_vol || !takes_legs_vols(market_, name)))
+                add_pair(name, *pair, use.vol, {});
         }
     }
 
@@ -258,7 +313,9 @@ private:
         // A fitted model moves with all the curves that its swaptions read.
         const bool moves_model = bump.is_of_the_model() || currency.swaptions;
         const bool is_fitted_to = currency.swaptions && !bump.is_of_the_model();
-        if (bump.move.tenor.before > set_.horizon() && !is_fitted_to) return;
+        // A script may read rates far beyond its own expiry.
+        const bool is_read = is_fitted_to || (has_rate_scripts_ && !bump.is_of_the_model());
+        if (bump.move.tenor.before > set_.horizon() && !is_read) return;
         const auto apply = [&job = job_, &set = set_, curves = curves_, bump,
                             is_it = is_currency(bump.currency)](double size) {
             const auto after = moved(curves, bump.move, size);
@@ -337,6 +394,7 @@ private:
     /// Places among those curves' currencies.
     std::set<std::size_t> currencies_;
     std::map<std::string, Use> uses_;
+    bool has_rate_scripts_ = false;
     std::set<std::pair<std::string, std::string>> pairs_;
     std::vector<MarketBump> bumps_;
 };

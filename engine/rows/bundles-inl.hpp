@@ -4,15 +4,22 @@
 // nor a dead trade anything. See S. Jain and C. Oosterlee, "The stochastic grid bundling method"
 // (2015); the hedge is that of engine/device/regression.hpp.
 //
-// Marks go from the last to the first. A path's target is what it pays, less the gains of the later
-// marks' hedges, which leaves its mean alone and takes most of its noise. It follows
-// survey-inl.hpp.
+// Marks go from the last to the first. A path's residual is what it goes on to pay, less its value
+// and the gains of the hedges, which leave its mean alone and take most of its noise. Its target is
+// its value at the next mark, what it pays until then, and a share of its residual there.
+//
+// It follows survey-inl.hpp.
 
 /// Paths that are enough to choose a direction. `Bench::bends` count them in 12 bits.
 constexpr unsigned scouting_paths = 2048;
 constexpr unsigned paths_a_column = 24;
 /// Features often span one another, and then share the work.
 constexpr double least_ridge = 1e-6;
+
+/// The share of a path's residual in its target. All of it would give each mark's fit the noise of
+/// the whole life, which a margin period's move then takes for exposure. None would let the fits'
+/// own errors add up from mark to mark.
+constexpr float heeded_residual = 0.15F;
 
 struct alignas(16) Four {
     float at[4];
@@ -88,11 +95,13 @@ private:
         const float* const later = fitted_row(fit_, mark + 1, value, paths_);
         const float* const densities = fit_.density ? fit_.density + Size{paths_} * mark : nullptr;
         const unsigned flags = survey_.flags;
+        // Today's value is the mean of what the paths pay.
+        const float heeded = mark == 0 ? 1 : heeded_residual;
         for (unsigned i = rank(); i < bundle_.count; i += team_size) {
             const unsigned path = bundle_.first + i;
             const float density = densities ? densities[paths_ + path] / densities[path] : 1;
-            const auto aim = static_cast<float>(
-                (double{later[path]} + later[paths_ + path] + (next[path] - now[path])) * density);
+            const float worth = later[path] + (next[path] - now[path]);
+            const float aim = (worth + heeded * later[paths_ + path]) * density;
             Entry entry = {path, 0, 0, in_all[path] - now[path]};
             const auto number_of = [&](int slot) {
                 if (slot < features_) {
@@ -116,7 +125,7 @@ private:
             entry.flags &= flags;
             entries_[i] = entry;
             fitted(value)[path] = 0;
-            fitted(residual)[path] = aim;
+            fitted(residual)[path] = (worth + later[paths_ + path]) * density;
         }
     }
 
@@ -409,7 +418,7 @@ private:
         const auto set_bins = [&](int place, double mean, double variance) {
             const double scale = variance > 1e-60 ? 2.5 / sqrt(variance) : 0;
             bench_.scales[place] = static_cast<float>(scale);
-            bench_.shifts[place] = static_cast<float>(bins / 2 - mean * scale);
+            bench_.shifts[place] = static_cast<float>(bins / 2.0 - mean * scale);
         };
         const double unit = noise > 0 ? residual_units / sqrt(noise) : 0;
         double slope[2] = {};
@@ -651,9 +660,8 @@ private:
             const float above = dot(entry.path, bench_.weights[0]) + bend * along * along;
             const float worth =
                 clamped(static_cast<float>(level + above * size), -leaf.ends[0], leaf.ends[1]);
-            const double aim = slot_of(entry.path, target()) - gain * size;
             fitted(value)[entry.path] = worth;
-            fitted(residual)[entry.path] = static_cast<float>(aim - worth);
+            fitted(residual)[entry.path] -= static_cast<float>(worth + gain * size);
         });
     }
 

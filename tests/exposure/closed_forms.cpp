@@ -106,7 +106,7 @@ BOOST_AUTO_TEST_CASE(offsetting_trades_net_to_zero) {
 BOOST_AUTO_TEST_CASE(regressions_of_unlike_trades_that_offset_miss_by_little) {
     const std::string short_call = ',' + trade("european", "A", -1, call_terms);
     BOOST_TEST(largest_miss(set_of(trade("script", "A", 1, call_script) + short_call)) <
-               0.005 * call_price);
+               0.0015 * call_price);
     const auto knocked = [](const char* type) {
         return trade(
             "barrier", "A", 1,
@@ -115,7 +115,7 @@ BOOST_AUTO_TEST_CASE(regressions_of_unlike_trades_that_offset_miss_by_little) {
                             type));
     };
     BOOST_TEST(largest_miss(set_of(knocked("up_in") + "," + knocked("up_out") + short_call)) <
-               0.015 * call_price);
+               0.009 * call_price);
     const auto rainbow = [](const char* type) {
         return fmt::format(R"({{"type": "{}", "underlyings": ["A", "B"], "expiry": 1, {}}},)", type,
                            call_terms);

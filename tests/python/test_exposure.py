@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import ulam
-from black import black
+from black import black, normal
 
 Z95 = NormalDist().inv_cdf(0.95)
 HOME = {"rate": 0.03, "underlyings": [{"name": "A", "spot": 100, "vol": 0.25}]}
@@ -223,3 +223,37 @@ def test_spreads_are_those_of_credit_default_swaps(spreads):
         paid = 0.25 * (survival * np.exp(-0.06 * ends))[1000::1000].sum()
         annuity = (paid + (defaults * (middles % 0.25)).sum()) * 365 / 360
         assert 0.7 * defaults.sum() / annuity == pytest.approx(spread, rel=1e-4)
+
+
+def test_a_spread_whose_mean_value_drifts_gets_a_warning():
+    spread = [call("A", 100, vol=0.22), call("A", 110, -1, vol=0.28)]
+    with pytest.warns(ulam.UlamWarning, match="mean value drifts"):
+        profile(spread, HOME, strict=False)
+
+
+def test_the_noise_of_regressions_is_not_taken_for_a_margin_periods_move():
+    def value(spot, time):
+        """An up-and-out call at 140, discounted to today, by the reflection principle."""
+
+        def below(level):
+            left = 2 - time
+            beyond = (np.log(level / 140) + (0.03 - 0.25**2 / 2) * left) / (0.25 * np.sqrt(left))
+            calls = [black("call", level, strike, left, 0.25, 0.03) for strike in (100, 140)]
+            return calls[0] - calls[1] - 40 * np.exp(-0.03 * left) * normal(beyond)
+
+        image = (140 / spot) ** (2 * 0.03 / 0.25**2 - 1) * below(140**2 / spot)
+        return np.exp(-0.03 * time) * (below(spot) - image)
+
+    terms = {"barrier": 140, "barrier_type": "up_out", "monitoring": "continuous"}
+    credit = [{"netting_set": "N", "threshold": 0, "margin_period": 10}]
+    rows = profile(
+        trade("barrier", "A", 100, option="call", **terms), HOME, credit=credit, dates=None
+    )
+    row = rows.iloc[np.argmin(abs(rows["time"] - 1 / 12))]
+    times = np.array([[row["time"] - 10 / 252], [row["time"]]])
+    steps = np.sqrt(np.diff(times, axis=0, prepend=0))
+    motion = np.cumsum(steps * np.random.default_rng(1).standard_normal((2, 50_000)), axis=0)
+    values = value(100 * np.exp((0.03 - 0.25**2 / 2) * times + 0.25 * motion), times)
+    assert row["discounted_ee"] == pytest.approx(
+        np.maximum(values[1] - values[0], 0).mean(), rel=0.1
+    )

@@ -92,6 +92,7 @@ def test_a_forward_offsets_a_share_and_a_loan(kind, name, currency):
 @pytest.mark.parametrize(("name", "strike"), [("A", 110), ("EURUSD", 1.2)])
 def test_a_european_keeps_its_mean_and_its_parity(name, strike, volatilities):
     moved = market() | {"volatilities": volatilities}
+    moved["currencies"][0]["fx_vol"] = 0.15
     call = forward(name) | {"type": "european", "option": "call", "strike": strike}
     [(price, error)] = ulam.price([call], moved).to_frame()[["price", "std_error"]].to_numpy()
     rows = measure([call], moved, paths=131072).to_frame()
@@ -177,3 +178,37 @@ def test_a_long_payment_lag_has_its_convexity():
     right = 100 * np.exp(-0.03 * lag + with_rate * np.expm1(-0.03 * lag) / 0.03)
     assert price == pytest.approx(right, abs=4 * error)
     assert error < 0.05
+
+
+def test_a_script_has_sensitivities_to_the_rates_that_it_reads_beyond_its_expiry():
+    moved = market() | {"rate": [{"time": time, "rate": 0.03} for time in (1, 2, 5, 10, 30)]}
+    book = [{"type": "script", "script": "on expiry: pay 100 * discount(8Y) end", "expiry": 1}]
+    result = measure(book, moved, credit=CREDIT, greeks=True, paths=4096)
+    greeks = result.to_frame("net_greeks").query("greek == 'rho_by_curve_pillar_1bp'")
+    cva = result.to_frame("netting_sets")["cva"][0]
+    by_time = greeks.set_index("time")["value"]
+    # The bond's nine years are four fifths of the way from the pillar at 5 to that at 10.
+    assert by_time[[5, 10]].to_numpy() == pytest.approx([-1e-4 * cva, -8e-4 * cva], rel=0.01)
+    assert 30 not in by_time
+
+
+def test_a_cross_that_is_made_from_its_legs_has_their_vegas():
+    currencies = [
+        {"name": "EUR", "rate": 0, "fx": 1, "fx_vol": 0.1},
+        {"name": "GBP", "rate": 0, "fx": 1, "fx_vol": 0.12},
+    ]
+    moved = {"currency": "USD", "rate": 0, "currencies": currencies}
+    moved["correlations"] = [{"between": ["EURUSD", "GBPUSD"], "value": 0.5}]
+    call = {"type": "european", "underlying": "EURGBP", "option": "call", "strike": 1, "expiry": 2}
+    result = measure([call], moved, credit=CREDIT, greeks=True)
+    vegas = result.to_frame("net_greeks").query("greek == 'vega_1pct'").set_index("underlying")
+
+    def cva(euro, pound):
+        vol = np.sqrt(euro**2 + pound**2 - euro * pound)
+        return 0.6 * -np.expm1(-0.04) * black("call", 1, 1, 2, vol, 0)
+
+    right = {
+        "EURUSD": (cva(0.11, 0.12) - cva(0.09, 0.12)) / 2,
+        "GBPUSD": (cva(0.1, 0.13) - cva(0.1, 0.11)) / 2,
+    }
+    assert vegas["value"].to_dict() == pytest.approx(right, rel=0.01)

@@ -15,10 +15,9 @@ BOOST_FIXTURE_TEST_CASE(random_rates_give_the_cpus_prices_and_greeks, Program) {
         "expiry": "2032-01-05", "script": "holder may exercise on annually for 1.2 - spot"}])");
     for (const std::string& book : {std::string("data/rates/notes.json"), hybrid}) {
         const auto on = [&](const std::string& device) {
-            return ulam("price " + book +
-                            " --market data/rates/market.json --greeks --paths 16384 --format json "
-                            "--device " +
-                            device,
+            return ulam(fmt::format("price {} --market data/rates/market.json --greeks --paths "
+                                    "16384 --format json --device {}",
+                                    book, device),
                         true)
                 .json();
         };
