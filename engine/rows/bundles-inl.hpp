@@ -19,7 +19,7 @@ constexpr double least_ridge = 1e-6;
 /// The share of a path's residual in its target. All of it would give each mark's fit the noise of
 /// the whole life, which a margin period's move then takes for exposure. None would let the fits'
 /// own errors add up from mark to mark.
-constexpr float heeded_residual = 0.15F;
+constexpr float heeded_residual = 0.05F;
 
 struct alignas(16) Four {
     float at[4];
