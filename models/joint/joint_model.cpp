@@ -8,12 +8,12 @@
 namespace ulam {
 
 JointModel::JointModel(Recorder& recorder, const Market& market, Passing passing,
-                       ir::TableCache& tables, const MeasureChange& change, bool sure_rates)
+                       ir::TableCache& tables, const MeasureChange& change)
     : clock_(recorder, passing),
       integrated_rate_(
           recorder.curves({rate_curve(market.rate.value(), market.timeline(), "rate")},
                           [](std::size_t) { return ir::Label{ir::Label::Source::discount}; })),
-      short_rates_(has_random_rates(market) && !sure_rates
+      short_rates_(has_random_rates(market)
                        ? std::make_shared<ShortRates>(recorder, *market.rates,
                                                       market.underlyings.size(), clock_)
                        : nullptr),
@@ -26,11 +26,6 @@ JointModel::JointModel(Recorder& recorder, const Market& market, Passing passing
         projections_.push_back(
             recorder.curves({curve.zero_rates}, [&](std::size_t) { return label; }));
     }
-}
-
-Value JointModel::numeraire() const {
-    const Segment& steps = clock_.steps();
-    return 1 / on_path(bond(steps.start, steps.end, steps.step), 0);
 }
 
 Value JointModel::on_path(const Value& bond, const Value& lag) const {

@@ -15,7 +15,7 @@ class JointModel {
 public:
     /// `market` is the trade's own, and must outlive the model. Records the models' step.
     JointModel(Recorder& recorder, const Market& market, Passing passing, ir::TableCache& tables,
-               const MeasureChange& change, bool sure_rates = false);
+               const MeasureChange& change);
 
     [[nodiscard]] const Clock& clock() const { return clock_; }
     [[nodiscard]] const Assets& assets() const { return assets_; }
@@ -25,8 +25,6 @@ public:
     /// The place among them of the trade's own currency, if its rate is random.
     [[nodiscard]] std::optional<std::size_t> own_rate() const { return own_rate_; }
 
-    /// In an event: the bank account of the trade's currency.
-    [[nodiscard]] Value numeraire() const;
     /// Today's price of 1 that is paid `step` steps into the segment `from`–`until`, on the steps'
     /// clock.
     [[nodiscard]] Value bond(const Value& from, const Value& until, const Value& step) const;

@@ -20,7 +20,7 @@ Payoff::Payoff(const Market& market, RecordingOptions options)
       timeline_(market.timeline()),
       recorder_(options_.labelled),
       model_(recorder_, market, options_.passing, options_.tables ? *options_.tables : own_tables_,
-             options_.measure, options_.sure_rates),
+             options_.measure),
       segment_(model_.clock().steps()),
       cash_(state(0)),
       stepping_(assets().stepping()) {

@@ -45,8 +45,6 @@ struct RecordingOptions {
     /// Asks for `Recording::controls` and `Recording::probes`.
     bool controlled = false;
     MeasureChange measure = {};
-    /// Leaves out the short rates, and takes each `vol` as it stands.
-    bool sure_rates = false;
 };
 
 /// How fast what a payoff's jump is worth may change beside its level.

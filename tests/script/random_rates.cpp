@@ -178,22 +178,21 @@ BOOST_AUTO_TEST_CASE(a_recording_names_its_drivers_and_can_keep_rates_sure) {
     const std::string row =
         script_row("on expiry: pay spot end", "'underlying': 'EURUSD', 'expiry': 3");
     Planner planner;
-    const auto recorded = [&](RecordingOptions options) {
+    const auto recorded = [&] {
         const io::Book book = read(row);
         return planner.record(MarketIndex(book.market).resolve(book.trades.at(0)),
-                              std::move(options));
+                              RecordingOptions());
     };
     use_market(two_currencies);
-    const Recording random = recorded({});
+    const Recording random = recorded();
     BOOST_TEST_REQUIRE(random.rate_drivers.size() == 2U);
     BOOST_TEST(random.rate_drivers[1].currency == "EUR");
     BOOST_TEST(random.rate_drivers[1].increment == 2U);
     BOOST_TEST(random.streams.at(2) ==
                static_cast<std::uint32_t>(mix(mix(0, "EUR"), "short rate")));
-    const Recording switched = recorded({.sure_rates = true});
     use_market(
         "'rate': 0.03, 'currencies': [{'name': 'EUR', 'rate': 0.02, 'fx': 1.1, 'fx_vol': 0.14}]");
-    BOOST_TEST((switched.program == recorded({}).program));
+    BOOST_TEST(recorded().streams.size() == 1U);
 }
 
 BOOST_AUTO_TEST_CASE(markets_that_no_model_has_are_refused) {

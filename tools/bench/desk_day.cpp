@@ -158,7 +158,7 @@ std::vector<Row> time_desk_day(const Request& request, Sides& sides) {
     for (const DeskJob& job : desk_jobs()) {
         const DeskRun on_cpu = time_job(job, sides.all_cores, sample);
         // Kernels are compiled here, and not while the clock runs.
-        if (sides.gpu) job.run(*sides.gpu, desks[std::min<std::size_t>(desks.size() - 1, 1)]);
+        if (sides.gpu) job.run(*sides.gpu, desks.back());
         double quantlib = 0;
         for (std::size_t i = 0; i < costs.size() && job.prices; ++i)
             quantlib += job.prices(costs[i].underlyings) * costs[i].price +

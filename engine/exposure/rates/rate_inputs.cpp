@@ -42,10 +42,9 @@ RateInputs::RateInputs(const MarketIndex& index) : curves(index.rates()) {
         const auto [base, quote] = pair_in(market, listed.name).value();
         const std::array legs = {base + market.currency, quote + market.currency};
         odd_crosses.push_back(
-            {legs,
-             fmt::format("rate products take {} from {} and {}, which give it a vol of {:.1f}% "
-                         "and not its own {:.1f}%: check the correlation of those two",
-                         listed.name, legs[0], legs[1], 100 * *of_legs, 100 * *own)});
+            {legs, fmt::format("{} and {} give {} a vol of {:.1f}% and not its own {:.1f}%, and "
+                               "any rate products follow them: check their correlation",
+                               legs[0], legs[1], listed.name, 100 * *of_legs, 100 * *own)});
     }
 }
 
