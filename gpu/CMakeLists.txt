@@ -20,11 +20,14 @@ set(kernel_headers
   engine/pde/solver-inl.hpp
   engine/pde/tridiagonal-inl.hpp
   engine/pde/two_factors-inl.hpp
+  engine/rows/bundle_work-inl.hpp
   engine/rows/bundles-inl.hpp
   engine/rows/exposures-inl.hpp
   engine/rows/formulas-inl.hpp
   engine/rows/least_squares-inl.hpp
+  engine/rows/plane-inl.hpp
   engine/rows/records.hpp
+  engine/rows/scout-inl.hpp
   engine/rows/stages-inl.hpp
   engine/rows/sums-inl.hpp
   engine/rows/survey-inl.hpp

@@ -7,6 +7,9 @@
 #include "engine/rows/exposures-inl.hpp"
 #include "engine/rows/least_squares-inl.hpp"
 #include "engine/rows/survey-inl.hpp"
+#include "engine/rows/bundle_work-inl.hpp"
+#include "engine/rows/scout-inl.hpp"
+#include "engine/rows/plane-inl.hpp"
 #include "engine/rows/bundles-inl.hpp"
 // clang-format on
 

@@ -174,7 +174,7 @@ BOOST_AUTO_TEST_CASE(each_currencys_measure_gives_the_same_prices) {
                0.05);
 }
 
-BOOST_AUTO_TEST_CASE(a_recording_names_its_drivers_and_can_keep_rates_sure) {
+BOOST_AUTO_TEST_CASE(a_recording_names_the_drivers_of_its_rates) {
     const std::string row =
         script_row("on expiry: pay spot end", "'underlying': 'EURUSD', 'expiry': 3");
     Planner planner;
