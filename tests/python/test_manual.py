@@ -1,4 +1,4 @@
-"""The commands of the manual and of --help, at smaller sizes where they would take long."""
+"""The manual's links, and its commands and those of --help, at smaller sizes if they are slow."""
 
 import re
 from pathlib import Path
@@ -53,3 +53,30 @@ def test_a_command_runs(line, tmp_path):
     assert result.returncode == 0, result.stdout + result.stderr
     for output in re.findall(r"(?:-o|--report) (\S+)", line):
         assert (tmp_path / output).stat().st_size > 0
+
+
+def prose_of(page: Path) -> str:
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+
+
+def anchors_of(page: Path) -> set[str]:
+    """GitHub's names for the page's headings."""
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def leads_somewhere(page: Path, link: str) -> bool:
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    return target.exists() and (not anchor or anchor in anchors_of(target))
+
+
+@pytest.mark.parametrize("page", sorted([*PAGES, Path("CHANGELOG.md")]), ids=str)
+def test_every_link_leads_somewhere(page: Path) -> None:
+    links = re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose_of(page))
+    assert [link for link in links if not leads_somewhere(page, link)] == []
+
+
+def test_the_readme_lists_every_page() -> None:
+    listed = re.findall(r"^\|.*\]\((docs/\w+\.md)\) \|$", Path("README.md").read_text(), re.M)
+    assert sorted(listed) == sorted(str(page) for page in Path("docs").glob("*.md"))
