@@ -80,3 +80,9 @@ def test_every_link_leads_somewhere(page: Path) -> None:
 def test_the_readme_lists_every_page() -> None:
     listed = re.findall(r"^\|.*\]\((docs/\w+\.md)\) \|$", Path("README.md").read_text(), re.M)
     assert sorted(listed) == sorted(str(page) for page in Path("docs").glob("*.md"))
+
+
+@pytest.mark.parametrize("page", sorted(PAGES), ids=str)
+def test_a_page_opens_with_something_to_run(page: Path) -> None:
+    opening = page.read_text().splitlines()[:20]
+    assert {"```sh", "```cpp", "```python"} & set(opening)
