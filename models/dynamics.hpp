@@ -171,8 +171,8 @@ struct Dynamics {
     /// Set where random rates give the spot part of its implied variance. For a model that has no
     /// `LinearDirection`: the volatility to take in place of the one that sure rates would need.
     std::function<Value(const Value& vol)> own_vol = nullptr;
-    /// Set where trades with other expiries must have the same paths, as in a netting set. A model
-    /// that suits its scheme to the trade's life takes these scales instead.
+    /// Set where trades with other expiries must have the same paths, as in a netting set, or where
+    /// steps are shorter than usual. A model that suits its scheme to the trade's life takes these.
     std::optional<GridScales> shared_grid = {};
     /// 1 in a lane that is the very exchange rate at which payments are converted. Its spot is
     /// given its variance as a drift, and a model must give the like to whatever is correlated with

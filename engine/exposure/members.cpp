@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "engine/device/leverages.hpp"
 #include "engine/exposure/regressed.hpp"
 #include "engine/runtime/parallel.hpp"
+#include "models/dynamics/leverage_table.hpp"
 #include "models/market/funding.hpp"
 
 namespace ulam::exposure {
@@ -30,6 +32,23 @@ std::optional<Trade> as_forward(const Trade& trade) {
     forward.terms = Forward{terms->underlying, terms->strike, terms->expiry};
     forward.quantity *= terms->notional;
     return forward;
+}
+
+/// Refuses a trade whose paths would miss the surface, as its price is refused.
+void require_fair_leverages(const Member& member, ir::TableCache& cache) {
+    const Market& market = member.position.market;
+    // A stock is held for as long as its set lives, which is a year at least.
+    const double years = member.maturity.value_or(1);
+    for (const Underlying& underlying : market.underlyings) {
+        const auto* model = std::get_if<StochasticLocalVol>(&underlying.model);
+        if (!model || years <= same_time) continue;
+        const ir::SharedTable table =
+            leverage_table({model->surface, market.timeline(), forward_of(underlying, market)},
+                           model->variance(), cache);
+        fit_on_host(*table);
+        if (const auto refusal = refusal_of_leverage(leverage_miss(*table, years)))
+            throw FieldError(*refusal);
+    }
 }
 
 }  // namespace
@@ -78,8 +97,11 @@ std::vector<Member> members_of(std::span<const std::size_t> places, std::span<co
     parallel_for(checked.size(), context.threads, [&](std::size_t i, unsigned) {
         const std::size_t at = places[i];
         try {
-            checked[i] = member_of(at, trades[at], index, settings, context.planner,
-                                   outcomes[at].emplace<TradeValue>());
+            Member member = member_of(at, trades[at], index, settings, context.planner,
+                                      outcomes[at].emplace<TradeValue>());
+            if (!std::holds_alternative<Settled>(member.position.terms))
+                require_fair_leverages(member, context.planner.tables());
+            checked[i] = std::move(member);
         } catch (const FieldError& error) {
             outcomes[at] = error;
         }

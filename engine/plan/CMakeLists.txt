@@ -8,5 +8,6 @@ target_sources(ulam_engine PRIVATE
   plan.cpp
   runs.cpp
   shift_response.cpp
+  short_returns.cpp
   templates.cpp
   training.cpp)

@@ -17,16 +17,13 @@
 #include "engine/plan/heavy_tails.hpp"
 #include "engine/plan/odd_quotes.hpp"
 #include "engine/plan/runs.hpp"
+#include "engine/plan/short_returns.hpp"
 #include "engine/random/bridge.hpp"
 #include "models/base/hash.hpp"
 #include "models/market/trade_rates.hpp"
 
 namespace ulam {
 namespace {
-
-void record_terms(const Terms& terms, Payoff& payoff) {
-    visit_payoff([&](const auto& product) { record(product, payoff); }, terms);
-}
 
 /// The bound on the steps' bias, as a share: an envelope of the measurements in docs/numerics.md.
 double step_bias_share(const Stepping& stepping, const Grid& grid) {
@@ -147,9 +144,7 @@ Recording Planner::record_with_labels(const Position& position, const Settings& 
 
 Recording Planner::record(const Position& position, RecordingOptions options) {
     options.tables = &tables_;
-    Payoff payoff(position.market, std::move(options));
-    record_terms(position.terms, payoff);
-    return std::move(payoff).finish();
+    return record_position(position, options);
 }
 
 Plan Planner::plan(const Position& position, RecordingOptions options, const Settings& settings) {

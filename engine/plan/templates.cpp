@@ -30,7 +30,8 @@ TemplatePlanner::Template TemplatePlanner::record(Position position) const {
         marks[i] = std::numbers::egamma / (static_cast<double>(i) + std::numbers::sqrt2);
     set_free_terms(marks, position.terms);
 
-    Recording recording = planner_.record(position, {.controlled = settings_.reduces_variance()});
+    Recording recording = planner_.record(position, {.exercises_per_year = settings_.steps_per_year,
+                                                     .controlled = settings_.reduces_variance()});
     Template form = {{},
                      recording.inputs,
                      recording.controls,

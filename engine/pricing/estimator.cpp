@@ -229,7 +229,6 @@ bool PriceEstimator::has_heavy_tail() const {
 }
 
 Outcome PriceEstimator::outcome() const {
-    constexpr double most_leverage_miss = 0.025;
     Price price{
         .value = mean_of(means()), .std_error = std_error(), .steps = plan_.simulation.steps};
     if (!std::isfinite(price.value) || !std::isfinite(price.std_error)) {
@@ -257,11 +256,7 @@ Outcome PriceEstimator::outcome() const {
     double vol_error = plan_.vol_error;
     for (const ir::SharedTable& table : plan_.simulation.tables) {
         const double miss = table->leverage ? leverage_miss(*table, plan_.horizon) : 0;
-        if (miss > most_leverage_miss)
-            return FieldError(
-                "xi", fmt::format("is so large that no leverage reprices the surface: the best "
-                                  "misses its volatilities by {:.0f}%; lower `mixing`",
-                                  100 * miss));
+        if (auto refusal = refusal_of_leverage(miss)) return std::move(*refusal);
         vol_error = std::max(vol_error, 2 * miss - 0.01);
     }
     // That of an option at the money, and for a cheap trade an envelope of those out of the money.

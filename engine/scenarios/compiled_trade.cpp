@@ -1,4 +1,5 @@
 #include "engine/scenarios/compiled_trade.hpp"
+#include "engine/plan/short_returns.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -127,14 +128,13 @@ std::vector<Accumulator> ScenarioBatch::run(Device& device, std::uint64_t seed, 
 
 Recording CompiledTrade::recorded(const Position& position, const Settings& settings, Pass pass,
                                   double years, std::span<const double> closes) const {
-    Payoff payoff(position.market, {.pass = pass,
-                                    .exercises_per_year = settings.steps_per_year,
-                                    .tables = &tables_,
-                                    .labelled = true,
-                                    .passing = years > 0 ? Passing::models_wait : Passing::none,
-                                    .measure = measure_});
-    visit_payoff([&](const auto& product) { record(product, payoff); }, position.terms);
-    Recording recording = std::move(payoff).finish();
+    Recording recording =
+        record_position(position, {.pass = pass,
+                                   .exercises_per_year = settings.steps_per_year,
+                                   .tables = &tables_,
+                                   .labelled = true,
+                                   .passing = years > 0 ? Passing::models_wait : Passing::none,
+                                   .measure = measure_});
     bind(market_, recording.inputs, recording.inputs);
     if (years > 0) add_dates_of_waiting(recording, years, closes);
     return recording;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "io/files/convert.hpp"
@@ -10,6 +11,10 @@
 
 namespace ulam::io {
 namespace {
+
+/// No rate is this low, and few curves span so much.
+constexpr double lowest_bare_rate = -0.03;
+constexpr double widest_bare_curve = 0.09;
 
 /// The rate of `kind` that discounts as `rate` does in its own `quotation`.
 double restated_rate(double rate, Quotation quotation, double years, RateKind kind) {
@@ -35,11 +40,22 @@ std::vector<Pillar> QuotedRates::zero_rates(std::string_view file,
                                             std::vector<std::string>& notes) const {
     std::vector<ir::Curve::Node> nodes;
     bool is_large = false;
+    double lowest = HUGE_VAL;
+    double highest = -HUGE_VAL;
     for (const auto& [years, quote] : by_years) {
         double& rate = nodes.emplace_back(ir::Curve::Node{years, 0}).quote;
         convert(quote.cell, {"rate", notation}, rate);
-        is_large =
-            is_large || (!quote.cell.text.ends_with('%') && std::abs(rate) > highest_bare_rate);
+        if (quote.cell.text.ends_with('%')) continue;
+        is_large = is_large || rate > highest_bare_rate || rate < lowest_bare_rate;
+        lowest = std::min(lowest, rate);
+        highest = std::max(highest, rate);
+    }
+    // A curve near zero that is written in percent, as 0.10 and 0.20, has no large number.
+    if (!is_large && !is_percent && highest - lowest > widest_bare_curve) {
+        throw NodeError(by_years.begin()->second.cell, "rate",
+                        fmt::format("from {:g} to {:g} would mean {:g}% to {:g}%, or may be in "
+                                    "percent already: write the rates with a % sign",
+                                    lowest, highest, 100 * lowest, 100 * highest));
     }
     if (is_large && !is_percent)
         notes.push_back(

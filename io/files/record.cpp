@@ -79,4 +79,9 @@ const Node* member(const Node& object, std::string_view key) {
     return nullptr;
 }
 
+bool is_given(const Node& object, std::string_view field) {
+    const Node* node = member(object, field);
+    return node && !node->is_blank();
+}
+
 }  // namespace ulam::io

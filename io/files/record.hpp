@@ -52,4 +52,7 @@ private:
 /// The member of a JSON object, or null.
 const Node* member(const Node& object, std::string_view key);
 
+/// Whether an object has a member of this name that is not blank.
+bool is_given(const Node& object, std::string_view field);
+
 }  // namespace ulam::io

@@ -40,8 +40,7 @@ void read_currencies(const Node& list, Notation notation, bool is_rolled, bool h
         convert(item, {"currencies", notation}, currency);
         convert(*member(item, "name"), {"currency"}, currency.name);
         try {
-            const Node* rate = member(item, "rate");
-            const bool has_rate = rate && !rate->is_blank();
+            const bool has_rate = is_given(item, "rate");
             require(has_rate == currency.forward_points.empty(), "rate",
                     has_rate ? "cannot be given beside `forward_points`" : "is missing");
             if (is_rolled) drop_passed_pillars(currency, market.timeline());

@@ -254,7 +254,9 @@ private:
             };
             with_cell(columns.close, [&](const Node& cell) {
                 series.closes.push_back({stamp.date, close_in(cell, name), cell.line, stamp.clock,
-                                         amount_in(cells, columns.volume, notation_)});
+                                         amount_in(cells, columns.volume, notation_),
+                                         amount_in(cells, columns.low, notation_),
+                                         amount_in(cells, columns.high, notation_)});
             });
             with_cell(columns.split, [&](const Node& cell) {
                 if (const auto ratio = split_ratio_in(cell, notation_))
@@ -320,6 +322,11 @@ private:
         }
         ++closes_;
         const double held = fixings_.add(name, close.date, time, close.level);
+        // Vendors write 0 for a low or a high that they lack.
+        if (close.low > 0 || close.high > 0) {
+            fixings_.add_range(name, close.date,
+                               {close.low > 0 ? close.low : close.level, close.high});
+        }
         if (held == close.level) return;
         throw InputError(located(file_.name, close.line,
                                  fmt::format("close: {} has both {} and {} for {}", in_quotes(name),

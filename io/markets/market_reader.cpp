@@ -74,11 +74,6 @@ void default_foreign_rate(const Node& quanto, const Market& market, Underlying& 
     underlying.quanto.value().foreign_rate = is_domestic ? *market.rate : listed->rate;
 }
 
-bool is_given(const Node& object, std::string_view field) {
-    const Node* node = member(object, field);
-    return node && !node->is_blank();
-}
-
 template <class Owner>
 void bind_fields_but(std::string_view left_out, Record& record, Notation notation, Owner& owner) {
     const auto bind = [&](const auto& field) {

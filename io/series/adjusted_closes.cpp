@@ -70,7 +70,11 @@ bool restore_closes(std::span<DatedLevel> closes, std::span<const DatedLevel> di
         round_after += is_round ? 1 : 0;
     }
     if (round_before == changed || 10 * round_after < 9 * changed) return false;
-    for (std::size_t i = 0; i < closes.size(); ++i) closes[i].level = restored[i];
+    for (std::size_t i = 0; i < closes.size(); ++i) {
+        closes[i].low *= restored[i] / closes[i].level;
+        closes[i].high *= restored[i] / closes[i].level;
+        closes[i].level = restored[i];
+    }
     return true;
 }
 

@@ -28,6 +28,9 @@ struct DatedLevel {
     std::optional<StampClock> clock = {};
     /// Beside a close: the shares traded, or 0.
     double volume = 0;
+    /// Beside a close: the day's low and high, or 0.
+    double low = 0;
+    double high = 0;
 };
 
 struct Redating {

@@ -22,6 +22,8 @@ constexpr std::string_view split_words[] = {
     "split_factor", "splits",      "split"};
 constexpr std::string_view dividend_words[] = {"dividends"};
 constexpr std::string_view volume_words[] = {"volume"};
+constexpr std::string_view low_words[] = {"low"};
+constexpr std::string_view high_words[] = {"high"};
 constexpr std::string_view bar_words[] = {"open", "high", "low"};
 constexpr std::string_view field_row_labels[] = {"price", "attributes"};
 constexpr std::string_view ticker_row_labels[] = {"ticker", "tickers", "symbols", "symbol"};
@@ -38,6 +40,12 @@ SeriesField series_field(std::string_view title) {
     if (is_among(title, split_words)) return &SeriesColumns::split;
     if (is_among(title, volume_words)) return &SeriesColumns::volume;
     return is_among(title, dividend_words) ? &SeriesColumns::dividend : nullptr;
+}
+
+/// The same, or the day's low or high, where the title is known to be a field's and no ticker.
+SeriesField bar_field(std::string_view title) {
+    if (is_among(title, low_words)) return &SeriesColumns::low;
+    return is_among(title, high_words) ? &SeriesColumns::high : series_field(title);
 }
 
 /// Gathers columns by their series, in the header's order.
@@ -62,9 +70,9 @@ std::optional<std::pair<std::string, SeriesField>> name_and_field(const std::str
     for (std::size_t cut = key.find('_'); cut != key.npos; cut = key.find('_', cut + 1)) {
         const std::string left = key.substr(0, cut);
         const std::string right = key.substr(cut + 1);
-        if (const SeriesField field = series_field(right); field && is_name(left))
+        if (const SeriesField field = bar_field(right); field && is_name(left))
             return std::pair(left, field);
-        if (const SeriesField field = series_field(left); field && is_name(right))
+        if (const SeriesField field = bar_field(left); field && is_name(right))
             return std::pair(right, field);
     }
     return std::nullopt;
@@ -117,7 +125,9 @@ SeriesColumns columns_by_field(std::span<const Node> header) {
             .adjusted = column_of(header, adjusted_words),
             .split = column_of(header, split_words),
             .dividend = column_of(header, dividend_words),
-            .volume = column_of(header, volume_words)};
+            .volume = column_of(header, volume_words),
+            .low = column_of(header, low_words),
+            .high = column_of(header, high_words)};
 }
 
 std::vector<SeriesColumns> columns_by_name(std::span<const Node> header, std::size_t date,
@@ -157,7 +167,7 @@ std::optional<StackedHeader> stacked_header(const TextFile& file, const IsSeries
     }
     SeriesList list;
     for (std::size_t i = 0; i < std::min(titles.size(), tickers.cells().size()); ++i) {
-        const SeriesField field = series_field(titles[i].text);
+        const SeriesField field = bar_field(titles[i].text);
         const Node& ticker = tickers.cells()[i];
         if (field && !ticker.is_blank()) list.add(ticker.text, field, i);
     }

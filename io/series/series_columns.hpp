@@ -25,6 +25,8 @@ struct SeriesColumns {
     std::optional<std::size_t> split = {};
     std::optional<std::size_t> dividend = {};
     std::optional<std::size_t> volume = {};
+    std::optional<std::size_t> low = {};
+    std::optional<std::size_t> high = {};
 };
 
 using IsSeriesName = std::function<bool(const std::string&)>;
@@ -60,7 +62,8 @@ std::string name_of_file(const TextFile& file, const std::set<std::string>& keys
 /// Throws `NodeError`.
 std::optional<double> split_ratio_in(const Node& cell, Notation notation);
 
-/// A dividend or a volume. They only help to judge closes, so one that cannot be read is 0.
+/// A dividend, a volume, a low or a high. They only add to a close, so one that cannot be read is
+/// 0.
 double amount_in(std::span<const Node> row, std::optional<std::size_t> column, Notation notation);
 
 }  // namespace ulam::io

@@ -21,6 +21,11 @@ double Fixings::add(std::string_view underlying, Date date, std::optional<TimeOf
     return series->second.levels.emplace(std::pair(date, time), level).first->second;
 }
 
+void Fixings::add_range(std::string_view underlying, Date date, DayRange range) {
+    DayRange& held = series_.find(underlying)->second.ranges.emplace(date, range).first->second;
+    held = {std::min(held.low, range.low), std::max(held.high, range.high)};
+}
+
 void Fixings::find_splits(const std::map<std::string, SplitEvidence>& evidence) {
     std::vector<Closes> all;
     for (auto& [name, series] : series_) {
@@ -66,6 +71,16 @@ std::optional<double> Fixings::find(std::string_view underlying, DateTime when, 
     return found->second / named->second.split_ratio(when.date, today);
 }
 
+std::optional<DayRange> Fixings::find_range(std::string_view underlying, Date date,
+                                            Date today) const {
+    const auto named = series_.find(underlying);
+    if (named == series_.end()) return std::nullopt;
+    const auto found = named->second.ranges.find(date);
+    if (found == named->second.ranges.end()) return std::nullopt;
+    const double ratio = named->second.split_ratio(date, today);
+    return DayRange{found->second.low / ratio, found->second.high / ratio};
+}
+
 std::vector<std::string> Fixings::split_warnings(const std::string& underlying, Date first,
                                                  Date today, double spot) const {
     std::vector<std::string> warnings;
@@ -97,6 +112,16 @@ std::vector<std::string> Fixings::split_warnings(const std::string& underlying, 
             source_, describe(underlying, *jump)));
     }
     return warnings;
+}
+
+std::optional<DayRange> watched_range(const Timeline& timeline, std::string_view underlying,
+                                      double time, double since) {
+    const Fixings* fixings = timeline.rules().fixings.get();
+    const std::optional<Date> today = timeline.today();
+    if (!fixings || !today || time <= since) return std::nullopt;
+    const Date date = timeline.date_at(time).date;
+    if (date >= *today || date <= timeline.date_at(since).date) return std::nullopt;
+    return fixings->find_range(underlying, date, *today);
 }
 
 }  // namespace ulam

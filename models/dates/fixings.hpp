@@ -10,7 +10,13 @@
 
 namespace ulam {
 
-/// Past levels of underlyings: closes, and any that were fixed at another time of day.
+struct DayRange {
+    double low;
+    double high;
+};
+
+/// Past levels of underlyings: closes, any that were fixed at another time of day, and the days'
+/// lows and highs.
 class Fixings {
 public:
     /// `source` names the fixings in messages.
@@ -19,6 +25,8 @@ public:
     /// Adds a level, which without a time of day is the close. Returns the level now held for that
     /// time: one that was added earlier stays.
     double add(std::string_view underlying, Date date, std::optional<TimeOfDay> time, double level);
+    /// Widens the range in which an underlying traded on a day. It must have a level already.
+    void add_range(std::string_view underlying, Date date, DayRange range);
     /// What a file says of one underlying's splits. `Closes` describes `heavy_falls`.
     struct SplitEvidence {
         std::vector<ShareSplit> marked;
@@ -33,6 +41,9 @@ public:
     /// with no time of day, or else the first at `close` or later.
     [[nodiscard]] std::optional<double> find(std::string_view underlying, DateTime when,
                                              TimeOfDay close, Date today = Date::max()) const;
+    /// The low and the high of a day, in the shares of `today`.
+    [[nodiscard]] std::optional<DayRange> find_range(std::string_view underlying, Date date,
+                                                     Date today) const;
     /// Warnings for a trade whose past runs from `first` to `today`: the splits in that time,
     /// marked or suspected, and one between the last close and the `spot`.
     [[nodiscard]] std::vector<std::string> split_warnings(const std::string& underlying, Date first,
@@ -43,6 +54,7 @@ private:
     struct Series {
         /// The levels as they were added, not adjusted for splits.
         std::map<std::pair<Date, std::optional<TimeOfDay>>, double> levels;
+        std::map<Date, DayRange> ranges;
         std::vector<ShareSplit> splits;
         /// Each day's last level, adjusted for all of `splits`, and the jumps that remain.
         std::vector<Date> dates;
@@ -56,5 +68,11 @@ private:
     std::string source_;
     std::map<std::string, Series, std::less<>> series_;
 };
+
+/// The low and the high of the day of `time`, for a trade that is watched continuously from
+/// `since`. Nothing for today, or for the day on which the watch began, since it did not see all of
+/// that.
+std::optional<DayRange> watched_range(const Timeline& timeline, std::string_view underlying,
+                                      double time, double since);
 
 }  // namespace ulam

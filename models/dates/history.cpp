@@ -85,6 +85,15 @@ std::optional<double> History::find_close(double time, std::size_t underlying) c
     return timeline_.find_close(underlyings_[underlying].name, time + now_);
 }
 
+double History::furthest(double side, double time, double since, std::size_t underlying) const {
+    const double level = close(time, underlying);
+    if (time > same_time) return level;
+    const std::optional<DayRange> range =
+        watched_range(timeline_, underlyings_[underlying].name, time + now_, since + now_);
+    if (!range) return level;
+    return side > 0 ? std::max(range->high, level) : std::min(range->low, level);
+}
+
 std::string History::describe(double time) const { return timeline_.describe(time + now_); }
 
 void History::owe(double amount, double time) {

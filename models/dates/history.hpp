@@ -68,6 +68,11 @@ public:
     /// An underlying's level at a time up to today. Throws `FieldError` if the fixing is missing.
     [[nodiscard]] double close(double time, std::size_t underlying = 0) const;
     [[nodiscard]] std::optional<double> find_close(double time, std::size_t underlying = 0) const;
+    /// For a trade that is watched continuously from `since`: the high of a past day for a `side`
+    /// of 1, or its low for −1. It is the close if the fixings lack those, or the day began too
+    /// early.
+    [[nodiscard]] double furthest(double side, double time, double since,
+                                  std::size_t underlying = 0) const;
     [[nodiscard]] std::string describe(double time) const;
 
     /// Records a payment that is fixed at `time`, unless it has been made already.

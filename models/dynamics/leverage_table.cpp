@@ -1,5 +1,7 @@
 #include "models/dynamics/leverage_table.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -26,15 +28,32 @@ std::vector<double> particle_times(double last_smile, const SquareRootVariance& 
     return times;
 }
 
+/// Keeps each of the particles' `times` at its place between the smiles, as those go `from` some
+/// times `to` others. A smile that slid across a step would give the jump in local variance to that
+/// step's draws alone, and the noise of that would swamp theta.
+void move_with_smiles(std::span<const double> from, std::span<const double> to,
+                      std::span<double> times) {
+    for (double& time : times) {
+        const auto next =
+            static_cast<std::size_t>(std::ranges::lower_bound(from, time) - from.begin());
+        const double start = next == 0 ? 0 : from[next - 1];
+        const double move = next == 0 ? 0 : to[next - 1] - start;
+        time += next == from.size()
+                    ? move
+                    : std::lerp(move, to[next] - from[next], (time - start) / (from[next] - start));
+    }
+}
+
 /// Poses the particles' problem for one table of local volatility.
 class ParticleProblem {
 public:
-    ParticleProblem(const ir::Table& local_vols, const SquareRootVariance& variance)
+    ParticleProblem(const ir::Table& local_vols, const SquareRootVariance& variance,
+                    std::vector<double> times)
         : table_(local_vols),
           surface_(local_vols.source->surface),
           spans_(row_spans(surface_, leverage_tail)),
           variance_(variance),
-          times_(particle_times(surface_.times.back(), variance)) {}
+          times_(std::move(times)) {}
 
     /// `layout` has the count of each span's rows.
     [[nodiscard]] std::shared_ptr<const ir::Leverage> leverage(
@@ -134,7 +153,9 @@ ir::SharedTable leverage_table(const QuotedSurface& surface, const SquareRootVar
     append_key(surface, variance, key);
     return without_arbitrage(cache.find(std::move(key), [&](ir::Table& table) {
         fill_dupire_table(surface, leverage_tail, table);
-        table.leverage = ParticleProblem(table, variance).leverage(table.spans);
+        table.leverage =
+            ParticleProblem(table, variance, particle_times(surface.times.back(), variance))
+                .leverage(table.spans);
     }));
 }
 
@@ -174,6 +195,14 @@ double leverage_miss(const ir::Table& table, double years) {
     return worst;
 }
 
+std::optional<FieldError> refusal_of_leverage(double miss) {
+    if (!(miss > 0.025)) return std::nullopt;
+    return FieldError("xi",
+                      fmt::format("is so large that no leverage reprices the surface: the best "
+                                  "misses its volatilities by {:.0f}%; lower `mixing`",
+                                  100 * miss));
+}
+
 ir::SharedTable leverage_tangent(const ir::Table& table, const LeverageMove& tiny,
                                  const LeverageMove& small, ir::TableCache& cache) {
     const QuotedSurface& from = table.source->surface;
@@ -184,7 +213,10 @@ ir::SharedTable leverage_tangent(const ir::Table& table, const LeverageMove& tin
         fill_dupire_tangent(from, tiny.surface, leverage_tail, tiny.step, tangent);
         ir::Table moved;
         fill_dupire_table(small.surface, leverage_tail, moved);
-        tangent.leverage = ParticleProblem(moved, small.variance).leverage(table.spans);
+        std::vector<double> times = particle_times(from.times.back(), small.variance);
+        move_with_smiles(from.times, small.surface.times, times);
+        tangent.leverage =
+            ParticleProblem(moved, small.variance, std::move(times)).leverage(table.spans);
         tangent.leverage_step = small.step;
     });
 }

@@ -18,6 +18,9 @@ ir::SharedTable leverage_table(const QuotedSurface& surface, const SquareRootVar
 /// within a deviation of the forward and by about this time. Their noise alone gives about 0.5%.
 double leverage_miss(const ir::Table& table, double years);
 
+/// The refusal of every trade whose leverage has such a miss, if that is too large.
+std::optional<FieldError> refusal_of_leverage(double miss);
+
 /// A surface and a variance, and the size of the move that led to them.
 struct LeverageMove {
     const QuotedSurface& surface;

@@ -25,8 +25,9 @@ inline double expected_variance(const LocalVol& model, const Timeline& timeline,
     return rough_variance(model.surface, timeline, spot, years);
 }
 
-inline Stepping stepping(const LocalVol& model) {
-    const int steps = is_steep(model.surface) ? 256 : 64;
+/// The steps that read a surface's local volatility.
+inline Stepping stepping_on(const Surface& surface) {
+    const int steps = is_steep(surface) ? 256 : 64;
     return {.stable_step = 0.5,
             .accurate_step = 1.0 / steps,
             .fewest_steps = steps,
@@ -34,6 +35,8 @@ inline Stepping stepping(const LocalVol& model) {
             .is_graded = true,
             .to_nodes = true};
 }
+
+inline Stepping stepping(const LocalVol& model) { return stepping_on(model.surface); }
 
 inline Evolution evolve(const Dynamics<LocalVol>& assets) {
     std::vector<ir::SharedTable> tables;

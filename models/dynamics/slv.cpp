@@ -47,7 +47,7 @@ void check(const Slv& model, const Timeline& timeline) {
 }
 
 Stepping stepping(const Slv& model) {
-    Stepping result = resolving(model.variance(), stepping(LocalVol{model.surface}));
+    Stepping result = resolving(model.variance(), stepping_on(model.surface));
     result.stable_step = std::min(0.125, 1 / std::max(model.kappa, 1.0));
     while (result.accurate_step * model.kappa > 0.25) result.accurate_step /= 2;
     // An envelope of the measurements in docs/models.md.

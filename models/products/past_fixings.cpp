@@ -97,17 +97,20 @@ void fix_past_extreme(Lookback& terms, History& history) {
 
     const double side = side_of(terms);
     double furthest = history.close(past.front());
-    for (const double time : past)
-        furthest = side * std::max(side * furthest, side * history.close(time));
+    const bool is_continuous = std::holds_alternative<Continuous>(terms.monitoring);
+    for (const double time : past) {
+        const double level = history.furthest(side, time, is_continuous ? history.start() : time);
+        furthest = side * std::max(side * furthest, side * level);
+    }
     if (terms.extreme && side * *terms.extreme >= side * furthest) return;
     if (terms.extreme) {
-        history.warn(fmt::format("`extreme` is {}, but a close has reached {}, which is used",
+        history.warn(fmt::format("`extreme` is {}, but a fixing has reached {}, which is used",
                                  *terms.extreme, furthest));
-    } else if (std::holds_alternative<Continuous>(terms.monitoring)) {
-        history.warn(
-            fmt::format("its extreme so far, {}, is that of the daily closes since {}: if "
-                        "it went further between closes, set `extreme`",
-                        furthest, history.describe(history.start())));
+    } else if (is_continuous) {
+        history.warn(fmt::format(
+            "its extreme so far, {}, is that of the daily closes since {}, and any lows and highs "
+            "in the fixings: if it went further between closes, set `extreme`",
+            furthest, history.describe(history.start())));
     }
     terms.extreme = furthest;
 }

@@ -19,13 +19,23 @@ struct Watch {
     std::optional<double> hit_at = {};
     /// Whether the level is hit, if nothing that is still to come can change that.
     std::optional<bool> outcome = {};
+    /// Whether only that day's low or high shows it.
+    bool is_between_closes = false;
+
+    [[nodiscard]] std::string when(const History& history) const {
+        const std::string day = history.describe(hit_at.value());
+        return is_between_closes ? "by the low or the high of " + day : "at the close of " + day;
+    }
 };
+
+/// Whether a level is hit on the day of `time`, if it is watched continuously from `since`.
+using HitTest = std::function<bool(double time, double since)>;
 
 /// Removes the past from `monitoring`. `flag` is the field by which the trade says that it was hit.
 /// A continuous `window` may have opened, or closed, in the past.
 Watch watch(Monitoring& monitoring, std::string_view flag, bool flagged, History& history,
-            const std::function<bool(double time)>& hits,
-            const std::optional<Window>& window = {}) {
+            const HitTest& hits_since, const std::optional<Window>& window = {}) {
+    const auto hits = [&](double time) { return hits_since(time, time); };
     const bool continuous = std::holds_alternative<Continuous>(monitoring);
     const std::vector<double> past = window ? history.closes_between(window->opens, window->closes)
                                             : history.take_past(monitoring);
@@ -46,10 +56,10 @@ Watch watch(Monitoring& monitoring, std::string_view flag, bool flagged, History
         }
         return {.outcome = true};
     }
-    if (const auto hit = std::find_if(past.begin(), past.end(), hits); hit != past.end()) {
-        return {*hit, true};
-    }
     const auto [opens, closes] = window.value_or(Window{history.start()});
+    for (const double time : past) {
+        if (hits_since(time, continuous ? opens : time)) return {time, true, !hits(time)};
+    }
     const bool is_open = !window || (opens <= same_time && closes >= -same_time);
     const bool is_over = closes < -same_time || (closes <= same_time && history.fixes_today());
     const bool is_watched = continuous ? is_open && history.fixes_today()
@@ -58,8 +68,8 @@ Watch watch(Monitoring& monitoring, std::string_view flag, bool flagged, History
         return {0.0, true};
     if (continuous && (!past.empty() || is_over)) {
         history.warn(
-            fmt::format("its level is judged not hit by the daily closes since {}: if it "
-                        "was hit between closes, set `{}`",
+            fmt::format("its level is judged not hit by the daily closes since {}, and any lows "
+                        "and highs in the fixings: if it was hit between closes, set `{}`",
                         history.describe(opens), flag));
     }
     return is_over || ((is_watched || !past.empty()) && has_no_dates(monitoring))
@@ -110,12 +120,14 @@ void keep_within(const Window& window, double expiry, Schedule& schedule, const 
 /// under continuous monitoring.
 template <class Product>
 Watch watch_barrier(Product& terms, History& history) {
-    const auto hits = [&](double time) {
-        const double close = history.close(time);
+    const auto hits = [&](double time, double since) {
+        const auto reaches_level = [&](double side, double level) {
+            return side * history.furthest(side, time, since) >= side * level;
+        };
         if constexpr (requires { terms.barrier; }) {
-            return is_up(terms.barrier_type) ? close >= terms.barrier : close <= terms.barrier;
+            return reaches_level(is_up(terms.barrier_type) ? 1 : -1, terms.barrier);
         } else {
-            return close <= terms.lower || close >= terms.upper;
+            return reaches_level(-1, terms.lower) || reaches_level(1, terms.upper);
         }
     };
     // All that a trade which ends today observes is past.
@@ -145,7 +157,7 @@ Watch watch_barrier(Product& terms, History& history) {
 }
 
 std::string story_of(const Watch& past, const History& history) {
-    if (past.hit_at) return "its barrier was hit at the close of " + history.describe(*past.hit_at);
+    if (past.hit_at) return "its barrier was hit " + past.when(history);
     return *past.outcome ? "its barrier was hit"
                          : "its barrier was never hit, and is no longer monitored";
 }
@@ -179,7 +191,8 @@ void age_touch(Product& terms, History& history) {
 /// So that a close of exactly 70% is at a level of 70%, however the division rounds.
 bool reaches(double worst, double level) { return worst >= level * (1 - 1e-13); }
 
-double worst_close(const Autocallable& terms, const History& history, double time) {
+/// At the close, or at the lows of that day if the trade is watched `since` an earlier one.
+double worst_level(const Autocallable& terms, const History& history, double time, double since) {
     if (terms.initial.empty() && time >= 0) {
         // A quote is struck at the spots.
         double worst = HUGE_VAL;
@@ -195,7 +208,7 @@ double worst_close(const Autocallable& terms, const History& history, double tim
     }
     double worst = HUGE_VAL;
     for (std::size_t i = 0; i < terms.initial.size(); ++i)
-        worst = std::min(worst, history.close(time, i) / terms.initial[i]);
+        worst = std::min(worst, history.furthest(-1, time, since, i) / terms.initial[i]);
     return worst;
 }
 
@@ -211,7 +224,7 @@ double observe(Autocallable& terms, const std::vector<double>& times, double mis
                                      count));
     }
     for (std::size_t i = 0; i < times.size(); ++i) {
-        const double worst = worst_close(terms, history, times[i]);
+        const double worst = worst_level(terms, history, times[i], times[i]);
         const bool earned = reaches(worst, terms.coupon_level);
         const double coupons = terms.memory ? missed + 1 : 1;
         if (earned) history.owe(coupons * terms.coupon * terms.notional, times[i]);
@@ -254,12 +267,11 @@ void replay_observations(Autocallable& terms, History& history) {
 void replay_knock_in(Autocallable& terms, History& history) {
     if (!history.fixes_today()) terms.barrier_shift = 0;
     if (!terms.monitoring) return;
-    const Watch past =
-        watch(*terms.monitoring, "knocked_in", terms.knocked_in, history, [&](double time) {
-            return !reaches(worst_close(terms, history, time), terms.knock_in_level);
+    const Watch past = watch(
+        *terms.monitoring, "knocked_in", terms.knocked_in, history, [&](double time, double since) {
+            return !reaches(worst_level(terms, history, time, since), terms.knock_in_level);
         });
-    if (past.hit_at)
-        history.warn("it knocked in at the close of " + history.describe(*past.hit_at));
+    if (past.hit_at) history.warn("it knocked in " + past.when(history));
     if (!past.outcome) return;
     terms.monitoring.reset();
     terms.knocked_in = *past.outcome;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/dates/fixings.hpp"
 #include "models/script/dating.hpp"
 
 namespace ulam::script {
@@ -86,6 +87,30 @@ std::vector<Occasion> take_past(std::vector<Event>& events, bool with_today) {
     return past;
 }
 
+/// Lets the continuous watches of an event see its day's low and high, once they have seen its
+/// close. Returns what the triggers that this sets pay.
+double watch_between_closes(const Contract& contract, const Event& event, double time,
+                            Calculator& value, std::span<double> variables) {
+    double paid = 0;
+    for (const Bridge& bridge : contract.bridges) {
+        if (!event.updates.contains(bridge.variable)) continue;
+        const std::optional<DayRange> range = watched_range(
+            contract.timeline, contract.underlyings.front(), time, contract.timeline.start());
+        if (!range) break;
+        double& so_far = variables[bridge.variable];
+        if (bridge.kind == Bridge::Kind::highest) {
+            so_far = std::max(so_far, range->high);
+        } else if (bridge.kind == Bridge::Kind::lowest) {
+            so_far = std::min(so_far, range->low);
+        } else if (so_far == 0 && ((bridge.lower != none && range->low <= value(bridge.lower)) ||
+                                   (bridge.upper != none && range->high >= value(bridge.upper)))) {
+            so_far = 1;
+            paid += value(bridge.paying);
+        }
+    }
+    return paid;
+}
+
 }  // namespace
 
 std::vector<Debt> replay_past(Contract& contract) {
@@ -109,13 +134,16 @@ std::vector<Debt> replay_past(Contract& contract) {
                                      fmt::format("{}, on {}", hazard.cause(),
                                                  contract.timeline.describe(occasion->time)));
             }
+            std::vector<double> after = values;
+            for (const auto& [variable, update] : event.updates) after[variable] = value(update);
+            const double between =
+                watch_between_closes(contract, event, occasion->time, value, after);
             const double due = contract.timeline.paid(occasion->time);
-            if (const double amount = due >= -same_time ? value(event.payment) : 0; amount != 0) {
+            if (const double amount = due >= -same_time ? value(event.payment) + between : 0;
+                amount != 0) {
                 if (debts.empty() || debts.back().due < due - same_time) debts.push_back({0, due});
                 debts.back().amount += amount;
             }
-            std::vector<double> after = values;
-            for (const auto& [variable, update] : event.updates) after[variable] = value(update);
             values = std::move(after);
         }
         if (has_stopped()) {

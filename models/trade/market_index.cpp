@@ -387,7 +387,7 @@ Position MarketIndex::resolve(const Trade& trade) const {
                 position.warnings.push_back(std::move(*warning));
         }
     }
-    warn_of_odd_terms(trade, position.warnings);
+    warn_of_odd_terms(trade, position.market, position.warnings);
     bring_to_today(position);
     if (std::holds_alternative<Settled>(position.terms)) position.market.rates.reset();
     for (std::string& warning : read_surfaces(position.terms, position.market))

@@ -6,7 +6,7 @@
 
 namespace ulam {
 
-void warn_of_odd_terms(const Trade& trade, std::vector<std::string>& warnings) {
+void warn_of_odd_terms(const Trade& trade, const Market& own, std::vector<std::string>& warnings) {
     const auto warn_if_large = [&](std::string_view field, double value) {
         const bool is_large = std::abs(value) >= 0.1;
         if (is_large)
@@ -30,6 +30,17 @@ void warn_of_odd_terms(const Trade& trade, std::vector<std::string>& warnings) {
                 warn_if_large("barrier_shift", product.barrier_shift);
         },
         trade.terms);
+    if (const auto* swap = std::get_if<VarianceSwap>(&trade.terms)) {
+        const double variance = expected_variance(own.underlyings.front(), own.timeline(), 1);
+        // The strike is nearer to the volatility than to its square, and far above that.
+        if (swap->strike > std::max(std::pow(variance, 0.75), 2 * variance) && variance > 0) {
+            warnings.push_back(
+                fmt::format("its strike of {:g} is a variance, and so a volatility of {:.3g}%: for "
+                            "{:g}% write {:g}",
+                            swap->strike, 100 * std::sqrt(swap->strike), 100 * swap->strike,
+                            swap->strike * swap->strike));
+        }
+    }
 }
 
 }  // namespace ulam

@@ -4,7 +4,8 @@
 
 namespace ulam {
 
-/// Warns of terms that are valid, but look like percentages written without their sign.
-void warn_of_odd_terms(const Trade& trade, std::vector<std::string>& warnings);
+/// Warns of terms that are valid, but look like percentages written without their sign, or like a
+/// volatility in place of a variance. `own` is the trade's market.
+void warn_of_odd_terms(const Trade& trade, const Market& own, std::vector<std::string>& warnings);
 
 }  // namespace ulam

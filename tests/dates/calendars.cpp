@@ -81,6 +81,19 @@ BOOST_AUTO_TEST_CASE(changes_that_cannot_hold_are_refused) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(the_lunar_new_year_is_a_holiday) {
+    // It falls on Saturday 6 February 2027, and on Wednesday 26 January 2028.
+    set_calendars("");
+    BOOST_TEST(days_to_payment("HongKong", "2027-02-05") == 37);
+    BOOST_TEST(days_to_payment("Shanghai", "2027-02-04") == 42);
+    BOOST_TEST(warnings(payment("HongKong+Shanghai+Taiwan", "2027-12-01")).find("holidays") ==
+               std::string::npos);
+    const Date new_year = std::chrono::year(2028) / 1 / 26;
+    for (const Centre centre :
+         {Centre::hong_kong, Centre::shanghai, Centre::taiwan, Centre::singapore})
+        BOOST_TEST(!Calendar(centre).is_open(new_year), word_of(centre));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace ulam::test

@@ -203,7 +203,7 @@ BOOST_FIXTURE_TEST_CASE(what_a_trade_says_of_its_past_must_fit_its_dates, StillD
     const std::string started = lookback + ", 'start': '2027-01-04', 'extreme': ";
     BOOST_TEST(value(started + "115") == 15 * discount(2));
     BOOST_TEST(value(started + "105") == 10 * discount(2));
-    check_has(warnings(started + "105"), "a close has reached 110");
+    check_has(warnings(started + "105"), "a fixing has reached 110");
     check_has(warnings(lookback), "it has no `start`");
 
     const std::string cliquet = on_a("'type': 'cliquet', 'resets': ['2027-01-11', '2027-01-15']");
@@ -273,6 +273,32 @@ BOOST_AUTO_TEST_CASE(the_example_book_prices) {
         Engine({DeviceChoice::Kind::cpu}).price(book.trades, book.market, {.paths = 32});
     for (const Outcome& outcome : priced.valuation.trades)
         BOOST_TEST(std::holds_alternative<Price>(outcome));
+}
+
+BOOST_FIXTURE_TEST_CASE(a_continuous_watch_sees_the_lows_and_highs, StillDesk,
+                        *utf::tolerance(1e-12)) {
+    // The first day's range came before the trade, and one low is missing.
+    fixings =
+        "date,underlying,high,low,close\n2027-01-06,A,150,50,100\n2027-01-07,A,104,85,99\n"
+        "2027-01-08,A,112,0,101\n2027-01-11,A,103,97,100\n2027-01-12,A,102,98,100\n";
+    const auto started = [](const std::string& fields) {
+        return on_a("'start': '2027-01-06', " + fields);
+    };
+    const std::string barrier =
+        started("'type': 'barrier', 'option': 'call', 'strike': 90, 'barrier_type': 'down_out', ");
+    BOOST_TEST(value(barrier + "'barrier': 85, 'monitoring': 'continuous'") == 0);
+    check_has(warnings(barrier + "'barrier': 85, 'monitoring': 'continuous'"),
+              "hit by the low or the high of 2027-01-07");
+    BOOST_TEST(value(barrier + "'barrier': 84, 'monitoring': 'continuous'") == 10 * discount(2));
+    BOOST_TEST(value(barrier + "'barrier': 85, 'monitoring': 'daily'") == 10 * discount(2));
+    BOOST_TEST(value(started("'type': 'lookback', 'option': 'put', 'monitoring': 'continuous'")) ==
+               12 * discount(2));
+
+    const auto script = [&](const std::string& payment) {
+        return value(started("'type': 'script', 'script': 'on expiry: pay " + payment + " end'"));
+    };
+    BOOST_TEST(script("lowest(spot on continuous)") == 85 * discount(2));
+    BOOST_TEST(script("highest(spot on daily)") == 101 * discount(2));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

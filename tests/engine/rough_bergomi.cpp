@@ -65,6 +65,28 @@ BOOST_AUTO_TEST_CASE(the_step_bias_is_measured_on_the_trade) {
     BOOST_TEST(on_few_steps(calm).step_bias < rough.step_bias / 3);
 }
 
+BOOST_AUTO_TEST_CASE(short_returns_get_steps_of_their_own) {
+    // By the hybrid scheme on up to 512 steps a return, extrapolated: 0.0333 ± 0.0003.
+    Cliquet cliquet = {"A", 0.128, EvenlySpaced{32}, -0.01, 0.01};
+    const Market market = rough_market(rough_index);
+    const Price price = price_on_cpu(cliquet, market, {.paths = 1 << 16});
+    check_within_errors(price, 0.0333, price.step_bias);
+    BOOST_TEST(4 * price.std_error + price.step_bias < 0.0018);
+    BOOST_TEST(price.steps == 32 * 128);
+
+    // Squared returns have their means on any steps, and a barrier compares no return.
+    const VarianceSwap swap = {"A", 0, 0.128, EvenlySpaced{32}};
+    const Barrier barrier = {
+        "A", call, 100, 0.128, 90, BarrierType::down_out, Schedule(EvenlySpaced{32})};
+    BOOST_TEST(price_on_cpu(swap, market, {.paths = 32}).steps == 512);
+    BOOST_TEST(price_on_cpu(barrier, market, {.paths = 32}).steps == 512);
+
+    cliquet.expiry = 10.0;
+    cliquet.resets = EvenlySpaced{2520};
+    BOOST_CHECK_EXCEPTION(price_on_cpu(cliquet, market), FieldError,
+                          [](const FieldError& error) { return error.field() == "expiry"; });
+}
+
 BOOST_AUTO_TEST_CASE(the_variance_has_its_mean_at_any_hurst) {
     // The squared returns add up to the total variance, a third of the way between the pillars.
     for (const double hurst : {0.01, 0.2, 0.5}) {

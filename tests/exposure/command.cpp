@@ -117,4 +117,15 @@ BOOST_AUTO_TEST_CASE(names_stay_text_on_the_page_and_in_csv) {
     BOOST_TEST(has(page, "PFE 95%"));
 }
 
+BOOST_AUTO_TEST_CASE(a_leverage_that_misses_its_surface_is_refused) {
+    const std::string text = R"({"market": {"rate": 0, "underlyings": [{"name": "A", "spot": 100,
+        "model": "slv", "v0": 0.04, "kappa": 1, "theta": 0.04, "xi": 2, "rho": -0.9,
+        "surface": {"times": [0.25, 0.5, 1, 1.5], "strikes": [100],
+                    "vols": [[0.2], [0.2], [0.2], [0.2]]}}]},
+        "trades": [{"type": "forward", "underlying": "A", "strike": 100, "expiry": 1}]})";
+    const auto result = ulam("exposure --paths 4096 --dates 2 " + write("book.json", text));
+    BOOST_TEST(result.status != 0);
+    BOOST_TEST(has(result.out + result.err, "no leverage reprices the surface"), result.err);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -604,6 +604,18 @@ BOOST_AUTO_TEST_CASE(a_model_that_no_paths_can_carry_is_refused) {
                           [](const FieldError& error) { return error.field() == "hull_white"; });
 }
 
+BOOST_AUTO_TEST_CASE(an_exchange_of_currencies_needs_the_rates_volatility) {
+    FxForward forward;
+    forward.underlying = "EURUSD";
+    forward.notional = million;
+    forward.strike = 1.15;
+    forward.expiry = on(2028, 1, 5);
+    market.currencies[0].fx_vol.reset();
+    BOOST_CHECK_EXCEPTION(exposure_of({{"forward", forward}}), FieldError,
+                          [](const FieldError& error) { return error.field() == "fx_vol"; });
+    BOOST_TEST(exposure_of({{"swap", euribor}}).epe.value > 0);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace ulam::test

@@ -29,6 +29,14 @@ BOOST_AUTO_TEST_CASE(the_treasurys_bonds_come_out_at_par, *boost::unit_test::tol
     BOOST_CHECK_THROW(curve_in("Date,1 Yr\n2026-06-01,4"), InputError);
 }
 
+BOOST_AUTO_TEST_CASE(a_curve_near_zero_in_percent_is_not_read_as_fractions,
+                     *boost::unit_test::tolerance(1e-12)) {
+    BOOST_CHECK_THROW(curve_in("tenor,zero_rate\n1Y,0.10\n5Y,0.20"), InputError);
+    BOOST_TEST(curve_in("tenor,zero_rate\n1Y,0.10%\n5Y,0.20%").at(1) == 0.001);
+    BOOST_TEST(curve_in("tenor,zero_rate\n1Y,-0.10\n5Y,-0.05").at(1) == -0.001);
+    BOOST_TEST(curve_in("tenor,zero_rate\n1Y,0.14\n5Y,0.12").at(1) == 0.14);
+}
+
 BOOST_AUTO_TEST_CASE(the_treasury_puts_the_month_first, *boost::unit_test::tolerance(1e-12)) {
     BOOST_TEST(curve_in("Date,6 Mo,1 Yr\n01/04/2027,9,9\n01/02/2027,4,4").at(0.5) ==
                std::log(1.02));

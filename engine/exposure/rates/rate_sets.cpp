@@ -1,5 +1,7 @@
 #include "engine/exposure/rates/rate_sets.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
@@ -135,6 +137,26 @@ void place_fx_trades(RateSet& set, std::span<const Trade> trades, const MarketIn
     }
 }
 
+/// Refuses the members that exchange currencies at a rate with no volatility. Nearly all of such a
+/// trade's exposure comes from that rate.
+void refuse_still_exchanges(RateSet& set, const RateInputs& inputs,
+                            std::span<TradeOutcome> outcomes) {
+    std::erase_if(set.members, [&](const RateMember& member) {
+        std::set<std::size_t> places;
+        member.flows.for_each_leg([&](const rates::Leg& leg) {
+            if (!leg.flows.empty()) places.insert(leg.currency);
+        });
+        const auto still = std::ranges::find_if(
+            places, [&](std::size_t place) { return place != 0 && !inputs.fx_vols[place]; });
+        if (places.size() < 2 || still == places.end()) return false;
+        outcomes[member.index] = FieldError(
+            "fx_vol", fmt::format("is missing from the market's {}, and the exposure of a trade in "
+                                  "two currencies depends on it: for a peg give 0",
+                                  inputs.curves.currencies()[*still].name));
+        return true;
+    });
+}
+
 /// In years: the days of the largest payments, and of exercise.
 std::vector<double> main_payments(std::span<const RateMember> members,
                                   const rates::RateMarket& curves) {
@@ -263,8 +285,9 @@ std::vector<RateSet> rate_sets_of(const Request& request, std::span<const Trade>
         if (members[i]) sets[wanted[i].first].members.push_back(std::move(*members[i]));
     }
     parallel_for(sets.size(), threads, [&](std::size_t i, unsigned) {
-        if (!sets[i].members.empty())
-            place_fx_trades(sets[i], trades, index, request, *inputs, outcomes);
+        if (sets[i].members.empty()) return;
+        place_fx_trades(sets[i], trades, index, request, *inputs, outcomes);
+        refuse_still_exchanges(sets[i], *inputs, outcomes);
     });
     return sets;
 }
