@@ -19,6 +19,7 @@ add_library(ulam_commands STATIC
   exposure.cpp
   fields.cpp
   fit_tables.cpp
+  greek_charts.cpp
   greek_tables.cpp
   model_tables.cpp
   pnl.cpp

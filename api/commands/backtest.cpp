@@ -79,9 +79,10 @@ class BacktestJob final : public Request {
         document.draw = [backtests, &document](page::Page& page) {
             std::vector<page::KeyFigure> figures;
             std::ranges::transform(backtests, std::back_inserter(figures), backtest_figure);
-            page.figures(figures);
+            page.finding(backtest_sentence(backtests.front()));
+            page.key_figures(figures);
             for (const Backtest& backtest : backtests)
-                page.add(backtest_chart(backtest, document.currency));
+                page.lead_with(backtest_chart(backtest, document.currency), "The other tests");
         };
         delivery.deliver(1);
     }

@@ -12,7 +12,7 @@ template <class Row, class Of>
 void add_backtest_keys(const doc::Rows<Row>& rows, const Of& of, doc::Readers readers) {
     rows.add("label", [of](const Row& row) { return of(row).label; }).if_any().only(readers);
     rows.add("basis", [of](const Row& row) { return of(row).basis; }).if_any().only(readers);
-    rows.add("method", [of](const Row& row) { return of(row).method; }).only(readers);
+    rows.add("method", [of](const Row& row) { return of(row).method; }).of_names().only(readers);
     rows.add("horizon", [of](const Row& row) { return of(row).forecasts->horizon; })
         .titled("days")
         .only(readers);
@@ -24,6 +24,13 @@ void add_backtest_keys(const doc::Rows<Row>& rows, const Of& of, doc::Readers re
 std::string name_of(const Backtest& backtest) {
     return backtest.method + (backtest.basis ? ", " + *backtest.basis : "") +
            (backtest.label ? ", " + *backtest.label : "");
+}
+
+/// "250 days", or "25 periods of 10 days".
+std::string periods_text(const risk::Forecasts& forecasts) {
+    return forecasts.horizon == 1 ? page::count_of(forecasts.var.size(), "day")
+                                  : page::count_of(forecasts.var.size(), "period") + " of " +
+                                        days_text(forecasts.horizon);
 }
 
 }  // namespace
@@ -91,16 +98,24 @@ void add_backtests(std::vector<Backtest> backtests, doc::Document& document) {
     }));
 }
 
+std::string backtest_sentence(const Backtest& backtest) {
+    const risk::Forecasts& forecasts = *backtest.forecasts;
+    return fmt::format(
+        "The loss exceeded the {} VaR on {} of {}, where {} would be expected.",
+        confidence_text(forecasts.confidence), page::count_text(forecasts.coverage.exceptions),
+        periods_text(forecasts),
+        io::with_commas(forecasts.coverage.expected, forecasts.coverage.expected < 1 ? 2 : 1));
+}
+
 page::KeyFigure backtest_figure(const Backtest& backtest) {
     const risk::Forecasts& forecasts = *backtest.forecasts;
     const risk::Coverage& coverage = forecasts.coverage;
-    return {
-        "Backtest at " + confidence_text(forecasts.confidence), std::string(word_of(coverage.zone)),
-        fmt::format("exceptions: {} in {} {}; {}", coverage.exceptions, forecasts.var.size(),
-                    forecasts.horizon == 1 ? "days" : "periods of " + days_text(forecasts.horizon),
-                    name_of(backtest)),
-        std::array{page::Tone::good, page::Tone::warning,
-                   page::Tone::bad}[static_cast<int>(coverage.zone)]};
+    return {"Backtest at " + confidence_text(forecasts.confidence),
+            page::in_words(word_of(coverage.zone)) + " zone",
+            fmt::format("{} in {}; {}", page::count_of(coverage.exceptions, "exception"),
+                        periods_text(forecasts), name_of(backtest)),
+            std::array{page::Tone::good, page::Tone::warning,
+                       page::Tone::bad}[static_cast<int>(coverage.zone)]};
 }
 
 page::LineChart backtest_chart(const Backtest& backtest, const std::string& currency) {

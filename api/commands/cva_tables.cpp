@@ -19,7 +19,7 @@ struct CvaRow {
 };
 
 void add_cva_columns(const doc::Rows<CvaRow>& rows, const Market& market) {
-    rows.add("greek", [](const CvaRow& row) { return desk_name(row.greek.name); });
+    rows.add("greek", [](const CvaRow& row) { return desk_name(row.greek.name); }).of_names();
     rows.add("underlying", [](const CvaRow& row) { return row.greek.of; });
     rows.add("other",
              [](const CvaRow& row) { return doc::when(!row.greek.other.empty(), row.greek.other); })
@@ -27,6 +27,7 @@ void add_cva_columns(const doc::Rows<CvaRow>& rows, const Market& market) {
     rows.add("time",
              [](const CvaRow& row) { return doc::when(row.greek.time > 0, row.greek.time); })
         .if_any()
+        .headed("Years")
         .decimals(2);
     rows.add("date",
              [&market](const CvaRow& row) {

@@ -173,7 +173,9 @@ class ExplainJob final : public PricingJob {
     void add_events(const TradeRows& trades, doc::Document& document) const {
         using Event = Part<EventTimes>;
         const doc::Rows events = rows_of(&Explanation::events, trades, document.table("events"));
-        events.add("job", [](const Event& event) { return role_of(*event.item); }).titled("event");
+        events.add("job", [](const Event& event) { return role_of(*event.item); })
+            .titled("event")
+            .of_names();
         events
             .add(
                 "continuous",
@@ -198,9 +200,17 @@ class ExplainJob final : public PricingJob {
                                 : span_of(*event.whole, times[0] + early, times.back() + early);
                  })
             .only(doc::people_and_flat);
-        events.add("reports", [](const Event& event) {
-            return doc::Texts(event.item->notes.begin(), event.item->notes.end());
-        });
+        events
+            .add("reports",
+                 [](const Event& event) {
+                     return doc::Texts(event.item->notes.begin(), event.item->notes.end());
+                 })
+            .reworded([all = events.rows](const std::string&, std::size_t row) {
+                doc::Texts names;
+                for (const auto& note : (*all)[row].item->notes)
+                    names.push_back(page::in_words_if_known(note));
+                return fmt::format("{}", fmt::join(names, ", "));
+            });
         trades.rows.table.nest("events", events.table, events.of(&Event::row));
     }
 
@@ -257,7 +267,9 @@ class ExplainJob final : public PricingJob {
     void add_probabilities(const TradeRows& trades, doc::Document& document) const {
         const doc::Rows chances = rows_of(&Explanation::probabilities, trades,
                                           document.table("probabilities", doc::people_and_flat));
-        chances.add("outcome", [](const auto& row) { return row.item->first; });
+        chances.add("outcome", [](const auto& row) { return row.item->first; })
+            .reworded(
+                [](const std::string& name, std::size_t) { return page::in_words_if_known(name); });
         chances.add("probability", [](const auto& row) { return row.item->second.mean; });
         chances.add("probability_error",
                     [](const auto& row) { return row.item->second.std_error; });
@@ -272,19 +284,54 @@ class ExplainJob final : public PricingJob {
         });
     }
 
+    void summarise(const Line& line, page::Page& page) const {
+        const Explanation& whole = results_[line.place];
+        page.finding(fmt::format(
+            "“{}” is worth {} a unit, and is expected to last {:.2f} years.", line.trade->id,
+            page::estimate(whole.price.value, whole.price.std_error, whole.price.currency),
+            whole.life.mean));
+        std::vector<page::KeyFigure> figures = {
+            {"Expected life", page::estimate(whole.life.mean, whole.life.std_error), "years"}};
+        for (const auto& [name, chance] : whole.probabilities)
+            figures.push_back({page::in_words_if_known(name),
+                               page::estimate(100 * chance.mean, 100 * chance.std_error, {}, 100),
+                               "probability, in percent"});
+        page.key_figures(figures);
+    }
+
     void draw(std::span<const Line> lines, page::Page& page) const {
         constexpr std::size_t most_charts = 10;
-        for (const Line& line : lines.first(std::min(lines.size(), most_charts))) {
-            if (!line.trade) continue;
+        std::vector<Line> shown;
+        std::ranges::copy_if(lines, std::back_inserter(shown), &Line::trade);
+        if (shown.empty()) return page.finding("No trade could be explained.", page::Tone::bad);
+        // Those that pay on the most dates have the most to explain.
+        std::ranges::stable_sort(shown, std::greater(), [this](const Line& line) {
+            return results_[line.place].cash_flows.size();
+        });
+        summarise(shown.front(), page);
+        if (shown.size() > most_charts)
+            page.note(
+                fmt::format("Charts are drawn for the {} trades of {} that pay on the most dates.",
+                            most_charts, page::count_text(shown.size())));
+        for (const Line& line : std::span(shown).first(std::min(shown.size(), most_charts))) {
             const Explanation& whole = results_[line.place];
-            page::Bars bars = {.title = page::with_unit(line.trade->id + ": present value by date",
-                                                        whole.price.currency),
-                               .bars = {},
-                               .sorted = false};
-            for (const CashFlow& flow : whole.cash_flows)
-                bars.bars.push_back(
-                    {span_of(whole, flow.first, flow.last), flow.present_value.mean});
-            page.add(bars);
+            page::Bars bars = {
+                .title = page::with_unit(line.trade->id + ": present value by date",
+                                         whole.price.currency),
+                .caption =
+                    "Expected payments of one unit. A time that is no date is in years from today.",
+                .bars = {},
+                .sorted = false};
+            // Neighbouring dates share a bar where there are too many, so that none is left out.
+            const std::size_t each = (whole.cash_flows.size() + bars.most - 1) / bars.most;
+            for (std::span flows = whole.cash_flows; !flows.empty();) {
+                const std::span part = flows.first(std::min(each, flows.size()));
+                page::Bar& bar = bars.bars.emplace_back(
+                    page::Bar{span_of(whole, part.front().first, part.back().last)});
+                for (const CashFlow& flow : part) bar.value += flow.present_value.mean;
+                flows = flows.subspan(part.size());
+            }
+            page.lead_with(bars, "The other trades");
         }
     }
 

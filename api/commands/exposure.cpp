@@ -428,7 +428,7 @@ class ExposureJob final : public BookJob {
     [[nodiscard]] page::LineChart profile_chart(const SetRow& set) const {
         using Style = page::Series::Style;
         page::LineChart chart = {
-            .title = "Exposure profile",
+            .title = "Exposure to " + set.terms->name,
             .caption = "Bands are two standard errors either way. What we owe is drawn below zero.",
             .x = {"Years from today"},
             .y = {page::with_unit("Exposure", book_->market.currency), {}, true},
@@ -443,12 +443,49 @@ class ExposureJob final : public BookJob {
             }
         };
         const Style line = set.result->profile.size() > 12 ? Style::line : Style::line_and_points;
-        add("EE", &Point::ee, 1, line);
-        add(fmt::format("PFE {:g}%", 100 * request_.confidence), &Point::pfe, 1, line);
-        add("ENE", &Point::ene, -1, line);
+        add("Expected (EE)", &Point::ee, 1, line);
+        add(fmt::format("Potential (PFE {:g}%)", 100 * request_.confidence), &Point::pfe, 1, line);
+        add("What we owe (ENE)", &Point::ene, -1, line);
         if (set.terms->collateral)
             add("EE without collateral", &Point::uncollateralised_ee, 1, Style::dashed);
         return chart;
+    }
+
+    /// Of all the measured sets, of which `highest` has the highest PFE.
+    void draw_totals(const SetRow& highest, page::Page& page) const {
+        const std::string& currency = book_->market.currency;
+        const Figure& pfe = highest.peak().pfe;
+        std::vector<page::KeyFigure> figures;
+        std::string cost;
+        // Sets do not net, so their figures add up, and the sum of their errors bounds the sum's.
+        const auto add = [&](const std::string& label, auto member) {
+            Figure sum = {};
+            std::size_t count = 0;
+            for (const SetRow& set : sets_) {
+                const std::optional<Figure> own = set.result->*member;
+                if (!set.is_measured() || !own) continue;
+                sum.value += own->value;
+                sum.std_error += own->std_error;
+                ++count;
+            }
+            if (count == 0) return;
+            const std::string of_sets =
+                (count < sets_.size() ? page::count_text(count) + " of " : "") +
+                page::count_of(sets_.size(), "netting set");
+            figures.push_back({page::with_unit(label, currency),
+                               page::estimate(sum.value, sum.std_error), "of " + of_sets});
+            if (label == "CVA")
+                cost = fmt::format("CVA{} is {}. ", count < sets_.size() ? " of " + of_sets : "",
+                                   page::estimate(sum.value, sum.std_error, currency));
+        };
+        add("Value today", &SetExposure::value);
+        add("Effective EPE", &SetExposure::effective_epe);
+        add("CVA", &SetExposure::cva);
+        add("DVA", &SetExposure::dva);
+        page.finding(fmt::format("{}Potential exposure peaks at {}{}.", cost,
+                                 page::estimate(pfe.value, pfe.std_error, currency),
+                                 sets_.size() > 1 ? ", to " + highest.terms->name : ""));
+        page.key_figures(figures);
     }
 
     void draw(page::Page& page) const {
@@ -457,14 +494,16 @@ class ExposureJob final : public BookJob {
         std::ranges::copy_if(sets_, std::back_inserter(shown), &SetRow::is_measured);
         std::ranges::stable_sort(shown, {},
                                  [](const SetRow& set) { return -set.peak().pfe.value; });
+        if (shown.empty())
+            return page.finding("No netting set could be measured.", page::Tone::bad);
+        draw_totals(shown.front(), page);
         if (shown.size() > most_profiles)
             page.note(fmt::format("Profiles are drawn for the {} sets of {} with the highest PFE.",
                                   most_profiles, shown.size()));
         const auto key = [](std::string label, const std::optional<Figure>& figure,
                             const std::string& remark = "") -> page::KeyFigure {
             if (!figure) return {std::move(label), "n/a", "no credit curve"};
-            return {std::move(label), page::amount(figure->value),
-                    "± " + page::amount(figure->std_error, figure->value) + remark};
+            return {std::move(label), page::estimate(figure->value, figure->std_error), remark};
         };
         for (const SetRow& set : std::span(shown).first(std::min(shown.size(), most_profiles))) {
             page.heading("Netting set " + set.terms->name);
@@ -473,11 +512,11 @@ class ExposureJob final : public BookJob {
             page.paragraph(
                 fmt::format("{} trade{}; {}.", io::with_commas(static_cast<double>(set.trades)),
                             set.trades == 1 ? "" : "s", describe(set.terms->collateral)));
-            page.figures(
-                {key("Value today", set.result->value), key("EPE", set.result->epe),
-                 key("Peak PFE", set.peak().pfe, fmt::format(", at {:.2f} years", set.peak().time)),
-                 key("CVA", set.result->cva), key("DVA", set.result->dva)});
-            page.add(profile_chart(set));
+            page.figures(std::vector{
+                key("Value today", set.result->value), key("EPE", set.result->epe),
+                key("Peak PFE", set.peak().pfe, fmt::format("at {:.2f} years", set.peak().time)),
+                key("CVA", set.result->cva), key("DVA", set.result->dva)});
+            page.lead_with(profile_chart(set));
         }
     }
 

@@ -57,10 +57,11 @@ struct Fitted {
 };
 
 std::string title_of(const Fitted& chain) {
-    return fmt::format(
-        "{}: {} on {} options, at a spot of {:.7g}", chain.underlying->name,
-        std::visit([](const auto& model) { return model.name; }, chain.underlying->model),
-        chain.file->chain.is_american ? "American" : "European", chain.underlying->spot);
+    return fmt::format("{}: {} on {} options, at a spot of {:.7g}", chain.underlying->name,
+                       page::in_words(std::visit([](const auto& model) { return model.name; },
+                                                 chain.underlying->model)),
+                       chain.file->chain.is_american ? "American" : "European",
+                       chain.underlying->spot);
 }
 
 /// How close the fit is, and a model's parameters.
@@ -136,6 +137,70 @@ page::LineChart smile_chart(const calibration::Slice& slice) {
         if (!series->x.empty()) chart.series.push_back(std::move(*series));
     }
     return chart;
+}
+
+/// A few of a chain's expiries, from its first to its last, in one chart.
+page::LineChart smiles_chart(const Fitted& chain) {
+    constexpr std::size_t most = 5;
+    const std::vector<Slice>& slices = chain.fit->slices;
+    const std::size_t count = std::min(slices.size(), most);
+    page::LineChart chart = {
+        .title = chain.underlying->name + ": the fitted smiles and their quotes",
+        .caption =
+            fmt::format("Lines are the fit, and points run from bid to ask. {} of {} expiries "
+                        "are drawn here, and each has its own chart below.",
+                        count, slices.size()),
+        .x = {"Strike"},
+        .y = {"Implied volatility", page::Axis::Kind::percent},
+        .series = {}};
+    for (std::size_t i = 0; i < count; ++i) {
+        const Slice& slice = slices[count == 1 ? 0 : i * (slices.size() - 1) / (count - 1)];
+        std::vector<page::Series> parts = smile_chart(slice).series;
+        // The fit comes last there, and first here, where it gives its quotes their colour.
+        std::ranges::reverse(parts);
+        for (page::Series& series : parts) {
+            series.shares_colour = series.style == page::Series::Style::points;
+            series.name = series.shares_colour ? "" : as_written(slice.expiry);
+            series.tone = page::Tone::plain;
+            chart.series.push_back(std::move(series));
+        }
+    }
+    return chart;
+}
+
+void draw_fits(std::span<const Fitted> chains, page::Page& page) {
+    Score score;
+    std::size_t expiries = 0;
+    std::size_t dropped = 0;
+    for (const Fitted& chain : chains) {
+        for (const Slice& slice : chain.fit->slices) {
+            if (slice.years > calibration::two_days) score.add(slice);
+        }
+        expiries += chain.fit->slices.size();
+        dropped += std::ranges::count_if(chain.fit->uses,
+                                         [](Use use) { return !why_dropped(use).empty(); });
+    }
+    const std::string names = chains.size() == 1 ? chains[0].underlying->name
+                                                 : page::count_of(chains.size(), "underlying");
+    page.finding(
+        score.quotes == 0
+            ? fmt::format("The fit of {} has no quote beyond two days to be judged by.", names)
+            : fmt::format("The fit of {} is within the spread for {} of {}, and misses their mids "
+                          "by {:.2f} volatility points.",
+                          names, page::count_text(score.inside),
+                          page::count_of(score.quotes, "quote"), 100 * score.root_mean_square()));
+    page.key_figures(
+        std::vector<page::KeyFigure>{{"Largest miss", fmt::format("{:.2f}", 100 * score.largest),
+                                      "volatility points from a mid"},
+                                     {"Expiries", page::count_text(expiries)},
+                                     {"Quotes dropped", page::count_text(dropped),
+                                      dropped > 0 ? "their causes are listed below" : ""}});
+    page.lead_with(smiles_chart(chains.front()));
+    for (const Fitted& chain : chains) {
+        page.heading(title_of(chain));
+        for (const std::string& line : summary_of(chain)) page.paragraph(line);
+        for (const Slice& slice : chain.fit->slices) page.add(smile_chart(slice));
+    }
 }
 
 void add_score(const doc::Rows<Fitted>& rows) {
@@ -269,13 +334,7 @@ void add_fit(std::span<const io::ChainFile> files, const calibration::Calibratio
     add_quotes(chains, document);
     chains.add("unread", [](const Fitted& chain) { return chain.file->unread; }).only(doc::json);
     document.title = "Calibration";
-    document.draw = [list](page::Page& page) {
-        for (const Fitted& chain : list) {
-            page.heading(title_of(chain));
-            for (const std::string& line : summary_of(chain)) page.paragraph(line);
-            for (const Slice& slice : chain.fit->slices) page.add(smile_chart(slice));
-        }
-    };
+    document.draw = [list](page::Page& page) { draw_fits(list, page); };
 }
 
 }  // namespace ulam::commands

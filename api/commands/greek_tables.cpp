@@ -24,6 +24,11 @@ std::string with_error(double value, double error) {
            (error > 0 ? " ± " + io::with_commas(error, decimals) : "");
 }
 
+/// A Greek that has no error to say which digits count needs few on a page.
+std::string in_fewer_digits(const std::string& cell, std::size_t /*row*/) {
+    return cell.find("±") == std::string::npos ? page::plain_figures(cell, 5) : cell;
+}
+
 std::optional<Date> date_of(const SensitivityKey& key, const Market& market) {
     return market.date && key.time > 0 ? std::optional(market.timeline().date_at(key.time).date)
                                        : std::nullopt;
@@ -172,29 +177,36 @@ void add_tables_for_people(const Priced& priced, std::span<const Line> lines,
         if (line.trade) add(line.trade->id, position_greeks(priced, line), false);
     }
     add("(book)", priced.valuation.greeks, true);
-    const auto fill = [&](auto rows, const doc::Texts& titles, std::size_t labels) {
+    const auto fill = [&](const char* title, auto rows, const doc::Texts& titles,
+                          std::size_t labels) {
         const doc::Rows table(document.table("", doc::people), std::move(rows));
-        for (std::size_t i = 0; i < titles.size(); ++i)
-            table.add(titles[i], [i](const auto& row) { return row[i]; }).is_figure = i >= labels;
+        table.table.page_title = title;
+        for (std::size_t i = 0; i < titles.size(); ++i) {
+            doc::Column& column = table.add(titles[i], [i](const auto& row) { return row[i]; });
+            column.is_figure = i >= labels;
+            if (column.is_figure) column.reworded(in_fewer_digits);
+            if (titles[i] == "sensitivity") column.of_names();
+        }
         table.table.weight =
             table.of([](const auto& row) { return row[0] == "(book)" ? 1.0 : 0.0; });
         table.table.order = "book's and the first";
     };
     doc::Texts titles = {"id", "underlying", "delta"};
     for (const std::string_view name : usual_greeks) titles.push_back(desk_name(name));
-    fill(std::move(usual), titles, 2);
+    fill("Greeks", std::move(usual), titles, 2);
     titles = {"id", "pair"};
     titles.insert(titles.end(), pair_deltas.begin(), pair_deltas.end());
-    fill(std::move(pairs), titles, 2);
-    fill(std::move(others), {"id", "sensitivity", "to", "value"}, 3);
+    fill("Deltas to currency pairs, in the first currency of each", std::move(pairs), titles, 2);
+    fill("Other sensitivities", std::move(others), {"id", "sensitivity", "to", "value"}, 3);
 }
 
 doc::Texts conventions_of(const Priced& priced, bool desk_units) {
     const MarketTraits traits(priced.book);
     doc::Texts lines = {
-        desk_units ? "Greeks are of positions, in the book's currency: delta in units of the "
-                     "underlying, _cash times the spot, _1pct for 1% of the spot or 0.01 of "
-                     "anything else, _1bp for a basis point and _1d for a calendar day"
+        desk_units ? "Greeks are of positions, in the book's currency. Delta is in units of the "
+                     "underlying, and cash delta is that times the spot. Gamma is for 1% of the "
+                     "spot, theta for a calendar day, a rate's Greek for a basis point, and any "
+                     "other for 0.01"
                    : "Greeks are plain derivatives of one unit: per 1.0 of a volatility or a rate, "
                      "and per year",
         fmt::format(
@@ -208,10 +220,10 @@ doc::Texts conventions_of(const Priced& priced, bool desk_units) {
     if (std::ranges::any_of(priced.valuation.greeks,
                             [](const NetSensitivity& one) { return is_pair_delta(one.key.name); }))
         lines.emplace_back(
-            "A pair's delta_spot and delta_forward are amounts of its first currency, _pa is "
-            "premium-adjusted, and delta_as_quoted is in the pair's convention at each expiry. "
-            "Hedge a pair by those or by fx_delta: delta, delta_cash and gamma_1pct are of each "
-            "trade's value in its own currency, converted at a fixed rate");
+            "A pair's spot and forward deltas are amounts of its first currency, plain or "
+            "premium-adjusted (pa), and its delta as quoted is in the pair's convention at each "
+            "expiry. Hedge a pair by those or by the FX delta: delta, cash delta and gamma are of "
+            "each trade's value in its own currency, converted at a fixed rate");
     if (traits.has_pillars)
         lines.emplace_back(
             "Theta leaves spots as they are, pillars that are dates on their dates, and pillars in "
@@ -241,7 +253,7 @@ void note_trades_without_quotes(const Priced& priced, std::span<const Line> line
     });
     if (count == 0) return;
     document.omissions.push_back(fmt::format(
-        "The book's rho_by_quote leaves out {} of the trades on underlyings. --greeks=first "
+        "The book's rho by quote leaves out {} of the trades on underlyings. --greeks=first "
         "adds those on quoted curves, but for quantos.",
         count));
     document.notes.push_back(document.omissions.back());
@@ -386,7 +398,7 @@ void add_greek_tables(const Priced& priced, const TradeRows& trades, doc::Table&
     const doc::Rows checks(document.table("", doc::people), std::move(checked));
     const auto in_brief = [](double number, std::size_t) { return fmt::format("{:.6g}", number); };
     checks.add("id", &CheckedGreek::id);
-    checks.add("derivative", [](const CheckedGreek& row) { return row.key.name; });
+    checks.add("derivative", [](const CheckedGreek& row) { return row.key.name; }).of_names();
     checks.add("underlying", [](const CheckedGreek& row) { return row.key.underlying; });
     checks
         .add("of one unit",
@@ -394,7 +406,8 @@ void add_greek_tables(const Priced& priced, const TradeRows& trades, doc::Table&
         .is_figure = true;
     checks.add("reference", &CheckedGreek::reference).shown(in_brief);
     checks.add("allowed", &CheckedGreek::allowed).unless_zero().shown(in_brief);
-    checks.add("verdict", &CheckedGreek::judged);
+    checks.add("verdict", &CheckedGreek::judged).of_names();
+    checks.table.page_title = "Greeks beside their references";
     checks.table.tone = checks.of([](const CheckedGreek& row) { return tone_of(row.verdict); });
     checks.table.weight = [tone = checks.table.tone](std::size_t row) {
         return static_cast<double>(tone(row));

@@ -60,6 +60,7 @@ struct Backtest {
 
 /// Adds the tables `backtest` and `backtest_days`.
 void add_backtests(std::vector<Backtest> backtests, doc::Document& document);
+std::string backtest_sentence(const Backtest& backtest);
 page::KeyFigure backtest_figure(const Backtest& backtest);
 page::LineChart backtest_chart(const Backtest& backtest, const std::string& currency);
 

@@ -114,7 +114,7 @@ void add_model_totals(const ModelComparison& comparison, doc::Document& document
     models.reserve(comparison.models.size());
     for (const ModelValuation& one : comparison.models) models.push_back(&one);
     const doc::Rows rows(document.table("models", doc::all, "The book under each model"), models);
-    rows.add("model", [](const ModelValuation* one) { return one->model; });
+    rows.add("model", [](const ModelValuation* one) { return one->model; }).of_names();
     rows.add("value", [](const ModelValuation* one) { return one->valuation.total; }).decimals(2);
     rows.add("std_error", [](const ModelValuation* one) { return one->valuation.total_error; })
         .decimals(2);
@@ -132,7 +132,7 @@ void add_model_fits(const ModelComparison& comparison, doc::Document& document) 
     const doc::Rows rows(document.table("fits", doc::all, "How each model fits the quotes"), all);
     rows.table.caption =
         "Misses are in volatility points. A model without them takes the surface as it is.";
-    rows.add("model", &Row::model);
+    rows.add("model", &Row::model).of_names();
     rows.add("underlying", [](const Row& row) { return row.fit->underlying.name; });
     const auto add_miss = [&](const char* name, auto get) {
         rows.add(name,
@@ -231,18 +231,27 @@ void add_model_comparison(const io::Book& book, const ModelComparison& compariso
     document.command = "models";
     document.main_table = "trades";
     document.title = "Model risk";
-    document.draw = [&comparison, &document, lines, net, gross](page::Page& page) {
-        page.figures({{page::with_unit("The book's spread", document.currency), page::amount(net),
-                       "its highest value less its lowest"},
-                      {page::with_unit("The trades' spreads", document.currency),
-                       page::amount(gross), "added up, with no netting"}});
-        page::Bars bars = {.title = page::with_unit("Spread by trade", document.currency),
-                           .bars = {}};
+    document.draw = [&comparison, &document, lines, net, gross, error](page::Page& page) {
+        page.finding(fmt::format("The choice of model moves the book's value by {}.",
+                                 page::estimate(net, error, document.currency)));
+        std::vector<page::KeyFigure> figures;
+        figures.reserve(comparison.models.size() + 1);
+        for (const ModelValuation& one : comparison.models)
+            figures.push_back({page::in_words(word_of(one.model)),
+                               page::estimate(one.valuation.total, one.valuation.total_error),
+                               page::with_unit("the book's value", document.currency)});
+        figures.push_back({page::with_unit("The trades' spreads", document.currency),
+                           page::estimate(gross, error), "added up, with no netting"});
+        page.key_figures(figures);
+        page::Bars bars = {
+            .title = page::with_unit("Spread by trade", document.currency),
+            .caption = "Each trade's highest value under the models, less its lowest.",
+            .bars = {}};
         for (const Line& line : lines) {
             if (line.trade)
                 bars.bars.push_back({line.trade->id, spread_of_value(comparison, line)});
         }
-        page.add(bars);
+        page.lead_with(bars);
     };
 }
 

@@ -117,7 +117,7 @@ class PnlJob final : public BookJob {
         add_tables(document);
         add_notes(call);
         document.title = "P&L explained";
-        document.draw = [this, &document](page::Page& page) { draw(document.currency, page); };
+        document.draw = [this, &document](page::Page& page) { draw(document, page); };
     }
 
     void deal(const Market& to, Engine& engine, doc::Document& document) {
@@ -227,9 +227,12 @@ class PnlJob final : public BookJob {
         trades.add("method", [this](const Line& line) { return results_[line.place].method; })
             .only(doc::programs);
         if (second_)
-            trades.add("change", [this](const Line& line) {
-                return doc::when(line.book != nullptr, results_[line.place].change);
-            });
+            trades
+                .add("change",
+                     [this](const Line& line) {
+                         return doc::when(line.book != nullptr, results_[line.place].change);
+                     })
+                .of_names();
         add_figures(trades.rows.of([this](const Line& line) {
             return !line.book ? &total_ : line.trade ? &results_[line.place] : nullptr;
         }),
@@ -257,7 +260,10 @@ class PnlJob final : public BookJob {
         }
         const doc::Rows groups(document.table("groups"), std::move(list));
         groups.add("by", &Group::by);
-        groups.add("name", &Group::name);
+        groups.add("name", &Group::name)
+            .reworded([by = groups.of(&Group::by)](const std::string& name, std::size_t row) {
+                return group_in_words(by(row), name);
+            });
         add_figures(groups.of([](const Group& group) { return &group.sum; }), groups.table);
         document.main_table = "groups";
     }
@@ -267,7 +273,9 @@ class PnlJob final : public BookJob {
         const Attribution& attribution = held_.attribution;
         const bool is_simulated = total_.value_error + total_.pnl_error() > 0;
         doc::Texts conventions = {
-            "pnl is to_value + cash - from_value, and the sum of the parts. Cash is what was paid "
+            "P&L is the value after, plus cash, less the value before. It is the sum of the parts, "
+            "of "
+            "which the residual is what the others leave unexplained. Cash is what was paid "
             "in between, without interest",
             "delta and gamma are the first and second order in the spots' move, cross terms "
             "included, with the volatility at each strike held. vanna is what the new volatilities "
@@ -302,23 +310,54 @@ class PnlJob final : public BookJob {
         document.run.add("paths", attribution.paths);
     }
 
-    void draw(const std::string& currency, page::Page& page) const {
+    /// Cash can dwarf the causes, as when shares are bought, so it is part of the last bar.
+    [[nodiscard]] page::Waterfall waterfall(const std::string& currency) const {
+        const PnlParts& total = total_.parts;
+        const bool has_cash = page::amount(total.cash, scale_) != "0";
+        page::Waterfall chart = {
+            .title = page::with_unit("From one value to the next, by cause", currency),
+            .start = {"Value before", total.from_value},
+            .steps = {},
+            .end = {has_cash ? "After, with cash" : "Value after", total.to_value + total.cash}};
+        const auto add = [&](std::string_view name, double gain) {
+            if (std::abs(gain) > std::max(1e-9 * scale_, page::noise))
+                chart.steps.push_back({page::in_words(name), gain});
+        };
+        for (std::size_t i = 0; i + 1 < total.parts.size(); ++i)
+            add(PnlParts::names[i], total.parts[i]);
+        for (const auto& [name, change] : words(Change{}))
+            add(std::string(name) + " trades", total_.by_change[static_cast<std::size_t>(change)]);
+        chart.steps.push_back({page::in_words(PnlParts::names.back()), total.parts.back()});
+        return chart;
+    }
+
+    void draw(const doc::Document& document, page::Page& page) const {
+        const std::string& currency = document.currency;
         const PnlParts& total = total_.parts;
         const auto amount = [this](double value) { return page::amount(value, scale_); };
-        page.figures(
-            {{page::with_unit("P&L", currency), amount(total.pnl),
-              "± " + amount(total_.pnl_error())},
-             {"Residual", amount(total.parts.back()), "± " + amount(total.residual_error)},
-             {"Value before", amount(total.from_value)},
-             {"Value after", amount(total.to_value), "and cash of " + amount(total.cash)}});
-        page::Bars causes = {
-            .title = page::with_unit("By cause", currency), .bars = {}, .sorted = false};
-        for (std::size_t i = 0; i < total.parts.size(); ++i)
-            causes.bars.push_back({std::string(PnlParts::names[i]), total.parts[i]});
-        for (std::size_t i = 1; i < total_.by_change.size() && second_; ++i)
-            causes.bars.push_back({std::string(words(Change{})[i].first), total_.by_change[i]});
-        page.add(causes);
-        page::Bars trades = {.title = page::with_unit("By trade", currency), .bars = {}};
+        const double days = held_.attribution.days;
+        page.finding(fmt::format(
+            "The book {} {}{}, with {} unexplained.", total.pnl < -page::noise ? "lost" : "gained",
+            page::estimate(std::abs(total.pnl), total_.pnl_error(), currency),
+            days > 0 ? fmt::format(" in {:g} day{}", days, days == 1 ? "" : "s") : "",
+            page::estimate(std::abs(total.parts.back()), total.residual_error, {}, total.pnl)));
+        const page::Waterfall causes = waterfall(currency);
+        const page::Bar& largest = *std::ranges::max_element(
+            causes.steps, {}, [](const page::Bar& step) { return std::abs(step.value); });
+        std::vector<page::KeyFigure> figures = {
+            {page::with_unit("Value before", currency), amount(total.from_value),
+             book_->market.date ? "on " + to_string(*book_->market.date) : ""},
+            {page::with_unit("Value after", currency), amount(total.to_value),
+             document.date ? "on " + to_string(*document.date) : ""}};
+        if (amount(total.cash) != "0")
+            figures.push_back({page::with_unit("Cash", currency), amount(total.cash),
+                               total.cash > 0 ? "received in between" : "paid in between"});
+        if (amount(largest.value) != "0")
+            figures.push_back(
+                {page::with_unit("Largest cause", currency), amount(largest.value), largest.label});
+        page.key_figures(figures);
+        page.lead_with(causes);
+        page::Bars trades = {.title = page::with_unit("P&L by trade", currency), .bars = {}};
         for (const Line& line : lines_) {
             if (line.trade) trades.bars.push_back({line.trade->id, results_[line.place].parts.pnl});
         }

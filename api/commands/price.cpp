@@ -141,6 +141,30 @@ class PriceJob final : public PricingJob {
         document.command = "solve";
         document.main_table = "trades";
         document.title = "Solved for " + *term_;
+        document.draw = [this, lines = trades.lines()](page::Page& page) {
+            draw_solutions(lines, page);
+        };
+    }
+
+    void draw_solutions(std::span<const Line> lines, page::Page& page) const {
+        page::Bars bars = {.title = fmt::format("The {} that gives the target price", *term_),
+                           .bars = {},
+                           .sorted = false,
+                           .adds_up = false};
+        for (const Line& line : lines) {
+            if (line.trade) bars.bars.push_back({line.trade->id, solutions_[line.place].value});
+        }
+        if (bars.bars.empty()) return page.finding("No trade could be solved.", page::Tone::bad);
+        const Solution& first = solutions_[std::ranges::find_if(lines, &Line::trade)->place];
+        page.finding(fmt::format("“{}” is worth {} when its {} is {}.", bars.bars[0].label,
+                                 page::estimate(first.target, 0, first.price.currency), first.term,
+                                 page::estimate(first.value, first.std_error)));
+        page.key_figures(
+            std::vector<page::KeyFigure>{{page::with_unit("Price reached", first.price.currency),
+                                          page::estimate(first.price.value, first.price.std_error),
+                                          "for one unit of " + bars.bars[0].label},
+                                         {"Trades solved", page::count_text(bars.bars.size())}});
+        page.lead_with(bars);
     }
 
     std::optional<std::string> term_;

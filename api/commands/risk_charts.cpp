@@ -1,9 +1,15 @@
 #include <fmt/format.h>
 
 #include "api/commands/measured.hpp"
+#include "api/commands/trade_rows.hpp"
 
 namespace ulam::commands {
 namespace {
+
+std::string by_method(risk::Method method) {
+    return method == risk::Method::monte_carlo ? "by Monte Carlo"
+                                               : fmt::format("by the {} method", word_of(method));
+}
 
 page::Histogram pnl_histogram(const Measured& measured, const risk::MethodResult& result) {
     const risk::Distribution& distribution = result.distributions.front();
@@ -13,11 +19,11 @@ page::Histogram pnl_histogram(const Measured& measured, const risk::MethodResult
         std::sqrt(static_cast<double>(distribution.horizon) / static_cast<double>(measure.horizon));
     const std::string confidence = confidence_text(measure.confidence);
     return {.title = fmt::format("Profit and loss over {}, {}", days_text(distribution.horizon),
-                                 word_of(result.method)),
+                                 by_method(result.method)),
             .axis = page::with_unit("Profit and loss", measured.book.market.currency),
             .values = distribution.pnl,
             .levels = {{"VaR " + confidence, -scale * measure.var},
-                       {"ES " + confidence, -scale * measure.es}},
+                       {"Shortfall " + confidence, -scale * measure.es}},
             .tail = -scale * measure.var};
 }
 
@@ -38,7 +44,7 @@ page::LineChart var_convergence(const Measured& measured) {
         const double scale = std::sqrt(static_cast<double>(first.horizon) /
                                        static_cast<double>(distribution.horizon));
         page::Series& series = chart.series.emplace_back();
-        series.name = word_of(result.method);
+        series.name = page::in_words(word_of(result.method));
         series.style = page::Series::Style::line_and_points;
         for (std::size_t count = pnl.size();
              count == pnl.size() || risk::tail_size(count, first.confidence) >= 2;
@@ -59,40 +65,43 @@ page::LineChart var_convergence(const Measured& measured) {
 void draw_risk(const Measured& measured, const doc::Document& document, page::Page& page) {
     const std::vector<risk::MethodResult>& methods = measured.assessment.methods;
     const page::Tone tone = document.refusals.empty() ? page::Tone::plain : page::Tone::bad;
-    std::vector<page::KeyFigure> figures;
+    const std::string& currency = document.currency;
+    const risk::Measure& first = measured.first();
+    page.finding(fmt::format("The {} VaR over {} is {}{}.", confidence_text(first.confidence),
+                             days_text(first.horizon),
+                             page::estimate(first.var, first.var_error, currency),
+                             methods.size() > 1 ? ", " + by_method(methods[0].method) : ""));
+    std::vector<page::KeyFigure> figures = {
+        {page::with_unit("Shortfall", currency), page::estimate(first.es, first.es_error),
+         "the mean of the worst " + confidence_text(1 - first.confidence), tone}};
     std::vector<Backtest> backtests;
     for (const risk::MethodResult& result : methods) {
         const risk::Measure& measure = result.measures.front();
-        const auto add = [&](const char* name, double value, double error) {
-            figures.push_back({fmt::format("{}, {}", name, word_of(result.method)),
-                               measured.amount(value),
-                               fmt::format("± {} {}, {}", measured.amount(error),
-                                           document.currency.empty() ? "error" : document.currency,
-                                           measure_text(measure)),
-                               tone});
-        };
-        add("VaR", measure.var, measure.var_error);
-        if (methods.size() == 1) add("Shortfall", measure.es, measure.es_error);
+        if (&measure != &first)
+            figures.push_back({page::in_words(word_of(result.method)) + " VaR",
+                               page::estimate(measure.var, measure.var_error), currency, tone});
         if (!result.forecasts.empty())
             backtests.push_back({std::string(word_of(result.method)), result.forecasts.data()});
     }
-    figures.push_back({"Value of the book", measured.amount(measured.assessment.base.total),
-                       document.currency, tone});
     if (!backtests.empty()) figures.push_back(backtest_figure(backtests.front()));
-    page.figures(figures);
+    const Valuation& base = measured.assessment.base;
+    figures.push_back({page::with_unit("Value of the book", currency),
+                       page::estimate(base.total, base.total_error), "", tone});
+    page.key_figures(figures);
 
-    page.heading("Scenarios");
-    for (const risk::MethodResult& result : methods) page.add(pnl_histogram(measured, result));
+    for (const risk::MethodResult& result : methods)
+        page.lead_with(pnl_histogram(measured, result), "The other methods");
     page.heading("Contributions");
     for (const io::Grouping& grouping : measured.groupings) {
         page::Bars chart{.title = fmt::format("Shortfall by {}, {}", grouping.column,
-                                              word_of(methods.front().method)),
+                                              by_method(methods.front().method)),
                          .caption = page::with_unit("Losses are positive", document.currency) +
                                     ", and hedges negative. They add up to the shortfall.",
                          .bars = {},
                          .losses_positive = true};
         for (const auto& part : measured.contributions(grouping, measured.first()))
-            chart.bars.push_back({grouping.names[part.group], part.es});
+            chart.bars.push_back(
+                {group_in_words(grouping.column, grouping.names[part.group]), part.es});
         page.add(chart);
     }
     if (!backtests.empty()) page.heading("Backtest");

@@ -43,7 +43,7 @@ doc::Rows<MeasureRow> measure_rows(const Measured& measured, bool with_book, boo
         }
     }
     doc::Rows rows(table, std::move(list));
-    rows.add("method", [](const MeasureRow& row) { return row.result->method; });
+    rows.add("method", [](const MeasureRow& row) { return row.result->method; }).of_names();
     rows.add("horizon", [](const MeasureRow& row) { return row.measure->horizon; }).titled("days");
     rows.add("confidence", [](const MeasureRow& row) { return row.measure->confidence; })
         .shown([](double confidence, std::size_t) { return confidence_text(confidence); });
@@ -181,7 +181,11 @@ void add_contributions(const Measured& measured, std::size_t place, doc::Documen
     if (shown < order.size())
         names.push_back(io::with_commas(static_cast<double>(order.size() - shown)) + " others");
     names.emplace_back("total");
-    table.add(grouping.column, [names](std::size_t row) { return names[row]; });
+    table.add(grouping.column, [names](std::size_t row) { return names[row]; })
+        .headed(grouping.column)
+        .reworded([column = grouping.column](const std::string& name, std::size_t) {
+            return group_in_words(column, name);
+        });
     for (const MethodResult& result : measured.assessment.methods) {
         std::vector<std::array<std::optional<double>, 4>> cells(names.size());
         cells.back() = {result.measures[0].var, result.measures[0].es};
@@ -218,7 +222,7 @@ void add_scenario_keys(const std::function<ScenarioRow(std::size_t)>& row_at, do
                        : std::optional(row.distribution->dates[row.scenario].*end);
         };
     };
-    table.add("method", [row_at](std::size_t i) { return row_at(i).method; });
+    table.add("method", [row_at](std::size_t i) { return row_at(i).method; }).of_names();
     table.add("horizon", [row_at](std::size_t i) { return row_at(i).distribution->horizon; })
         .titled("days");
     table.add("scenario", [row_at](std::size_t i) { return row_at(i).scenario + 1; });
@@ -249,6 +253,7 @@ void add_scenarios(const Measured& measured, doc::Document& document) {
         .titled("worst trade");
     rows.add("worst_trade_pnl", [](const ScenarioRow& row) { return row.bad->trade_pnl; })
         .titled("its P&L")
+        .headed("That trade's P&L")
         .decimals(measured.decimals());
 
     const auto scenario_at = [starts](std::size_t i) {

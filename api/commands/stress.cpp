@@ -153,6 +153,9 @@ class StressJob final : public BookJob {
         const std::size_t size = plan_.spots.size() * plan_.vols.size();
         const double* first = &pnl()[day * size];
         page::HeatMap map = {.title = in_currency("P&L " + days_later(plan_.days[day])),
+                             .caption =
+                                 "Every spot and volatility moved alike: spots by a share of "
+                                 "themselves, and volatilities by points.",
                              .row_title = "Volatility",
                              .rows = {},
                              .column_title = "Spot",
@@ -162,6 +165,7 @@ class StressJob final : public BookJob {
         std::ranges::transform(plan_.spots, std::back_inserter(map.columns), signed_percent);
         for (std::size_t i = 0; i < plan_.rungs(); ++i)
             map.full_scale = std::max(map.full_scale, std::abs(pnl()[i]));
+        if (worst_ / size == day) map.marked = worst_ % size;
         return map;
     }
 
@@ -229,6 +233,7 @@ class StressJob final : public BookJob {
                      return worst_line(i) ? std::optional(gains(*worst_line(i))[rungs + i])
                                           : std::nullopt;
                  })
+            .headed("That trade's P&L")
             .amounts(largest_);
     }
 
@@ -241,7 +246,8 @@ class StressJob final : public BookJob {
         const auto start = [&](doc::Table& table) {
             TradeRows trades(document, table, lines_);
             trades.add_type().only(doc::programs);
-            trades.add("method", [this](const Line& line) { return price(line).method(); });
+            trades.add("method", [this](const Line& line) { return price(line).method(); })
+                .of_names();
             trades
                 .add("value",
                      [this](const Line& line) {
@@ -272,12 +278,14 @@ class StressJob final : public BookJob {
         trades.add("pnl_in_worst", [this](const Line& line) { return gains(line)[worst_]; })
             .only(doc::people_and_flat)
             .titled("in the book's worst")
+            .headed("P&L in the book's worst scenario")
             .amounts(largest_);
         trades
             .add("own_worst_pnl",
                  [this](const Line& line) { return std::ranges::min(gains(line)); })
             .only(doc::people_and_flat)
             .titled("own worst")
+            .headed("Its own worst P&L")
             .amounts(largest_);
         trades
             .add("own_worst_scenario",
@@ -285,7 +293,8 @@ class StressJob final : public BookJob {
                      return name(std::ranges::min_element(gains(line)) - gains(line).begin());
                  })
             .only(doc::people_and_flat)
-            .titled("in");
+            .titled("in")
+            .headed("Its own worst scenario");
         trades.finish(warnings_of, doc::programs);
         gather_warnings(lines_, warnings_of, document);
 
@@ -351,15 +360,36 @@ class StressJob final : public BookJob {
 
     void draw(page::Page& page) const {
         const std::size_t best = std::ranges::max_element(pnl()) - pnl().begin();
-        page.figures({{in_currency("Value today"), amount(result_.test.book.base.total)},
-                      {"Worst P&L", amount(pnl()[worst_]), name(worst_), page::Tone::bad},
-                      {"Best P&L", amount(pnl()[best]), name(best), page::Tone::good}});
-        if (plan_.rungs() > 0) page.heading("Every spot and volatility moved alike");
-        for (std::size_t day = 0; day < plan_.days.size(); ++day) page.add(ladder(day));
-        page::Bars named = {.title = in_currency("Named scenarios"), .bars = {}, .adds_up = false};
+        const Revaluation& book = result_.test.book;
+        page.finding(fmt::format(
+            "The worst of {} {} {}: {}.", page::count_of(pnl().size(), "scenario"),
+            pnl()[worst_] < -page::noise ? "loses" : "gains",
+            page::estimate(std::abs(pnl()[worst_]), book.pnl_error[worst_], book_->market.currency),
+            name(worst_)));
+        page.key_figures(std::vector<page::KeyFigure>{
+            {in_currency("Value today"), page::estimate(book.base.total, book.base.total_error)},
+            {in_currency("Worst P&L"), amount(pnl()[worst_]), name(worst_), page::Tone::bad},
+            {in_currency("Best P&L"), amount(pnl()[best]), name(best), page::Tone::good}});
+        page::Bars named = {.title = in_currency("P&L in the named scenarios, the worst first"),
+                            .bars = {},
+                            .sorted = false,
+                            .adds_up = false};
         for (std::size_t i = plan_.rungs(); i < pnl().size(); ++i)
             named.bars.push_back({name(i), pnl()[i]});
-        if (!named.bars.empty()) page.add(named);
+        std::ranges::stable_sort(named.bars, {}, &page::Bar::value);
+        // The chart that has the worst scenario leads.
+        const bool is_named = worst_ >= plan_.rungs();
+        const std::size_t worst_day =
+            is_named ? SIZE_MAX : worst_ / (plan_.spots.size() * plan_.vols.size());
+        if (is_named) {
+            page.lead_with(named);
+        } else {
+            page.lead_with(ladder(worst_day));
+        }
+        for (std::size_t day = 0; day < plan_.days.size(); ++day) {
+            if (day != worst_day) page.add(ladder(day));
+        }
+        if (!is_named && !named.bars.empty()) page.add(named);
         page::Bars trades = {.title = in_currency("P&L by trade in the worst scenario"),
                              .caption = name(worst_),
                              .bars = {}};

@@ -72,7 +72,7 @@ TradeRows::TradeRows(const doc::Document& document, doc::Table& table, std::vect
 }
 
 doc::Column& TradeRows::add_type() const {
-    return add("type", [](const Line& line) { return type_name(line.trade->terms); });
+    return add("type", [](const Line& line) { return type_name(line.trade->terms); }).of_names();
 }
 
 void TradeRows::finish(const std::function<const doc::Texts&(const Line&)>& warnings_of,
@@ -130,6 +130,10 @@ void gather_warnings(std::span<const Line> lines,
 std::string partial_note(const doc::Document& document, std::size_t lines) {
     if (document.refusals.empty()) return {};
     return fmt::format(", partial: {} of {} trades refused", document.refusals.size(), lines);
+}
+
+std::string group_in_words(std::string_view column, const std::string& name) {
+    return column == "type" ? page::in_words(name) : name;
 }
 
 doc::Table& add_total(doc::Document& document) {

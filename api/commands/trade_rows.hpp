@@ -71,4 +71,7 @@ std::string partial_note(const doc::Document& document, std::size_t lines);
 /// The record `total`, which says whether it is `complete` and gives its `currency`.
 doc::Table& add_total(doc::Document& document);
 
+/// A group of `--by COLUMN` on a page. Its name is the user's, unless it is a type of trade.
+std::string group_in_words(std::string_view column, const std::string& name);
+
 }  // namespace ulam::commands

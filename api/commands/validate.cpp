@@ -11,6 +11,21 @@ namespace {
 
 using cpu_ref::Verdict;
 
+void give_verdict(std::size_t passes, std::size_t failures, page::Page& page) {
+    const std::string checked = page::count_of(passes + failures, "trade");
+    if (failures > 0) {
+        page.finding(fmt::format("{} of the {} checked {} further from QuantLib than is allowed.",
+                                 page::count_text(failures), checked, failures == 1 ? "is" : "are"),
+                     page::Tone::bad);
+    } else if (passes > 1) {
+        page.finding(
+            fmt::format("All {} checked agree with QuantLib, within their errors.", checked));
+    } else {
+        page.finding(passes == 1 ? "The one trade checked agrees with QuantLib, within its error."
+                                 : "No trade could be checked against QuantLib.");
+    }
+}
+
 class ValidateJob final : public PricingJob {
     void declare(Fields& fields) override {
         declare_pricing(fields);
@@ -74,11 +89,11 @@ class ValidateJob final : public PricingJob {
         record.add("coarse", coarse);
         record.add("standard_errors", checks_.multiple);
         document.has_failed = counts[Verdict::fail] > 0;
-        document.notes.push_back(
-            fmt::format("Validation: {} pass, {} fail, {} no_reference; allowed is {:.2f} standard "
-                        "errors of the difference, plus the bounds on both sides' bias",
-                        counts[Verdict::pass], counts[Verdict::fail], counts[Verdict::no_reference],
-                        checks_.multiple));
+        document.notes.push_back(fmt::format(
+            "Validation: {} pass, {} fail, {} with no reference; allowed is {:.2f} standard "
+            "errors of the difference, plus the bounds on both sides' bias",
+            counts[Verdict::pass], counts[Verdict::fail], counts[Verdict::no_reference],
+            checks_.multiple));
         if (const auto own =
                 std::ranges::count_if(checks_.trades, &cpu_ref::Check::greeks_by_own_bumps)) {
             document.notes.push_back(fmt::format(
@@ -100,13 +115,14 @@ class ValidateJob final : public PricingJob {
                 return page::KeyFigure{label, io::with_commas(static_cast<double>(count)), detail,
                                        count > 0 ? if_any : page::Tone::plain};
             };
-            page.figures(
-                {figure("Pass", Verdict::pass, fmt::format("of {} in the book", lines.size()),
-                        page::Tone::good),
-                 figure("Fail", Verdict::fail, "further off than is allowed", page::Tone::bad),
-                 figure("No reference", Verdict::no_reference, "not checked", page::Tone::warning),
-                 value_figure(priced, document)});
-            if (coarse > 0) page.note(caveat);
+            page.key_figures(std::vector{
+                figure("Pass", Verdict::pass, fmt::format("of {} in the book", lines.size()),
+                       page::Tone::good),
+                figure("Fail", Verdict::fail, "further off than is allowed", page::Tone::bad),
+                figure("No reference", Verdict::no_reference, "not checked", page::Tone::warning),
+                value_figure(priced, document)});
+            give_verdict(counts.at(Verdict::pass), counts.at(Verdict::fail), page);
+            if (coarse > 0) page.caveat(caveat + '.');
             draw_gaps(priced, lines, page);
         };
     }

@@ -81,7 +81,7 @@ void add_check_columns(const Priced& priced, const TradeRows& trades,
     add("allowed", [](const auto& one, const Line&) { return one.allowed; });
     trades.add("reference_method",
                [check](const Line& line) { return check(line).reference.method; });
-    trades.add("verdict", [check](const Line& line) { return check(line).verdict; });
+    trades.add("verdict", [check](const Line& line) { return check(line).verdict; }).of_names();
 }
 
 void add_price_columns(const Priced& priced, const TradeRows& trades) {
@@ -109,16 +109,16 @@ void add_price_columns(const Priced& priced, const TradeRows& trades) {
     add("step_bias", &Price::step_bias).unless_zero().shown(like_price).only(of_positions);
     add("paths", &Price::paths).only(of_positions);
     add("steps", &Price::steps).only(of_positions);
-    add("method", &Price::method).only(of_positions);
+    add("method", &Price::method).of_names().only(of_positions);
     const auto is_foreign = [&](const Line& line) {
         return line.trade && !priced.price(line).currency.empty() &&
                priced.price(line).currency != priced.book.market.currency;
     };
     if (std::ranges::any_of(trades.lines(), is_foreign)) {
         add("currency", &Price::currency);
-        add("fx", &Price::fx).shown([](double fx, std::size_t) {
-            return fmt::format("{:.15g}", fx);
-        });
+        add("fx", &Price::fx)
+            .shown([](double fx, std::size_t) { return fmt::format("{:.15g}", fx); })
+            .headed("Exchange rate");
     }
     add("exercise_bias",
         [](const Price& price) { return when(price.exercise_bias > 0, price.exercise_bias); })

@@ -56,6 +56,13 @@ inline page::Tone tone_of(cpu_ref::Verdict verdict) {
                                       : page::Tone::warning;
 }
 page::KeyFigure value_figure(const Priced& priced, const doc::Document& document);
+/// How many of the book's rows were priced.
+page::KeyFigure trade_count_figure(std::span<const Line> lines);
+/// "The book is worth 1,234 ± 5 USD", with no full stop.
+std::string value_sentence(const Priced& priced, const doc::Document& document);
+/// The finding, the key figures and the charts of the book's Greeks.
+void draw_greeks(const Priced& priced, std::span<const Line> lines, const doc::Document& document,
+                 page::Page& page);
 void draw_prices(const Priced& priced, std::span<const Line> lines, std::span<const Stage> stages,
                  const doc::Document& document, page::Page& page);
 /// Each gap to QuantLib.

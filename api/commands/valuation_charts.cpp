@@ -64,19 +64,31 @@ void draw_convergence(const Priced& priced, std::span<const Stage> stages, Page&
 }  // namespace
 
 page::KeyFigure value_figure(const Priced& priced, const doc::Document& document) {
-    const double error = priced.valuation.total_error;
-    const int decimals = error > 0 ? std::max(doc::decimals_for(error), 2) : 2;
     const bool is_whole = document.refusals.empty();
     return {with_unit(is_whole ? "Value" : "Partial value", document.currency),
-            io::with_commas(priced.valuation.total, decimals),
-            error > 0 ? "± " + io::with_commas(error, decimals) + ", one standard error" : "",
+            page::estimate(priced.valuation.total, priced.valuation.total_error), "",
             is_whole ? Tone::plain : Tone::bad};
+}
+
+page::KeyFigure trade_count_figure(std::span<const Line> lines) {
+    const std::size_t count =
+        std::ranges::count_if(lines, [](const Line& line) { return line.trade != nullptr; });
+    const bool is_whole = count == lines.size();
+    return {"Trades priced", page::count_text(count),
+            is_whole ? "" : "of " + page::count_text(lines.size()),
+            is_whole ? Tone::plain : Tone::bad};
+}
+
+std::string value_sentence(const Priced& priced, const doc::Document& document) {
+    return fmt::format(
+        "{} is worth {}", document.refusals.empty() ? "The book" : "The priced part of the book",
+        page::estimate(priced.valuation.total, priced.valuation.total_error, document.currency));
 }
 
 void draw_prices(const Priced& priced, std::span<const Line> lines, std::span<const Stage> stages,
                  const doc::Document& document, Page& page) {
     const std::string& currency = document.currency;
-    Bars trades = {.title = with_unit("By trade", currency), .bars = {}};
+    Bars trades = {.title = with_unit("Value by trade", currency), .bars = {}};
     std::map<std::string, double> types;
     std::map<std::string, double> underlyings;
     double assets = 0;
@@ -86,29 +98,34 @@ void draw_prices(const Priced& priced, std::span<const Line> lines, std::span<co
         const double value = priced.value(line);
         (value < 0 ? liabilities : assets) += value;
         trades.bars.push_back({line.trade->id, value});
-        types[std::string(type_name(line.trade->terms))] += value;
+        types[page::in_words(type_name(line.trade->terms))] += value;
         const std::vector<std::string> names = underlying_names(line.trade->terms);
         underlyings[names.size() > 1   ? "(several)"
                     : names[0].empty() ? "(unnamed)"
                                        : names[0]] += value;
     }
-    page.figures({value_figure(priced, document),
-                  {with_unit("Assets", currency), amount(assets, assets - liabilities),
-                   "trades of positive value"},
-                  {with_unit("Liabilities", currency), amount(liabilities, assets - liabilities),
-                   "trades of negative value"},
-                  {"Trades priced", io::with_commas(static_cast<double>(trades.bars.size()))}});
-    if (trades.bars.empty()) return;
-    page.heading("Contributions to value");
-    page.add(trades);
+    if (trades.bars.empty()) return page.finding("No trade could be priced.", Tone::bad);
+    std::vector<Bars> charts = {trades};
     for (const auto& [title, sums] :
-         {std::pair{"By underlying", &underlyings}, {"By type", &types}}) {
+         {std::pair{"Value by type", &types}, {"Value by underlying", &underlyings}}) {
         // One group, or one for each trade, would say nothing new.
         if (sums->size() == 1 || sums->size() == trades.bars.size()) continue;
-        Bars chart{.title = with_unit(title, currency), .bars = {}, .most = 10};
+        Bars& chart = charts.emplace_back(Bars{.title = with_unit(title, currency), .bars = {}});
         for (const auto& [name, sum] : *sums) chart.bars.push_back({name, sum});
-        page.add(chart);
     }
+    // A few trades of many say little of the book.
+    if (trades.bars.size() > 2 * trades.most)
+        std::rotate(charts.begin(), charts.begin() + 1, charts.end());
+
+    page.finding(value_sentence(priced, document) + '.');
+    page.key_figures(std::vector<page::KeyFigure>{
+        {with_unit("Assets", currency), amount(assets, assets - liabilities),
+         "trades of positive value"},
+        {with_unit("Liabilities", currency), amount(liabilities, assets - liabilities),
+         "trades of negative value"},
+        trade_count_figure(lines)});
+    draw_greeks(priced, lines, document, page);
+    for (const Bars& chart : charts) page.lead_with(chart, "Contributions to value");
     if (!stages.empty()) draw_convergence(priced, stages, page);
 }
 
@@ -140,25 +157,25 @@ void draw_gaps(const Priced& priced, std::span<const Line> lines, Page& page) {
             if (!check.reference) continue;
             const Sensitivity& greek = price.greeks->list[check.place];
             add(greeks,
-                fmt::format("{}, {} {}", line.trade->id, greek.key.name, greek.key.underlying),
+                fmt::format("{}: {} {}", line.trade->id, page::in_words(greek.key.name),
+                            greek.key.underlying),
                 greek.value - *check.reference, check.allowed);
         }
     }
     if (largest.bars.empty()) return;
     LineChart chart{
-        .title = "Every gap",
+        .title = "Every gap to QuantLib",
         .caption =
             "Ulam's figure less QuantLib's, over the largest difference that the errors of "
             "both explain. Between the dashed lines it passes.",
         .x = {"Place in the book", Axis::Kind::count},
         .y = {"Gap, in units of what is allowed"},
         .series = {},
-        .levels = {{"", 1}, {"", -1}}};
+        .levels = {{"Allowed", 1}, {"", -1}}};
     for (Series* series : {&prices, &greeks, &failures}) {
         if (!series->x.empty()) chart.series.push_back(std::move(*series));
     }
-    page.heading("Gaps to QuantLib");
-    page.add(chart);
+    page.lead_with(chart);
     page.add(largest);
 }
 

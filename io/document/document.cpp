@@ -94,7 +94,8 @@ void Document::finish(const Provenance& provenance) {
     inputs.add("sha256", &InputFile::sha256);
     run.nest("inputs", inputs.table, [](std::size_t) { return 0; });
     run.add("warnings", [this](std::size_t) { return warnings; }).only(json);
-    for (std::string& line : provenance_lines(provenance)) notes.push_back(std::move(line));
+    provenance_notes = provenance_lines(provenance);
+    notes.insert(notes.end(), provenance_notes.begin(), provenance_notes.end());
 
     Table& refused = table("refused", programs);
     refused.rows = refusals.size();
@@ -116,7 +117,7 @@ void Document::finish(const Provenance& provenance) {
 }
 
 void Document::respell(const std::function<std::string(const std::string&)>& spell) {
-    for (Texts* texts : {&warnings, &trade_warnings, &omissions, &notes}) {
+    for (Texts* texts : {&warnings, &trade_warnings, &omissions, &notes, &provenance_notes}) {
         for (std::string& text : *texts) text = spell(text);
     }
     for (Refusal& refusal : refusals) refusal.message = spell(refusal.message);

@@ -50,7 +50,7 @@ struct Document {
     Table& run;
     /// The table that CSV holds unless it is asked for another.
     std::string main_table;
-    /// Draws a page's key figures and charts, which come before its tables.
+    /// Gives a page its finding, key figures and charts, which come before its tables.
     std::function<void(page::Page&)> draw;
 
     std::vector<Refusal> refusals;
@@ -61,6 +61,8 @@ struct Document {
     Texts omissions;
     /// The closing lines for people: totals, the run, and the conventions that apply to it.
     Texts notes;
+    /// Those of the notes that give the version, the command and the inputs' hashes.
+    Texts provenance_notes;
     /// What other tables say, for a format that has room for only one.
     Texts digest;
     /// Ulam's own text, to follow the tables on a terminal.

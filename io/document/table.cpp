@@ -34,6 +34,10 @@ Column& Column::amounts(double scale) {
     return shown([scale](double value, std::size_t) { return page::amount(value, scale); });
 }
 
+Column& Column::of_names() {
+    return reworded([](const std::string& own, std::size_t) { return page::in_words(own); });
+}
+
 bool Column::is_blank(const Cell& value, Readers reader) const {
     if (const auto* number = std::get_if<double>(&value))
         return hides_zero && reader != flat && *number == 0;

@@ -80,6 +80,7 @@ enum Readers : std::uint8_t {
 
 struct Column {
     using Format = std::function<std::string(double value, std::size_t row)>;
+    using Rewording = std::function<std::string(const std::string& text, std::size_t row)>;
 
     Column& only(Readers who) { return readers = who, *this; }
     /// A column of which every cell is blank is then left out of flat formats too.
@@ -91,6 +92,12 @@ struct Column {
     /// Its texts may name options, which Python spells in its own way.
     Column& of_messages() { return has_messages = true, *this; }
     Column& titled(std::string text) { return title = std::move(text), *this; }
+    /// A page's heading, where the words for its title would not do.
+    Column& headed(std::string text) { return heading = std::move(text), *this; }
+    /// Its texts are Ulam's own names, such as `monte_carlo`, which a page puts in words.
+    Column& of_names();
+    /// What a page makes of each cell's text.
+    Column& reworded(Rewording function) { return reword = std::move(function), *this; }
     /// In JSON it is the member `name` of the object `outer`, or else of its row.
     Column& in_json(std::string name_there, std::string outer = {}) {
         return key = std::move(name_there), group = std::move(outer), *this;
@@ -113,6 +120,8 @@ struct Column {
     std::string key = name;
     std::string group = {};
     Format format = nullptr;
+    std::string heading = {};
+    Rewording reword = nullptr;
     /// People see it aligned to the right.
     bool is_figure = kind == Kind::number || kind == Kind::count;
     bool is_optional = false;
@@ -160,6 +169,8 @@ struct Table {
     /// For people. With `has_total`, the columns have one more row, for them alone.
     std::string title = {};
     std::string caption = {};
+    /// A page titles every table: by this, or else by its title or the words for its name.
+    std::string page_title = {};
     bool has_total = false;
     /// A page has a chart in its place.
     bool is_drawn = false;

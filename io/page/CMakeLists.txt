@@ -5,6 +5,9 @@ target_sources(ulam_output PRIVATE
   histogram.cpp
   line_chart.cpp
   markup.cpp
+  numbers.cpp
   page.cpp
   picture.cpp
-  scale.cpp)
+  scale.cpp
+  waterfall.cpp
+  words.cpp)

@@ -11,6 +11,7 @@ Markup draw(const Bars& chart) {
     remark_on_undrawn(std::erase_if(bars, [](const Bar& bar) { return !can_draw(bar.value); }),
                       remarks);
     if (bars.empty()) return figure("bars", chart.title, chart.caption, nothing_to_draw(), remarks);
+    for (Bar& bar : bars) bar.value = std::abs(bar.value) < noise ? 0 : bar.value;
     if (chart.sorted) {
         std::stable_sort(bars.begin(), bars.end(), [](const Bar& a, const Bar& b) {
             return std::abs(a.value) > std::abs(b.value);
@@ -50,7 +51,9 @@ Markup draw(const Bars& chart) {
                  "<td>{}</td></tr>",
                  count_text(bars.size() - shown), amount(rest, largest));
     }
-    return figure("bars", chart.title, chart.caption, Markup().add("<table>{}</table>", rows),
+    return figure("bars", chart.title, chart.caption,
+                  Markup().add(R"(<table style="--rows:{}">{}</table>)",
+                               std::min(bars.size(), shown + 1), rows),
                   remarks);
 }
 

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "io/page/markup.hpp"
+#include "io/page/numbers.hpp"
+#include "io/page/words.hpp"
 
 /// What is not a finite number is not drawn, and the chart says so. Lists that belong together
 /// must be equally long, or `draw` throws `std::invalid_argument`.
@@ -68,9 +70,19 @@ struct Bars {
     bool sorted = true;
     /// If so, those beyond `most` are shown as one sum.
     bool adds_up = true;
-    std::size_t most = 15;
+    std::size_t most = 12;
     /// As in contributions to VaR: the colour of losses then goes to the right.
     bool losses_positive = false;
+};
+
+/// From one total to another, by steps that each start where the last one ended.
+struct Waterfall {
+    std::string title;
+    /// Give the unit here or in the title.
+    std::string caption = {};
+    Bar start;
+    std::vector<Bar> steps;
+    Bar end;
 };
 
 /// Gains in blue and losses in orange, with each value in its cell.
@@ -86,6 +98,8 @@ struct HeatMap {
     std::vector<double> values;
     /// The size that gets the full colour, for maps that are to be compared. 0: the largest here.
     double full_scale = 0;
+    /// The place in `values` of one that gets an outline, such as the worst.
+    std::optional<std::size_t> marked = {};
 };
 
 struct Series {
@@ -102,6 +116,8 @@ struct Series {
     Tone tone = Tone::plain;
     /// Shown when the pointer rests on a point. May be empty.
     std::vector<std::string> labels = {};
+    /// It has the colour of the series before it, as quotes have that of their fit.
+    bool shares_colour = false;
 };
 
 /// Lines and points. A long series is thinned in a way that keeps its outline.
@@ -126,14 +142,8 @@ struct Picture {
 Markup draw(const Picture& picture);
 Markup draw(const Histogram& chart);
 Markup draw(const Bars& chart);
+Markup draw(const Waterfall& chart);
 Markup draw(const HeatMap& chart);
 Markup draw(const LineChart& chart);
-
-/// With commas, and the decimals that suit amounts as large as `scale`. Not finite: "n/a".
-std::string amount(double value, double scale);
-inline std::string amount(double value) { return amount(value, value); }
-
-/// "Value" and "USD" give "Value (USD)". The unit may be empty.
-std::string with_unit(const std::string& title, const std::string& unit);
 
 }  // namespace ulam::page

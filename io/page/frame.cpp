@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "io/output/text_table.hpp"
-
 namespace ulam::page {
 namespace {
 
@@ -54,8 +52,6 @@ std::string_view class_of(Tone tone) {
         default: return "plain";
     }
 }
-
-std::string count_text(std::size_t count) { return io::with_commas(static_cast<double>(count)); }
 
 Markup figure(std::string_view kind, std::string_view title, std::string_view caption,
               const Markup& content, const std::vector<std::string>& remarks) {

@@ -8,8 +8,6 @@ namespace ulam::page {
 
 std::string_view class_of(Tone tone);
 
-std::string count_text(std::size_t count);
-
 /// A title, `content`, and under it the caption and the `remarks`.
 Markup figure(std::string_view kind, std::string_view title, std::string_view caption,
               const Markup& content, const std::vector<std::string>& remarks);

@@ -43,6 +43,7 @@ Markup draw(const HeatMap& chart) {
         if (can_draw(value)) scale = std::max(scale, std::abs(value));
     }
     if (chart.full_scale > 0 && can_draw(chart.full_scale)) scale = chart.full_scale;
+    if (scale < noise) scale = 0;
 
     const std::size_t rows = std::min(chart.rows.size(), most_heat_rows);
     const std::size_t columns = std::min(chart.columns.size(), most_heat_columns);
@@ -54,17 +55,20 @@ Markup draw(const HeatMap& chart) {
     }
     Markup map;
     map.add(
-        R"(<div class="scroll"><table style="--letters:{}"><thead><tr>)"
+        R"(<div class="scroll"><table style="--letters:{};--rows:{}"><thead><tr>)"
         R"(<th class="title" rowspan="2">{}</th><th class="title" colspan="{}">{}</th></tr><tr>)",
-        (amount(-scale).size() + 2) * (columns + 1), chart.row_title, columns, chart.column_title);
+        (amount(-scale).size() + 2) * (columns + 1), rows + 2, chart.row_title, columns,
+        chart.column_title);
     for (std::size_t j = 0; j < columns; ++j)
         map.add(R"(<th scope="col">{}</th>)", chart.columns[j]);
     map.add("</tr></thead>\n");
     for (std::size_t i = 0; i < rows; ++i) {
         map.add(R"(<tr><th scope="row">{}</th>)", chart.rows[i]);
         for (std::size_t j = 0; j < columns; ++j) {
-            const double value = chart.values[i * chart.columns.size() + j];
-            map.add(R"(<td style="background:{}">{}</td>)",
+            const std::size_t place = i * chart.columns.size() + j;
+            const double value = chart.values[place];
+            map.add(R"(<td class="{}" style="background:{}">{}</td>)",
+                    place == chart.marked ? "marked" : "",
                     can_draw(value) ? heat_colour(scale > 0 ? value / scale : 0) : "#ddd",
                     amount(value, scale));
         }

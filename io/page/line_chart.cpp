@@ -110,8 +110,9 @@ Markup draw_series(const Series& series, const std::vector<Dot>& dots) {
             marks.add(R"(<line class="error" x1="{0}%" x2="{0}%" y1="{1}%" y2="{2}%"/>)", dot.x,
                       dot.top, dot.bottom);
         }
-        const bool is_crowded = dots.size() > 100 && series.tone != Tone::bad;
-        marks.add(R"(<circle cx="{}%" cy="{}%" r="{}em">)", dot.x, dot.y, is_crowded ? 0.15 : 0.3);
+        const bool is_crowded =
+            (dots.size() > 100 || series.shares_colour) && series.tone != Tone::bad;
+        marks.add(R"(<circle cx="{}%" cy="{}%" r="{}em">)", dot.x, dot.y, is_crowded ? 0.18 : 0.3);
         if (!series.labels.empty()) marks.add("<title>{}</title>", series.labels[dot.index]);
         marks.add("</circle>");
     }
@@ -168,6 +169,7 @@ Markup draw(const LineChart& chart) {
     Markup legend;
     int turn = 0;
     for (const Series& series : chart.series) {
+        if (series.shares_colour && turn > 0) --turn;
         std::string look = series.tone == Tone::plain ? fmt::format("s{}", turn++ % series_colours)
                                                       : std::string(class_of(series.tone));
         if (series.style == Series::Style::dashed) look += " dashed";

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,13 +37,28 @@ struct HtmlTable {
     std::string order = "first";
 };
 
-/// Parts are drawn as they are added, so nothing given to a page has to outlive the call.
+/// Its first screen has the date, the finding, any caveats, and one chart beside the key figures.
+/// The other parts follow in the order in which they are added. Each is drawn at once, so nothing
+/// given to a page has to outlive the call.
 class Page {
 public:
-    Page(std::string title, std::string subtitle);
+    /// `subject` is what the results are of, such as a book's file.
+    Page(std::string title, std::string subject, std::optional<std::chrono::sys_days> date = {});
 
-    /// Larger type and charts, for a room to read.
-    void fill_screen() { fills_screen_ = true; }
+    /// The result in one sentence, with its number.
+    void finding(std::string sentence, Tone tone = Tone::plain);
+    /// What the finding must not be read without.
+    void caveat(std::string_view text, Tone tone = Tone::warning);
+    /// At most four fit beside the chart, and the rest go below it.
+    void key_figures(std::span<const KeyFigure> all);
+    /// The first chart given is that of the first screen. Later ones are added below, under
+    /// `section` if there is one.
+    template <class Chart>
+    void lead_with(const Chart& chart, std::string_view section = {}) {
+        lead_or_add(draw(chart), section);
+    }
+    /// A line of small print on how the results were made, such as the command.
+    void record(std::string_view line);
 
     void heading(std::string_view text);
     void paragraph(std::string_view text);
@@ -51,22 +67,32 @@ public:
     /// Under its own heading, the first `most` and a count of the rest. No items, no heading.
     void list(std::string_view title, const std::vector<std::string>& items,
               Tone tone = Tone::plain, std::size_t most = 50);
-    void figures(const std::vector<KeyFigure>& figures);
+    void figures(std::span<const KeyFigure> all);
 
     void add(const HtmlTable& table);
-    void add(const Picture& picture) { body_ += draw(picture); }
-    void add(const Histogram& chart) { body_ += draw(chart); }
-    void add(const Bars& chart) { body_ += draw(chart); }
-    void add(const HeatMap& chart) { body_ += draw(chart); }
-    void add(const LineChart& chart) { body_ += draw(chart); }
+    template <class Chart>
+    void add(const Chart& chart) {
+        body_ += draw(chart);
+    }
 
     [[nodiscard]] std::string html() const;
 
 private:
+    void lead_or_add(const Markup& chart, std::string_view section);
+
     std::string title_;
-    std::string subtitle_;
+    std::string subject_;
+    std::optional<std::chrono::sys_days> date_;
+    std::string finding_;
+    Tone tone_ = Tone::plain;
+    std::size_t caveat_count_ = 0;
+    /// The last heading.
+    std::string section_;
+    Markup caveats_;
+    Markup key_figures_;
+    Markup lead_;
     Markup body_;
-    bool fills_screen_ = false;
+    Markup record_;
 };
 
 }  // namespace ulam::page

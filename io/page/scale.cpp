@@ -10,14 +10,10 @@ namespace {
 
 constexpr double most_ticks = 8;
 
-int decimals_of_step(double step) {
-    return std::max(0, -static_cast<int>(std::floor(std::log10(step) + 1e-9)));
-}
-
 /// For a multiple of `step` on an axis that reaches `largest`.
 std::string tick_label(double value, double step, double largest) {
     if (value == 0) return "0";
-    if (largest >= 1e15 || largest < 1e-4)
+    if (largest >= largest_in_digits || largest < 1 / largest_in_digits)
         return fmt::format("{:.{}g}", value, decimals_of_step(step / largest) + 2);
     for (const auto& [unit, suffix] : {std::pair{1e9, "bn"}, {1e6, "M"}, {1e3, "k"}}) {
         if (largest >= std::max(unit, 1e4) && step >= (unit > 1e3 ? unit / 100 : unit))
@@ -113,6 +109,7 @@ Scale::Scale(const Axis& axis, Extent extent) : axis_(axis) {
     const bool is_log = axis.kind == Axis::Kind::log;
     const bool is_date = axis.kind == Axis::Kind::date;
     if (axis.includes_zero && !is_log && !is_date) extent.include(0);
+    if (!is_log && std::max(-extent.low, extent.high) < noise) extent = {0, 0};
     low_ = is_log ? std::log10(extent.low) : extent.low;
     high_ = is_log ? std::log10(extent.high) : extent.high;
 
@@ -132,20 +129,6 @@ Scale::Scale(const Axis& axis, Extent extent) : axis_(axis) {
 double Scale::place(double value) const {
     if (axis_.kind == Axis::Kind::log) value = value > 0 ? std::log10(value) : low_;
     return std::clamp(100 * (value - low_) / (high_ - low_), 0.0, 100.0);
-}
-
-std::string amount(double value, double scale) {
-    if (!std::isfinite(value)) return "n/a";
-    if (value == 0) return "0";
-    scale = std::isfinite(scale) && scale != 0 ? std::abs(scale) : std::abs(value);
-    if (std::abs(value) >= 1e15 || scale < 1e-6) return fmt::format("{:.4g}", value);
-    const int decimals = decimals_of_step(scale / 1000);
-    // What rounds to nothing has no sign.
-    return io::with_commas(std::abs(value) * std::pow(10, decimals) <= 0.5 ? 0 : value, decimals);
-}
-
-std::string with_unit(const std::string& title, const std::string& unit) {
-    return unit.empty() ? title : title + " (" + unit + ")";
 }
 
 }  // namespace ulam::page

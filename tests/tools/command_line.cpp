@@ -224,7 +224,7 @@ BOOST_AUTO_TEST_CASE(bench_sweeps_both_ways_and_marks_what_it_scaled) {
 
     const Result table = ulam("bench data/book.json" + small);
     BOOST_TEST(table.status == 0);
-    BOOST_TEST(has(table.out, "GPU: not timed; no usable GPU"));
+    BOOST_TEST(has(table.out, "GPU: none"));
 }
 
 BOOST_AUTO_TEST_CASE(bench_times_each_job_of_a_desks_day) {

@@ -17,7 +17,7 @@ inline void check_demos(const Program& program, bool on_gpu) {
             program.ulam(fmt::format("demo {} --quick --report {}", name, page), on_gpu);
         BOOST_TEST((result.status == 0 && has(result.out, always)),
                    name << result.out << result.err);
-        BOOST_TEST(has(result.out, "no usable GPU") == !on_gpu, name);
+        BOOST_TEST(has(result.out, "GPU: none") == !on_gpu, name);
         BOOST_TEST(has(contents_of(page), with_gpu) == on_gpu, name);
     }
 }

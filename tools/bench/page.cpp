@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "tools/bench/columns.hpp"
 #include "tools/bench/tables.hpp"
 
@@ -11,8 +13,10 @@ void add_speed_ups(const std::vector<Row>& rows, bool in_trades, const Side& bas
     const page::Axis times = {"Times as fast", page::Axis::Kind::log};
     std::vector<page::Series> all;
     for (const Side& side : all_sides) {
-        page::Series series = {
-            .name = side.title, .x = {}, .y = {}, .style = page::Series::Style::line_and_points};
+        page::Series series = {.name = page::in_words(side.title),
+                               .x = {},
+                               .y = {},
+                               .style = page::Series::Style::line_and_points};
         for (const Row& row : rows) {
             const std::optional<double> ratio = ratio_of(row.*base.time, row.*side.time);
             if (!ratio || &side == &base || side.time == &Row::quantlib) continue;
@@ -23,25 +27,86 @@ void add_speed_ups(const std::vector<Row>& rows, bool in_trades, const Side& bas
         if (!series.x.empty()) all.push_back(std::move(series));
     }
     if (all.empty()) return;
-    page.add(page::LineChart{std::string("Speed-up over ") + base_name,
-                             "The same paths and steps on every side.",
-                             size,
-                             times,
-                             std::move(all),
-                             {{"as fast", 1}}});
+    page.lead_with(page::LineChart{std::string("Speed-up over ") + base_name,
+                                   "The same paths and steps on every side.",
+                                   size,
+                                   times,
+                                   std::move(all),
+                                   {{"as fast", 1}}});
+}
+
+/// The job that the first screen is about: the largest of the first table that has any.
+std::optional<Row> leading_row(const Results& results) {
+    if (!results.by_trades.empty()) return results.by_trades.back();
+    if (!results.by_paths.empty()) return results.by_paths.back();
+    const std::vector<Row> risk = risk_as_rows(results.risk);
+    for (const std::vector<Row>* table :
+         {&results.desk, &results.swaps, &results.throughput, &results.accuracy, &results.greeks,
+          &results.stac_shape, &results.mixed_book, &results.leverage, &results.sharing,
+          &results.scaling, &risk, &results.revaluation}) {
+        const Row* largest = nullptr;
+        for (const Row& row : *table) {
+            if ((row.all_cores || row.gpu_warm) && (!largest || row.trades > largest->trades))
+                largest = &row;
+        }
+        if (largest) return *largest;
+    }
+    return std::nullopt;
 }
 
 }  // namespace
 
+void add_to_page(page::HtmlTable table, page::Page& page) {
+    for (io::Heading& heading : table.headings) heading.title = page::in_words(heading.title);
+    page.add(table);
+}
+
+std::chrono::sys_days day_of_timing() {
+    return std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now());
+}
+
+void state_speed(const Row& row, const std::string& job, page::Page& page) {
+    const Time& best = row.gpu_warm ? row.gpu_warm : row.all_cores;
+    if (!best) return;
+    std::string against;
+    if (row.quantlib) {
+        against = fmt::format(", {} QuantLib on one core", speed_text(*best, *row.quantlib));
+    } else if (row.gpu_warm && row.all_cores) {
+        against = fmt::format(", {} all the CPU's cores", speed_text(*best, *row.all_cores));
+    }
+    page.finding(fmt::format("{} takes {} on the {}{}.", job, seconds_text(best),
+                             row.gpu_warm ? "GPU" : "CPU", against));
+    std::vector<page::KeyFigure> figures;
+    for (const Side& side : all_sides) {
+        if (row.*side.time && side.time != &Row::gpu_cold)
+            figures.push_back({page::in_words(side.title), seconds_text(row.*side.time)});
+    }
+    page.key_figures(figures);
+}
+
 page::Page page_of(const Results& results) {
-    page::Page page("Benchmark", "Speed-up by batch size");
-    page.fill_screen();
+    std::string hardware;
+    for (const std::string& note : results.notes) {
+        if (note.starts_with("CPU: ") || note.starts_with("GPU: ")) hardware += note + ' ';
+    }
+    page::Page page("Benchmark", hardware, day_of_timing());
     for (const bool in_trades : {true, false}) {
         const std::vector<Row>& rows = in_trades ? results.by_trades : results.by_paths;
-        add_speed_ups(rows, in_trades, all_sides[2], "all the CPU's cores", page);
         add_speed_ups(rows, in_trades, all_sides[0], "QuantLib on one core", page);
+        add_speed_ups(rows, in_trades, all_sides[2], "all the CPU's cores", page);
     }
-    for (const page::HtmlTable& table : tables_of(results)) page.add(table);
+    if (const std::optional<Row> row = leading_row(results)) {
+        const std::string job = fmt::format(
+            "{}{}", row->name, row->trades > 1 ? ", " + page::count_of(row->trades, "trade") : "");
+        state_speed(*row, fmt::format("The job “{}”", job), page);
+        page::Bars times = {.title = "Milliseconds for " + job, .bars = {}, .sorted = false};
+        for (const Side& side : all_sides) {
+            if (const Time& time = *row.*side.time)
+                times.bars.push_back({page::in_words(side.title), 1e3 * time->seconds});
+        }
+        page.lead_with(times);
+    }
+    for (const page::HtmlTable& table : tables_of(results)) add_to_page(table, page);
     page.list("Method", results.notes);
     return page;
 }

@@ -9,6 +9,7 @@
 #include "engine/risk/sampler.hpp"
 #include "engine/runtime/parallel.hpp"
 #include "engine/runtime/stopwatch.hpp"
+#include "gpu/inventory.hpp"
 #include "gpu/matrix/gpu_matrices.hpp"
 #include "tools/bench/bench.hpp"
 
@@ -185,7 +186,8 @@ std::vector<RiskRow> time_risk(const Request& request, std::vector<std::string>&
     std::unique_ptr<Matrices> gpu;
     try {
         cpu = risk::make_cpu_matrices(request.threads);
-        if (request.device.kind != DeviceChoice::Kind::cpu)
+        if (request.device.kind == DeviceChoice::Kind::gpu ||
+            (request.device.kind == DeviceChoice::Kind::automatic && gpu::has_driver()))
             gpu = make_gpu_matrices(request.device.ordinal);
     } catch (const MachineError& error) {
         if (request.device.kind == DeviceChoice::Kind::gpu) throw;

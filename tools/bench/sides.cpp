@@ -16,7 +16,7 @@ Sides::Sides(const DeviceChoice& device, unsigned threads, std::vector<std::stri
         return;
     }
     if (device.kind == DeviceChoice::Kind::automatic && !gpu::has_driver()) {
-        notes.emplace_back("GPU: not timed; no usable GPU.");
+        notes.emplace_back("GPU: none on this machine.");
         return;
     }
     try {
@@ -24,9 +24,9 @@ Sides::Sides(const DeviceChoice& device, unsigned threads, std::vector<std::stri
         notes.push_back(fmt::format("GPU: {}.", card->description()));
         gpu = std::make_unique<Engine>(std::move(card), threads);
     } catch (const MachineError& error) {
-        const std::string cause = fmt::format("no usable GPU: {}", error.what());
-        if (device.kind == DeviceChoice::Kind::gpu) throw MachineError(cause);
-        notes.push_back(fmt::format("GPU: not timed; {}.", cause));
+        if (device.kind == DeviceChoice::Kind::gpu)
+            throw MachineError(fmt::format("no usable GPU: {}", error.what()));
+        notes.emplace_back("GPU: none that can be used; `ulam devices` says why.");
     }
 }
 

@@ -260,6 +260,12 @@ std::string ratio_text(const Time& slow, const Time& fast) {
            "x";
 }
 
+std::string speed_text(const Timing& own, const Timing& other) {
+    const double ratio = other.seconds / own.seconds;
+    return fmt::format("{}{} times as {} as", own.scaled || other.scaled ? "about " : "",
+                       three_digits(std::max(ratio, 1 / ratio)), ratio >= 1 ? "fast" : "slow");
+}
+
 page::HtmlTable make_table(std::string title, std::vector<io::Heading> headings, Cells cells,
                            std::string caption) {
     const std::size_t rows = cells.size();

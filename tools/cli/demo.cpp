@@ -20,14 +20,15 @@ constexpr Words<Demo, 5> words(Demo /*tag*/) {
              {"pricing", Demo::pricing}}};
 }
 
-/// Adds its name to `hardware`, or why there is none.
-std::unique_ptr<demo::Workbench> find_workbench(const DeviceChoice& device, std::string& hardware) {
+/// Adds its name to `hardware`, or that there is none. `fault` gets why a driver did not work.
+std::unique_ptr<demo::Workbench> find_workbench(const DeviceChoice& device, std::string& hardware,
+                                                std::string& fault) {
     if (device.kind == DeviceChoice::Kind::cpu) {
         hardware += "not timed, as --device cpu asks";
         return nullptr;
     }
     if (device.kind == DeviceChoice::Kind::automatic && !gpu::has_driver()) {
-        hardware += "not timed; no usable GPU";
+        hardware += "none on this machine";
         return nullptr;
     }
     try {
@@ -35,9 +36,10 @@ std::unique_ptr<demo::Workbench> find_workbench(const DeviceChoice& device, std:
         hardware += gpu->name();
         return gpu;
     } catch (const MachineError& error) {
-        const std::string cause = fmt::format("no usable GPU: {}", error.what());
-        if (device.kind == DeviceChoice::Kind::gpu) throw MachineError(cause);
-        hardware += "not timed; " + cause;
+        if (device.kind == DeviceChoice::Kind::gpu)
+            throw MachineError(fmt::format("no usable GPU: {}", error.what()));
+        hardware += "none that can be used";
+        fault = error.what();
         return nullptr;
     }
 }
@@ -68,10 +70,11 @@ class DemoJob final : public Request {
 
         std::string hardware =
             fmt::format("CPU: {}. GPU: ", make_cpu_device(threads)->description());
-        const std::unique_ptr<demo::Workbench> gpu = find_workbench(device, hardware);
+        std::string fault;
+        const std::unique_ptr<demo::Workbench> gpu = find_workbench(device, hardware, fault);
+        if (!fault.empty()) call.front.say("note", "no usable GPU: " + fault);
         hardware += '.';
-        page::Page page(title, hardware);
-        page.fill_screen();
+        page::Page page(title, hardware, bench::day_of_timing());
         show({threads, gpu.get(), device.ordinal, is_quick_, sink, page});
         sink.write(io::printable(hardware) + '\n');
         sink.commit();

@@ -11,7 +11,17 @@ struct Stage {
     /// Prints it, and adds it to the page.
     void show(const page::HtmlTable& table) const {
         bench::print(table, sink);
-        page.add(table);
+        bench::add_to_page(table, page);
+    }
+
+    /// As the page's key figures. Those that were not timed are left out.
+    void show_times(
+        const std::vector<std::pair<std::string, std::optional<bench::Timing>>>& times) const {
+        std::vector<page::KeyFigure> figures;
+        for (const auto& [name, time] : times) {
+            if (time) figures.push_back({page::in_words(name), bench::seconds_text(time)});
+        }
+        page.key_figures(figures);
     }
 
     unsigned threads;

@@ -57,13 +57,16 @@ void show_mandelbrot(const Stage& stage) {
 
     page::Bars bars = {"Speed-up over a scalar loop on one core", {}, {}, false, false};
     bench::Cells cells;
+    std::vector<std::pair<std::string, Time>> times;
     const auto add = [&](const std::string& name, const Time& time,
                          const std::vector<int>& counts) {
         require_right(counts == right, name);
         cells.push_back({name, bench::seconds_text(time), bench::ratio_text(scalar, time)});
         bars.bars.push_back({name, bench::ratio_of(scalar, time).value()});
+        times.emplace_back(name, time);
     };
     add("scalar, 1 core", scalar, right);
+    Time quickest;
     for (const bool on_all : {false, true}) {
         std::vector<int> counts(pixels);
         const Time time = time_of([&] {
@@ -72,6 +75,7 @@ void show_mandelbrot(const Stage& stage) {
             });
         });
         add(fmt::format("{}, {}", cpu::simd_name(), on_all ? "all cores" : "1 core"), time, counts);
+        quickest = time;
     }
     if (Workbench* gpu = stage.gpu) {
         std::vector<int> counts(pixels);
@@ -82,10 +86,16 @@ void show_mandelbrot(const Stage& stage) {
             gpu->download(counts.data(), card, pixels * sizeof(int));
         });
         add("GPU, with the copy back", whole, counts);
+        quickest = whole;
         add("GPU, kernel alone", time_on(*gpu, launch), counts);
     }
     stage.sink.write(in_letters(view));
-    stage.page.add(in_colour(view, right));
+    stage.page.finding(fmt::format("{} draws it in {}, {} a scalar loop.",
+                                   stage.gpu ? "The GPU" : "The CPU, on all its vectors and cores,",
+                                   bench::seconds_text(quickest),
+                                   bench::speed_text(quickest.value(), scalar.value())));
+    stage.show_times(times);
+    stage.page.lead_with(in_colour(view, right));
     stage.page.add(bars);
     stage.show(bench::make_table(fmt::format("{} × {} pixels, up to {} iterations, in float", width,
                                              height, view.most_iterations),

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -65,8 +67,10 @@ void show_matmul(const Stage& stage) {
     constexpr std::array names = {"CPU BLAS", "naive kernel", "tiled kernel", "cuBLAS"};
     Race race("Multiplying two matrices", "Rows and columns", "GFLOP/s");
     bench::Cells cells;
-    for (std::size_t n = 128; n <= (stage.is_quick ? 512 : 4096); n *= 2) {
-        const std::array<Time, 4> times = time_products(stage.gpu, *blas, cublas.get(), n);
+    const std::size_t largest = stage.is_quick ? 512 : 4096;
+    std::array<Time, 4> times;
+    for (std::size_t n = 128; n <= largest; n *= 2) {
+        times = time_products(stage.gpu, *blas, cublas.get(), n);
         const auto side = static_cast<double>(n);
         cells.push_back({io::with_commas(side) + "²"});
         for (std::size_t i = 0; i < names.size(); ++i) {
@@ -76,7 +80,15 @@ void show_matmul(const Stage& stage) {
         }
         cells.back().push_back(bench::ratio_text(times[0], times[3]));
     }
-    stage.page.add(race.chart);
+    stage.page.finding(fmt::format(
+        "{} multiplies two {}² matrices in {}{}.", stage.gpu ? "cuBLAS" : "The CPU's BLAS",
+        page::count_text(largest), bench::seconds_text(times[stage.gpu ? 3 : 0]),
+        stage.gpu
+            ? fmt::format(", {} the CPU", bench::speed_text(times[3].value(), times[0].value()))
+            : ""));
+    stage.show_times(
+        {{names[0], times[0]}, {names[1], times[1]}, {names[2], times[2]}, {names[3], times[3]}});
+    stage.page.lead_with(race.chart);
     stage.show(bench::make_table(
         "C = A·B in float, in GFLOP/s",
         {{"size"}, {names[0]}, {names[1]}, {names[2]}, {names[3]}, {"cuBLAS vs CPU"}},

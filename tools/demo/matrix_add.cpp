@@ -80,9 +80,20 @@ void show_matrix_add(const Stage& stage) {
         race.add_milliseconds("GPU with transfers", side, whole);
         race.add_milliseconds("GPU kernel alone", side, kernel);
         race.add_milliseconds("Wrong: not synchronised", side, launch);
+        // The largest size has the last word.
+        const std::string job = fmt::format("adds two {}² matrices", page::count_text(n));
+        stage.page.finding(
+            stage.gpu ? fmt::format("The GPU {} {} the CPU. With the transfers it is {} the CPU.",
+                                    job, bench::speed_text(kernel.value(), cpu.value()),
+                                    bench::speed_text(whole.value(), cpu.value()))
+                      : fmt::format("The CPU {} in {}.", job, seconds_text(cpu)));
+        stage.show_times({{"CPU, 1 core", one},
+                          {"CPU, all cores", all},
+                          {"GPU kernel alone", kernel},
+                          {"GPU with transfers", whole}});
     }
     if (stage.gpu) race.chart.series.back().style = page::Series::Style::dashed;
-    stage.page.add(race.chart);
+    stage.page.lead_with(race.chart);
     stage.show(bench::make_table(
         "C = A + B, in float",
         {{"size"},

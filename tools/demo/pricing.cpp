@@ -97,7 +97,7 @@ void show_pricing(const Stage& stage) {
         {stage.gpu ? DeviceChoice::Kind::gpu : DeviceChoice::Kind::cpu, stage.ordinal},
         stage.threads, notes);
     Engine& quickest = sides.gpu ? *sides.gpu : sides.all_cores;
-    stage.page.add(note_paths(note.market, quickest));
+    stage.page.lead_with(note_paths(note.market, quickest));
     show_convergence(stage, note, quickest);
 
     const double share = stage.is_quick ? 2e-3 : 2e-4;
@@ -109,6 +109,7 @@ void show_pricing(const Stage& stage) {
                                      {"Ulam, GPU", row.gpu_warm}}) {
         if (time) bars.bars.push_back({name, 1e3 * time->seconds});
     }
+    bench::state_speed(row, fmt::format("Pricing the note to {:g}%", 100 * share), stage.page);
     stage.page.add(bars);
     stage.show(bench::accuracy_table({row}, share));
 }

@@ -64,8 +64,17 @@ void show_bandwidth(const Stage& stage) {
             race.add(names[i], size, rate);
             cells.back().push_back(rate ? bench::three_digits(*rate) : "-");
         }
+        // The largest copy has the last word.
+        const auto rate_of = [&](std::size_t i) {
+            return bench::three_digits(1e-9 * size / times.at(i).value().seconds);
+        };
+        stage.page.finding(gpu ? fmt::format("Data reach the GPU at {} GB/s from pinned memory, "
+                                             "and at {} GB/s from pageable.",
+                                             rate_of(3), rate_of(1))
+                               : fmt::format("The host copies {} within its memory at {} GB/s.",
+                                             cells.back()[0], rate_of(0)));
     }
-    stage.page.add(race.chart);
+    stage.page.lead_with(race.chart);
     stage.show(bench::make_table(
         "Bandwidth in GB/s", {{"copy"}, {names[0]}, {names[1]}, {names[4]}, {names[3]}, {names[2]}},
         std::move(cells)));
