@@ -8,7 +8,7 @@ namespace ulam::test {
 namespace {
 
 /// A page allows no script, so another one frames it, and leaves what it sees as its own title.
-constexpr const char* inspector = R"(<!DOCTYPE html>
+constexpr const char* inspector = R"html(<!DOCTYPE html>
 <iframe src="page.html" style="width:1920px;height:1080px"></iframe>
 <iframe src="page.html" style="width:1280px;height:720px"></iframe>
 <iframe src="page.html" style="width:390px;height:800px"></iframe>
@@ -50,10 +50,9 @@ onload = () => document.title = JSON.stringify([...document.querySelectorAll("if
         bars: all(".bars rect").filter(isSeen).length,
         lines: all(".plot .line").filter(isSeen).length,
         points: all(".plot circle").filter(isSeen).length,
-        shades: new Set(all(".heat td").map(cell => getComputedStyle(cell).backgroundColor)).size
-};
+        shades: new Set(all(".heat td").map(cell => getComputedStyle(cell).backgroundColor)).size};
 }));
-</script>)";
+</script>)html";
 
 struct Browser : Program {
     Browser() {
