@@ -60,6 +60,15 @@ double longest_step(const Recording& recording, double horizon,
     return std::min(needs.stable_step, steps_per_year ? 1 / *steps_per_year : usual);
 }
 
+/// The longest step on the way to a date or a node at this time.
+double graded_step(const Stepping& needs, double time) {
+    if (!needs.is_graded) return HUGE_VAL;
+    // Before an event, theta is a small difference of the first days' variance and later days'. A
+    // fitted leverage, which changes fast in those days, would leave it several per cent off.
+    const bool is_early_leverage = needs.vol_error > 0 && time < 1.0 / 24;
+    return time / (is_early_leverage ? 16 : 4);
+}
+
 std::vector<SegmentTimes> find_segments(const std::vector<double>& times,
                                         const std::vector<double>& kinks) {
     constexpr double same_length = 1e-12;
@@ -115,8 +124,7 @@ Grid make_grid(const Recording& recording, std::optional<double> steps_per_year)
     for (std::size_t i = 1; i < anchors.size(); ++i) {
         const double start = anchors[i - 1].time;
         const double length = anchors[i].time - start;
-        const double limit =
-            recording.stepping.is_graded ? std::min(longest, anchors[i].time / 4) : longest;
+        const double limit = std::min(longest, graded_step(recording.stepping, anchors[i].time));
         const double steps = length > limit ? std::ceil(length / limit - 1e-6) : 1;
         if (static_cast<double>(grid.steps()) + steps > limits::steps) {
             throw FieldError("expiry", fmt::format("needs more than {} time steps of {:.3g} years",
