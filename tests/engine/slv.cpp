@@ -114,6 +114,33 @@ BOOST_AUTO_TEST_CASE(a_europeans_greeks_go_through_the_leverage) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(theta_holds_before_an_event) {
+    // Tomorrow's variance is six times the month's. The smiles are SSVI's, and stay on their dates.
+    const Date today = std::chrono::year(2027) / 1 / 4;
+    StochasticLocalVol model = {{}, 0.09, 2, 0.09, 0.75, -0.7};
+    for (int step = 0; step < 25; ++step) model.surface.strikes.push_back(70 + 2.5 * step);
+    for (const auto& [days, vol] :
+         {std::pair{1, 0.73}, {2, 0.65}, {4, 0.5}, {7, 0.39}, {30, 0.29}}) {
+        model.surface.times.emplace_back(today + std::chrono::days(days));
+        std::vector<double>& row = model.surface.vols.emplace_back();
+        for (const double strike : model.surface.strikes) {
+            const double x = 0.8 * std::log(strike / 100) / (vol * std::sqrt(days / 365.0));
+            row.push_back(vol * std::sqrt((1 - 0.6 * x + std::hypot(x - 0.6, 0.8)) / 2));
+        }
+    }
+    Market market = single(0, 0, model);
+    market.date = today;
+    const std::vector<Terms> option = {European{"A", call, 100, today + std::chrono::days(30)}};
+    const Price price = price_of(
+        value_on_cpu(option, market, {.paths = 1 << 19, .greeks = Greeks::usual}).trades[0]);
+    const std::vector<Sensitivity>& greeks = price.greeks.value().list;
+    const auto theta = std::ranges::find_if(
+        greeks, [](const Sensitivity& one) { return one.key.name == "theta"; });
+    // Black's theta, at the month's volatility.
+    constexpr double right = -20.16;
+    BOOST_TEST(std::abs(theta->value / right - 1) < 0.04, theta->value);
+}
+
 BOOST_AUTO_TEST_CASE(a_pair_may_pay_in_its_first_currency) {
     // One euro is the asset, so its cash digital is worth the asset's in dollars.
     const Market market = {.rate = 0.04,
