@@ -207,6 +207,7 @@ class ExplainJob final : public PricingJob {
                  })
             .reworded([all = events.rows](const std::string&, std::size_t row) {
                 doc::Texts names;
+                names.reserve((*all)[row].item->notes.size());
                 for (const auto& note : (*all)[row].item->notes)
                     names.push_back(page::in_words_if_known(note));
                 return fmt::format("{}", fmt::join(names, ", "));

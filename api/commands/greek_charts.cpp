@@ -27,17 +27,18 @@ constexpr ChartedGreek charted_gamma = {"gamma", "gamma",
                                         "The change in cash delta if the spot rises by 1%."};
 
 /// The book's, for each underlying or curve.
-std::vector<NetSensitivity> net_parts(const Priced& priced, std::string_view name) {
-    std::vector<NetSensitivity> parts = priced.valuation.greeks;
-    std::erase_if(parts, [&](const NetSensitivity& one) { return one.key.name != name; });
+std::vector<NetSensitivity> net_parts(std::span<const NetSensitivity> net, std::string_view name) {
+    std::vector<NetSensitivity> parts;
+    std::ranges::copy_if(net, std::back_inserter(parts),
+                         [&](const NetSensitivity& one) { return one.key.name == name; });
     // A market that names no currency has one curve, and a plain rho.
-    return parts.empty() && name == charted_rho.name ? net_parts(priced, "rho") : parts;
+    return parts.empty() && name == charted_rho.name ? net_parts(net, "rho") : parts;
 }
 
 /// By underlying or curve, or by trade if the book has only one.
 page::Bars greek_bars(const Priced& priced, std::span<const Line> lines,
-                      const ChartedGreek& greek) {
-    const std::vector<NetSensitivity> parts = net_parts(priced, greek.name);
+                      std::span<const NetSensitivity> net, const ChartedGreek& greek) {
+    const std::vector<NetSensitivity> parts = net_parts(net, greek.name);
     const char* by = parts.size() == 1                     ? "trade"
                      : greek.name == charted_rho.name      ? "curve"
                      : greek.name == charted_fx_delta.name ? "currency"
@@ -63,18 +64,18 @@ page::Bars greek_bars(const Priced& priced, std::span<const Line> lines,
 }
 
 /// Those that the book has. The first is the one that most of its trades are hedged by.
-std::vector<ChartedGreek> greeks_to_chart(const Priced& priced, std::span<const Line> lines) {
+std::vector<ChartedGreek> greeks_to_chart(std::span<const Line> lines,
+                                          std::span<const NetSensitivity> net) {
     std::vector all = {charted_delta, charted_vega, charted_gamma, charted_rho, charted_fx_delta};
     const auto on_rates = std::ranges::count_if(
         lines, [](const Line& line) { return line.trade && is_rate_product(line.trade->terms); });
     // A pair's cash delta holds the rate of conversion fixed, so it is no hedge.
     if (2 * on_rates > std::ssize(lines)) {
         all = {charted_rho, charted_fx_delta, charted_delta, charted_vega, charted_gamma};
-    } else if (net_parts(priced, pair_deltas[0]).size() == net_parts(priced, "delta").size()) {
+    } else if (net_parts(net, pair_deltas[0]).size() == net_parts(net, "delta").size()) {
         std::swap(all.front(), all.back());
     }
-    std::erase_if(all,
-                  [&](const ChartedGreek& one) { return net_parts(priced, one.name).empty(); });
+    std::erase_if(all, [&](const ChartedGreek& one) { return net_parts(net, one.name).empty(); });
     return all;
 }
 
@@ -82,17 +83,20 @@ std::vector<ChartedGreek> greeks_to_chart(const Priced& priced, std::span<const 
 
 void draw_greeks(const Priced& priced, std::span<const Line> lines, const doc::Document& document,
                  page::Page& page) {
-    const std::vector<ChartedGreek> greeks = greeks_to_chart(priced, lines);
+    const std::vector<NetSensitivity> net = net_greeks_shown(priced, lines);
+    const std::vector<ChartedGreek> greeks = greeks_to_chart(lines, net);
     if (greeks.empty()) return;
-    const std::vector<NetSensitivity> parts = net_parts(priced, greeks[0].name);
+    const std::vector<NetSensitivity> parts = net_parts(net, greeks[0].name);
     const NetSensitivity& largest = *std::ranges::max_element(
         parts, {}, [](const NetSensitivity& one) { return std::abs(one.desk_value); });
-    page.finding(fmt::format(
-        "{}. Its {}{} is {}{}{}.", value_sentence(priced, document),
-        parts.size() > 1 ? "largest " : "", greeks[0].noun,
-        page::estimate(largest.desk_value, largest.desk_std_error, document.currency),
-        greeks[0].name == charted_rho.name ? " a basis point" : "",
-        largest.key.underlying.empty() ? "" : fmt::format(", on {}", largest.key.underlying)));
+    const bool is_rho = greeks[0].name == charted_rho.name;
+    const std::string& name = largest.key.underlying;
+    const std::string where = is_rho ? fmt::format(", on the {} curve", name) : ", on " + name;
+    page.finding(
+        fmt::format("{}. Its {}{} is {}{}{}.", value_sentence(priced, document),
+                    parts.size() > 1 ? "largest " : "", greeks[0].noun,
+                    page::estimate(largest.desk_value, largest.desk_std_error, document.currency),
+                    is_rho ? " a basis point" : "", name.empty() ? "" : where));
     if (!priced.valuation.greeks_complete)
         page.caveat("The book's Greeks are partial: some trades have none.", page::Tone::bad);
 
@@ -100,7 +104,7 @@ void draw_greeks(const Priced& priced, std::span<const Line> lines, const doc::D
     for (const auto& [name, detail] : {std::pair{"vega", "a point on every underlying"},
                                        {"theta", "over a calendar day"},
                                        {"rho_by_curve", "a basis point on every curve"}}) {
-        const std::vector<NetSensitivity> own = net_parts(priced, name);
+        const std::vector<NetSensitivity> own = net_parts(net, name);
         double sum = 0;
         // The sum of the errors bounds that of the sum.
         double error = 0;
@@ -116,10 +120,10 @@ void draw_greeks(const Priced& priced, std::span<const Line> lines, const doc::D
     }
     figures.push_back(trade_count_figure(lines));
     page.key_figures(figures);
-    page.lead_with(greek_bars(priced, lines, greeks[0]));
+    page.lead_with(greek_bars(priced, lines, net, greeks[0]));
     if (greeks.size() > 1) page.heading("More Greeks");
     for (const ChartedGreek& greek : std::span(greeks).subspan(1))
-        page.add(greek_bars(priced, lines, greek));
+        page.add(greek_bars(priced, lines, net, greek));
 }
 
 }  // namespace ulam::commands

@@ -176,7 +176,7 @@ void add_tables_for_people(const Priced& priced, std::span<const Line> lines,
     for (const Line& line : lines) {
         if (line.trade) add(line.trade->id, position_greeks(priced, line), false);
     }
-    add("(book)", priced.valuation.greeks, true);
+    add("(book)", net_greeks_shown(priced, lines), true);
     const auto fill = [&](const char* title, auto rows, const doc::Texts& titles,
                           std::size_t labels) {
         const doc::Rows table(document.table("", doc::people), std::move(rows));
@@ -260,6 +260,20 @@ void note_trades_without_quotes(const Priced& priced, std::span<const Line> line
 }
 
 }  // namespace
+
+std::vector<NetSensitivity> net_greeks_shown(const Priced& priced, std::span<const Line> lines) {
+    std::map<std::string_view, double> gross;
+    for (const Line& line : lines) {
+        if (!line.trade || !priced.price(line).greeks) continue;
+        for (const Sensitivity& sum : priced.price(line).greeks->sums)
+            gross[sum.key.name] += std::abs(priced.units(line) * sum.value);
+    }
+    std::vector<NetSensitivity> greeks = priced.valuation.greeks;
+    for (NetSensitivity& net : greeks) {
+        if (std::abs(net.desk_value) < 1e-10 * gross[net.key.name]) net.value = net.desk_value = 0;
+    }
+    return greeks;
+}
 
 void add_greek_columns(const Priced& priced, const TradeRows& trades) {
     const Market& market = priced.book.market;

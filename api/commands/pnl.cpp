@@ -332,6 +332,8 @@ class PnlJob final : public BookJob {
     }
 
     void draw(const doc::Document& document, page::Page& page) const {
+        if (std::ranges::none_of(lines_, &Line::trade))
+            return page.finding("No trade could be valued.", page::Tone::bad);
         const std::string& currency = document.currency;
         const PnlParts& total = total_.parts;
         const auto amount = [this](double value) { return page::amount(value, scale_); };

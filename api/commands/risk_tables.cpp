@@ -358,7 +358,9 @@ std::vector<Measured::Contribution> Measured::contributions(const io::Grouping& 
 
 int Measured::decimals() const {
     const double size = std::abs(first().es);
-    return size > 0 ? std::clamp(4 - static_cast<int>(std::floor(std::log10(size))), 0, 10) : 2;
+    return size > page::noise
+               ? std::clamp(4 - static_cast<int>(std::floor(std::log10(size))), 0, 10)
+               : 2;
 }
 
 std::string Measured::amount(double value) const {

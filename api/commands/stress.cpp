@@ -359,6 +359,8 @@ class StressJob final : public BookJob {
     }
 
     void draw(page::Page& page) const {
+        if (std::ranges::none_of(lines_, &Line::trade))
+            return page.finding("No trade could be valued.", page::Tone::bad);
         const std::size_t best = std::ranges::max_element(pnl()) - pnl().begin();
         const Revaluation& book = result_.test.book;
         page.finding(fmt::format(

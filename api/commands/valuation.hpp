@@ -33,6 +33,8 @@ TradeRows add_valuation(const Priced& priced, const std::function<std::string(bo
 /// The Greeks' columns of `trades`. JSON has plain derivatives; the others, positions in desk
 /// units.
 void add_greek_columns(const Priced& priced, const TradeRows& trades);
+/// The book's, for people: where the trades' cancel to within rounding, the net is 0.
+std::vector<NetSensitivity> net_greeks_shown(const Priced& priced, std::span<const Line> lines);
 /// Their own tables, the book's in `total`, and the conventions that apply.
 void add_greek_tables(const Priced& priced, const TradeRows& trades, doc::Table& total,
                       doc::Document& document);

@@ -11,7 +11,7 @@ Markup draw(const Bars& chart) {
     remark_on_undrawn(std::erase_if(bars, [](const Bar& bar) { return !can_draw(bar.value); }),
                       remarks);
     if (bars.empty()) return figure("bars", chart.title, chart.caption, nothing_to_draw(), remarks);
-    for (Bar& bar : bars) bar.value = std::abs(bar.value) < noise ? 0 : bar.value;
+    for (Bar& bar : bars) bar.value = without_noise(bar.value);
     if (chart.sorted) {
         std::stable_sort(bars.begin(), bars.end(), [](const Bar& a, const Bar& b) {
             return std::abs(a.value) > std::abs(b.value);
@@ -27,8 +27,10 @@ Markup draw(const Bars& chart) {
     };
 
     Markup rows;
+    std::size_t letters = 1;
     for (std::size_t i = 0; i < shown; ++i) {
         const double value = bars[i].value;
+        letters = std::max(letters, bars[i].label.size());
         rows.add(
             R"(<tr><th scope="row"><div>{0}</div></th><td class="bar"><svg aria-hidden="true">)"
             R"(<rect class="{1}" x="{2}%" y="15%" width="{3}%" height="70%"/>)"
@@ -52,7 +54,7 @@ Markup draw(const Bars& chart) {
                  count_text(bars.size() - shown), amount(rest, largest));
     }
     return figure("bars", chart.title, chart.caption,
-                  Markup().add(R"(<table style="--rows:{}">{}</table>)",
+                  Markup().add(R"(<table style="--letters:{};--rows:{}">{}</table>)", letters,
                                std::min(bars.size(), shown + 1), rows),
                   remarks);
 }

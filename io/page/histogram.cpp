@@ -103,9 +103,8 @@ Markup draw(const Histogram& chart) {
     if (values.empty())
         return figure("histogram", chart.title, chart.caption, nothing_to_draw(), remarks);
 
-    std::ranges::replace_if(
-        values, [](double value) { return std::abs(value) < noise; }, 0.0);
-    for (Level& level : levels) level.value = std::abs(level.value) < noise ? 0 : level.value;
+    std::ranges::transform(values, values.begin(), without_noise);
+    for (Level& level : levels) level.value = without_noise(level.value);
     Extent range = shown_range(values);
     for (const Level& level : levels) range.include(level.value);
     const Bins bins = count_into_bins(values, range, chart.tail);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -9,6 +10,8 @@ namespace ulam::page {
 
 /// What is smaller is taken for rounding. A swap of 100 million at par is worth about 5e-8.
 inline constexpr double noise = 1e-7;
+inline double without_noise(double value) { return std::abs(value) < noise ? 0 : value; }
+
 /// From here on a double has no fraction, and its digits say less than an exponent does.
 inline constexpr double largest_in_digits = 1e15;
 

@@ -29,14 +29,14 @@ Markup table_cells(const std::vector<io::Heading>& headings,
 
 /// Each "± error" is in lighter type, and on one line.
 Markup with_light_errors(std::string_view text) {
-    constexpr std::string_view sign = "± ";
+    constexpr std::string_view sign = " ± ";
     Markup whole;
     for (std::size_t at = text.find(sign); at != std::string_view::npos; at = text.find(sign)) {
         const std::size_t end =
             text.find_last_not_of(".,",
                                   text.find_first_not_of("0123456789.,", at + sign.size()) - 1) +
             1;
-        whole.add("{}<small>{}</small>", text.substr(0, at), text.substr(at, end - at));
+        whole.add("{}<wbr><small>{}</small>", text.substr(0, at), text.substr(at, end - at));
         text.remove_prefix(end);
     }
     return whole.add("{}", text);
@@ -75,7 +75,11 @@ void Page::finding(std::string sentence, Tone tone) {
 void Page::caveat(std::string_view text, Tone tone) {
     // More would push the chart off the screen.
     constexpr std::size_t most = 3;
-    if (++caveat_count_ > most) return note(text, tone);
+    if (++caveat_count_ > most) {
+        note(text, tone);
+        if (caveat_count_ > most + 1) return;
+        text = "More such notes follow the chart.";
+    }
     caveats_.add("<p class=\"note {}\">{}</p>\n", class_of(tone), text);
 }
 

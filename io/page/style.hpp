@@ -13,8 +13,9 @@ body { margin: 0; padding: 0 1rem 1.5rem }
 h1, h2, h3, p, li, dt, dd, figcaption, .x-title, .y-title { overflow-wrap: anywhere }
 h1 { font-size: 1.5rem; line-height: 1.2; letter-spacing: -.01em; margin: .25rem 0 .8rem;
   text-wrap: balance }
-h1 small, b small { font-size: .7em; font-weight: 400; color: #4a525e; white-space: nowrap }
+h1 small, b small { font-size: .7em; font-weight: 400; color: #4a525e; white-space: pre }
 b small { font-size: .6em }
+h1 wbr { display: none }
 h2 { font-size: 1.4rem; margin: 2rem 0 .4rem; padding-bottom: .2rem; border-bottom: 2px solid #14202e }
 h3 { font-size: 1.05rem; margin: 0 0 .4rem }
 header { padding-top: 1.2rem }
@@ -131,8 +132,9 @@ circle { fill: var(--ink) }
   .lead .plot > svg { height: 0; min-height: max(100%, 10rem) }
   .lead .legend, .lead .x-title, .lead .y-title { font-size: 1rem }
   .lead .bars table { flex: 1; max-height: calc(var(--rows) * 7rem);
-    font-size: clamp(.75rem, 14rem / var(--rows), 1.3rem) }
+    font-size: clamp(.75rem, min(13.5rem / var(--rows), 58vw / var(--letters)), 1.3rem) }
   .lead .bars th { padding-left: .3em }
+  .lead .bars th div { max-width: 40vw; white-space: nowrap; overflow: hidden; text-overflow: ellipsis }
   .lead .bars .bar { height: auto }
   .lead .heat .scroll { flex: 1; display: grid }
   .lead .heat table { height: 100%;
@@ -142,9 +144,9 @@ circle { fill: var(--ink) }
   .lead .picture img { flex: 1; contain: size; width: 100%; max-height: none; object-fit: contain }
 
   .waterfall ol { flex: 1; display: flex; min-height: 16rem; padding-top: 1.8em;
-    font-size: min(1.1rem, 11.5vw / var(--columns)) }
-  .waterfall li { flex: 1; min-width: 0; flex-direction: column-reverse; align-items: stretch; gap: 0 }
-  .waterfall span { width: auto; height: 2.4em; padding-top: .5em; text-align: center;
+    font-size: min(1.1rem, 12.5vw / var(--columns)) }
+  .waterfall li { flex: 1; flex-direction: column-reverse; align-items: stretch; gap: 0 }
+  .waterfall span { width: auto; height: 2.4em; padding: .5em .3em 0; text-align: center;
     overflow-wrap: normal; border-top: 1px solid #c9ced6 }
   .waterfall li div { height: auto; margin: 0 }
   .waterfall i { inset: auto 12% var(--low); width: auto; height: calc(var(--high) - var(--low));

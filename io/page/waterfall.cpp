@@ -7,14 +7,15 @@ namespace ulam::page {
 
 Markup draw(const Waterfall& chart) {
     // The level before the first step, and after each.
-    std::vector<double> levels = {chart.start.value};
+    std::vector<double> levels = {without_noise(chart.start.value)};
+    const double end = without_noise(chart.end.value);
     double largest_step = 0;
     for (const Bar& step : chart.steps) {
-        levels.push_back(levels.back() + step.value);
+        levels.push_back(levels.back() + without_noise(step.value));
         largest_step = std::max(largest_step, std::abs(step.value));
     }
     std::vector<std::string> remarks;
-    if (!can_draw(chart.end.value) ||
+    if (!can_draw(end) ||
         !std::ranges::all_of(levels, [](double level) { return can_draw(level); })) {
         remark_on_undrawn(chart.steps.size() + 2, remarks);
         return figure("waterfall", chart.title, chart.caption, nothing_to_draw(), remarks);
@@ -22,7 +23,7 @@ Markup draw(const Waterfall& chart) {
 
     // A day's steps are tiny beside a book's value, so the scale is theirs, with a stub for the
     // ends.
-    Extent extent{chart.end.value, chart.end.value};
+    Extent extent{end, end};
     for (const double level : levels) extent.include(level);
     const double size = std::max({-extent.low, extent.high, noise});
     if (largest_step < std::max(noise, 1e-12 * size)) largest_step = 0;
@@ -48,14 +49,14 @@ Markup draw(const Waterfall& chart) {
     const std::string_view end_look = !is_cut          ? "end"
                                       : extent.low > 0 ? "end cut-below"
                                                        : "end cut-above";
-    add(chart.start.label, end_look, 0, chart.start.value, amount(chart.start.value, scale));
+    add(chart.start.label, end_look, 0, levels[0], amount(levels[0], scale));
     for (std::size_t i = 0; i < chart.steps.size(); ++i) {
         const Bar& step = chart.steps[i];
         const std::string text = amount(step.value, scale);
         add(step.label, step.value < 0 ? "loss" : "gain", levels[i], levels[i + 1],
             step.value > 0 && text != "0" ? '+' + text : text);
     }
-    add(chart.end.label, end_look, 0, chart.end.value, amount(chart.end.value, scale));
+    add(chart.end.label, end_look, 0, end, amount(end, scale));
     return figure("waterfall", chart.title, chart.caption,
                   Markup().add(R"(<ol style="--columns:{}">{}</ol>)", levels.size() + 1, columns),
                   remarks);

@@ -136,6 +136,28 @@ BOOST_AUTO_TEST_CASE(the_users_names_stay_as_written) {
                {"bars"});
 }
 
+BOOST_AUTO_TEST_CASE(a_perfect_hedge_shows_zeros) {
+    use_no_book();
+    const std::string hedged = write("hedged.csv",
+                                     "id,type,underlying,option,strike,expiry,quantity\n"
+                                     "c,european,ACME,call,100,1,1000000\np,european,ACME,put,100,"
+                                     "1,-1000000\nf,forward,ACME,,100,1,-1000000\n") +
+                               " --market data/market.json";
+    check_page("price --greeks " + hedged, "worth 0 USD. Its cash delta is 0 USD", {"bars"});
+    check_page("stress " + hedged, "gains 0 USD", {});
+}
+
+BOOST_AUTO_TEST_CASE(long_ids_and_a_refusal_leave_the_chart_whole) {
+    use_no_book();
+    status = 1;
+    std::string rows = "id,type,underlying,quantity\nbad,stock,NOPE,1\n";
+    for (int i = 1; i <= 20; ++i)
+        rows += fmt::format(
+            "EQD-LDN-STRUCTURED-2026-worst-of-autocall-tranche-{0},stock,ACME,{0}\n", i);
+    check_page("price --greeks --market data/market.json " + write("long.csv", rows),
+               "The priced part of the book is worth 21,000 USD", {"bars"});
+}
+
 BOOST_AUTO_TEST_CASE(rates) {
     use_no_book();
     own_names = "netting_set";

@@ -35,21 +35,37 @@ void add_speed_ups(const std::vector<Row>& rows, bool in_trades, const Side& bas
                                    {{"as fast", 1}}});
 }
 
-/// The job that the first screen is about: the largest of the first table that has any.
+/// The job that the first screen is about, with its size in its name: the largest of the first
+/// table that has any.
 std::optional<Row> leading_row(const Results& results) {
-    if (!results.by_trades.empty()) return results.by_trades.back();
-    if (!results.by_paths.empty()) return results.by_paths.back();
     const std::vector<Row> risk = risk_as_rows(results.risk);
-    for (const std::vector<Row>* table :
-         {&results.desk, &results.swaps, &results.throughput, &results.accuracy, &results.greeks,
-          &results.stac_shape, &results.mixed_book, &results.leverage, &results.sharing,
-          &results.scaling, &risk, &results.revaluation}) {
+    // Each table, and what its rows' `trades` count.
+    for (const auto& [table, counted] : {std::pair{&results.by_trades, "trade"},
+                                         {&results.by_paths, "trade"},
+                                         {&results.desk, "trade"},
+                                         {&results.swaps, "swap"},
+                                         {&results.throughput, "trade"},
+                                         {&results.accuracy, "trade"},
+                                         {&results.greeks, "trade"},
+                                         {&results.stac_shape, "trade"},
+                                         {&results.mixed_book, "trade"},
+                                         {&results.leverage, "market"},
+                                         {&results.sharing, "strike"},
+                                         {&results.scaling, "trade"},
+                                         {&risk, "factor"},
+                                         {&results.revaluation, "trade"}}) {
+        const bool by_paths = table == &results.by_paths;
         const Row* largest = nullptr;
         for (const Row& row : *table) {
-            if ((row.all_cores || row.gpu_warm) && (!largest || row.trades > largest->trades))
+            if ((row.all_cores || row.gpu_warm) &&
+                (!largest || by_paths || row.trades > largest->trades))
                 largest = &row;
         }
-        if (largest) return *largest;
+        if (!largest) continue;
+        Row row = *largest;
+        if (by_paths) row.name += ", " + page::count_of(row.paths, "path");
+        if (row.trades > 1) row.name += ", " + page::count_of(row.trades, counted);
+        return row;
     }
     return std::nullopt;
 }
@@ -96,10 +112,8 @@ page::Page page_of(const Results& results) {
         add_speed_ups(rows, in_trades, all_sides[2], "all the CPU's cores", page);
     }
     if (const std::optional<Row> row = leading_row(results)) {
-        const std::string job = fmt::format(
-            "{}{}", row->name, row->trades > 1 ? ", " + page::count_of(row->trades, "trade") : "");
-        state_speed(*row, fmt::format("The job “{}”", job), page);
-        page::Bars times = {.title = "Milliseconds for " + job, .bars = {}, .sorted = false};
+        state_speed(*row, fmt::format("The job “{}”", row->name), page);
+        page::Bars times = {.title = "Milliseconds for " + row->name, .bars = {}, .sorted = false};
         for (const Side& side : all_sides) {
             if (const Time& time = *row.*side.time)
                 times.bars.push_back({page::in_words(side.title), 1e3 * time->seconds});
