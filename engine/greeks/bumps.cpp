@@ -36,6 +36,16 @@ std::optional<double> deviations_to_zero(GapSamples::Sample gaps) {
     return 2 * std::abs(middle / (tail - middle));
 }
 
+/// Whether the breakpoint is of a level or an extreme that is watched all the time.
+bool is_continuous(const Breakpoint& breakpoint, const Recording& recording) {
+    for (std::size_t i = 0; i < recording.events.size(); ++i) {
+        if (recording.events[i].kind == EventTimes::Kind::continuous &&
+            ((breakpoint.events | breakpoint.sources) >> i & 1U) != 0)
+            return true;
+    }
+    return false;
+}
+
 std::vector<BoundaryLayer> boundary_layers(const BumpSizer& trade) {
     const Grid& grid = trade.grid;
     std::vector<BoundaryLayer> layers;
@@ -47,6 +57,17 @@ std::vector<BoundaryLayer> boundary_layers(const BumpSizer& trade) {
         const bool is_dense = dates.size() > few_dates;
         const double spacing =
             (grid.times[dates.back()] - years) / static_cast<double>(dates.size());
+        // Under local volatility a price ripples a little, as the smiles move across the table's
+        // columns, and a bump of one step's size would take that for gamma. A continuous watch
+        // needs none so small: its steps are no dates.
+        const bool keeps_wide =
+            !trade.recording.inputs.tables.empty() && is_continuous(breakpoint, trade.recording);
+        const double least_period = keeps_wide ? grid.times.back() / 32 : 0;
+        const auto add = [&](BoundaryLayer layer) {
+            if (least_period > layer.period)
+                layer.inner_bump *= std::sqrt(least_period / layer.period);
+            layers.push_back(layer);
+        };
         for (int lane = 0; lane < trade.recording.program.code[breakpoint.id].width; ++lane) {
             const auto distance =
                 deviations_to_zero((grid.events[first] & breakpoint.events) != 0
@@ -54,9 +75,8 @@ std::vector<BoundaryLayer> boundary_layers(const BumpSizer& trade) {
                                        : trade.samples->current_gap(first, i, lane));
             if (!distance) continue;
             // One date's effect has a normal's tail. Those of regular dates cancel sooner.
-            if (is_dense) layers.push_back({years, *distance, std::max(years, spacing), 2.4, 0.3});
-            if (!is_dense || years < spacing / 2)
-                layers.push_back({years, *distance, years, 4, 0.15});
+            if (is_dense) add({years, *distance, std::max(years, spacing), 2.4, 0.3});
+            if (!is_dense || years < spacing / 2) add({years, *distance, years, 4, 0.15});
         }
     }
     return layers;

@@ -59,7 +59,9 @@ std::optional<Focus> best_focus(std::span<const Accumulator> bins) {
         whole += chance * variances[bin];
     }
     const auto variance_under = [&](const Focus& focus) {
-        constexpr int nodes = 16;
+        // A focus moves z by up to 3. The nodes must reach the tail that it moves away from, or
+        // starving that tail would look like a gain.
+        constexpr int nodes = 40;
         constexpr double spacing = 0.25;
         double sum = 0;
         for (int node = -nodes; node < nodes; ++node) {

@@ -113,6 +113,35 @@ BOOST_AUTO_TEST_CASE(tell_a_trade_that_rests_on_what_was_not_quoted) {
     BOOST_TEST(warning_of(Forward{"A", 30, 3.0}) == "");
 }
 
+BOOST_AUTO_TEST_CASE(focus_no_paths_away_from_a_rare_payment) {
+    // A pilot sees one such payment, or none.
+    Surface flat = skewed_surface(0.2);
+    for (std::vector<double>& row : flat.vols) std::ranges::fill(row, 0.2);
+    const Digital digital = {"A", call, 115, 0.04, DigitalPayment::cash, 100};
+    const double right = 100 * phi(std::log(100 / 115.0) / 0.04 - 0.02);
+    for (std::uint64_t seed = 1; seed <= 12; ++seed) {
+        const Price price = price_on_cpu(digital, single(0, 0, LocalVol{flat}), {.seed = seed});
+        BOOST_TEST(std::abs(price.value - right) <= 4.5 * price.std_error + price.step_bias,
+                   price.value << " for " << right << " at seed " << seed);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(give_a_long_continuous_lookback_its_gamma) {
+    Surface surface = skewed_surface(0.22);
+    surface.times.pop_back();
+    surface.vols.pop_back();
+    const Price price = price_on_cpu(Lookback{"A", call, 74.9451535, 1029.0 / 365, Continuous{}},
+                                     single(0.0397, 0.0045, LocalVol{surface}),
+                                     {.paths = 1 << 15, .greeks = Greeks::usual});
+    const std::vector<Sensitivity>& greeks = price.greeks.value().list;
+    const Sensitivity& gamma =
+        *std::ranges::find(greeks, SensitivityKey{"gamma", "A"}, &Sensitivity::key);
+    // By an integral of one-touches over their level, each by Crank and Nicolson's scheme.
+    constexpr double right = 0.01386;
+    BOOST_TEST(std::abs(gamma.value - right) <= 3 * gamma.std_error + 0.03 * right, gamma.value);
+    BOOST_TEST(gamma.std_error < 0.06 * right);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace ulam::test
