@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include "cpu_ref/refinement.hpp"
 #include "cpu_ref/restated.hpp"
 #include "models/trade/today.hpp"
 
@@ -178,6 +179,60 @@ std::vector<std::pair<int, double>> differences_for(bool is_gamma, int side) {
     return {{0, -1.5 * side}, {side, 2.0 * side}, {2 * side, -0.5 * side}};
 }
 
+/// Values on moved markets, each with its weight.
+using WeightedValues = std::vector<std::pair<double, Reference>>;
+
+/// The errors are taken to have nothing in common.
+Reference weighted_sum(const WeightedValues& parts) {
+    Reference result = {0.0, parts.front().second.method};
+    for (const auto& [weight, part] : parts) {
+        if (!part.value) return part;
+        *result.value += weight * *part.value;
+        result.std_error = std::hypot(result.std_error, weight * part.std_error);
+        result.bias += std::abs(weight) * part.bias;
+    }
+    return result;
+}
+
+/// Most of a grid's error is common to the moved markets. So the sum is taken on each grid, and its
+/// own convergence gives its error. What else the values are unsure of still adds up.
+Reference weighted_sum_by_grid(const WeightedValues& parts) {
+    std::size_t grids = SIZE_MAX;
+    for (const auto& [weight, part] : parts) grids = std::min(grids, part.by_grid.size());
+    if (grids == 0) return weighted_sum(parts);
+    std::vector<double> sums(grids);
+    double other_bias = 0;
+    for (const auto& [weight, part] : parts) {
+        for (std::size_t i = 0; i < grids; ++i) sums[i] += weight * part.by_grid[i];
+        other_bias += std::abs(weight) * (part.bias - extrapolate(part.by_grid, true).bias);
+    }
+    const Extrapolated sum = extrapolate(sums, true);
+    return {
+        .value = sum.value, .method = parts.front().second.method, .bias = sum.bias + other_bias};
+}
+
+/// A right to exercise bends a value sharply: at its boundary, and at rates near zero or the yield.
+/// So the bump is halved while that changes the difference by more than its other errors, and the
+/// change counts as bias.
+Reference with_bump_measured(const std::function<Reference(double step)>& difference, double step) {
+    constexpr int most_halvings = 4;
+    Reference wide = difference(step);
+    for (int halvings = 1; wide.value; ++halvings) {
+        Reference narrow = difference(std::ldexp(step, -halvings));
+        if (!narrow.value) return narrow;
+        const double change = std::abs(*narrow.value - *wide.value);
+        if (change <= std::max(narrow.bias, 1e-3 * std::abs(*wide.value)) ||
+            halvings == most_halvings) {
+            // A bump's error goes as its square. The other errors grow as it shrinks.
+            wide.bias += 4 * change / 3;
+            narrow.bias += change / 3;
+            return wide.bias < narrow.bias ? wide : narrow;
+        }
+        wide = std::move(narrow);
+    }
+    return wide;
+}
+
 }  // namespace
 
 Reference greek_reference(std::string_view greek, std::string_view name, const Terms& terms,
@@ -212,31 +267,30 @@ Reference greek_reference(std::string_view greek, std::string_view name, const T
         const double error = (base.std_error + base.bias) / std::abs(*base.value);
         step = std::min(step, coarse * std::clamp(std::cbrt(error / 1e-4), 0.2, 1.0));
     }
-    const auto moved = [&](double steps) {
+    const auto moved = [&](double by) {
         Terms moved_terms = pinned(terms, market);
         Market moved_market = market;
         Underlying& own = moved_market.underlyings[named - market.underlyings.begin()];
-        if (is_spot) own.spot += steps * step;
-        if (greek == "rho") shift(moved_market.rate.value(), steps * step);
-        if (greek == "theta") pass_time(moved_terms, moved_market, steps * step);
-        read_surfaces_again(moved_terms, moved_market, greek == "theta" ? steps * step : 0);
+        if (is_spot) own.spot += by;
+        if (greek == "rho") shift(moved_market.rate.value(), by);
+        if (greek == "theta") pass_time(moved_terms, moved_market, by);
+        read_surfaces_again(moved_terms, moved_market, greek == "theta" ? by : 0);
         if (greek == "vega")
-            std::visit([&](auto& model) { shift_volatility(model, steps * step); }, own.model);
+            std::visit([&](auto& model) { shift_volatility(model, by); }, own.model);
         return reference(moved_terms, moved_market, effort);
     };
-
-    const double scale = greek == "gamma" ? 1 / (step * step) : 1 / step;
-    std::vector<std::pair<double, Reference>> parts;
-    for (const auto& [steps, weight] : differences_for(greek == "gamma", side))
-        parts.emplace_back(weight * scale, steps == 0 ? base : moved(steps));
-    Reference result = {0.0, base.method};
-    for (const auto& [weight, part] : parts) {
-        if (!part.value) return part;
-        *result.value += weight * *part.value;
-        result.std_error = std::hypot(result.std_error, weight * part.std_error);
-        result.bias += std::abs(weight) * part.bias;
-    }
-    return result;
+    const auto parts_at = [&](double bump) {
+        const double scale = greek == "gamma" ? 1 / (bump * bump) : 1 / bump;
+        WeightedValues parts;
+        for (const auto& [steps, weight] : differences_for(greek == "gamma", side))
+            parts.emplace_back(weight * scale, steps == 0 ? base : moved(steps * bump));
+        return parts;
+    };
+    const bool has_right =
+        std::holds_alternative<American>(terms) || std::holds_alternative<Bermudan>(terms);
+    if (!has_right || base.std_error > 0) return weighted_sum(parts_at(step));
+    return with_bump_measured([&](double bump) { return weighted_sum_by_grid(parts_at(bump)); },
+                              step);
 }
 
 }  // namespace ulam::cpu_ref

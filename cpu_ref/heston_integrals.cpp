@@ -17,26 +17,28 @@ namespace {
 
 using Engine = ql::AnalyticHestonEngine;
 
-/// Values options of one expiry by one quadrature.
+/// Values options of one expiry by one quadrature. Its engine has a driftless spot of 1, on a clock
+/// of its own that reads `own_expiry` at the expiry.
 class Pricer {
 public:
-    Pricer(const QuantLibMarket& market, double expiry, shared_ptr<Engine> engine)
-        : exercise_(market.objects().exercise_at(expiry)),
+    Pricer(const QuantLibMarket& market, double expiry, double own_expiry,
+           shared_ptr<Engine> engine)
+        : exercise_(market.objects().exercise_at(own_expiry)),
           engine_(std::move(engine)),
-          share_left_(market.share_left(expiry)),
-          deferral_(market.deferral(expiry)) {}
+          forward_(market.forward(expiry)),
+          discount_(market.discount(expiry)) {}
 
     double operator()(OptionType option, double strike) const {
-        ql::VanillaOption vanilla(vanilla_payoff(option, strike / share_left_), exercise_);
+        ql::VanillaOption vanilla(vanilla_payoff(option, strike / forward_), exercise_);
         vanilla.setPricingEngine(engine_);
-        return deferral_ * share_left_ * vanilla.NPV();
+        return discount_ * forward_ * vanilla.NPV();
     }
 
 private:
     shared_ptr<ql::Exercise> exercise_;
     shared_ptr<Engine> engine_;
-    double share_left_;
-    double deferral_;
+    double forward_;
+    double discount_;
 };
 
 /// These give a rough engine, and then a fine one.
@@ -73,15 +75,31 @@ Engines bates_engines(Quadrature quadrature, const ql::HestonProcess& diffusion,
             ql::ext::make_shared<ql::BatesEngine>(model, 160)};
 }
 
+/// `BatesEngine`'s adaptive rule takes its integrand to fall as exp(−c·u), with c up to
+/// (v0 + κθT)/5, and ends at u = 36/c. The integrand starts to fall at about 1/(σ√T), which for a
+/// short option is beyond that end. A slower clock changes no price, but it lowers c. This is the
+/// pace at which c is at most σ√T.
+double pace_for_bates(const Heston& model, double expiry, double variance) {
+    const double decay = (model.v0 + model.kappa * model.theta * expiry) / 5;
+    // Below a ξ of 1e-5, the engine changes to an expansion that needs κ to be far larger.
+    return std::min(std::max(std::sqrt(variance) / decay, 2e-5 / model.xi), 1.0);
+}
+
 std::array<Pricer, 2> pricers(Quadrature quadrature, double expiry, const QuantLibMarket& market) {
-    const auto process = heston_process(*market.heston(), *market.objects().black_scholes[0]);
     // Its integrand then has a spike at zero that every quadrature misses, with half the forward.
     QL_REQUIRE(!market.has_jumps(expiry) || excess_variance(*market.heston(), expiry) < 100,
                "the variance explodes on the paths that carry the forward");
-    const Engines engines = market.has_jumps(expiry)
-                                ? bates_engines(quadrature, *process, market.jumps())
-                                : heston_engines(quadrature, process);
-    return {Pricer(market, expiry, engines[0]), Pricer(market, expiry, engines[1])};
+    Heston model = *market.heston();
+    Jumps jumps = market.jumps();
+    const bool has_jumps = market.has_jumps(expiry);
+    const double pace = has_jumps ? pace_for_bates(model, expiry, market.variance(expiry)) : 1;
+    for (double* rate : {&model.v0, &model.kappa, &model.theta, &model.xi, &jumps.intensity})
+        *rate *= pace;
+    const auto process = driftless_process(model, market);
+    const Engines engines = has_jumps ? bates_engines(quadrature, *process, jumps)
+                                      : heston_engines(quadrature, process);
+    return {Pricer(market, expiry, expiry / pace, engines[0]),
+            Pricer(market, expiry, expiry / pace, engines[1])};
 }
 
 std::string engine_name(double expiry, const QuantLibMarket& market) {

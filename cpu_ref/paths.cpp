@@ -44,7 +44,7 @@ struct Steps {
     /// Otherwise they come in equal pairs.
     bool exact;
 
-    Steps(const std::vector<double>& observed, const QuantLibMarket& market)
+    Steps(const std::vector<double>& observed, bool continuous, const QuantLibMarket& market)
         : times(market.time_grid(observed, observed.back())),
           exact(market.has_known_variance(observed.back())) {
         if (exact) return;
@@ -55,7 +55,15 @@ struct Steps {
             if (market.local_vol(asset)) longest = std::min({longest, times.back() / 32, 1.0 / 32});
             if (market.rough_bergomi(asset)) longest = std::min(longest, times.back() / 128);
         }
-        const std::vector<double> grid = std::exchange(times, {0});
+        std::vector<double> grid = std::exchange(times, {0});
+        // A level a tick away is hit at once or never. A bridge over a long first step would take
+        // its variance from long after that, and so would one of twice the length.
+        if (continuous && market.square_root_variance()) {
+            constexpr int halvings = 7;
+            const double first = std::min(grid[1], longest);
+            for (int i = 1; i <= halvings; ++i)
+                grid.insert(grid.begin() + 1, std::ldexp(first, -i));
+        }
         for (std::size_t i = 1; i < grid.size(); ++i) {
             const int steps = 2 * static_cast<int>(std::ceil((grid[i] - grid[i - 1]) / longest));
             for (int k = 1; k <= steps; ++k) {
@@ -271,9 +279,36 @@ Extrapolation extrapolation_for(const PathPayoff& payoff, const QuantLibMarket& 
     return {is_first_order ? 1.0 : 0.0};
 }
 
+/// The first four moments of some numbers.
+class Moments {
+public:
+    void add(double number) {
+        if (count_++ == 0) first_ = number;
+        double power = 1;
+        for (double& sum : sums_) sum += power *= number - first_;
+    }
+
+    /// Whether under about 30 of them make all of the spread: that is their count over their
+    /// kurtosis.
+    [[nodiscard]] bool rest_on_few() const {
+        const double mean = sums_[0] / count_;
+        const double second = sums_[1] - mean * sums_[0];
+        const double fourth =
+            sums_[3] - mean * (4 * sums_[2] - mean * (6 * sums_[1] - 3 * mean * sums_[0]));
+        return second * second < 30 * fourth;
+    }
+
+private:
+    double count_ = 0;
+    double first_ = 0;
+    /// Of the powers of each number less the first.
+    std::array<double, 4> sums_ = {};
+};
+
 class Estimate {
 public:
-    explicit Estimate(Extrapolation extrapolation) : extrapolation_(extrapolation) {}
+    Estimate(Extrapolation extrapolation, const PathPayoff& payoff)
+        : extrapolation_(extrapolation), size_(payoff.size), is_bounded_(payoff.bounded) {}
 
     /// With a `coarsest` walk, the extrapolation from it is a check on that from the `coarse` one.
     void add(std::size_t replicate, Sample fine, const Sample& coarse,
@@ -282,6 +317,8 @@ public:
         if (fine.value != first_value_) ++unlike_first_;
         if (fine.value == 0) ++worthless_;
         ++paths_;
+        values_.add(fine.value);
+        controls_.add(fine.control);
         step_effect_ += fine - coarse;
         fine += (fine - coarse) * extrapolation_.gain;
         if (coarsest) disagreement_ += fine - coarse - (coarse - *coarsest) * extrapolation_.gain;
@@ -308,23 +345,36 @@ public:
     }
 
     /// Where nearly all paths pay the same, their spread says nothing of the rest. This is then
-    /// the chance of an outcome that they may all have missed.
-    [[nodiscard]] double unseen_chance() const {
-        return std::min(unlike_first_, paths_ - worthless_) < 200 ? 5 / paths_ : 0;
+    /// the worth of an outcome that they may all have missed.
+    [[nodiscard]] double unseen_value() const {
+        return is_lopsided() ? 5 / paths_ * std::max(size_, std::abs(total_.value) / paths_) : 0;
     }
 
     [[nodiscard]] double control_weight() const {
         const double spread = control_square_ - total_.control * total_.control / paths_;
-        if (spread <= 1e-9 * control_square_ || unseen_chance() > 0) return 0;
+        if (spread <= 1e-9 * control_square_ || is_lopsided()) return 0;
+        // Such a control's weight would be huge, and its mean is of paths that were not drawn.
+        if (is_bounded_ && controls_.rest_on_few()) return 0;
         return (cross_ - total_.value * total_.control / paths_) / spread;
     }
 
 private:
+    /// Whether nearly all paths pay the same. So does a put on a spot that nearly always collapses,
+    /// although no two of its paths are equal.
+    [[nodiscard]] bool is_lopsided() const {
+        return std::min(unlike_first_, paths_ - worthless_) < 200 ||
+               (is_bounded_ && values_.rest_on_few());
+    }
+
     [[nodiscard]] double controlled(const Sample& sum) const {
         return sum.value - control_weight() * sum.control;
     }
 
     Extrapolation extrapolation_;
+    double size_;
+    bool is_bounded_;
+    Moments values_;
+    Moments controls_;
     std::array<Sample, replicates> sums_;
     Sample total_;
     Sample step_effect_;
@@ -338,7 +388,7 @@ private:
 };
 
 Reference on_forwards(const PathPayoff& payoff, const QuantLibMarket& market) {
-    const Steps steps(payoff.times, market);
+    const Steps steps(payoff.times, payoff.continuous, market);
     Observer observe(payoff.times, steps, {}, payoff.continuous, market);
     const Luck none{
         .normals = std::vector(2 * market.assets(), std::vector<double>(steps.times.size())),
@@ -375,7 +425,7 @@ Reference simulate_with_rates(const PathPayoff& payoff, const QuantLibMarket& ma
     std::vector<std::uint32_t> point(count);
     std::vector<double> normals(count);
     const double work_per_point = replicates * static_cast<double>(count * (32 + count)) / 32;
-    Estimate estimate(Extrapolation{});
+    Estimate estimate(Extrapolation{}, payoff);
     for (std::size_t points = 1;; ++points) {
         for (std::size_t replicate = 0; replicate < replicates; ++replicate) {
             for (std::size_t i = 0; i < count; ++i)
@@ -390,7 +440,7 @@ Reference simulate_with_rates(const PathPayoff& payoff, const QuantLibMarket& ma
         }
         std::ranges::copy(sobol.nextInt32Sequence(), point.begin());
         if (points < 64 || !std::has_single_bit(points)) continue;
-        const double bias = estimate.unseen_chance() * payoff.size;
+        const double bias = estimate.unseen_value();
         if (estimate.std_error() + bias > error_goal(estimate.value(), payoff.size, effort) &&
             2 * static_cast<double>(points) * work_per_point <= most_work * effort.budget)
             continue;
@@ -416,13 +466,13 @@ PathPayoff with_forwards_as_control(PathPayoff payoff, const QuantLibMarket& mar
 }  // namespace
 
 double work_per_path(const std::vector<double>& times, const QuantLibMarket& market) {
-    return Steps(times, market).work(market);
+    return Steps(times, false, market).work(market);
 }
 
 void for_each_path(const std::vector<double>& times, std::size_t count,
                    const QuantLibMarket& market, std::uint64_t seed,
                    const std::function<void(const Path&)>& visit) {
-    const Steps steps(times, market);
+    const Steps steps(times, false, market);
     Dice dice(steps.times, market, seed);
     Observer observe(times, steps, {}, false, market);
     for (std::size_t path = 0; path < count; ++path, dice.next_point())
@@ -444,7 +494,7 @@ Reference simulate(const PathPayoff& given, const QuantLibMarket& market, const 
 
     if (has_rates) return simulate_with_rates(payoff, market, effort);
 
-    const Steps steps(payoff.times, market);
+    const Steps steps(payoff.times, payoff.continuous, market);
     const double work_per_point = replicates * (steps.work(market) + payoff.extra_work);
     constexpr double fewest_points = 64;
     if (fewest_points * work_per_point > 2 * most_work * stretched_budget(effort)) {
@@ -459,7 +509,7 @@ Reference simulate(const PathPayoff& given, const QuantLibMarket& market, const 
     if (!steps.exact && market.roughest())
         observe_most_coarsely.emplace(payoff.times, steps, Coarseness{2, 16}, payoff.continuous,
                                       market);
-    Estimate estimate(extrapolation_for(payoff, market));
+    Estimate estimate(extrapolation_for(payoff, market), payoff);
     std::size_t points = 0;
     for (double goal = fewest_points;; goal *= 2) {
         for (; static_cast<double>(points) < goal; ++points, dice.next_point()) {
@@ -475,7 +525,7 @@ Reference simulate(const PathPayoff& given, const QuantLibMarket& market, const 
         }
         const double value = estimate.value();
         const double bias =
-            estimate.step_bias() + estimate.unseen_chance() * payoff.size +
+            estimate.step_bias() + estimate.unseen_value() +
             (payoff.control ? std::abs(estimate.control_weight()) * payoff.control->bias : 0);
         // Rough paths are so slow that the usual budget often leaves nothing to judge by.
         const bool is_stretched =

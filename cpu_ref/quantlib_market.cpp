@@ -95,9 +95,9 @@ const Diffusion* diffusion_of(const Model& model) {
 /// The variance of stochastic local volatility, if it is random.
 std::unique_ptr<Heston> leveraged_variance_of(const Model& model) {
     const auto* slv = std::get_if<StochasticLocalVol>(&model);
-    if (!slv || slv->mixing * slv->xi == 0) return nullptr;
-    return std::make_unique<Heston>(
-        Heston{slv->v0, slv->kappa, slv->theta, slv->mixing * slv->xi, slv->rho});
+    if (!slv || slv->variance().xi == 0) return nullptr;
+    const auto [v0, kappa, theta, xi, rho] = slv->variance();
+    return std::make_unique<Heston>(Heston{v0, kappa, theta, xi, rho});
 }
 
 Jumps jumps_of(const Model& model) {
@@ -193,7 +193,7 @@ shared_ptr<ql::BlackVolTermStructure> vol_curve(const Model& model, const QuantL
         return ql::ext::make_shared<MeanHestonVariance>(*heston, labels);
     }
     // A surface's process is only a carrier of its curves.
-    if (dupire_surface(model)) return vol_curve(BlackScholes{0.0}, market);
+    if (reprices_surface(model)) return vol_curve(BlackScholes{0.0}, market);
     if (const auto* rough = std::get_if<RoughBergomi>(&model))
         return vol_curve(BlackScholes{rough->vol}, market);
     const auto* black_scholes = diffusion_of<BlackScholes>(model);
@@ -309,8 +309,8 @@ void QuantLibMarket::add_asset(const Underlying& underlying, Unquoted unquoted) 
     if (heston && heston->xi > 0 && variance(1, asset) > 0) features.heston = heston;
     const auto* rough = std::get_if<RoughBergomi>(&underlying.model);
     if (rough && rough->eta > 0) features.rough_bergomi = rough;
-    if (const Surface* surface = dupire_surface(underlying.model))
-        add_surface(*surface, underlying.model, unquoted);
+    if (reprices_surface(underlying.model))
+        add_surface(*surface_of(underlying.model), underlying.model, unquoted);
 }
 
 /// To the last asset.
@@ -330,24 +330,16 @@ void QuantLibMarket::add_surface(const Surface& surface, const Model& model, Unq
 
     features.leveraged_variance = leveraged_variance_of(model);
     if (!features.leveraged_variance) return;
-    std::vector<double> inputs = surface.strikes;
+    std::vector<double> inputs;
     for (std::size_t row = 0; row < times.size(); ++row) {
+        const std::vector<double>& strikes = surface.strikes_at(row);
         inputs.insert(inputs.end(), {times[row], forward(times[row], asset)});
+        inputs.insert(inputs.end(), strikes.begin(), strikes.end());
         inputs.insert(inputs.end(), surface.vols[row].begin(), surface.vols[row].end());
     }
     features.leverage = std::make_unique<Leverage>(
         *features.leveraged_variance, *features.local_vol, std::move(inputs), std::move(cash),
         years(market_.dates.expiry.value_or(times.back())), unquoted, budget_);
-}
-
-const Surface* dupire_surface(const Model& model) {
-    return std::visit(
-        [](const auto& any) -> const Surface* {
-            if constexpr (requires { static_cast<const Surface*>(&any.surface); })
-                return &any.surface;
-            return nullptr;
-        },
-        model);
 }
 
 QuantLibMarket::~QuantLibMarket() = default;

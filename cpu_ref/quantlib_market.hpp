@@ -30,9 +30,6 @@ struct ExDividend {
     [[nodiscard]] bool happens() const { return kept < 1 || cash > 0; }
 };
 
-/// The surface that the model takes a local volatility from, or null.
-const Surface* dupire_surface(const Model& model);
-
 /// A trade's market as QuantLib's curves. It holds QuantLib's lock and evaluation date while it
 /// lives, so a thread has one at a time. Times are in years from today.
 class QuantLibMarket {

@@ -7,6 +7,7 @@
 #include "cpu_ref/products/products.hpp"
 #include "cpu_ref/random_rates.hpp"
 #include "cpu_ref/restated.hpp"
+#include "models/trade/diffusions.hpp"
 
 namespace ulam::cpu_ref {
 namespace {
@@ -35,10 +36,6 @@ Reference reference_on(const Terms& terms, const Market& market, Unquoted unquot
     });
 }
 
-bool has_local_vol(const Underlying& underlying) {
-    return dupire_surface(underlying.model) != nullptr;
-}
-
 }  // namespace
 
 Reference reference(const Terms& terms, const Market& market, const Effort& effort) {
@@ -52,7 +49,9 @@ Reference reference(const Terms& terms, const Market& market, const Effort& effo
             return no_reference(std::move(obstacle));
     }
     Reference result = reference_on(terms, market, Unquoted::held, effort);
-    if (!result.value || std::ranges::none_of(market.underlyings, has_local_vol)) return result;
+    if (!result.value ||
+        std::ranges::none_of(market.underlyings, reprices_surface, &Underlying::model))
+        return result;
 
     const Reference changed = reference_on(terms, market, Unquoted::changed, effort);
     const double doubt = changed.value ? std::abs(*changed.value - *result.value) : HUGE_VAL;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "models/market.hpp"
 #include "models/trade/trade.hpp"
@@ -24,6 +25,8 @@ struct Reference {
     double std_error = 0;
     /// A bound on the rest of its error: grids, quadrature, time steps, exercise rules.
     double bias = 0;
+    /// The values on a family of grids, from the coarsest, if it was extrapolated from those.
+    std::vector<double> by_grid = {};
 };
 
 struct Effort {

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <span>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "cpu_ref/methods.hpp"
 
@@ -23,6 +26,28 @@ struct Grids {
     bool needs_four = false;
 };
 
+struct Extrapolated {
+    double value;
+    double bias;
+};
+
+/// Richardson's extrapolation of three or more values, each on a grid twice as dense as the last.
+inline Extrapolated extrapolate(std::span<const double> values, bool uneven) {
+    const auto correction = [&](std::size_t i) { return (values[i] - values[i - 1]) / 3; };
+    const auto extrapolated = [&](std::size_t i) { return values[i] + correction(i); };
+    const auto bias = [&](std::size_t i) {
+        // The roughest of uneven grids is erratic, and so is the first estimate, which rests on it.
+        if (i == 1) return std::abs(correction(1)) + 4e-4 * std::abs(values[1]);
+        // Two extrapolations can agree by chance, so the correction counts too.
+        return std::abs(extrapolated(i) - extrapolated(i - 1)) +
+               std::abs(correction(i)) / (uneven ? 1 : 4);
+    };
+    const std::size_t last = values.size() - 1;
+    // Two uneven grids can agree by chance too: their error is not believed to fall faster than its
+    // order.
+    return {extrapolated(last), std::max(bias(last), uneven ? bias(last - 1) / 4 : 0)};
+}
+
 /// Halves all spacings until Richardson's extrapolation settles.
 inline Reference refine(const Grids& grids, const Effort& effort) {
     // Of the finest grid, at a budget of 1.
@@ -32,28 +57,18 @@ inline Reference refine(const Grids& grids, const Effort& effort) {
     if (grids.work(least_density) > 4 * most_work * stretched_budget(effort)) {
         return no_reference("too many steps for a grid");
     }
-    const double roughest = grids.solve(1);
-    double coarse = grids.solve(2);
-    double extrapolated = coarse + (coarse - roughest) / 3;
-    // The roughest of uneven grids is erratic, and so is the first estimate, which rests on it.
-    double last_bias = std::abs(coarse - roughest) / 3 + 4e-4 * std::abs(coarse);
-    for (int density = 4;; density *= 2) {
-        const double fine = grids.solve(density);
-        const double correction = (fine - coarse) / 3;
-        // Two extrapolations can agree by chance, so the correction counts too. So can two uneven
-        // grids, whose error is not believed to fall faster than its order.
-        const double own_bias = std::abs(fine + correction - extrapolated) +
-                                std::abs(correction) / (grids.uneven ? 1 : 4) + 1e-9 * grids.size;
-        const double bias = std::max(own_bias, grids.uneven ? last_bias / 4 : 0);
-        last_bias = own_bias;
-        extrapolated = fine + correction;
-        coarse = fine;
+    std::vector<double> values;
+    for (int density = 1;; density *= 2) {
+        values.push_back(grids.solve(density));
         if (density < least_density) continue;
-        if (!std::isfinite(extrapolated) || bias <= error_goal(extrapolated, grids.size, effort) ||
+        const Extrapolated best = extrapolate(values, grids.uneven);
+        const double bias = best.bias + 1e-9 * grids.size;
+        if (!std::isfinite(best.value) || bias <= error_goal(best.value, grids.size, effort) ||
             grids.work(2 * density) > most_work * effort.budget) {
-            return {.value = extrapolated,
+            return {.value = best.value,
                     .method = grids.operator_name + " under FdmBackwardSolver",
-                    .bias = bias};
+                    .bias = bias,
+                    .by_grid = std::move(values)};
         }
     }
 }

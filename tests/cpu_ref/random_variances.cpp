@@ -112,6 +112,21 @@ BOOST_AUTO_TEST_CASE(the_leverage_reprices_the_surface_under_cash_dividends) {
                 0.03);
 }
 
+BOOST_AUTO_TEST_CASE(surfaces_that_differ_only_in_their_strikes_by_time_share_no_leverage) {
+    const auto leverage_with_strikes = [](double factor) {
+        Market market = slv_market(0.2);
+        Surface& surface = std::get<StochasticLocalVol>(market.underlyings[0].model).surface;
+        for (double& strike : surface.strikes) strike *= factor;
+        surface.strikes_by_time.assign(surface.times.size(), std::exchange(surface.strikes, {}));
+        market.dates.expiry = 0.05;
+        return (*QuantLibMarket(market, Unquoted::changed).leverage())(0.01, 0);
+    };
+    // At first the leverage is the local volatility over √v0. With the strikes a fifth higher, the
+    // forward is where the smile has 23.5%, and not 20%.
+    BOOST_TEST(std::abs(leverage_with_strikes(1) - 1) < 0.03);
+    BOOST_TEST(leverage_with_strikes(1.2) > 1.1);
+}
+
 BOOST_AUTO_TEST_CASE(only_a_leverage_is_timed) {
     BOOST_TEST(time_particle_fit(slv_market(0.4), 512, 16, 1).has_value());
     BOOST_TEST(!time_particle_fit(usual_market(skewed), 512, 16, 1).has_value());
