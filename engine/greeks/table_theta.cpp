@@ -71,13 +71,19 @@ double TableTheta::slide_slope(std::size_t band, int column) const {
     return fall / (ir::band_rows - 1) * bands_[band].slide / bands_[band].years;
 }
 
-double TableTheta::variance_slope(const Band& band, int column) const {
+double TableTheta::variance_slope(std::size_t row, int column) const {
+    const Band& band = bands_[row / ir::band_rows];
+    const auto factor = [&](std::size_t of_row) {
+        return table_.leverage ? table_.leverage->rows()[of_row].at(ir::moneyness_of(column)) : 1;
+    };
     double slope = 0;
     for (const int end : {0, 1}) {
         if (band.slivers[end] == 0) continue;
         const double before = at(band.rows_of_jumps[end] - 1, column);
         const double after = at(band.rows_of_jumps[end], column);
-        slope += band.slivers[end] * (before * before - after * after) / band.years;
+        // A row's paths meet the mean variance of its own time, which its own leverage undoes.
+        const double releverage = std::pow(factor(row) / factor(band.rows_of_jumps[end]), 2);
+        slope += band.slivers[end] * releverage * (before * before - after * after) / band.years;
     }
     return slope;
 }
@@ -99,10 +105,11 @@ ir::SharedTable TableTheta::after(double years, const ir::Table& later) const {
     fit_on_host(later);
     std::vector<float> values = later.values();
     for (std::size_t cell = 0; cell < values.size(); ++cell) {
-        const std::size_t band = cell / ir::table_columns / ir::band_rows;
+        const std::size_t row = cell / ir::table_columns;
         const auto column = static_cast<int>(cell % ir::table_columns);
-        const double vol = std::max(values[cell] + years * slide_slope(band, column), 0.0);
-        const double more = years * variance_slope(bands_[band], column);
+        const double vol =
+            std::max(values[cell] + years * slide_slope(row / ir::band_rows, column), 0.0);
+        const double more = years * variance_slope(row, column);
         values[cell] = static_cast<float>(std::sqrt(std::max(vol * vol + more, 0.0)));
     }
     return std::make_shared<const ir::Table>(std::move(values));

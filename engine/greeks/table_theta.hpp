@@ -40,8 +40,8 @@ private:
 
     [[nodiscard]] double at(std::size_t row, int column) const;
     [[nodiscard]] double slide_slope(std::size_t band, int column) const;
-    /// The variance that the slivers add in a year.
-    [[nodiscard]] double variance_slope(const Band& band, int column) const;
+    /// The variance that the slivers add to a row in a year.
+    [[nodiscard]] double variance_slope(std::size_t row, int column) const;
 
     const ir::Table& table_;
     std::vector<Band> bands_;

@@ -24,7 +24,18 @@ const std::array<double, table_columns>& column_moneyness() {
     return all;
 }
 
-constexpr int tail_rows = 8 * ir::band_rows;
+struct TailSpan {
+    /// Of the tail's years.
+    double share;
+    int rows;
+};
+
+/// An adjoint takes a band's leverage from the band's middle, which must be near the steps that
+/// read it. Many trades end soon after the last smile, so the bands there are short.
+std::vector<TailSpan> tail_spans_of(double tail) {
+    if (tail == 0) return {};
+    return {{0.1, 5 * ir::band_rows}, {0.9, 7 * ir::band_rows}};
+}
 
 int rows_in(const QuotedSurface& surface, std::size_t smile) {
     const double span =
@@ -93,9 +104,9 @@ std::vector<ir::SpanRows> spans_of(const QuotedSurface& surface, double tail) {
                 .emplace_back(ir::SpanRows{first_row, rows_in(surface, smile), 1e-9 * years, years})
                 .rows;
     }
-    if (tail > 0) {
-        spans.push_back({first_row, tail_rows, surface.times.back(), surface.times.back()});
-        first_row += tail_rows;
+    for (const TailSpan& span : tail_spans_of(tail)) {
+        spans.push_back({first_row, span.rows, surface.times.back(), surface.times.back()});
+        first_row += span.rows;
     }
     spans.push_back({first_row, ir::band_rows, surface.times.back(), surface.times.back()});
     return spans;
@@ -247,11 +258,12 @@ std::vector<RowSpan> row_spans(const QuotedSurface& surface, double tail) {
         first_row += rows;
         start = end;
     }
-    if (tail > 0) {
+    for (const TailSpan& span : tail_spans_of(tail)) {
+        const double years = span.share * tail;
         spans.push_back(
-            {start, start + tail, first_row, (tail_rows - 1) / tail, surface.on_dates.back()});
-        first_row += tail_rows;
-        start += tail;
+            {start, start + years, first_row, (span.rows - 1) / years, surface.on_dates.back()});
+        first_row += span.rows;
+        start += years;
     }
     spans.push_back({start, 2 * limits::years, first_row, 0, false});
     return spans;

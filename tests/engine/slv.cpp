@@ -176,6 +176,30 @@ BOOST_AUTO_TEST_CASE(a_variance_of_nothing_is_refused) {
                           [](const FieldError& error) { return error.field() == "v0"; });
 }
 
+BOOST_AUTO_TEST_CASE(adjoints_and_bumps_have_one_theta_where_a_fixing_is_on_the_last_smile) {
+    // As time passes, the step after that fixing takes in the variance from before the smile.
+    Surface surface = skewed_surface(0.22);
+    surface.times.pop_back();
+    surface.vols.pop_back();
+    const Market market =
+        single(0.055, 0.0054, StochasticLocalVol{surface, 0.05, 1.5, 0.05, 0.46, -0.7});
+    const Asian asian = {"A",
+                         put,
+                         std::nullopt,
+                         1.093,
+                         Average::arithmetic,
+                         std::vector<Time>{0.25, 0.5, 0.75, 1.0, 1.093}};
+    const auto theta_by = [&](GreeksMethod method) {
+        const Price price = price_on_cpu(
+            asian, market, {.paths = 1 << 17, .greeks = Greeks::usual, .greeks_method = method});
+        const std::vector<Sensitivity>& greeks = price.greeks.value().list;
+        return std::ranges::find(greeks, SensitivityKey{"theta"}, &Sensitivity::key)->value;
+    };
+    const double by_adjoint = theta_by(GreeksMethod::adjoint);
+    const double by_bumps = theta_by(GreeksMethod::bump);
+    BOOST_TEST(std::abs(by_adjoint - by_bumps) < 0.012, by_adjoint << " and " << by_bumps);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace ulam::test
