@@ -27,7 +27,7 @@ ir::SharedTable dupire_tangent(const QuotedSurface& from, const QuotedSurface& t
                                ir::TableCache& cache);
 
 /// The parts of those functions, for a table that has more than local volatility. With a `tail`, it
-/// has another span, of so many years from the last smile.
+/// has more spans, for so many years from the last smile.
 void fill_dupire_table(const QuotedSurface& surface, double tail, ir::Table& table);
 void fill_dupire_tangent(const QuotedSurface& from, const QuotedSurface& to, double tail,
                          double step, ir::Table& tangent);
