@@ -27,7 +27,7 @@ Markup table_cells(const std::vector<io::Heading>& headings,
     return row;
 }
 
-/// Each "± error" is in lighter type, and on one line.
+/// Each "± error" is in lighter type, and stays beside its value.
 Markup with_light_errors(std::string_view text) {
     constexpr std::string_view sign = " ± ";
     Markup whole;
@@ -36,7 +36,8 @@ Markup with_light_errors(std::string_view text) {
             text.find_last_not_of(".,",
                                   text.find_first_not_of("0123456789.,", at + sign.size()) - 1) +
             1;
-        whole.add("{}<wbr><small>{}</small>", text.substr(0, at), text.substr(at, end - at));
+        whole.add("{}<small>&nbsp;{}</small>", text.substr(0, at),
+                  text.substr(at + 1, end - at - 1));
         text.remove_prefix(end);
     }
     return whole.add("{}", text);

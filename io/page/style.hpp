@@ -13,9 +13,8 @@ body { margin: 0; padding: 0 1rem 1.5rem }
 h1, h2, h3, p, li, dt, dd, figcaption, .x-title, .y-title { overflow-wrap: anywhere }
 h1 { font-size: 1.5rem; line-height: 1.2; letter-spacing: -.01em; margin: .25rem 0 .8rem;
   text-wrap: balance }
-h1 small, b small { font-size: .7em; font-weight: 400; color: #4a525e; white-space: pre }
-b small { font-size: .6em }
-h1 wbr { display: none }
+h1 small, b small { font-size: .7em; font-weight: 400; color: #4a525e; white-space: nowrap }
+b small { font-size: .6em; display: inline-block }
 h2 { font-size: 1.4rem; margin: 2rem 0 .4rem; padding-bottom: .2rem; border-bottom: 2px solid #14202e }
 h3 { font-size: 1.05rem; margin: 0 0 .4rem }
 header { padding-top: 1.2rem }
@@ -146,6 +145,7 @@ circle { fill: var(--ink) }
   .waterfall ol { flex: 1; display: flex; min-height: 16rem; padding-top: 1.8em;
     font-size: min(1.1rem, 12.5vw / var(--columns)) }
   .waterfall li { flex: 1; flex-direction: column-reverse; align-items: stretch; gap: 0 }
+  .waterfall .end { flex: 1.25 }
   .waterfall span { width: auto; height: 2.4em; padding: .5em .3em 0; text-align: center;
     overflow-wrap: normal; border-top: 1px solid #c9ced6 }
   .waterfall li div { height: auto; margin: 0 }
@@ -169,7 +169,7 @@ circle { fill: var(--ink) }
   figure:not(.table), tr, .figures { break-inside: avoid }
   h2, h3 { break-after: avoid }
   .scroll { overflow: visible }
-  .table table { font-size: min(.75rem, 150vw / var(--letters)) }
+  .table table { font-size: min(.75rem, 175vw / var(--letters)) }
   .table th, .table td { padding: .2em .35em }
   .table .text { white-space: normal }
   .table .long { min-width: 8em }
