@@ -1,6 +1,7 @@
 #include "engine/compile/evaluator.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 
 #include "models/ir/cholesky.hpp"
@@ -23,8 +24,21 @@ void Evaluator::run(std::size_t first, std::size_t last, const SegmentTimes& seg
             ir::cholesky(lanes(instruction.operands[0]), out);
             continue;
         }
-        for (int lane = 0; lane < instruction.width; ++lane) {
-            out[lane] = value(instruction, lane, segment);
+        const auto for_lanes = [&](auto operation) {
+            const ir::Id a = instruction.operands[0];
+            const ir::Id b = instruction.operands[1];
+            for (int lane = 0; lane < instruction.width; ++lane)
+                out[lane] = operation(memory_[place(a, lane)], memory_[place(b, lane)]);
+        };
+        // Most instructions are these four, which take less time than finding their operation.
+        switch (instruction.op) {
+            case Op::add: for_lanes(std::plus()); break;
+            case Op::subtract: for_lanes(std::minus()); break;
+            case Op::multiply: for_lanes(std::multiplies()); break;
+            case Op::divide: for_lanes(std::divides()); break;
+            default:
+                for (int lane = 0; lane < instruction.width; ++lane)
+                    out[lane] = value(instruction, lane, segment);
         }
     }
 }

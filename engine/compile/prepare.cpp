@@ -1,5 +1,7 @@
 #include "engine/compile/prepare.hpp"
 
+#include <algorithm>
+
 #include "engine/compile/evaluator.hpp"
 #include "engine/compile/graph.hpp"
 
@@ -25,6 +27,11 @@ Parameters Prepare::run(const ir::Inputs& inputs, std::span<const SegmentTimes> 
     append(shared, result.shared);
     append(own, result.own);
     return result;
+}
+
+bool Prepare::InputPlaces::are_equal_in(const ir::Inputs& one, const ir::Inputs& other) const {
+    return std::ranges::all_of(quotes, [&](int i) { return one.quotes[i] == other.quotes[i]; }) &&
+           std::ranges::all_of(curves, [&](int i) { return one.curves[i] == other.curves[i]; });
 }
 
 Prepare::InputPlaces Prepare::inputs_of_segments() const {

@@ -48,6 +48,8 @@ struct Prepare {
 
     /// The places among a program's inputs of some quotes and curves.
     struct InputPlaces {
+        [[nodiscard]] bool are_equal_in(const ir::Inputs& one, const ir::Inputs& other) const;
+
         std::vector<int> quotes;
         std::vector<int> curves;
     };

@@ -76,11 +76,16 @@ void Interpreter<Real>::begin_replicates(unsigned first, unsigned count, Purpose
 
 template <class Real>
 void Interpreter<Real>::write(unsigned replicate, const Training& training, float* outputs) {
+    // A block of a few paths costs as much as one of dozens, so a small pilot's paths all go to its
+    // first replicates.
+    constexpr std::uint32_t fewest_paths = 128;
+    const std::uint32_t paths = std::max(training.paths, fewest_paths);
+    if (std::size_t{replicate} * paths >= training.all_paths()) return;
     begin_replicates(replicate, 1, Purpose::training);
     output_stride_ = training.all_paths();
-    for (std::uint32_t done = 0; done < training.paths; done += block_paths) {
-        output_ = outputs + replicate * training.paths + done;
-        simulate_block(done, training.paths - done);
+    for (std::uint32_t done = 0; done < paths; done += block_paths) {
+        output_ = outputs + replicate * paths + done;
+        simulate_block(done, paths - done);
     }
 }
 

@@ -77,7 +77,7 @@ struct Job {
 /// more at the end.
 struct Training {
     const Simulation* simulation;
-    /// Paths of each replicate: a multiple of 128.
+    /// Paths of each replicate: a multiple of 128, or of 4 for a trace on the CPU.
     std::uint32_t paths;
     int decisions;
     /// See `regression::lean_on_next_hedge`.

@@ -229,7 +229,7 @@ private:
                     sizes.push_back(
                         static_cast<float>(std::abs(moves[path] - centre) / std::sqrt(own)));
             }
-            if (sizes.size() < 100) continue;
+            if (sizes.size() < std::min<std::size_t>(100, after.size() / 8)) continue;
             least = std::min(least, sample_quantile(sizes, share) / normal_at_share /
                                         std::sqrt(clock(dates_[i]) - clock(start)));
         }

@@ -227,9 +227,12 @@ void BumpSizer::size(std::span<BumpDirection> directions) const {
             direction.step = std::max(direction.step, std::min(drift, 0.05));
         }
         direction.step *= narrowing;
-        // Each bumped market has a leverage to fit, so trades must share their bumps.
+        // Each bumped market has a leverage to fit, so trades must share their bumps. So must they
+        // in a draft, whose paths take less time than a bumped table does.
         if (std::ranges::any_of(inputs.market().assets, &AssetState::has_leverage))
             direction.step = std::exp2(std::floor(2 * std::log2(direction.step)) / 2);
+        else if (is_draft && name == "delta" && !recording.inputs.tables.empty())
+            direction.step = std::exp2(std::round(std::log2(direction.step)));
         if (name == "delta") keep_branches(direction, branches, inputs, 1);
         if (name == "delta" && std::isfinite(period) && direction.stencil == Stencil::central) {
             // A density between close dates is narrower than a bump of this many of their moves.

@@ -21,6 +21,8 @@ struct BumpSizer {
     bool has_quiet_spans;
     /// A factor on the size of every bump.
     double narrowing;
+    /// Whether the paths are so few that trades had better share their bumps.
+    bool is_draft;
 
     /// Sets each direction's `step` and `stencil`.
     void size(std::span<BumpDirection> directions) const;

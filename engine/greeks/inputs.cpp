@@ -53,17 +53,30 @@ MarketInputs::Moved MarketInputs::moved(const Shift& bump) const {
     return result;
 }
 
-Parameters MarketInputs::apply(const Shift& bump, Simulation& simulation,
-                               ir::TableCache& cache) const {
+std::vector<double> MarketInputs::apply(const Shift& bump, Simulation& simulation,
+                                        ir::TableCache& cache) {
     const Moved market = moved(bump);
     simulation.tables = tables_of(market.market, inputs_, cache);
     for (std::size_t i = 0; i < simulation.tables.size() && bump.years > 0; ++i)
         simulation.tables[i] = TableTheta(*inputs_.tables[i], segments_, shortening_)
                                    .after(bump.years, *simulation.tables[i]);
-    Parameters parameters = simulation.kernel->prepare.run(market.inputs, market.segments);
+    const Prepare& prepare = simulation.kernel->prepare;
+    const auto last = bump.years == 0 ? prepared_.find(&prepare) : prepared_.end();
+    const bool keeps_segments =
+        last != prepared_.end() &&
+        prepare.inputs_of_segments().are_equal_in(market.inputs, last->second.inputs);
+    // The other parameters are read after the last segment, and need no other.
+    const std::span<const SegmentTimes> segments = market.segments;
+    Parameters parameters =
+        prepare.run(market.inputs, keeps_segments ? segments.last(1) : segments);
     simulation.shared = std::move(parameters.shared);
-    simulation.segments = parameters.segments;
-    return parameters;
+    if (keeps_segments) {
+        simulation.segments = last->second.segments;
+    } else {
+        simulation.segments = parameters.segments;
+        if (bump.years == 0) prepared_[&prepare] = {market.inputs, simulation.segments};
+    }
+    return std::move(parameters.own);
 }
 
 std::vector<ReplicateMeans> MarketInputs::gradient(const Simulation& simulation,

@@ -3,6 +3,8 @@
 #include <span>
 #include <vector>
 
+#include <map>
+
 #include "engine/compile/prepare.hpp"
 #include "engine/device/device.hpp"
 #include "engine/device/replicates.hpp"
@@ -37,8 +39,9 @@ public:
     };
     [[nodiscard]] Moved moved(const Shift& bump) const;
 
-    /// Gives a laid-out simulation the parameters and tables of the moved market. Returns the rest.
-    Parameters apply(const Shift& bump, Simulation& simulation, ir::TableCache& cache) const;
+    /// Gives a laid-out simulation the parameters and tables of the moved market. Returns the
+    /// trade's own parameters.
+    std::vector<double> apply(const Shift& bump, Simulation& simulation, ir::TableCache& cache);
 
     /// The derivative in each input, from an adjoint kernel's sums over `paths` of each replicate.
     [[nodiscard]] std::vector<ReplicateMeans> gradient(const Simulation& simulation,
@@ -86,6 +89,13 @@ private:
     ir::Inputs inputs_;
     MarketState market_;
     std::vector<SegmentTimes> segments_;
+    /// The parameters by segment that each kernel was last given. A spot's bump seldom changes
+    /// them.
+    struct Prepared {
+        ir::Inputs inputs;
+        SharedArray<double> segments;
+    };
+    std::map<const Prepare*, Prepared> prepared_;
     Shortening shortening_;
     /// The number of the first input of each curve, of each table, and of time.
     std::vector<std::size_t> curves_;

@@ -1,6 +1,7 @@
 #include "engine/greeks/pilot.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <set>
@@ -10,8 +11,8 @@
 namespace ulam {
 namespace {
 
-constexpr std::uint32_t sampled_paths_a_replicate = 128;
-constexpr std::size_t sampled_paths = std::size_t{replicates} * sampled_paths_a_replicate;
+constexpr std::size_t most_pilot_paths = 4096;
+constexpr std::size_t fewest_pilot_paths = 256;
 constexpr std::size_t most_pilot_numbers = std::size_t{16} << 20;
 
 /// A level that is switched off, or an extreme not yet started, is far beyond all others.
@@ -76,8 +77,11 @@ double sample_quantile(std::vector<float> values, double share) {
 std::optional<GapSamples> GapSamples::draw(const Recording& recording, const Grid& grid,
                                            const Breakpoints& breakpoints,
                                            const ir::SharedTable& rule, Precision precision,
-                                           Planner& planner, Device& cpu) {
+                                           std::size_t greeks_paths, Planner& planner,
+                                           Device& cpu) {
     GapSamples samples;
+    samples.paths_ =
+        std::clamp(std::bit_floor(greeks_paths / 4), fewest_pilot_paths, most_pilot_paths);
     samples.steps_ = steps_to_sample(breakpoints, grid);
     std::ranges::set_union(samples.steps_, early_watching_steps(breakpoints, grid),
                            std::back_inserter(samples.all_steps_));
@@ -86,9 +90,8 @@ std::optional<GapSamples> GapSamples::draw(const Recording& recording, const Gri
         const std::size_t lanes = recording.program.code[breakpoint.id].width;
         samples.first_output_.push_back(samples.first_output_.back() + 2 * lanes);
     }
-    const std::size_t numbers =
-        samples.all_steps_.size() * samples.first_output_.back() * sampled_paths;
-    if (numbers > most_pilot_numbers ||
+    const std::size_t rows = samples.all_steps_.size() * samples.first_output_.back();
+    if (rows * most_pilot_paths > most_pilot_numbers ||
         recording.events.size() >= std::numeric_limits<EventSet>::digits)
         return std::nullopt;
 
@@ -117,8 +120,8 @@ std::optional<GapSamples> GapSamples::draw(const Recording& recording, const Gri
     simulation.shared = std::move(parameters.shared);
     simulation.segments = parameters.segments;
     simulation.rule = rule;
-    samples.numbers_.resize(numbers);
-    const Training training = {&simulation, sampled_paths_a_replicate,
+    samples.numbers_.resize(rows * samples.paths_);
+    const Training training = {&simulation, static_cast<std::uint32_t>(samples.paths_ / replicates),
                                static_cast<int>(samples.all_steps_.size()) - 1};
     cpu.trace({&training, 1}, 0, std::array{samples.numbers_.data()});
     return samples;
@@ -128,7 +131,7 @@ GapSamples::Sample GapSamples::raw_output(int step, std::size_t index) const {
     const auto found = std::ranges::find(all_steps_, step);
     if (found == all_steps_.end()) return {};
     const std::size_t row = (found - all_steps_.begin()) * first_output_.back() + index;
-    return std::span(numbers_).subspan(row * sampled_paths, sampled_paths);
+    return std::span(numbers_).subspan(row * paths_, paths_);
 }
 
 GapSamples::Sample GapSamples::output(int step, std::size_t index) const {

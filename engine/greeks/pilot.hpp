@@ -27,10 +27,11 @@ public:
 
     /// Draws the samples. Nothing if there are too many breakpoints or events to sample. The paths
     /// have a seed of their own, so that what is chosen from them does not change with the user's.
+    /// They are at most a quarter of the Greeks' own paths, since they run on the host.
     static std::optional<GapSamples> draw(const Recording& recording, const Grid& grid,
                                           const Breakpoints& breakpoints,
                                           const ir::SharedTable& rule, Precision precision,
-                                          Planner& planner, Device& cpu);
+                                          std::size_t greeks_paths, Planner& planner, Device& cpu);
 
     /// The steps that were sampled for the breakpoints' own dates, in order.
     [[nodiscard]] const std::vector<int>& steps() const { return steps_; }
@@ -49,6 +50,7 @@ private:
     /// One output of every path at a step. Empty unless every number is set.
     [[nodiscard]] Sample output(int step, std::size_t index) const;
 
+    std::size_t paths_ = 0;
     std::vector<int> steps_;
     /// Those, and the `early_watching_steps`.
     std::vector<int> all_steps_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 #include "engine/compile/evaluator.hpp"
 
@@ -42,7 +43,8 @@ public:
           inputs_(inputs),
           out_(out),
           values_(prepare.code, inputs),
-          adjoints_(values_.offset(prepare.code.size())) {}
+          adjoints_(values_.offset(prepare.code.size())),
+          is_touched_(adjoints_.size()) {}
 
     void run(std::span<const SegmentTimes> segments, std::span<const double> sums) {
         const std::size_t first = prepare_.first_per_segment;
@@ -54,6 +56,7 @@ public:
             values_.run(first, prepare_.code.size(), segments[segment_]);
             seed(prepare_.segment_sums, sums, shared + segment_ * prepare_.segment_sums.lanes);
             sweep(first, prepare_.code.size());
+            if (prepare_.segment_sums.lanes == 0) break;
         }
         sweep(0, first);
     }
@@ -63,29 +66,42 @@ private:
         const std::size_t width = sums.size() / replicates;
         for (const Id id : table.values) {
             for (int lane = 0; lane < prepare_.code[id].width; ++lane, ++position) {
-                ReplicateMeans& adjoint = adjoints_[values_.place(id, lane)];
+                ReplicateMeans& adjoint = touch(values_.place(id, lane));
                 for (unsigned i = 0; i < replicates; ++i) adjoint[i] += sums[i * width + position];
             }
         }
     }
 
+    ReplicateMeans& touch(int place) {
+        is_touched_[place] = 1;
+        return adjoints_[place];
+    }
+
     /// A zero on either side keeps an infinity on the other from spreading.
     static void add(ReplicateMeans& sum, double partial, const ReplicateMeans& adjoint) {
         if (partial == 0) return;
+        if (std::isfinite(partial)) {
+            // Without a test, and on a copy that `sum` cannot overlap, this loop is vectorised.
+            const ReplicateMeans copy = adjoint;
+            for (unsigned i = 0; i < replicates; ++i) sum[i] += partial * copy[i];
+            return;
+        }
         for (unsigned i = 0; i < replicates; ++i)
             sum[i] += adjoint[i] == 0 ? 0 : partial * adjoint[i];
     }
 
     void add(Id id, int lane, double partial, const ReplicateMeans& adjoint) {
-        if (id != ir::none) add(adjoints_[values_.place(id, lane)], partial, adjoint);
+        if (id != ir::none && partial != 0) add(touch(values_.place(id, lane)), partial, adjoint);
     }
 
     void sweep(std::size_t first, std::size_t last) {
         for (auto id = static_cast<Id>(last); id-- > static_cast<Id>(first);) {
             if (prepare_.code[id].op == Op::cholesky) pass_cholesky(id);
             for (int lane = 0; lane < prepare_.code[id].width; ++lane) {
-                ReplicateMeans& adjoint = adjoints_[values_.place(id, lane)];
-                if (adjoint == ReplicateMeans{}) continue;
+                const int place = values_.place(id, lane);
+                if (std::exchange(is_touched_[place], 0) == 0) continue;
+                ReplicateMeans& adjoint = adjoints_[place];
+                if (std::ranges::all_of(adjoint, [](double one) { return one == 0; })) continue;
                 pass(id, lane, adjoint);
                 adjoint = {};
             }
@@ -139,6 +155,7 @@ private:
         const std::span<double> lower = values_.lanes(id);
         const auto size = static_cast<int>(std::lround(std::sqrt(lower.size())));
         ReplicateMeans* adjoint = &adjoints_[values_.offset(id)];
+        std::fill_n(&is_touched_[values_.offset(id)], lower.size(), 1);
         if (std::all_of(adjoint, adjoint + lower.size(),
                         [](const auto& one) { return one == ReplicateMeans{}; }))
             return;
@@ -162,6 +179,8 @@ private:
     const InputAdjoints& out_;
     Evaluator values_;
     std::vector<ReplicateMeans> adjoints_;
+    /// Whether each adjoint may be other than zero.
+    std::vector<char> is_touched_;
     std::size_t segment_ = 0;
 };
 

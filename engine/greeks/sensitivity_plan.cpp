@@ -7,6 +7,7 @@
 #include "engine/greeks/draw_controls.hpp"
 #include "engine/greeks/smoothing.hpp"
 #include "engine/plan/conditioning.hpp"
+#include "engine/plan/effort.hpp"
 
 namespace ulam {
 namespace {
@@ -17,6 +18,8 @@ constexpr std::size_t longest_tape = std::size_t{1} << 17;
 constexpr double table_grain = 0x1p-26;
 /// Draws times underlyings. With more, a kernel of their own for the gammas repays compiling.
 constexpr double much_gamma_work = 0x1p27;
+/// In a draft, that kernel spares the host a pass over the segments of each bumped market.
+constexpr std::size_t many_draft_draws = 32;
 
 /// Weights of the values after so many steps, for a step of 1.
 using Differences = std::vector<std::pair<int, double>>;
@@ -65,13 +68,14 @@ SensitivityPlan::SensitivityPlan(const Position& position, const Plan& plan, std
         layouts_[layout].rule = plan.simulation.rule;
     };
 
+    const bool is_draft = is_greeks_draft(settings);
     const Breakpoints breakpoints(recording, grid);
     jumps_ = breakpoints.any_jumps();
     const bool bumps = method_ == GreeksMethod::bump || settings.greeks != Greeks::first;
     std::optional<GapSamples> samples;
     if (jumps_ || (bumps && bumps_need_samples(breakpoints, grid))) {
         samples = GapSamples::draw(recording, grid, breakpoints, plan.simulation.rule, precision,
-                                   planner, cpu);
+                                   std::size_t{replicates} * paths, planner, cpu);
     }
     Shortening shortening = shorten(recording, breakpoints, samples ? &*samples : nullptr, grid);
     // An adjoint has its own way across a jump.
@@ -104,7 +108,7 @@ SensitivityPlan::SensitivityPlan(const Position& position, const Plan& plan, std
         // Vanna needs more than deltas.
         const bool has_deltas =
             (settings.greeks == Greeks::usual || settings.greeks == Greeks::cross) &&
-            work > much_gamma_work;
+            (is_draft ? draws > many_draft_draws : work > much_gamma_work);
         // Under a frozen rule, no derivative has a mean of exactly zero. Nor have a mixture's
         // normals.
         std::pair<DrawControls, DrawControls> controls;
@@ -134,7 +138,7 @@ SensitivityPlan::SensitivityPlan(const Position& position, const Plan& plan, std
     if (bumps || method_ == GreeksMethod::bump) {
         BumpSizer{recording,       grid,        position.market,
                   *inputs_,        breakpoints, samples ? &*samples : nullptr,
-                  has_quiet_spans, narrowing}
+                  has_quiet_spans, narrowing,   is_draft}
             .size(directions_);
     }
     for (std::size_t i = 0; i < directions_.size(); ++i) add_first_order(i, position.market);
@@ -197,7 +201,7 @@ std::size_t SensitivityPlan::scenario(Layout layout, Steps steps) {
         scenario_places_.emplace(std::pair{layout, steps}, scenarios_.size());
     if (is_new) {
         Scenario& added = scenarios_.emplace_back(Scenario{steps, layouts_.at(layout), {}});
-        added.own = inputs_->apply(bump_of(steps), added.simulation, tables_).own;
+        added.own = inputs_->apply(bump_of(steps), added.simulation, tables_);
     }
     return entry->second;
 }

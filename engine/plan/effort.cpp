@@ -19,6 +19,10 @@ double guess_paths(const Plan& plan, const Settings& settings) {
                     static_cast<double>(settings.max_paths));
 }
 
+bool is_greeks_draft(const Settings& settings) {
+    return settings.fixes_greeks_paths() && settings.paths < 16'384U;
+}
+
 double guess_greeks_paths(const Plan& plan, const Settings& settings) {
     const auto most = static_cast<double>(settings.paths.value_or(settings.max_paths));
     if (settings.fixes_greeks_paths()) return most;

@@ -17,6 +17,8 @@ double guess_paths(const Plan& plan, const Settings& settings);
 
 /// The paths that a trade's Greeks typically need, unless they are given.
 double guess_greeks_paths(const Plan& plan, const Settings& settings);
+/// Whether Greeks are given so few paths that most of their time is the host's.
+bool is_greeks_draft(const Settings& settings);
 /// How many exercise rules a trade's Greeks are at first averaged over.
 int rules_for_greeks(const Plan& plan);
 

@@ -11,13 +11,14 @@ namespace {
 constexpr double float_ceiling = 36;
 /// A training squares its amounts.
 constexpr double double_ceiling = 300;
+constexpr double always_light = 0.9;
 
 }  // namespace
 
 std::optional<MeasureChange> mixture_for(const Plan& plan) {
     // A variance that rises with the spot can leave a payment with no second moment at all.
     const bool feeds_back = plan.carrying_deviation > 1.05 * plan.deviation;
-    const double light = plan.exercise ? 2 : feeds_back ? 0.9 : 1.5;
+    const double light = plan.exercise ? 2 : feeds_back ? always_light : 1.5;
     if (plan.tail_deviation <= light || plan.simulation.kernel->factors >= sobol_dimensions)
         return std::nullopt;
     // One step can overshoot the ceiling by much of its variance.
@@ -26,6 +27,8 @@ std::optional<MeasureChange> mixture_for(const Plan& plan) {
                          .steps = plan.exercise ? 0 : plan.simulation.steps,
                          .ceiling = fits_float ? float_ceiling : double_ceiling};
 }
+
+bool has_light_tails(const Plan& plan) { return plan.tail_deviation <= always_light; }
 
 PathScheme scheme_for_moved_markets(const Price& price, const Plan& today, const Plan& moved) {
     // Differences have no floor for an unseen tail, and their intervals hold up to this σ√T.

@@ -8,6 +8,9 @@ namespace ulam {
 /// The mixture that brings those paths in, if this plan, which has none, needs one.
 std::optional<MeasureChange> mixture_for(const Plan& plan);
 
+/// Whether a plan's deviations are too small for any mixture, whatever its payoff.
+bool has_light_tails(const Plan& plan);
+
 /// The scheme for a trade's scenarios: that of its price, unless they make its tail heavier. The
 /// plans are plain ones, for today's market and for the scenario with the most volatility.
 PathScheme scheme_for_moved_markets(const Price& price, const Plan& today, const Plan& moved);

@@ -93,6 +93,18 @@ void Plan::describe(const Position& position) {
     fx = position.fx;
 }
 
+void Plan::set_deviations(const Market& market) {
+    for (const Underlying& underlying : market.underlyings) {
+        const double variance = expected_variance(underlying, market.timeline(), horizon);
+        deviation = std::max(deviation, std::sqrt(variance));
+        const double carrying = std::max(variance + excess_variance(underlying, horizon), 0.0);
+        carrying_deviation = std::max(carrying_deviation, std::sqrt(carrying));
+        tail_deviation =
+            std::max(tail_deviation,
+                     std::sqrt(carrying + spread_of_variance(underlying, carrying, horizon)));
+    }
+}
+
 std::size_t Plan::bytes() const {
     const auto of = [](const Simulation& one) {
         return one.runs.size() * sizeof(Run) +
@@ -303,16 +315,9 @@ Plan Planner::plan(Recording recording, const Market& market, const Settings& se
     plan.vol_error = recording.stepping.vol_error;
     plan.excursion_bias =
         plan.size * ExcursionBias(recording, plan.horizon).of_step(grid.longest_step);
-    for (const Underlying& underlying : market.underlyings) {
-        const double variance = expected_variance(underlying, market.timeline(), grid.times.back());
+    for (const Underlying& underlying : market.underlyings)
         plan.spot = std::min(plan.spot, underlying.spot);
-        plan.deviation = std::max(plan.deviation, std::sqrt(variance));
-        const double carrying = std::max(variance + excess_variance(underlying, plan.horizon), 0.0);
-        plan.carrying_deviation = std::max(plan.carrying_deviation, std::sqrt(carrying));
-        plan.tail_deviation =
-            std::max(plan.tail_deviation,
-                     std::sqrt(carrying + spread_of_variance(underlying, carrying, plan.horizon)));
-    }
+    plan.set_deviations(market);
     if (!recording.rate_drivers.empty()) {
         plan.excursion_bias += plan.size * market.rates->misfit;
         plan.has_step_bias = plan.has_step_bias || market.rates->misfit > 0;

@@ -74,6 +74,8 @@ struct Plan {
 
     /// Takes the position's currency, and puts its warnings first.
     void describe(const Position& position);
+    /// Sets the three deviations of the spots, by the `horizon`.
+    void set_deviations(const Market& market);
     /// The plan's memory, without its tables, which trades share.
     [[nodiscard]] std::size_t bytes() const;
 };

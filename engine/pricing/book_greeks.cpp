@@ -18,6 +18,7 @@
 #include "engine/greeks/currency_greeks.hpp"
 #include "engine/greeks/greeks_estimator.hpp"
 #include "engine/greeks/pair_deltas.hpp"
+#include "engine/plan/effort.hpp"
 #include "engine/runtime/parallel.hpp"
 #include "models/base/hash.hpp"
 #include "models/market/currencies.hpp"
@@ -104,18 +105,21 @@ private:
 
 void BookGreeks::add(std::span<const Item> items) {
     const bool overlaps = context_.works_beside_device();
-    std::size_t bytes = overlaps ? first_greeks_bytes : most_greeks_bytes;
+    // Each batch takes its tables to the card again, which in a draft is longer than its paths.
+    const bool is_draft = is_greeks_draft(settings_);
+    std::size_t bytes = overlaps && !is_draft ? first_greeks_bytes : most_greeks_bytes;
     Methods methods = plan(items, bytes);
     while (!items.empty()) {
         const std::span<const Item> rest = items.subspan(methods.size());
-        if (overlaps) bytes = std::min(bytes + bytes / 2, most_greeks_bytes_on_gpu);
+        if (overlaps && !is_draft) bytes = std::min(bytes + bytes / 2, most_greeks_bytes_on_gpu);
         Methods next;
         alongside(
             overlaps && !rest.empty(),
             [&] {
                 run(methods);
                 collect(items, methods);
-                methods.clear();
+                parallel_for(methods.size(), context_.threads,
+                             [&](std::size_t i, unsigned) { methods[i] = {}; });
             },
             [&] { next = plan(rest, bytes); });
         items = rest;
@@ -130,8 +134,9 @@ void BookGreeks::run(const Methods& methods) {
     }
     value_exactly(requests, context_.reporting_to(nullptr));
 
-    // While a GPU runs a round of one half, the host reads the other half's and packs its next.
-    const bool overlaps = context_.works_beside_device();
+    // While a GPU runs a round of one half, the host reads the other half's and packs its next. A
+    // draft has one round.
+    const bool overlaps = context_.works_beside_device() && !is_greeks_draft(settings_);
     std::array<std::vector<GreeksEstimator*>, 2> halves;
     for (std::size_t count = 0; const Method& method : methods) {
         if (method.simulated) halves[overlaps ? count++ % 2 : 0].push_back(method.simulated.get());

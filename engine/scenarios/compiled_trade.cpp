@@ -186,15 +186,6 @@ CompiledTrade::Layout CompiledTrade::lay_out(Recording recording, const Settings
     return {std::move(simulation), std::move(recording.inputs), std::move(places)};
 }
 
-bool CompiledTrade::Layout::has_segments_of(const ir::Inputs& bound) const {
-    if (!prepared) return false;
-    const ir::Inputs& last = *prepared;
-    return std::ranges::all_of(segment_inputs.quotes,
-                               [&](int i) { return bound.quotes[i] == last.quotes[i]; }) &&
-           std::ranges::all_of(segment_inputs.curves,
-                               [&](int i) { return bound.curves[i] == last.curves[i]; });
-}
-
 std::size_t CompiledTrade::run_bytes() const {
     const Simulation& simulation = pricing_.simulation;
     const Prepare& prepare = simulation.kernel->prepare;
@@ -277,7 +268,8 @@ std::vector<double> CompiledTrade::apply(Layout& layout, Simulation& simulation)
     bound_.curves = layout.inputs.curves;
     bind(moved_, layout.inputs, bound_);
     // The other parameters are read after the last segment, and need no other.
-    const bool keeps_segments = layout.has_segments_of(bound_);
+    const bool keeps_segments =
+        layout.prepared && layout.segment_inputs.are_equal_in(bound_, *layout.prepared);
     const std::span<const SegmentTimes> segments = grid_.segments;
     Parameters parameters =
         layout.simulation.kernel->prepare.run(bound_, keeps_segments ? segments.last(1) : segments);

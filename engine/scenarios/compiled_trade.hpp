@@ -63,6 +63,8 @@ public:
     [[nodiscard]] const std::vector<ir::SharedTable>& tables() const {
         return pricing_.simulation.tables;
     }
+    /// Years until its last step ends.
+    [[nodiscard]] double horizon() const { return grid_.times.back(); }
     /// When the trade looks at the spot or pays, but not when it can be exercised.
     [[nodiscard]] const std::vector<double>& fixing_times() const { return fixing_times_; }
 
@@ -78,8 +80,6 @@ private:
         /// The inputs that the segments depend on, and their numbers when they were prepared.
         Prepare::InputPlaces segment_inputs;
         std::optional<ir::Inputs> prepared = {};
-
-        [[nodiscard]] bool has_segments_of(const ir::Inputs& bound) const;
     };
 
     [[nodiscard]] Recording recorded(const Position& position, const Settings& settings, Pass pass,

@@ -125,7 +125,8 @@ void move_underlying(const Market& market, std::vector<FactorMove> moves, Sticky
     }
 }
 
-Market shifted(Market market, const NamedScenario& scenario, Sticky sticky) {
+Market shifted(Market market, const NamedScenario& scenario, Sticky sticky,
+               std::span<const Trade> book) {
     require_known_names(market, scenario);
     const ScenarioSet set = StressPlan{.days = {}, .named = {scenario}}.scenarios(market);
     check(set);
@@ -141,7 +142,8 @@ Market shifted(Market market, const NamedScenario& scenario, Sticky sticky) {
     std::vector<Trade> holdings;
     for (const Underlying& underlying : market.underlyings)
         holdings.push_back({{}, Stock{underlying.name}});
-    const ExchangeRates exchange_rates(set.factors, market, holdings);
+    const ExchangeRates exchange_rates(set.factors, market,
+                                       book.empty() ? std::span<const Trade>(holdings) : book);
     std::vector<double> ratios(exchange_rates.size());
     exchange_rates.moves(set.shocks, ratios);
     const auto ratio_of = [&](std::string_view name) {

@@ -11,7 +11,9 @@ void move_underlying(const Market& market, std::vector<FactorMove> moves, Sticky
 
 /// A whole market after a scenario's shocks, for a user to keep. They may be to spots, exchange
 /// rates, volatilities, rates, dividend yields and correlations, with no tenor. Rates and yields
-/// move as they are written, in their own day count. Throws `InputError`.
-Market shifted(Market market, const NamedScenario& scenario, Sticky sticky);
+/// move as they are written, in their own day count. A shock to all spots moves exchange rates if
+/// `book`, or without one the market, is on nothing else. Throws `InputError`.
+Market shifted(Market market, const NamedScenario& scenario, Sticky sticky,
+               std::span<const Trade> book = {});
 
 }  // namespace ulam

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "engine/plan/heavy_tails.hpp"
 #include "engine/runtime/parallel.hpp"
@@ -22,6 +23,18 @@ bool is_volatility(FactorKind kind) {
     return kind == FactorKind::vol || kind == FactorKind::relative_vol;
 }
 
+/// A member's recording, for scenarios in all of which as much time passes.
+struct Recorded {
+    std::optional<CompiledTrade> compiled;
+    FactorIndex::Reach reach;
+    /// The run of the unshocked market, and its sums once it has run.
+    ScenarioRun base;
+    Accumulator base_sums;
+    bool has_failed = false;
+};
+
+using Recordings = std::vector<std::unique_ptr<Recorded>>;
+
 /// One trade of a block.
 struct Member {
     std::size_t trade;
@@ -31,16 +44,6 @@ struct Member {
     std::vector<PnlSink::Deviations> deviations = {};
     /// The first scenario that refuses it.
     std::optional<std::pair<std::size_t, FieldError>> failure = {};
-};
-
-/// A member's recording, for scenarios in all of which as much time passes.
-struct Recorded {
-    std::optional<CompiledTrade> compiled;
-    FactorIndex::Reach reach;
-    /// The run of the unshocked market, and its sums once it has run.
-    ScenarioRun base;
-    Accumulator base_sums;
-    bool has_failed = false;
 };
 
 /// Trades that go through the scenarios together, so that each scenario's tables are made once.
@@ -61,7 +64,7 @@ struct Tile {
     };
 
     std::shared_ptr<TradeBlock> block;
-    std::shared_ptr<std::vector<Recorded>> recorded;
+    std::shared_ptr<Recordings> recorded;
     std::span<const std::size_t> scenarios;
     bool has_base = false;
     bool ends_block = false;
@@ -77,6 +80,8 @@ struct Footprint {
     std::size_t run_bytes = 0;
     std::vector<ir::SharedTable> tables;
     PathScheme scheme;
+    /// For the first scenarios. Null if they refuse the trade, which its tile will find again.
+    std::unique_ptr<Recorded> recorded;
 };
 
 class ScenarioSimulator {
@@ -105,6 +110,13 @@ public:
                 },
                 [&] { fill(tiles[1 - turn]); });
             done = tile.share_done;
+        }
+        // On one thread, freeing the recordings would take as long as making them did.
+        for (Tile& tile : tiles) {
+            parallel_for(tile.rows.size(), threads(), [&](std::size_t i, unsigned) {
+                tile.rows[i] = {};
+                (*tile.recorded)[i].reset();
+            });
         }
     }
 
@@ -136,18 +148,59 @@ private:
         return most;
     }
 
-    [[nodiscard]] PathScheme scheme_of(std::size_t trade, const Position& position) const {
+    [[nodiscard]] PathScheme scheme_of(std::size_t trade, const Position& position,
+                                       double horizon) const {
         const auto& price = std::get<Price>(job_.base.trades[trade]);
         const bool may_change =
             !price.exact_method.empty() ||
             std::ranges::any_of(job_.scenarios.factors, is_volatility, &Factor::kind);
         if (!job_.settings.reduces_variance() || !may_change) return price.scheme;
+        const auto moved = [&](const Plan& plan) {
+            return with_more_volatility(
+                plan,
+                most_volatility_added(position, plan.deviation / std::sqrt(plan.horizon + 1e-12)));
+        };
+        // Most trades' deviations alone settle it, at a fraction of a plan's cost.
+        if (!position.market.underlyings.empty()) {
+            Plan outline;
+            outline.horizon = horizon;
+            outline.set_deviations(position.market);
+            if (has_light_tails(moved(outline))) return price.scheme;
+        }
         Settings plain = job_.settings;
         plain.reduce_variance = false;
         const Plan today = job_.context.planner.plan(position, plain);
-        const double added =
-            most_volatility_added(position, today.deviation / std::sqrt(today.horizon + 1e-12));
-        return scheme_for_moved_markets(price, today, with_more_volatility(today, added));
+        return scheme_for_moved_markets(price, today, moved(today));
+    }
+
+    /// Throws `FieldError`.
+    [[nodiscard]] std::unique_ptr<Recorded> record(std::size_t trade, const Position& position,
+                                                   const PathScheme& scheme,
+                                                   double days_passing) const {
+        auto recorded = std::make_unique<Recorded>();
+        recorded->reach = job_.factors.reach(job_.trades[trade], position, days_passing);
+        recorded->compiled.emplace(position, scheme, job_.settings, job_.context.planner,
+                                   days_passing / 365, std::span<const double>(), &job_.factors);
+        recorded->compiled->prepare({}, job_.paths[trade], nullptr, recorded->base);
+        return recorded;
+    }
+
+    [[nodiscard]] Footprint footprint_of(std::size_t trade) const {
+        const Position position = job_.index.resolve(job_.trades[trade]);
+        Footprint own = {0, {}, std::get<Price>(job_.base.trades[trade]).scheme, nullptr};
+        const double first_days = days(by_days_.front());
+        try {
+            own.recorded = record(trade, position, own.scheme, first_days);
+            const PathScheme scheme = scheme_of(trade, position, own.recorded->compiled->horizon());
+            if (std::exchange(own.scheme, scheme) != scheme)
+                own.recorded = record(trade, position, scheme, first_days);
+        } catch (const FieldError&) {
+            own.recorded.reset();
+            return own;
+        }
+        own.run_bytes = own.recorded->compiled->run_bytes();
+        own.tables = own.recorded->compiled->tables();
+        return own;
     }
 
     /// One core is left to feed the device.
@@ -155,17 +208,13 @@ private:
 
     /// The footprint of the trade at this place. They are found many at a time, and asked for in
     /// order.
-    const Footprint& footprint(std::size_t place) {
+    Footprint& footprint(std::size_t place) {
         constexpr std::size_t at_once = 256;
         if (place >= first_footprint_ + footprints_.size()) {
             first_footprint_ = place;
             footprints_.resize(std::min(at_once, places_.size() - place));
             parallel_for(footprints_.size(), threads(), [&](std::size_t i, unsigned) {
-                const std::size_t trade = places_[place + i];
-                const Position position = job_.index.resolve(job_.trades[trade]);
-                const PathScheme scheme = scheme_of(trade, position);
-                const CompiledTrade compiled(position, scheme, job_.settings, job_.context.planner);
-                footprints_[i] = {compiled.run_bytes(), compiled.tables(), scheme};
+                footprints_[i] = footprint_of(places_[place + i]);
             });
         }
         return footprints_[place - first_footprint_];
@@ -176,14 +225,15 @@ private:
         const std::size_t gains_bytes =
             by_days_.size() * (sizeof(double) + sizeof(PnlSink::Deviations));
         block_ = std::make_shared<TradeBlock>();
+        recorded_ = std::make_shared<Recordings>();
         std::set<ir::SharedTable> tables;
-        std::size_t bytes = 0;
+        std::size_t bytes = 1;
         for (std::size_t count = 0; next_trade_ < places_.size(); ++count, ++next_trade_) {
             if (count > 0 &&
                 (bytes > most_tile_bytes / 4 || count * gains_bytes > most_gains_bytes ||
                  count == most_tile_runs / 8))
                 break;
-            const Footprint& own = footprint(next_trade_);
+            Footprint& own = footprint(next_trade_);
             bytes += own.run_bytes;
             for (const ir::SharedTable& table : own.tables) {
                 // Unlike segments, tables are nearly always a scenario's own.
@@ -192,6 +242,7 @@ private:
                                   (has_host_rows ? table->size() * sizeof(float) : 0));
             }
             block_->members.push_back({places_[next_trade_], own.scheme});
+            recorded_->push_back(std::move(own.recorded));
         }
         block_->scenarios_a_tile =
             std::max<std::size_t>(std::min(most_tile_bytes / (has_host_rows ? 2 : 1) / bytes,
@@ -204,8 +255,8 @@ private:
         if (next_scenario_ == 0) begin_block();
         const std::span<const std::size_t> rest = std::span(by_days_).subspan(next_scenario_);
         tile.has_base = next_scenario_ == 0 || days(by_days_[next_scenario_ - 1]) != days(rest[0]);
-        if (tile.has_base)
-            recorded_ = std::make_shared<std::vector<Recorded>>(block_->members.size());
+        if (tile.has_base && next_scenario_ > 0)
+            recorded_ = std::make_shared<Recordings>(block_->members.size());
         const std::size_t most = std::min({block_->scenarios_a_tile, rising_limit_, rest.size()});
         rising_limit_ = std::min(6 * rising_limit_, most_tile_runs);
         std::size_t count = 1;
@@ -231,7 +282,7 @@ private:
         // By scenario, then trade, so that the runs which read one table are close together.
         tile.batch = {};
         for_each_run(tile, [&](std::size_t member, std::optional<std::size_t> place) {
-            tile.batch.add(place ? tile.rows[member].runs[*place] : (*tile.recorded)[member].base);
+            tile.batch.add(place ? tile.rows[member].runs[*place] : (*tile.recorded)[member]->base);
         });
     }
 
@@ -248,33 +299,30 @@ private:
         }
     }
 
-    void prepare(const Tile& tile, const Member& member, Recorded& recorded, Tile::Row& row) const {
+    void prepare(const Tile& tile, const Member& member, std::unique_ptr<Recorded>& recorded,
+                 Tile::Row& row) const {
         const std::size_t trade = member.trade;
         std::size_t scenario = tile.scenarios.front();
         row.failure.reset();
         row.ready = 0;
-        if (recorded.has_failed) return;
+        if (recorded && recorded->has_failed) return;
         try {
             Shift shock;
-            if (tile.has_base) {
-                const Position position = job_.index.resolve(job_.trades[trade]);
-                recorded.reach = job_.factors.reach(job_.trades[trade], position, days(scenario));
-                recorded.compiled.emplace(position, member.scheme, job_.settings,
-                                          job_.context.planner, days(scenario) / 365,
-                                          std::span<const double>(), &job_.factors);
-                recorded.compiled->prepare(shock, job_.paths[trade], nullptr, recorded.base);
-            }
-            CompiledTrade& compiled = recorded.compiled.value();
+            if (!recorded)
+                recorded = record(trade, job_.index.resolve(job_.trades[trade]), member.scheme,
+                                  days(scenario));
+            CompiledTrade& compiled = recorded->compiled.value();
             row.runs.resize(tile.scenarios.size());
             row.conversions.resize(tile.scenarios.size());
             for (std::size_t i = 0; i < tile.scenarios.size(); ++i) {
-                recorded.reach.read(scenario = tile.scenarios[i], shock);
-                compiled.prepare(shock, job_.paths[trade], &recorded.base, row.runs[i]);
+                recorded->reach.read(scenario = tile.scenarios[i], shock);
+                compiled.prepare(shock, job_.paths[trade], &recorded->base, row.runs[i]);
                 row.conversions[i] = compiled.conversion();
             }
             row.ready = tile.scenarios.size();
         } catch (const FieldError& error) {
-            recorded.has_failed = true;
+            if (!recorded) recorded = std::make_unique<Recorded>();
+            recorded->has_failed = true;
             row.failure.emplace(scenario, error);
         }
     }
@@ -283,7 +331,7 @@ private:
                    const Accumulator& sums) const {
         Member& member = tile.block->members[index];
         const Tile::Row& row = tile.rows[index];
-        const Accumulator& base = (*tile.recorded)[index].base_sums;
+        const Accumulator& base = (*tile.recorded)[index]->base_sums;
         const double weight = row.conversions[place] / row.runs[place].paths;
         const double converted =
             (row.conversions[place] - 1) * std::get<Price>(job_.base.trades[member.trade]).value;
@@ -306,7 +354,7 @@ private:
         auto next = accumulators.begin();
         for_each_run(tile, [&](std::size_t member, std::optional<std::size_t> place) {
             if (place) return enter_run(tile, member, *place, *next++);
-            (*tile.recorded)[member].base_sums = *next++;
+            (*tile.recorded)[member]->base_sums = *next++;
         });
         for (std::size_t i = 0; tile.ends_block && i < members.size(); ++i) {
             Member& member = members[i];
@@ -324,7 +372,7 @@ private:
     std::size_t first_footprint_ = 0;
     /// The block and the recordings that the last tile was cut from.
     std::shared_ptr<TradeBlock> block_;
-    std::shared_ptr<std::vector<Recorded>> recorded_;
+    std::shared_ptr<Recordings> recorded_;
     std::size_t next_trade_ = 0;
     std::size_t next_scenario_ = 0;
     /// The device waits for the first tile, and each hides the making of the next. So they start

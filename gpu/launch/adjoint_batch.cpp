@@ -49,13 +49,14 @@ std::size_t card_bytes(const Job& job, std::unordered_set<const ir::Table*>& mad
     std::size_t bytes =
         chunk_bytes(cut_adjoint(job)) + sizeof(double) * replicates * card_width(simulation);
     for (std::size_t i = 0; i < simulation.tables.size(); ++i) {
-        // A table's rows are the size of eight replicates' adjoints, and its weights at most of
-        // two.
-        const bool has_adjoints =
-            simulation.tangents[i].wants_any() && tangents_on_path(simulation) == 0;
-        const std::size_t copies = (made.insert(simulation.tables[i].get()).second ? 8 : 0) +
-                                   (has_adjoints ? replicates : 2);
-        bytes += copies * AdjointSums::cells(*simulation.tables[i]) * sizeof(std::int64_t);
+        // A table's rows are the size of eight replicates' adjoints.
+        const std::size_t cells = AdjointSums::cells(*simulation.tables[i]);
+        if (made.insert(simulation.tables[i].get()).second)
+            bytes += 8 * cells * sizeof(std::int64_t);
+        if (!simulation.tangents[i].wants_any()) continue;
+        const std::size_t weights = tangents_on_path(simulation);
+        bytes +=
+            cells * (weights > 0 ? weights * sizeof(float) : replicates * sizeof(std::int64_t));
     }
     return bytes;
 }

@@ -238,8 +238,8 @@ void check_random_adjoints(Device& device, int programs) {
     for (int seed = 0; seed < programs; ++seed) {
         const Recording recording = Generator(seed).run();
         const Grid grid = make_grid(recording, std::nullopt);
-        const MarketInputs inputs(recording.inputs, MarketState(single(0, 0, BlackScholes{0.0})),
-                                  grid.segments, {std::vector<double>(grid.segments.size()), {}});
+        MarketInputs inputs(recording.inputs, MarketState(single(0, 0, BlackScholes{0.0})),
+                            grid.segments, {std::vector<double>(grid.segments.size()), {}});
         const auto lay_out = [&](Recording copy, Adjoint adjoint) {
             const Sampling sampling = seed % 2 == 0 ? Sampling::philox : Sampling::bridge;
             return planner.lay_out(copy, grid, sampling, Precision::full, adjoint);
