@@ -7,6 +7,7 @@ dependencies:
   - cmake
   - cminpack
   - cxx-compiler
+  - d3=5
   - eigen
   - expat
   - fmt

@@ -16,6 +16,8 @@ add_library(ulam_study STATIC
   study/samples.cpp study/sweep.cpp ${CMAKE_CURRENT_BINARY_DIR}/example_scripts.cpp)
 target_link_libraries(ulam_study PUBLIC ulam_api ulam_output)
 
+add_subdirectory(live)
+
 add_executable(ulam
   bench/accuracy.cpp
   bench/bench.cpp
@@ -40,6 +42,7 @@ add_executable(ulam
   cli/bench.cpp
   cli/demo.cpp
   cli/devices.cpp
+  cli/live.cpp
   cli/main.cpp
   cli/study.cpp
   demo/mandelbrot.cpp
@@ -49,7 +52,7 @@ add_executable(ulam
   demo/parts.cpp
   demo/pricing.cpp
   demo/transfer.cpp)
-target_link_libraries(ulam PRIVATE ulam_study ulam_commands hwy::hwy)
+target_link_libraries(ulam PRIVATE ulam_live ulam_study ulam_commands hwy::hwy)
 # Where the library for MPI is.
 set_target_properties(ulam PROPERTIES BUILD_RPATH $ORIGIN)
 # Highway includes it again for each vector width.

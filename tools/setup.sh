@@ -33,7 +33,8 @@ configure() {
     install_packages g++ cmake ninja-build libboost-dev libboost-test-dev libcereal-dev \
         libcli11-dev libcminpack-dev libeigen3-dev libexpat1-dev libfmt-dev libhwy-dev libicu-dev \
         libopenblas0-pthread libpng-dev libpugixml-dev libquantlib0-dev libsqlite3-dev libssl-dev \
-        libxlsxwriter-dev libzip-dev rapidjson-dev
+        libxlsxwriter-dev libzip-dev node-d3-axis node-d3-scale node-d3-selection node-d3-shape \
+        rapidjson-dev
     if [[ ! -f $build/CMakeCache.txt ]]; then
         cmake -S "$root" -B "$build" -G Ninja "$@" </dev/null >&2
     elif (($#)) || [[ ! -f $build/build.ninja && ! -f $build/Makefile ]]; then

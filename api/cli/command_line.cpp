@@ -74,8 +74,8 @@ int run_or_throw(const std::vector<std::string>& words, std::span<const commands
     front.progress = progress_bar;
     front.prints = true;
     commands::Call call(command, all, std::move(arguments), std::move(front));
-    return call.has("book") && command.name != "bench" ? run_on_ranks(call, words)
-                                                       : call.run()->status();
+    const bool spreads = call.has("book") && command.name != "bench" && command.name != "live";
+    return spreads ? run_on_ranks(call, words) : call.run()->status();
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ if(ULAM_SANITIZE STREQUAL address)
 endif()
 foreach(suite calls commands tables markets measures book_changes week diff exposure cva
     hybrid_exposure rates rate_scripts payoffs greeks talk ranks batches outputs guest checkpoints
-    manual term_sheet fx model_risk studies on_gpu)
+    manual term_sheet fx model_risk studies live live_server on_gpu)
   add_test(NAME python_${suite}
     COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider tests/python/test_${suite}.py
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

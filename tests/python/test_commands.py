@@ -11,7 +11,7 @@ from program import run_ulam
 
 pytestmark = pytest.mark.filterwarnings("ignore::ulam.UlamWarning")
 
-ONLY_IN_THE_PROGRAM = {"bench", "study", "demo", "devices"}
+ONLY_IN_THE_PROGRAM = {"live", "bench", "study", "demo", "devices"}
 KEYWORDS = {"from": "start", "to": "end"}
 
 RUNNING = {"device": "cpu", "threads": 2, "seed": 7, "steps_per_year": 12.0, "precision": "double"}

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from live import serving
 from program import commands_of, run_ulam
 
 # These pages have tests of their own, which follow them from start to end.
@@ -40,6 +41,10 @@ COMMANDS = {
 @pytest.mark.parametrize("line", sorted(COMMANDS | set(examples_of_help())))
 def test_a_command_runs(line, tmp_path):
     (tmp_path / "data").symlink_to(Path("data").resolve())
+    if line.split()[0] == "live":
+        with serving(line.removeprefix("live"), cwd=tmp_path) as live:
+            assert live.first("value", "book")["refused"] == 0
+        return
     words = f"{line.replace('--device gpu', '')} {SMALLER.get(line.split()[0], '--paths 4096')}"
     if line.split()[0] in ("backtest", "calibrate", "devices", "diff"):
         words = line

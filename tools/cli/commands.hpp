@@ -9,6 +9,7 @@ namespace ulam::commands {
 Command bench_command();
 Command study_command();
 Command demo_command();
+Command live_command();
 Command devices_command();
 
 }  // namespace ulam::commands

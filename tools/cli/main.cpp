@@ -4,6 +4,7 @@
 int main(int argc, char** argv) {
     using namespace ulam::commands;
     std::vector<Command> all = shared_commands();
-    all.insert(all.end(), {bench_command(), study_command(), demo_command(), devices_command()});
+    all.insert(all.end(), {live_command(), bench_command(), study_command(), demo_command(),
+                           devices_command()});
     return ulam::cli::run({argv + 1, argv + argc}, all);
 }
