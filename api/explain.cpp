@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
+#include <stdexcept>
 
 #include "engine/plan/grid.hpp"
 #include "models/rates/valuation.hpp"
@@ -13,6 +15,8 @@ namespace {
 /// Each row costs three pricings.
 constexpr std::size_t most_dates = 40;
 constexpr std::size_t buckets = 24;
+/// The statistic that `survival` notes where a hit pays. It is no chance.
+constexpr std::string_view time_of_hit = "time of hit";
 
 const Price& price_of(const Outcome& outcome) {
     if (const auto* error = std::get_if<FieldError>(&outcome)) throw FieldError(*error);
@@ -73,6 +77,86 @@ private:
     std::vector<Trade> copies_;
     std::vector<Estimate*> answers_;
 };
+
+/// Whether nothing is left of the product once its level is hit.
+template <class Product>
+bool ends_at_hit(const Product& terms) {
+    if constexpr (requires { terms.paid; }) {
+        return !is_one_touch(terms) || terms.paid == Paid::at_hit;
+    } else if constexpr (requires { terms.knock; }) {
+        return terms.knock == KnockType::out;
+    } else {
+        return !knocks_in(terms.barrier_type);
+    }
+}
+
+/// For a built-in product that a hit ends: the one-touch on its levels that pays 1 at the hit.
+std::optional<Terms> one_touch_of(const Terms& terms) {
+    return std::visit(
+        [](const auto& product) -> std::optional<Terms> {
+            if constexpr (requires { product.monitoring_start; }) {
+                if (product.breached || !ends_at_hit(product)) return std::nullopt;
+                const auto completed = [&](auto touch) {
+                    touch.underlying = product.underlying;
+                    touch.expiry = product.expiry;
+                    touch.monitoring = product.monitoring;
+                    touch.monitoring_start = product.monitoring_start;
+                    touch.monitoring_end = product.monitoring_end;
+                    touch.barrier_shift = product.barrier_shift;
+                    touch.cash = 1;
+                    touch.paid = Paid::at_hit;
+                    return Terms(std::move(touch));
+                };
+                if constexpr (requires { product.barrier; }) {
+                    Touch touch;
+                    touch.barrier = product.barrier;
+                    touch.barrier_type =
+                        is_up(product.barrier_type) ? BarrierType::up_in : BarrierType::down_in;
+                    return completed(touch);
+                } else {
+                    DoubleTouch touch;
+                    touch.lower = product.lower;
+                    touch.upper = product.upper;
+                    touch.knock = KnockType::in;
+                    return completed(touch);
+                }
+            } else {
+                return std::nullopt;
+            }
+        },
+        terms);
+}
+
+/// Gives a knock-out its life and its chances of ending. Its own paths know only whether they were
+/// hit, and not when, so these come from what its `one_touch` pays.
+void end_at_hits(const Trade& one_touch, const Market& market, const Settings& settings,
+                 Engine& engine, Explanation& result) {
+    const Recording recording = Planner().record(MarketIndex(market).resolve(one_touch), settings);
+    std::vector<CashFlow> rows =
+        windows_of(recording, make_grid(recording, settings.steps_per_year));
+    const double horizon = result.grid.back();
+    Survey survey(one_touch);
+    double before = Statistic().from;
+    for (CashFlow& row : rows) {
+        survey.ask({std::string(Statistic::payments), before, row.last}, row.ends);
+        before = row.last;
+    }
+    Estimate hit;
+    Estimate hit_time;
+    survey.ask({std::string(Statistic::payments)}, hit, -horizon);
+    survey.ask({std::string(time_of_hit)}, hit_time, 1);
+    const Estimate shortfall = survey.run(market, settings, engine);
+    result.life = {horizon + shortfall.mean, hit.mean == 0 ? 0 : shortfall.std_error};
+
+    // A knock-out pays at its expiry, which has a row of its own, or at the hit, in these rows.
+    for (const CashFlow& own : result.cash_flows) {
+        const auto row = std::ranges::lower_bound(rows, own.last, {}, &CashFlow::last);
+        if (row == rows.end()) throw std::logic_error("a knock-out pays after its one-touch");
+        row->amount = own.amount;
+        row->present_value = own.present_value;
+    }
+    result.cash_flows = std::move(rows);
+}
 
 /// Payments in another currency are converted at its forward. A right has the last row, over its
 /// days of exercise, with its value and no amount.
@@ -141,6 +225,8 @@ Explanation explain(const Trade& trade, const Market& market, const Settings& se
         names.insert(event.notes.begin(), event.notes.end());
     }
 
+    names.erase(std::string(time_of_hit));
+
     Survey survey(trade);
     double before = Statistic().from;
     for (CashFlow& row : result.cash_flows) {
@@ -165,6 +251,12 @@ Explanation explain(const Trade& trade, const Market& market, const Settings& se
     same_paths.upper_bound = false;
     const Estimate shortfall = survey.run(market, same_paths, engine);
     result.life = {horizon + shortfall.mean, ended.mean == 0 ? 0 : shortfall.std_error};
+    // The past may have settled the trade, or made it a european.
+    if (const auto terms = one_touch_of(trade.terms); terms && one_touch_of(position.terms)) {
+        Trade one_touch = trade;
+        one_touch.terms = *terms;
+        end_at_hits(one_touch, market, same_paths, engine, result);
+    }
     std::erase_if(result.cash_flows, [](const CashFlow& row) {
         return row.amount.mean == 0 && row.present_value.mean == 0 && row.ends.mean == 0;
     });

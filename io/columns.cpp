@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "io/files/bind.hpp"
+#include "io/files/convert.hpp"
 #include "io/text/spelling.hpp"
 #include "io/text/text.hpp"
 #include "models/market.hpp"
@@ -84,6 +85,28 @@ const std::vector<Unsupported> unsupported{
       "jump_vol"},
      underlying_cause},
     {{"day_count", "holidays"}, "cannot be given for a trade: it belongs to the market"}};
+
+/// Terms of a payoff that a product may lack. The `scales` change nothing at 1.
+const Names payoff_levels{
+    "cap",          "floor",    "cap_level",       "floor_level",       "cap_strike",
+    "floor_strike", "cap_rate", "floor_rate",      "max_payout",        "max_payoff",
+    "knock_out",    "knock_in", "knock_out_level", "knock_out_barrier", "knock_in_barrier",
+    "ko_level",     "ki_level", "ko_barrier",      "ki_barrier",        "upper_barrier",
+    "lower_barrier"};
+const Names payoff_scales{"participation", "participation_rate", "gearing", "leverage"};
+constexpr std::string_view payoff_cause =
+    "is no term of this type of trade, and would be left out of its payoff: use a type that has "
+    "it, or a script; if it is only a label, call it `none` in --layout";
+
+/// A word is a label, as `Large` is under `cap`, unless it says yes.
+bool states_a_term(std::string_view name, const Node& node) {
+    if (node.is_blank() || says_nothing(node)) return false;
+    const Number number = parse_number(node.text, {.comma = Mark::decimal});
+    if (number.status == Number::Status::valid)
+        return number.value != 0 && (number.value != 1 || !is_among(name, payoff_scales));
+    return !node.is_scalar() || node.text.find_first_of("0123456789") != std::string::npos ||
+           is_titled(node.text, "true|yes|y");
+}
 
 using Meaning = Column::Meaning;
 
@@ -270,12 +293,15 @@ void mark_if_unsafe(Column& column, const Names& lacking, bool has_model_fields)
         return refuse(fmt::format("is not a field: did you mean '{}'?", field));
     }
     if (is_near(column.name, "multiplier")) refuse("is not a column: did you mean 'multiplier'?");
+    if (is_among(column.name, payoff_levels) || is_among(column.name, payoff_scales))
+        column.cause = payoff_cause;
 }
 
 }  // namespace
 
 bool Column::refuses(const Node& node) const {
     if (role == Role::refused) return !node.is_blank();
+    if (cause == payoff_cause) return states_a_term(name, node);
     return role == Role::duplicate || is_among(node.text, refused_words);
 }
 

@@ -1,8 +1,10 @@
 #include "io/books/book.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -19,6 +21,7 @@
 #include "io/text/text.hpp"
 #include "models/market/forward_points.hpp"
 #include "models/rates/indices.hpp"
+#include "models/trade/market_index.hpp"
 #include "models/trade/quoted_smile.hpp"
 
 namespace ulam::io {
@@ -100,6 +103,95 @@ void refuse_for_bad_correlation(Book& book, const std::string& message) {
     if (book.trades.size() == before) {
         book.warnings.push_back(message + " (the matrix is left out of the market)");
     }
+}
+
+/// Nothing if the trade is refused, for a cause that pricing will name.
+std::optional<Market> own_market_of(const Trade& trade, const MarketIndex& index) {
+    try {
+        return index.market_of(trade);
+    } catch (const FieldError&) {
+        return std::nullopt;
+    }
+}
+
+/// An underlying that names no currency is in its trade's, but one spot cannot be in two.
+void refuse_spots_in_two_currencies(Book& book) {
+    const Market& market = book.market;
+    if (market.currencies.empty() && std::ranges::all_of(book.trades, [&](const Trade& trade) {
+            return trade.currency.empty() || trade.currency == market.currency;
+        }))
+        return;
+    std::unordered_map<std::string_view, std::set<std::string>> currencies;
+    for (const Underlying& one : market.underlyings) {
+        if (one.currency.empty() && !one.quanto && !pair_in(market, one.name))
+            currencies.try_emplace(one.name);
+    }
+    if (currencies.empty()) return;
+    const auto unnamed_in = [&](const Trade& trade) {
+        std::vector<std::string> names;
+        if (trade.quotes.spot.empty() && !is_rate_product(trade.terms))
+            names = underlying_names(trade.terms);
+        std::erase_if(names, [&](const std::string& name) { return !currencies.contains(name); });
+        return names;
+    };
+    const MarketIndex index(market);
+    // Trades on the same underlyings that write the same currency pay in the same one.
+    std::set<std::pair<std::string, std::vector<std::string>>> seen;
+    bool has_two = false;
+    for (const Trade& trade : book.trades) {
+        const std::vector<std::string> names = unnamed_in(trade);
+        if (names.empty()) continue;
+        auto key = std::pair(trade.currency, underlying_names(trade.terms));
+        if (seen.contains(key)) continue;
+        const std::optional<Market> own = own_market_of(trade, index);
+        if (!own) continue;
+        seen.insert(std::move(key));
+        for (const std::string& name : names) {
+            currencies.at(name).insert(own->currency);
+            has_two = has_two || currencies.at(name).size() > 1;
+        }
+    }
+    if (!has_two) return;
+    refuse_where(book, [&](const Trade& trade) -> std::optional<FieldError> {
+        for (const std::string& name : unnamed_in(trade)) {
+            if (currencies.at(name).size() < 2) continue;
+            return FieldError(
+                "currency", fmt::format("{} has none in the market, and the book's trades on it "
+                                        "pay in {}: give it its `currency` there",
+                                        in_quotes(name), fmt::join(currencies.at(name), " and ")));
+        }
+        return std::nullopt;
+    });
+}
+
+/// A new variance swap is struck near the market's variance. One that is under way may have been
+/// struck in a crisis, so it only gets the warning of `warn_of_odd_terms`.
+void refuse_volatilities_as_variances(Book& book) {
+    std::optional<MarketIndex> index;
+    refuse_where(book, [&](const Trade& trade) -> std::optional<FieldError> {
+        const auto* swap = std::get_if<VarianceSwap>(&trade.terms);
+        if (!swap || swap->past_fixings.size() > 1) return std::nullopt;
+        if (!index) index.emplace(book.market);
+        const std::optional<Market> own = own_market_of(trade, *index);
+        if (!own) return std::nullopt;
+        double vol = 0;
+        try {
+            const Timeline timeline = own->timeline();
+            const double years = timeline.signed_years(swap->expiry, "expiry");
+            if (timeline.start() < 0 || years <= same_time) return std::nullopt;
+            vol = std::sqrt(expected_variance(own->underlyings.front(), timeline, years) / years);
+        } catch (const FieldError&) {
+            return std::nullopt;
+        }
+        const double strike = swap->strike;
+        if (!(strike > 0.7 * vol && strike < 2 * vol && strike > 3 * vol * vol))
+            return std::nullopt;
+        return FieldError(
+            "strike",
+            fmt::format("is a variance, so {:g} means a volatility of {:.3g}%, and the "
+                        "market's is {:.3g}%: for {:g}% write {:g}",
+                        strike, 100 * std::sqrt(strike), 100 * vol, 100 * strike, strike * strike));
+    });
 }
 
 /// Where the market names none, the book reports in that of most of its currency pairs, or else in
@@ -352,6 +444,8 @@ Book with_market(Trades trades, const BookSource& source, Sheets& sheets) {
             names, [](const std::string& name) { return parse_currency_pair(name).has_value(); }))
         imply_base_currencies(book);
     price_shares_at_last(book);
+    refuse_spots_in_two_currencies(book);
+    if (!portfolio) refuse_volatilities_as_variances(book);
     warn_of_other_last_prices(book);
     warn_of_drifting_vix(book);
     if (source.fixings) add_fixings(book, source, sheets);

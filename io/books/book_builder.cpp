@@ -11,6 +11,7 @@
 #include "io/files/convert.hpp"
 #include "io/files/json.hpp"
 #include "io/files/workbook.hpp"
+#include "io/text/spelling.hpp"
 #include "io/text/text.hpp"
 
 namespace ulam::io {
@@ -79,6 +80,20 @@ void claim_rate_fields(std::span<const Column> columns, std::span<const Node> ce
                 fmt::format("is not a field: did you mean '{}'?", column.near_rate_field));
         }
     }
+}
+
+/// Whether a column that is named like a payoff's term, as `gearing` or `knock_out`, only describes
+/// this trade: a share has no payoff, a script says all of its own, and a barrier has its level.
+bool only_describes(const Terms& terms, const Column& column, const Node& cell) {
+    if (column.role != Column::Role::extra || !column.refused_words.empty()) return false;
+    const bool has_barrier = std::visit(
+        [](const auto& product) {
+            return requires { product.barrier_shift; };
+        },
+        terms);
+    return std::holds_alternative<Stock>(terms) || std::holds_alternative<Script>(terms) ||
+           (has_barrier && folded(column.name).starts_with("knock") &&
+            is_titled(cell.text, "true|yes|y|1"));
 }
 
 }  // namespace
@@ -191,7 +206,8 @@ void BookBuilder::add(std::size_t line, std::span<Column> columns, std::span<con
         if (is_rate_product(trade.terms)) claim_rate_fields(columns, cells, record_, claimed_);
         for (std::size_t i = 0; i < columns.size(); ++i) {
             if (claimed_[i] && columns[i].role != Column::Role::duplicate) continue;
-            if (!columns[i].cause.empty() && columns[i].refuses(cells[i])) {
+            if (!columns[i].cause.empty() && columns[i].refuses(cells[i]) &&
+                !only_describes(trade.terms, columns[i], cells[i])) {
                 throw NodeError(cells[i], columns[i].name, columns[i].cause);
             }
         }

@@ -111,8 +111,10 @@ bool LikeRows::add(const arrow::Array& batch, std::int64_t row, std::size_t line
             for (std::size_t i = 0; i < varying_.size(); ++i) {
                 const arrow::Array& array = *batch.children[i];
                 const Varying field = varying_[i];
-                if (field == Varying::no) continue;
-                if (field == Varying::id || field == Varying::carried) {
+                // A column that is checked, and so does not vary, may be carried too.
+                const bool is_carried = columns_[i].extra_position.has_value();
+                if (field == Varying::no && !is_carried) continue;
+                if (field == Varying::id || is_carried) {
                     readers_[i].read(array, index, cell_);
                     if (field == Varying::id) std::swap(trade.id, cell_.text);
                     if (field == Varying::id || cell_.is_blank()) continue;

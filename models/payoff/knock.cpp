@@ -58,6 +58,14 @@ std::optional<Value> cash_at_hit(double amount, Payoff& payoff) {
     return amount != 0 ? std::optional(payoff.term(amount)) : std::nullopt;
 }
 
+/// In an event that pays at a hit: notes its chance times its time, from which `explain` takes the
+/// life of a knock-out. The hit comes when `fraction` of the step just taken had gone by.
+void note_hit_time(const Value& chance, const Value& fraction, Payoff& payoff) {
+    const Segment& steps = payoff.model().clock().steps();
+    payoff.note("time of hit",
+                chance * (steps.step_length() * (steps.step - 1 + fraction) + steps.start));
+}
+
 /// For a continuous event: 1 in the window's steps and 0 in others, unless it has them all.
 std::optional<Value> gate_of(const Window& window, Payoff& payoff) {
     if (window.is_whole_life()) return std::nullopt;
@@ -78,7 +86,11 @@ Value continuous_survival(const Knock& knock, const Asset& asset, const Value& s
     payoff.continuously([&] {
         const Approach step(side, level, asset);
         const Value hit = (is_open ? *is_open * alive : alive) * step.chance_of_hit();
-        if (cash) payoff.pay_within_step(*cash * hit, step.hit_time());
+        if (cash) {
+            const Value fraction = step.hit_time();
+            payoff.pay_within_step(*cash * hit, fraction);
+            note_hit_time(hit, fraction, payoff);
+        }
         alive = alive - hit;
     });
     return alive;
@@ -134,9 +146,11 @@ Value continuous_survival(const Corridor& corridor, const Asset& asset, Payoff& 
     payoff.continuously([&] {
         Value stays = bridge_stays_inside(lower, upper, asset);
         if (is_open) stays = *is_open * stays + (1 - *is_open);
-        if (cash)
-            payoff.pay_within_step(*cash * alive * (1 - stays),
-                                   mean_exit_time(lower, upper, asset));
+        if (cash) {
+            const Value fraction = mean_exit_time(lower, upper, asset);
+            payoff.pay_within_step(*cash * alive * (1 - stays), fraction);
+            note_hit_time(alive * (1 - stays), fraction, payoff);
+        }
         alive = alive * stays;
     });
     return alive;
@@ -150,6 +164,7 @@ Value pay_at_first_hit(std::vector<double> times, double amount,
     payoff.at(std::move(times), [&] {
         const Value hit = select(is_hit(), alive, 0);
         payoff.pay(cash * hit);
+        note_hit_time(hit, 1, payoff);
         alive = alive - hit;
     });
     return alive;

@@ -173,6 +173,25 @@ BOOST_AUTO_TEST_CASE(ordinary_extras_are_carried_with_one_warning) {
     BOOST_TEST(read(put_with("quantity,quantiy", "2,3")).trades.at(0).quantity == 2);
 }
 
+BOOST_AUTO_TEST_CASE(a_term_that_the_product_lacks_refuses_the_row_unless_it_is_a_label) {
+    for (const std::string column :
+         {"cap", "Floor", "participation", "gearing", "knock_out", "leverage", "KI barrier"}) {
+        check_starts(refusal(put_with(column, "1.5")), "book:2: " + column + ": is no term of");
+        for (const auto* cell : {"", "0", "N/A", "no", "Large"})
+            BOOST_TEST(read(put_with(column, cell)).trades.size() == 1U, column << cell);
+        ImportDefaults labelled;
+        labelled.layout.push_back({column, "none", "layout:2"});
+        BOOST_TEST(read(put_with(column, "1.5"), {}, {}, labelled).rows.at(0).extras.at(0) ==
+                   "1.5");
+    }
+    check_starts(refusal(put_with("knock_out", "yes")), "book:2: knock_out: ");
+    BOOST_TEST(read(put_with("participation", "100%")).trades.size() == 1U);
+    BOOST_TEST(read("type,underlying,qty,gearing\nstock,A,5,0.4").trades.size() == 1U);
+    BOOST_TEST(read("type,underlying,option,strike,expiry,barrier,barrier_type,monitoring,knock_out"
+                    "\nbarrier,A,put,95,1,80,down_out,12,yes")
+                   .trades.size() == 1U);
+}
+
 BOOST_AUTO_TEST_CASE(columns_that_would_misprice_refuse_the_rows_that_fill_them) {
     for (const std::string column :
          {"divident_yield", "quantiy", "vol (%)", "notional", "exercises", "multiplyer", "side",

@@ -114,6 +114,42 @@ BOOST_AUTO_TEST_CASE(a_book_reports_in_the_first_currency_unless_the_market_name
     BOOST_TEST((market.currencies[0].day_count == DayCount::act_360));
 }
 
+BOOST_AUTO_TEST_CASE(a_spot_that_names_no_currency_is_not_taken_in_two) {
+    const auto refused = [](const std::string& rows) {
+        return read("type,underlying,ccy,spot\n" + rows, R"({"currency": "USD", "rate": 0.04,
+            "currencies": [{"name": "EUR", "rate": 0.02, "fx": 1.12}], "underlyings": [
+            {"name": "A", "spot": 1, "vol": 0.1}, {"name": "B", "spot": 1, "vol": 0.1}]})")
+            .refused;
+    };
+    for (const std::string other : {"USD", ""}) {
+        const auto found = refused("stock,A,EUR,\nstock,B,EUR,\nstock,A," + other + ",");
+        BOOST_TEST_REQUIRE(found.size() == 2U);
+        check_starts(found[1].message,
+                     "book:4: currency: 'A' has none in the market, and the "
+                     "book's trades on it pay in EUR and USD");
+    }
+    BOOST_TEST(refused("stock,A,EUR,\nstock,B,USD,\nstock,B,,").empty());
+    BOOST_TEST(refused("stock,A,EUR,0.9\nstock,A,USD,").empty());
+}
+
+BOOST_AUTO_TEST_CASE(a_volatility_for_a_variance_refuses_a_new_swap_and_warns_of_an_old_one) {
+    const auto swap = [](const std::string& strike, const std::string& past) {
+        return read(
+            "type,underlying,expiry,fixings,strike,start,past_fixings\n"
+            "variance_swap,A,1,0.5|1," +
+                strike + "," + past,
+            R"({"rate": 0, "underlyings": [{"name": "A", "spot": 1, "vol": 0.2}]})");
+    };
+    const auto warnings = [](const Book& book) {
+        return MarketIndex(book.market).resolve(book.trades.at(0)).warnings;
+    };
+    BOOST_TEST(swap("0.2", ",").refused.at(0).message ==
+               "book:2: strike: is a variance, so 0.2 means a volatility of 44.7%, and the "
+               "market's is 20%: for 20% write 0.04");
+    check_starts(warnings(swap("0.2", "-0.5,1|1.1")).at(0), "its strike of 0.2 is a variance");
+    BOOST_TEST(warnings(swap("0.06", ",")).empty());
+}
+
 BOOST_AUTO_TEST_CASE(bad_currencies_and_conventions_stop_the_book) {
     const std::vector<std::pair<std::string, std::string>> faults{
         {R"("currencies": [{"name": "EUR", "rate": 0}])", "currencies: fx: is missing"},

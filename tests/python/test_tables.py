@@ -265,6 +265,13 @@ def test_a_carried_column_of_numbers_stays_one_and_a_code_stays_text():
     assert ulam.price(book).to_arrow().select(list(own)).to_pydict() == own
 
 
+@pytest.mark.filterwarnings("ignore:.*unknown columns")
+def test_a_column_that_is_checked_is_carried_in_every_like_row():
+    own = {"cap": ["Large"] * 3, "style": ["European"] * 3}
+    book = pd.DataFrame(CALL | {"spot": 100, "vol": 0.2, "rate": 0, "quantity": 1} | own)
+    assert ulam.price(book).to_arrow().select(list(own)).to_pydict() == own
+
+
 def test_each_level_of_an_index_is_a_column_and_none_is_there_twice():
     book = pd.DataFrame(CALL | {"spot": 100, "vol": 0.2, "rate": 0, "id": ["a", "b"]})
     for index in "id", ["netting_set", "id"]:

@@ -86,6 +86,56 @@ BOOST_AUTO_TEST_CASE(many_dates_are_gathered_and_still_add_up) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(a_knock_out_ends_at_its_hit_and_a_knock_in_does_not) {
+    const std::string watched = R"("underlying": "A", "expiry": 1, "monitoring": [0.5], )";
+    const std::string option = R"("option": "call", "strike": 100, )";
+    const std::string barrier = R"("type": "barrier", "barrier": 95, )" + option;
+    const std::string touch = R"("type": "touch", "barrier": 95, "cash": 5, )";
+    const std::string levels = R"("lower": 95, "upper": 1000, "knock": "out")";
+    const double hit = 1 - chance_above(95, 0.5);
+    for (const std::string& terms : {barrier + R"("barrier_type": "down_out")",
+                                     barrier + R"("barrier_type": "down_out", "rebate": 3)",
+                                     touch + R"("barrier_type": "down_out")",
+                                     touch + R"("barrier_type": "down_in", "paid": "at_hit")",
+                                     R"("type": "double_barrier", )" + option + levels,
+                                     R"("type": "double_touch", "cash": 5, )" + levels}) {
+        const Explanation found = explained(watched + terms);
+        check_near(found.life.mean, found.life.std_error, 1 - hit / 2, 2e-3);
+        BOOST_TEST(found.cash_flows.at(0).last == 0.5);
+        check_near(found.cash_flows[0].ends.mean, found.cash_flows[0].ends.std_error, hit, 2e-3);
+        BOOST_TEST(total_of(found) == found.price.value, boost::test_tools::tolerance(1e-5));
+        BOOST_TEST(found.probabilities.size() == 1U);
+    }
+    for (const std::string& terms : {barrier + R"("barrier_type": "down_in")",
+                                     touch + R"("barrier_type": "down_in", "paid": "at_expiry")"})
+        BOOST_TEST(explained(watched + terms).life.mean == 1);
+}
+
+BOOST_AUTO_TEST_CASE(a_continuous_knock_outs_life_is_the_integral_of_its_survival) {
+    // By reflection, with a drift of 0.03 and a variance of 0.04 in the log spot.
+    const auto survives = [](double years) {
+        return chance_above(90, years) - std::pow(0.9, 1.5) * chance_above(100 / 0.9, years);
+    };
+    constexpr int pieces = 2000;
+    double life = 0;
+    for (int i = 0; i < pieces; ++i) life += survives((i + 0.5) / pieces) / pieces;
+    const std::string option = R"("underlying": "A", "expiry": 1, "monitoring": "continuous",
+        "option": "call", "strike": 100, )";
+    for (const std::string terms :
+         {R"("type": "barrier", "barrier": 90, "barrier_type": "down_out")",
+          R"("type": "double_barrier", "lower": 90, "upper": 1000, "knock": "out")"}) {
+        const Explanation found = explained(option + terms);
+        check_near(found.life.mean, found.life.std_error, life, 2e-3);
+        Estimate ends;
+        for (const CashFlow& flow : found.cash_flows) {
+            ends.mean += flow.ends.mean;
+            ends.std_error = std::hypot(ends.std_error, flow.ends.std_error);
+        }
+        check_near(ends.mean, ends.std_error, 1 - survives(1), 5e-3);
+        BOOST_TEST(total_of(found) == found.price.value, boost::test_tools::tolerance(1e-5));
+    }
+}
+
 BOOST_AUTO_TEST_CASE(exercise_shortens_the_life) {
     // Waiting gains nothing but costs interest, so the holder takes 100 at the first chance.
     const Explanation found = explained(scripted("holder may exercise on 4 dates for 100"));
