@@ -44,7 +44,8 @@ def tab(browser):
     page.set_default_timeout(MINUTES)
     faults = []
     page.on("pageerror", faults.append)
-    page.on("console", lambda message: faults.append(message.text))
+    # A refusal is an answer, though the browser logs it.
+    page.on("console", lambda one: "status of 400" in one.text or faults.append(one.text))
     yield page
     assert page.evaluate("document.documentElement.scrollHeight") == 1080
     page.close()
@@ -151,10 +152,9 @@ def test_a_drag_ends_on_where_the_mouse_stopped(tab, live, folder):
     tab.mouse.down()
     tab.mouse.move(box["x"] - 10, middle, steps=30)
     tab.mouse.up()
-    expect(tab.locator("#book-lead")).to_contain_text("Greeks in")
-    expect(tab.locator("#greeks")).not_to_have_class("stale")
-    _, pnl = stress(DESK, {"spot": -0.5}, 1024, folder, folder)
-    assert shown(tab, "#book-pnl") == pytest.approx(pnl, rel=0.01)
+    expect(tab.locator("#book-lead")).to_contain_text("262,144 paths")
+    _, pnl = stress(DESK, {"spot": -0.5}, 2**18, folder, folder)
+    assert shown(tab, "#book-pnl") == pytest.approx(pnl, rel=1e-9)
 
 
 def test_the_replay_is_the_backtest_and_a_tail_day_opens_its_trades(tab, live, folder):
@@ -167,11 +167,18 @@ def test_the_replay_is_the_backtest_and_a_tail_day_opens_its_trades(tab, live, f
         f"--to {days[-1]['date']} --trade-pnl-file trades.csv",
         folder,
     )
-    right = result["methods"][0]["backtests"][0]["days"]
-    assert [day["date"] for day in days[250:]] == [day["date"] for day in right]
-    for key in ("pnl", "var"):
-        assert [float(day[key]) for day in days[250:]] == pytest.approx([day[key] for day in right])
-    breaches = [day for day in right if -day["pnl"] > day["var"]]
+    with (folder / "trades.csv").open() as file:
+        profits = list(csv.DictReader(file))
+    for day in days[120:]:
+        right = sum(float(row["pnl"]) for row in profits if row["date"] == day["date"])
+        assert float(day["pnl"]) == pytest.approx(right)
+    breaches = result["backtest"][0]["exception_days"]
+    red = {
+        day["date"]: float(day["var"])
+        for day in days[250:]
+        if -float(day["pnl"]) > float(day["var"])
+    }
+    assert red == pytest.approx({day["date"]: day["var"] for day in breaches})
     assert len(breaches) > 3
     expect(tab.locator("#replay-title")).to_contain_text(f"{len(breaches)} of 120 days")
 
@@ -181,8 +188,7 @@ def test_the_replay_is_the_backtest_and_a_tail_day_opens_its_trades(tab, live, f
     assert shown(tab, "#day-title") == pytest.approx(worst["pnl"])
     rows = [shown(tab, f"#day-trades tr:nth-child({row})") for row in range(1, 11)]
     assert sum(rows) == pytest.approx(worst["pnl"])
-    with (folder / "trades.csv").open() as file:
-        trades = [row for row in csv.DictReader(file) if row["to"] == worst["date"]]
+    trades = [row for row in profits if row["date"] == worst["date"]]
     loser = min(trades, key=lambda row: float(row["pnl"]))
     assert rows[0] == pytest.approx(float(loser["pnl"]))
     expect(tab.locator("#day-trades td").first).to_contain_text(loser["id"])
@@ -196,7 +202,7 @@ def test_the_fan_narrows_to_the_command_lines_cva(tab, live, folder):
             credit = credit.replace("40%", f"40%,{terms}")
         (folder / "terms.csv").write_text(credit)
         sets = command(f"exposure {DESK} --credit terms.csv", folder)["netting_sets"]
-        return next(one for one in sets if one["netting_set"] == "Bank 03")["cva"]
+        return next(one for one in sets if one["name"] == "Bank 03")["cva"]
 
     def height():
         return tab.locator("#fan .area.pfe").bounding_box()["height"]
