@@ -139,7 +139,7 @@ private:
     }
 
     /// Of every four exotics, two are notes, one is a barrier and one an Asian. The desk holds nine
-    /// in ten of them long.
+    /// in ten of them long, and has sold as many of its listed options.
     std::string row(std::size_t number) {
         const std::size_t place = draws_.below(shares_.size());
         const Share& share = shares_[place];
@@ -160,7 +160,7 @@ private:
         if (number >= exotics_) {
             const Date expiry = desk_date + Days(11 + 28 * draws_.among({2, 3, 5, 8, 13, 19}));
             return fmt::format("{},,{},{},,,,,,,,,,,,,",
-                               head("option", "european", share.name, units / 2), to_string(expiry),
+                               head("option", "european", share.name, -units / 2), to_string(expiry),
                                option);
         }
         if (number % 2 == 0) {
