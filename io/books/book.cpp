@@ -22,6 +22,7 @@
 #include "models/market/forward_points.hpp"
 #include "models/rates/indices.hpp"
 #include "models/trade/market_index.hpp"
+#include "models/trade/odd_terms.hpp"
 #include "models/trade/quoted_smile.hpp"
 
 namespace ulam::io {
@@ -179,7 +180,7 @@ void refuse_volatilities_as_variances(Book& book) {
             const Timeline timeline = own->timeline();
             const double years = timeline.signed_years(swap->expiry, "expiry");
             if (timeline.start() < 0 || years <= same_time) return std::nullopt;
-            vol = std::sqrt(expected_variance(own->underlyings.front(), timeline, years) / years);
+            vol = std::sqrt(variance_a_year(*own, years));
         } catch (const FieldError&) {
             return std::nullopt;
         }

@@ -4,7 +4,17 @@
 
 #include <cmath>
 
+#include "models/trade/diffusions.hpp"
+
 namespace ulam {
+
+double variance_a_year(const Market& own, double years) {
+    Underlying underlying = own.underlyings.front();
+    // A model that reads one volatility from a surface has none until a trade has read it.
+    if (const BlackScholes* model = black_scholes_of(underlying.model); model && model->surface)
+        underlying.model = LocalVol{Surface(*model->surface)};
+    return expected_variance(underlying, own.timeline(), years) / years;
+}
 
 void warn_of_odd_terms(const Trade& trade, const Market& own, std::vector<std::string>& warnings) {
     const auto warn_if_large = [&](std::string_view field, double value) {
@@ -31,7 +41,7 @@ void warn_of_odd_terms(const Trade& trade, const Market& own, std::vector<std::s
         },
         trade.terms);
     if (const auto* swap = std::get_if<VarianceSwap>(&trade.terms)) {
-        const double variance = expected_variance(own.underlyings.front(), own.timeline(), 1);
+        const double variance = variance_a_year(own, 1);
         // The strike is nearer to the volatility than to its square, and far above that.
         if (swap->strike > std::max(std::pow(variance, 0.75), 2 * variance) && variance > 0) {
             warnings.push_back(

@@ -181,3 +181,14 @@ def test_a_trade_that_one_market_refuses_is_priced_on_the_next():
         ulam.price(book, {"rate": 0, "underlyings": [{"name": "A", "spot": 7, "vol": 0.2}]}).total
         == 7
     )
+
+
+def test_a_variance_swap_reads_a_surface_under_black_scholes():
+    surface = {"times": [1], "strikes": [80, 120], "vols": [[0.2, 0.2]]}
+    asset = {"name": "A", "spot": 100, "model": "black_scholes", "surface": surface}
+    market = {"rate": 0.0, "underlyings": [asset]}
+    swap = {"type": "variance_swap", "underlying": "A", "expiry": 1, "fixings": 52}
+    with pytest.warns(ulam.UlamWarning, match="the smile is left out"):
+        assert ulam.price(swap | {"strike": 0.03}, market).total == pytest.approx(0.01, abs=1e-4)
+    with pytest.raises(ulam.InputError, match="is a variance"):
+        ulam.price(swap | {"strike": 0.2}, market)
