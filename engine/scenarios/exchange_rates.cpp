@@ -9,7 +9,8 @@
 namespace ulam {
 namespace {
 
-/// The book's underlyings if every one is an exchange rate, and otherwise none.
+/// The book's underlyings if every one is an exchange rate, and otherwise none. A name that has
+/// no spot anywhere does not count: its trade is refused.
 std::set<std::string> pairs_of_a_currency_book(const Market& market,
                                                std::span<const Trade> trades) {
     std::set<std::string> names;
@@ -17,8 +18,12 @@ std::set<std::string> pairs_of_a_currency_book(const Market& market,
         for (std::string& name : underlying_names(trade.terms)) {
             // An index has no spot.
             if (is_on_rates(trade.terms) && !pair_in(market, name)) continue;
-            if (!pair_in(market, name)) return {};
-            names.insert(std::move(name));
+            if (pair_in(market, name)) {
+                names.insert(std::move(name));
+            } else if (!trade.quotes.spot.empty() ||
+                       std::ranges::count(market.underlyings, name, &Underlying::name) > 0) {
+                return {};
+            }
         }
     }
     return names;

@@ -460,3 +460,16 @@ def test_the_page_prints_its_figures(command, excerpts):
     assert (result.returncode, result.stderr) == (0, "")
     for excerpt in filter(None, excerpts.splitlines()):
         assert any(is_shown(excerpt, line) for line in result.stdout.splitlines()), excerpt
+
+
+def test_a_misspelt_pair_does_not_stop_the_ladder_moving_the_others(tmp_path):
+    rows = "type,underlying,strike,expiry\nforward,EURUSD,1.1,0.5\n"
+    gains = []
+    for more in ("", "forward,EURUDS,1.1,0.5\n"):
+        (tmp_path / "book.csv").write_text(rows + more)
+        result = run_ulam(
+            f"stress {tmp_path}/book.csv --market data/fx/market.json --spot=-10% --vol 0 --days 0 "
+            "--format json"
+        )
+        gains.append(json.loads(result.stdout)["scenarios"][0]["pnl"])
+    assert gains[1] == gains[0] < -0.1
