@@ -219,6 +219,20 @@ def test_the_fan_narrows_to_the_command_lines_cva(tab, live, folder):
     assert height() < wide / 2
 
 
+def test_a_set_opens_on_its_agreed_terms_and_returns_to_them(tab):
+    book = "data/exposure/book.csv --market data/market.json --credit data/exposure/credit.csv"
+    agreed = command(f"exposure {book}")["netting_sets"][0]["cva"]
+    with serving(book) as live:
+        view_of(tab, live, "exposure")
+        settle(tab, "exposure")
+        assert shown(tab, "#exposure-title") == pytest.approx(agreed, rel=1e-9)
+        tab.fill("#threshold", "0")
+        expect(tab.locator("#exposure-lead")).to_contain_text("both post beyond 0")
+        tab.click("#agreed")
+        settle(tab, "exposure")
+        assert shown(tab, "#exposure-title") == pytest.approx(agreed, rel=1e-9)
+
+
 def test_a_script_is_priced_as_it_is_edited(tab, live, folder):
     view_of(tab, live, "script")
     for example in tab.locator("#example option").all_inner_texts():
@@ -296,6 +310,7 @@ def test_days_pass_with_dividends_and_levels_stay_where_they_were_struck(tmp_pat
     trades = [
         struck,
         {"type": "european", "underlying": "A", "option": "call", "strike": 85, "expiry": 1},
+        {"type": "forward", "underlying": "A", "spot": 50, "strike": 85, "expiry": 1},
         struck | {"id": "undated", "expiry": 1},
     ]
     book = Path(tmp_path / "book.json")
@@ -303,6 +318,7 @@ def test_days_pass_with_dividends_and_levels_stay_where_they_were_struck(tmp_pat
     with serving(str(book)) as live:
         line = live.first("greeks", "book", spot=-0.1, days=73)
     assert line["refusals"] == ["undated: it needs dates for its start and its expiry"]
-    # The spot is 90 less the dividend, so the call is at the money with 0.8 years left.
+    # The spot is 90 less the dividend, so the call is at the money with 0.8 years left. The
+    # forward's own spot is 45 less the dividend.
     call_delta = (1 + math.erf(0.1 * math.sqrt(0.8 / 2))) / 2
-    assert line["greeks"]["delta"]["value"] == pytest.approx(85 * (1 + call_delta), rel=2e-3)
+    assert line["greeks"]["delta"]["value"] == pytest.approx(85 * (1 + call_delta) + 40, rel=2e-3)

@@ -56,6 +56,7 @@ class LiveJob final : public Request {
         live::Stage stage(read_inputs(call), card, running_.threads);
         call.front.say("note", fmt::format("warming up on {} trades", stage.book().trades.size()));
         stage.warm_up();
+        say_warnings(stage.warnings(), call);
         live::Server server(port_, [&stage](std::string_view view, const std::string& question) {
             return stage.answer(view, question);
         });
@@ -64,6 +65,16 @@ class LiveJob final : public Request {
         sink.write(server.address() + '\n');
         sink.commit();
         server.run();
+    }
+
+    /// A large book can have hundreds.
+    static void say_warnings(std::vector<std::string> warnings, Call& call) {
+        constexpr std::size_t most = 20;
+        if (const std::size_t all = warnings.size(); all > most) {
+            warnings.resize(most);
+            warnings.push_back(fmt::format("and {} more, which ulam price lists", all - most));
+        }
+        call.warn(warnings);
     }
 
     void check(const Call& call) const {

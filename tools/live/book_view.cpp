@@ -82,9 +82,10 @@ std::vector<NetSensitivity> sums_of_greeks(const MovedBook& book, const Valuatio
         return pair_in(book.market, name).has_value();
     };
     // As the slider does, delta and gamma leave exchange rates alone beside any other spot.
-    const bool has_other_spots = std::ranges::any_of(book.trades, [&](const Trade& trade) {
-        return !is_on_rates(trade.terms) &&
-               !std::ranges::all_of(underlying_names(trade.terms), is_pair);
+    const bool has_other_spots = std::ranges::any_of(shares, [&](const ShareOfTotals& share) {
+        return std::ranges::any_of(share.greeks, [&](const GreekEstimate& one) {
+            return one.key.name == "delta" && !is_pair(one.key.underlying);
+        });
     });
     const MarketIndex index(book.market);
     const Settings settings;
@@ -129,7 +130,10 @@ std::string greeks_line(Stage& stage, bool on_gpu, const Sliders& sliders, std::
     Refusals left_out = book.left_out;
     for (std::size_t i = 0; i < book.trades.size(); ++i) {
         if (const auto* error = std::get_if<FieldError>(&valuation.trades[i])) {
-            left_out.add(book.trades[i], error->what());
+            const bool lacks_fixings = sliders.days > 0 && is_rate_product(book.trades[i].terms) &&
+                                       error->field() == "fixings";
+            left_out.add(book.trades[i],
+                         lacks_fixings ? "its index would have fixed meanwhile" : error->what());
             continue;
         }
         for (const std::string& warning : std::get<Price>(valuation.trades[i]).warnings) {

@@ -40,8 +40,14 @@ std::string exposure_line(std::span<const Trade> trades, const exposure::Request
         .add("refusals", refused.lines())
         .add("warnings", set.warnings)
         .add("seconds", measured.run.seconds);
-    if (const auto& collateral = request.sets.front().collateral)
-        line.add("margin_days", collateral->margin_period * business_days_a_year);
+    if (const auto& terms = request.sets.front().collateral) {
+        const auto unless_none = [](double threshold) {
+            return std::isinf(threshold) ? std::nullopt : std::optional(threshold);
+        };
+        line.add("threshold", unless_none(terms->threshold))
+            .add("own_threshold", unless_none(terms->own_threshold))
+            .add("margin_days", terms->margin_period * business_days_a_year);
+    }
     if (set.cva) line.add("cva", json_of(*set.cva));
     if (!set.profile.empty())
         line.add("epe", json_of(set.epe)).add("peak_pfe", json_of(set.profile[set.peak].pfe));
@@ -54,12 +60,17 @@ Job exposure_view(Stage& stage, bool on_gpu, Question& question) {
     const exposure::Request& all = stage.inputs().netting.request;
     exposure::NettingSet set =
         all.sets.at(question.whole("set", 0, static_cast<int>(all.sets.size()) - 1));
+    const std::string terms = question.text("terms");
+    require(terms.empty() || terms == "agreed", "terms", "is not 'agreed'");
     if (question.has("threshold")) {
-        exposure::Collateral terms = set.collateral.value_or(
+        exposure::Collateral moved = set.collateral.value_or(
             exposure::Collateral{.margin_period = usual_margin_period / business_days_a_year});
-        terms.threshold = terms.own_threshold = question.number("threshold", 0, 1e18);
-        set.collateral = terms;
-    } else {
+        const double threshold = question.number("threshold", 0, 1e18);
+        // An agreement that treats the two sides differently keeps ours as it is.
+        if (moved.own_threshold == moved.threshold) moved.own_threshold = threshold;
+        moved.threshold = threshold;
+        set.collateral = moved;
+    } else if (terms.empty()) {
         set.collateral.reset();
     }
     return [&stage, on_gpu, set, next = std::size_t{0}](const Reply& reply) mutable {

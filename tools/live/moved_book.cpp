@@ -40,6 +40,10 @@ void add_todays_closes(const Market& market, Fixings& fixings) {
         fixings.add(underlying.name, market.date.value(), std::nullopt, underlying.spot);
 }
 
+std::optional<Date> date_after(const Market& market, int count) {
+    return market.date ? std::optional(*market.date + days(count)) : std::nullopt;
+}
+
 /// Takes the dividends of one more day off the spot, and brings those that are in years nearer.
 void pass_one_day(Underlying& underlying, std::optional<Date> to) {
     std::erase_if(underlying.dividends, [&](Dividend& dividend) {
@@ -59,7 +63,7 @@ void pass_one_day(Underlying& underlying, std::optional<Date> to) {
 /// The market as `--date` rolls it, with the closes of the days between.
 Market after_days(Market market, const std::shared_ptr<Fixings>& fixings, int count) {
     for (int day = 0; day <= count; ++day) {
-        const auto date = market.date ? std::optional(*market.date + days(day)) : std::nullopt;
+        const std::optional<Date> date = date_after(market, day);
         for (Underlying& underlying : market.underlyings) {
             if (day > 0) pass_one_day(underlying, date);
             if (date) fixings->add(underlying.name, *date, std::nullopt, underlying.spot);
@@ -75,8 +79,17 @@ Market after_days(Market market, const std::shared_ptr<Fixings>& fixings, int co
     return rolled;
 }
 
-void move_own_quotes(const Sliders& sliders, OwnQuotes& quotes) {
-    for (double& spot : quotes.spot) spot *= 1 + sliders.spot;
+/// A row's own spot drops by the dividends of the market's underlying of its name.
+void move_own_quotes(const Sliders& sliders, const MarketIndex& today, Trade& trade) {
+    OwnQuotes& quotes = trade.quotes;
+    const std::vector<std::string> names = underlying_names(trade.terms);
+    for (std::size_t i = 0; i < std::min(quotes.spot.size(), names.size()); ++i) {
+        Underlying own = {.name = names[i], .spot = quotes.spot[i] * (1 + sliders.spot)};
+        if (const Underlying* listed = today.find(names[i])) own.dividends = listed->dividends;
+        for (int day = 1; day <= sliders.days; ++day)
+            pass_one_day(own, date_after(today.market(), day));
+        quotes.spot[i] = own.spot;
+    }
     for (double& vol : quotes.vol) vol = std::max(vol + sliders.vol, 0.0);
     if (quotes.rate) *quotes.rate += sliders.rate;
     if (quotes.correlation)
@@ -128,7 +141,7 @@ MovedBook::MovedBook(std::span<const Trade> book, const Market& today, const Sli
             double* years = expiry ? std::get_if<double>(expiry) : nullptr;
             if (years && sliders.days > 0 && (*years -= sliders.days / 365.0) <= same_time)
                 continue;
-            move_own_quotes(sliders, trade.quotes);
+            move_own_quotes(sliders, index, trade);
             trades.push_back(std::move(trade));
         }
     }

@@ -145,7 +145,7 @@ Job day_view(Stage& stage, bool on_gpu, Question& question) {
     return [&stage, on_gpu, day](const Reply& reply) {
         const Backtest backtest(stage, on_gpu);
         require(day < backtest.days(), "day", "is past the end of the replay");
-        std::vector<double> by_trade(stage.book().trades.size());
+        std::vector<std::optional<double>> by_trade(stage.book().trades.size());
         const Revaluation one = backtest.revalue_days(
             day, 1,
             [&](std::size_t trade, std::span<const double> pnl) { by_trade[trade] = pnl[0]; });

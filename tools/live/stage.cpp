@@ -82,6 +82,20 @@ const std::vector<Trade>& Stage::struck_trades() {
     return *struck_trades_;
 }
 
+std::vector<std::string> Stage::warnings() {
+    const Valuation& valuation = today(gpu_.has_value(), first_paths);
+    std::vector<std::string> lines;
+    for (std::size_t i = 0; i < valuation.trades.size(); ++i) {
+        const auto* price = std::get_if<Price>(&valuation.trades[i]);
+        if (!price) continue;
+        for (const std::string& warning : price->warnings) {
+            lines.push_back(io::located(book().file, book().rows[i].line,
+                                        book().trades[i].id + ": " + warning));
+        }
+    }
+    return lines;
+}
+
 std::string Stage::describe() {
     using io::JsonObject;
     const Market& market = book().market;
@@ -97,7 +111,10 @@ std::string Stage::describe() {
     for (const Underlying& underlying : market.underlyings) underlyings.push_back(underlying.name);
     std::vector<JsonObject> sets;
     for (const exposure::NettingSet& set : inputs_.netting.request.sets)
-        sets.push_back(JsonObject().add("name", set.name).add("trades", set.trades.size()));
+        sets.push_back(JsonObject()
+                           .add("name", set.name)
+                           .add("trades", set.trades.size())
+                           .add("has_terms", set.collateral.has_value()));
     std::vector<std::string> unread;
     for (const io::Refusal& refusal : book().refused) unread.push_back(refusal.message);
     const auto card = gpu_ ? std::optional(gpu::find_cards().at(gpu_->card()).name) : std::nullopt;
@@ -111,6 +128,12 @@ std::string Stage::describe() {
         .add("gpu", card)
         .add("trades", trades)
         .add("unread", unread)
+        .add("warned", warnings().size())
+        .add("has_rate_vols", market.hull_white.has_value() ||
+                                  std::ranges::any_of(market.currencies,
+                                                      [](const Currency& one) {
+                                                          return one.hull_white.has_value();
+                                                      }))
         .add("underlyings", underlyings)
         .add("sets", sets)
         .text();

@@ -36,6 +36,9 @@ public:
     /// Compiles the kernels that the sliders need, so that the first move waits for none.
     void warm_up();
 
+    /// What `ulam price` would warn of in the trades.
+    std::vector<std::string> warnings();
+
     [[nodiscard]] const Inputs& inputs() const { return inputs_; }
     [[nodiscard]] const io::Book& book() const { return *inputs_.book; }
     Engine& engine(bool on_gpu) { return on_gpu ? gpu_.value() : cpu_; }

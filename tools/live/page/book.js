@@ -58,6 +58,9 @@ export function bookView(desk, devices) {
   }
 
   function drawFunnel() {
+    const isExact = values[0].value_error === 0;
+    byId("funnel").previousElementSibling.textContent = isExact ? "No trade needs paths" : "95% interval, by paths";
+    if (isExact) return byId("funnel").replaceChildren();
     const rounds = [1024, 4096, 16384, 65536, 262144];
     const ends = values.map(({ value, value_error }) => [value - 2 * value_error, value + 2 * value_error]);
     const chart = frame(byId("funnel"), {
@@ -109,6 +112,7 @@ export function bookView(desk, devices) {
     const own = [];
     const took = {};
     const remarks = {};
+    if (moves.vol !== 0 && desk.has_rate_vols) remarks.vol = ["The volatilities of interest rates stay as they are, and are not in vega."];
     channel.send({ ...moves, device }, (line, ms) => {
       if (line.greeks) {
         took.greeks ??= `, Greeks in ${duration(ms)}`;

@@ -11,7 +11,8 @@ function open(desk) {
   const name = desk.made_up ? "a made-up desk" : desk.name;
   const parts = [desk.date && day(desk.date), count(desk.trades.length, "trade"), name];
   byId("subject").textContent = parts.filter(Boolean).join(" · ");
-  byId("hardware").textContent = `CPU: ${desk.cpu}${desk.gpu ? ` · GPU: ${desk.gpu}` : ""}`;
+  const warned = desk.warned > 0 && `${count(desk.warned, "warning")} about the trades: see the terminal`;
+  byId("hardware").textContent = [`CPU: ${desk.cpu}`, desk.gpu && `GPU: ${desk.gpu}`, warned].filter(Boolean).join(" · ");
 
   const devices = {
     chosen: desk.gpu ? "gpu" : "cpu",

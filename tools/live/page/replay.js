@@ -82,7 +82,8 @@ export function replayView(desk, devices) {
       if (line.error) byId("day-title").textContent = line.error;
       if (!line.by_trade) return;
       const sign = line.pnl < 0 ? 1 : -1;
-      const order = d3.range(desk.trades.length).sort((a, b) => sign * (line.by_trade[a] - line.by_trade[b]));
+      const order = d3.range(desk.trades.length).filter((i) => line.by_trade[i] !== null)
+        .sort((a, b) => sign * (line.by_trade[a] - line.by_trade[b]));
       const row = (name, note, pnl) =>
         element("tr", "", element("td", "", name, element("small", "", note)),
           element("td", pnl < 0 ? "loss" : "gain", figure(pnl, line.pnl_error || 10, { signed: true })));
