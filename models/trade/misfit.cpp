@@ -159,7 +159,7 @@ double misfit_of(const Underlying& underlying, const rates::SpotUnderRates& spot
         (outcome.of_rates + std::abs(wanted.back() - outcome.own - outcome.of_rates)) /
         wanted.back();
     // Under local volatility the miss is of the second order in the rates' share of the variance:
-    // this is an envelope of the measurements in docs/rates.md.
+    // this is an envelope of the measurements in docs/validation.md.
     double misfit = lognormal ? 0
                     : rho     ? random_variance_misfit(underlying, *rho, wanted, spot, expiry)
                               : 0.1 * share * share * price;

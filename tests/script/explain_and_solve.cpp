@@ -92,13 +92,13 @@ BOOST_AUTO_TEST_CASE(a_knock_out_ends_at_its_hit_and_a_knock_in_does_not) {
     const std::string barrier = R"("type": "barrier", "barrier": 95, )" + option;
     const std::string touch = R"("type": "touch", "barrier": 95, "cash": 5, )";
     const std::string levels = R"("lower": 95, "upper": 1000, "knock": "out")";
+    const std::string corridor = R"("type": "double_barrier", )" + option + levels;
     const double hit = 1 - chance_above(95, 0.5);
     for (const std::string& terms : {barrier + R"("barrier_type": "down_out")",
                                      barrier + R"("barrier_type": "down_out", "rebate": 3)",
                                      touch + R"("barrier_type": "down_out")",
                                      touch + R"("barrier_type": "down_in", "paid": "at_hit")",
-                                     R"("type": "double_barrier", )" + option + levels,
-                                     R"("type": "double_touch", "cash": 5, )" + levels}) {
+                                     corridor, R"("type": "double_touch", "cash": 5, )" + levels}) {
         const Explanation found = explained(watched + terms);
         check_near(found.life.mean, found.life.std_error, 1 - hit / 2, 2e-3);
         BOOST_TEST(found.cash_flows.at(0).last == 0.5);
