@@ -190,5 +190,5 @@ def test_a_variance_swap_reads_a_surface_under_black_scholes():
     swap = {"type": "variance_swap", "underlying": "A", "expiry": 1, "fixings": 52}
     with pytest.warns(ulam.UlamWarning, match="the smile is left out"):
         assert ulam.price(swap | {"strike": 0.03}, market).total == pytest.approx(0.01, abs=1e-4)
-    with pytest.raises(ulam.InputError, match="is a variance"):
+    with pytest.warns(ulam.UlamWarning, match="1 refused.*\n.*is a variance"):
         ulam.price(swap | {"strike": 0.2}, market)
