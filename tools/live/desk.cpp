@@ -160,8 +160,8 @@ private:
         if (number >= exotics_) {
             const Date expiry = desk_date + Days(11 + 28 * draws_.among({2, 3, 5, 8, 13, 19}));
             return fmt::format("{},,{},{},,,,,,,,,,,,,",
-                               head("option", "european", share.name, -units / 2), to_string(expiry),
-                               option);
+                               head("option", "european", share.name, -units / 2),
+                               to_string(expiry), option);
         }
         if (number % 2 == 0) {
             const bool is_basket = exotics_ >= fewest_for_baskets;
