@@ -52,11 +52,7 @@ std::string value_line(Stage& stage, bool on_gpu, const Sliders& sliders, std::u
                             by_trade[trade] = static_cast<float>(pnl[0]);
                         });
     });
-    Refusals refused;
-    for (std::size_t i = 0; i < book.trades.size(); ++i) {
-        if (const auto* error = std::get_if<FieldError>(&moved.base.trades[i]))
-            refused.add(book.trades[i], error->what());
-    }
+    const Refusals refused = Refusals::among(book.trades, moved.base.trades);
     const std::optional<double> steps = mean_steps(today);
     return io::JsonObject()
         .add("paths", paths)

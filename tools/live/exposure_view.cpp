@@ -19,11 +19,7 @@ io::JsonObject json_of(exposure::Figure figure) {
 std::string exposure_line(std::span<const Trade> trades, const exposure::Request& request,
                           const MeasuredExposure& measured) {
     const exposure::SetExposure& set = measured.exposure.sets.front();
-    Refusals refused;
-    for (std::size_t i = 0; i < trades.size(); ++i) {
-        if (const auto* error = std::get_if<FieldError>(&measured.exposure.trades[i]))
-            refused.add(trades[i], error->what());
-    }
+    const Refusals refused = Refusals::among(trades, measured.exposure.trades);
     std::vector<io::JsonObject> profile;
     for (const exposure::Point& point : set.profile) {
         profile.push_back(io::JsonObject()

@@ -70,11 +70,7 @@ public:
     [[nodiscard]] std::string outline() const {
         std::vector<std::string> dates;
         for (std::size_t day = 0; day < days(); ++day) dates.push_back(to_string(date_of(day)));
-        Refusals refused;
-        for (std::size_t i = 0; i < assessment_.base.trades.size(); ++i) {
-            if (const auto* error = std::get_if<FieldError>(&assessment_.base.trades[i]))
-                refused.add(stage_.book().trades[i], error->what());
-        }
+        const Refusals refused = Refusals::among(stage_.book().trades, assessment_.base.trades);
         std::vector<std::string> unmoved;
         for (const Factor& factor : scope_.unmoved) unmoved.push_back(risk::label_of(factor));
         return io::JsonObject()

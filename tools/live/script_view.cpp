@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::size_t most_script_bytes = 8192;
 constexpr std::size_t most_script_underlyings = 3;
+constexpr std::uint64_t first_script_paths = 4096;
 constexpr std::uint64_t most_script_paths = std::uint64_t{1} << 20;
 constexpr std::size_t drawn_paths = 30;
 constexpr std::size_t drawn_steps = 100;
@@ -56,10 +57,10 @@ Job script_view(Stage& stage, bool on_gpu, Question& question) {
     require_at_most(text.size(), most_script_bytes, "script", "bytes");
     require_at_most(names.size(), most_script_underlyings, "underlyings", "names");
     require(!names.empty(), "underlyings", "are missing: a script needs one from the market");
-    return [&stage, on_gpu, text, names, years, paths = std::uint64_t{4096}, has_priced = false,
+    return [&stage, on_gpu, text, names, years, paths = first_script_paths,
             has_drawn = false](const Reply& reply) mutable {
         Engine& engine = stage.engine_for_script(on_gpu, text);
-        if (has_priced && !has_drawn) {
+        if (paths > first_script_paths && !has_drawn) {
             reply(paths_line(market_on(stage.book().market, names), years, engine));
             return has_drawn = true;
         }
@@ -73,7 +74,6 @@ Job script_view(Stage& stage, bool on_gpu, Question& question) {
                   .add("warnings", price.warnings)
                   .add("seconds", engine.last_run().seconds)
                   .text());
-        has_priced = true;
         return (paths *= 4) <= most_script_paths;
     };
 }

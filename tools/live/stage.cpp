@@ -16,8 +16,6 @@ Stage::Stage(Inputs inputs, std::optional<int> card, unsigned threads)
     if (card) gpu_.emplace(DeviceChoice{DeviceChoice::Kind::gpu, *card}, threads);
 }
 
-Stage::~Stage() = default;
-
 Job Stage::answer(std::string_view view, const std::string& json) {
     static const std::map<std::string_view, Job (*)(Stage&, bool, Question&)> views = {
         {"book", book_view},

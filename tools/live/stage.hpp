@@ -29,7 +29,7 @@ public:
     Stage(Inputs inputs, std::optional<int> card, unsigned threads);
     Stage(const Stage&) = delete;
     Stage& operator=(const Stage&) = delete;
-    ~Stage();
+    ~Stage() = default;
 
     /// See `Server::Answer`. It may be called while a job runs.
     Job answer(std::string_view view, const std::string& json);
@@ -72,6 +72,17 @@ inline Settings on_paths(std::uint64_t paths) { return {.paths = paths, .exact =
 /// Refusals as lines for people: the first few, and a count of the rest.
 class Refusals {
 public:
+    /// Those of `trades` whose outcome, a price's or an exposure's, is a `FieldError`.
+    template <class Outcomes>
+    static Refusals among(std::span<const Trade> trades, const Outcomes& outcomes) {
+        Refusals refused;
+        for (std::size_t i = 0; i < trades.size(); ++i) {
+            if (const auto* error = std::get_if<FieldError>(&outcomes[i]))
+                refused.add(trades[i], error->what());
+        }
+        return refused;
+    }
+
     void add(const Trade& trade, std::string_view cause);
     [[nodiscard]] std::size_t count() const { return count_; }
     [[nodiscard]] std::vector<std::string> lines() const;
